@@ -8,7 +8,9 @@ public interface Channel extends AutoCloseable {
   /** Returns the process's standard output. */
   InputStream input();
 
-  /** Returns the process's standard input. Closing it sends end-of-file and leaves the rest open. */
+  /**
+   * Returns the process's standard input. Closing it sends end-of-file and leaves the rest open.
+   */
   OutputStream output();
 
   /** Returns the last few kilobytes of standard error, which is drained so that it never blocks. */

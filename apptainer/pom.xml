@@ -1,0 +1,21 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.berth</groupId>
+    <artifactId>berth-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>berth-apptainer</artifactId>
+  <name>Berth for Apptainer</name>
+  <description>Runs commands in Apptainer containers.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.berth</groupId>
+      <artifactId>berth-core</artifactId>
+    </dependency>
+  </dependencies>
+</project>

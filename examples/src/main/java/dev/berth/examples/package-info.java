@@ -1,0 +1,5 @@
+/** Programs to copy, and the benchmark. */
+@NullMarked
+package dev.berth.examples;
+
+import org.jspecify.annotations.NullMarked;
