@@ -1,0 +1,69 @@
+package dev.berth.spi;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** Rows of text in left-aligned columns, two spaces apart. Not thread-safe. */
+public final class TextTable {
+  // Cells hold other users' job names, which must not break a row or steer the terminal.
+  private static final Pattern CONTROLS = Pattern.compile("\\p{Cc}+");
+
+  private final List<List<String>> rows = new ArrayList<>();
+  private final int[] widths;
+
+  private TextTable(int columns) {
+    widths = new int[columns];
+  }
+
+  /** Starts a table with these headings. */
+  public static TextTable of(String... headings) {
+    return of(List.of(headings));
+  }
+
+  /** Starts a table with these headings. */
+  public static TextTable of(List<String> headings) {
+    return new TextTable(headings.size()).row(headings);
+  }
+
+  /** Adds a row with one cell for each heading, and returns this table. */
+  public TextTable row(Object... cells) {
+    return row(Arrays.asList(cells));
+  }
+
+  /** Adds a row with one cell for each heading, and returns this table. */
+  public TextTable row(List<?> cells) {
+    if (cells.size() != widths.length) {
+      throw new IllegalArgumentException(
+          "A row needs " + widths.length + " cells, and this has " + cells.size() + ".");
+    }
+    List<String> row =
+        cells.stream().map(cell -> CONTROLS.matcher(String.valueOf(cell)).replaceAll(" ")).toList();
+    Arrays.setAll(widths, column -> Math.max(widths[column], width(row.get(column))));
+    rows.add(row);
+    return this;
+  }
+
+  /**
+   * Returns the table. Each row starts with a line break, so that the headings line up after
+   * JShell's {@code $1 ==>}.
+   */
+  @Override
+  public String toString() {
+    StringBuilder text = new StringBuilder();
+    for (List<String> row : rows) {
+      StringBuilder line = new StringBuilder();
+      for (int column = 0; column < widths.length; column++) {
+        String cell = row.get(column);
+        line.append(cell).append(" ".repeat(widths[column] - width(cell) + 2));
+      }
+      text.append('\n').append(line.toString().stripTrailing());
+    }
+    return text.toString();
+  }
+
+  private static int width(String cell) {
+    return cell.codePointCount(0, cell.length());
+  }
+}
