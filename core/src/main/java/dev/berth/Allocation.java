@@ -1,0 +1,49 @@
+package dev.berth;
+
+import java.time.Duration;
+
+/**
+ * Resources held for running many commands. They are released by {@link #close()}, by closing the
+ * {@link Cluster}, when the JVM exits, and by the node itself after the profile's idle timeout.
+ * Calls that need the node wait until it is granted. Thread-safe.
+ */
+public interface Allocation extends Runner, AutoCloseable {
+  /** Returns the id for {@link Cluster#allocation(String)}. */
+  String id();
+
+  /** Returns the name of the node that runs the commands: the first one, if there are several. */
+  String host();
+
+  /** Returns the batch job that holds the resources: its state, and why it waits. */
+  Job job();
+
+  /**
+   * Waits until the node is granted.
+   *
+   * @throws JobException if the request can never be met, or the allocation has ended
+   */
+  Allocation awaitReady();
+
+  /**
+   * Like {@link #awaitReady()}, for a while. Giving up does not withdraw the request.
+   *
+   * @throws WaitTimeoutException if it is still queued after {@code timeout}
+   */
+  Allocation awaitReady(Duration timeout);
+
+  /** Returns a line to paste into a terminal on this machine, for a shell inside the allocation. */
+  String shellCommand();
+
+  /**
+   * Lets the allocation outlive this program, to its time limit, with no idle timeout. After this,
+   * {@link #close()} only lets go of this handle; {@link #release()} still ends the allocation.
+   */
+  void detach();
+
+  /** Gives the resources back and kills what runs on them, even if detached. */
+  void release();
+
+  /** Releases the allocation, unless it was detached through this handle. */
+  @Override
+  void close();
+}

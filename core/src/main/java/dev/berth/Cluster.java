@@ -1,0 +1,101 @@
+package dev.berth;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * One login to a cluster. It reconnects by itself, and calls ride out an outage for the profile's
+ * {@code outageTimeout}. None of its threads keeps the JVM alive. Thread-safe.
+ *
+ * <p>This and the other handles are for Berth to implement: later releases may add methods.
+ */
+public interface Cluster extends AutoCloseable {
+  /** Returns the profile this was connected with. */
+  Profile profile();
+
+  /** Returns the name of the scheduler in use, such as {@code slurm}. */
+  String scheduler();
+
+  /** Returns the login node, for light work such as {@code git pull}. */
+  Runner login();
+
+  /**
+   * Asks for resources and waits until they are granted; the progress listener hears why it waits.
+   * Interrupting the waiting thread withdraws the request.
+   *
+   * @throws ClusterException if the request breaks a rule of the site, or can never be met
+   */
+  Allocation allocate(Resources resources);
+
+  /** Like {@link #allocate}, without the wait. */
+  Allocation request(Resources resources);
+
+  /**
+   * Attaches to an allocation, usually a detached one. Closing this handle releases it; closing the
+   * {@code Cluster} or leaving the JVM does not.
+   */
+  Allocation allocation(String id);
+
+  /** Allocates, runs one command, and releases. */
+  default Result run(Resources resources, Command command) {
+    try (Allocation node = allocate(resources)) {
+      return node.run(command);
+    }
+  }
+
+  /** Allocates, runs one bash line, and releases. */
+  default Result run(Resources resources, String line) {
+    return run(resources, Command.shell(line));
+  }
+
+  /** Submits a bash line as a batch job. */
+  default Job submit(Resources resources, String line) {
+    return submit(JobSpec.of(resources, line));
+  }
+
+  /** Submits a command as a batch job. */
+  default Job submit(Resources resources, Command command) {
+    return submit(JobSpec.of(resources, command));
+  }
+
+  /**
+   * Submits a batch job, exactly once.
+   *
+   * @throws JobException if an outage leaves the outcome unknown; it carries the job's id
+   * @throws ClusterException if the site or the scheduler refuses the job; nothing was queued
+   */
+  Job submit(JobSpec spec);
+
+  /** Submits one job for each point of a grid, in as few scheduler calls as the site allows. */
+  Sweep submit(SweepSpec spec);
+
+  /**
+   * Submits an sbatch script or an HTCondor submit file from this machine, as it is, and returns its
+   * jobs. Relative paths in it start at the home folder. Berth's wrapper is not in these jobs, so
+   * their state comes from the scheduler alone and later, and they have no attempts.
+   */
+  List<Job> submitScript(Path script);
+
+  /** Attaches to a job that any program submitted to this profile's work directory. */
+  Job job(String id);
+
+  /** Returns the jobs and allocations in the work directory, oldest first, without sweeps. */
+  List<Job> jobs();
+
+  /** Attaches to a sweep, and carries on submitting its points if some still wait for room. */
+  Sweep sweep(String id);
+
+  /** Returns the ids of the sweeps in the work directory, oldest first. */
+  List<String> sweepIds();
+
+  /**
+   * Removes the run directories of jobs and sweeps that ended more than {@code age} ago, and returns
+   * their ids.
+   */
+  List<String> prune(Duration age);
+
+  /** Releases every allocation that was made here and not detached, and logs out. Jobs go on. */
+  @Override
+  void close();
+}

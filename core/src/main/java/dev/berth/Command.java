@@ -1,0 +1,245 @@
+package dev.berth;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to run. Arguments and variables reach the process byte for byte, as UTF-8. Immutable: each
+ * fluent method returns a copy.
+ */
+public final class Command {
+  private static final Pattern VARIABLE = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*");
+  private static final int MOST_INPUT = 16 << 20;
+
+  private final List<String> argv;
+  private final boolean shell;
+  private final Settings settings;
+
+  // Held in a final field and changed only before that, so a Command is safe to share.
+  private static final class Settings {
+    @Nullable String directory;
+    Map<String, String> env = Map.of();
+    Map<String, String> secretEnv = Map.of();
+    @Nullable Environment environment;
+    @Nullable ByteBuffer stdin;
+    @Nullable Duration timeout;
+  }
+
+  private Command(List<String> argv, boolean shell, Settings settings) {
+    this.argv = argv;
+    this.shell = shell;
+    this.settings = settings;
+  }
+
+  /** Returns a line, or several, for bash to interpret. */
+  public static Command shell(String line) {
+    if (line.isBlank()) {
+      throw new IllegalArgumentException("The command is empty. Give a bash line to run.");
+    }
+    return new Command(List.of("bash", "-c", text("The command", line)), true, new Settings());
+  }
+
+  /** Returns a program and its arguments, which no shell interprets. */
+  public static Command of(String program, String... arguments) {
+    List<String> words = new ArrayList<>(List.of(program));
+    words.addAll(List.of(arguments));
+    return of(words);
+  }
+
+  /** Returns a program and its arguments, which no shell interprets. */
+  public static Command of(List<String> argv) {
+    if (argv.isEmpty() || argv.get(0).isEmpty()) {
+      throw new IllegalArgumentException("The command is empty. Name a program to run.");
+    }
+    argv.forEach(word -> text("An argument", word));
+    return new Command(List.copyOf(argv), false, new Settings());
+  }
+
+  /**
+   * Sets the folder to run in. A leading {@code ~}, {@code $USER}, {@code $HOME} and {@code
+   * $SCRATCH} expand. The default is where a login starts: the home folder, or this program's
+   * working directory on this machine.
+   */
+  public Command directory(String path) {
+    if (path.isEmpty()) {
+      throw new IllegalArgumentException("The directory is empty text. Give a path.");
+    }
+    Settings next = copy();
+    next.directory = text("The directory", path);
+    return with(next);
+  }
+
+  /** Returns the folder to run in, as it was given. */
+  public Optional<String> directory() {
+    return Optional.ofNullable(settings.directory);
+  }
+
+  /** Sets a variable. */
+  public Command env(String name, String value) {
+    Settings next = copy();
+    next.env = plus(settings.env, name, value);
+    next.secretEnv = minus(settings.secretEnv, name);
+    return with(next);
+  }
+
+  /** Returns the variables that are not secret. */
+  public Map<String, String> env() {
+    return settings.env;
+  }
+
+  /**
+   * Sets a variable that stays out of command lines, logs, previews and submitted scripts. It
+   * travels in a file that only the user can read.
+   */
+  public Command secretEnv(String name, String value) {
+    Settings next = copy();
+    next.secretEnv = plus(settings.secretEnv, name, value);
+    next.env = minus(settings.env, name);
+    return with(next);
+  }
+
+  /** Returns the secret variables. */
+  public Map<String, String> secretEnv() {
+    return settings.secretEnv;
+  }
+
+  /** Sets the environment to run in. Its first use builds it. */
+  public Command in(Environment environment) {
+    Settings next = copy();
+    next.environment = Objects.requireNonNull(environment, "environment");
+    return with(next);
+  }
+
+  /** Returns the environment to run in. */
+  public Optional<Environment> environment() {
+    return Optional.ofNullable(settings.environment);
+  }
+
+  /** Sets the whole of standard input, as UTF-8. */
+  public Command stdin(String input) {
+    return stdin(input.getBytes(UTF_8));
+  }
+
+  /** Sets the whole of standard input: 16 MiB at most. {@link Execution#stdin()} streams more. */
+  public Command stdin(byte[] input) {
+    if (input.length > MOST_INPUT) {
+      throw new IllegalArgumentException(
+          "Fixed input may be 16 MiB at most, and this is "
+              + input.length
+              + " bytes. Stream it through Execution.stdin(), or upload it as a file.");
+    }
+    Settings next = copy();
+    next.stdin = ByteBuffer.wrap(input.clone());
+    return with(next);
+  }
+
+  /** Returns a copy of the fixed standard input. */
+  public Optional<byte[]> stdin() {
+    return Optional.ofNullable(settings.stdin).map(input -> input.array().clone());
+  }
+
+  /**
+   * Kills the command after this long, even if the client is gone by then. It is not for batch jobs,
+   * whose limit is {@link Resources#time(Duration)}.
+   */
+  public Command timeout(Duration timeout) {
+    if (timeout.toMillis() <= 0) {
+      throw new IllegalArgumentException("The timeout must be positive, not " + timeout + ".");
+    }
+    Settings next = copy();
+    next.timeout = timeout;
+    return with(next);
+  }
+
+  /** Returns how long the command may run. */
+  public Optional<Duration> timeout() {
+    return Optional.ofNullable(settings.timeout);
+  }
+
+  /** Returns the program and its arguments: {@code bash -c LINE} for a shell line. */
+  public List<String> argv() {
+    return argv;
+  }
+
+  private Settings copy() {
+    Settings next = new Settings();
+    next.directory = settings.directory;
+    next.env = settings.env;
+    next.secretEnv = settings.secretEnv;
+    next.environment = settings.environment;
+    next.stdin = settings.stdin;
+    next.timeout = settings.timeout;
+    return next;
+  }
+
+  private Command with(Settings next) {
+    return new Command(argv, shell, next);
+  }
+
+  private static Map<String, String> plus(Map<String, String> map, String name, String value) {
+    if (!VARIABLE.matcher(name).matches()) {
+      throw new IllegalArgumentException(
+          "\"" + name + "\" cannot name a variable. Use letters, digits and _, with no digit first.");
+    }
+    Map<String, String> next = new LinkedHashMap<>(map);
+    next.put(name, text("The value of " + name, value));
+    return Collections.unmodifiableMap(next);
+  }
+
+  private static Map<String, String> minus(Map<String, String> map, String name) {
+    Map<String, String> next = new LinkedHashMap<>(map);
+    next.remove(name);
+    return Collections.unmodifiableMap(next);
+  }
+
+  private static String text(String what, String value) {
+    if (value.indexOf('\0') >= 0) {
+      throw new IllegalArgumentException(
+          what + " holds a NUL character, which no process can be given. Pass it on stdin.");
+    }
+    return value;
+  }
+
+  private List<Object> parts() {
+    return List.of(
+        argv,
+        directory(),
+        env(),
+        secretEnv(),
+        environment(),
+        Optional.ofNullable(settings.stdin),
+        timeout());
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Command command && parts().equals(command.parts());
+  }
+
+  @Override
+  public int hashCode() {
+    return parts().hashCode();
+  }
+
+  @Override
+  public String toString() {
+    StringBuilder text = new StringBuilder();
+    env().forEach((name, value) -> text.append(name).append('=').append(value).append(' '));
+    secretEnv().keySet().forEach(name -> text.append(name).append("=(secret) "));
+    text.append(shell ? argv.get(2) : argv.toString());
+    directory().ifPresent(path -> text.append(" in ").append(path));
+    environment().ifPresent(environment -> text.append(" with ").append(environment));
+    return text.toString();
+  }
+}

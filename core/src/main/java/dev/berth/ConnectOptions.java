@@ -1,0 +1,65 @@
+package dev.berth;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * The parts of a connection that are code, and so cannot be in a {@link Profile}. Immutable: each
+ * fluent method returns a copy.
+ */
+public final class ConnectOptions {
+  private final Prompter prompter;
+  private final ProgressListener progress;
+  private final List<SchedulerProvider> schedulers;
+
+  private ConnectOptions(
+      Prompter prompter, ProgressListener progress, List<SchedulerProvider> schedulers) {
+    this.prompter = prompter;
+    this.progress = progress;
+    this.schedulers = schedulers;
+  }
+
+  /** Returns options that prompt on the terminal, and show progress only in JShell. */
+  public static ConnectOptions defaults() {
+    boolean inJShell = System.getProperty("sun.java.command", "").contains("jdk.jshell");
+    return new ConnectOptions(
+        Prompter.terminal(), inJShell ? ProgressListener.terminal() : progress -> {}, List.of());
+  }
+
+  /** Sets who answers for passwords, passphrases, second factors and unknown host keys. */
+  public ConnectOptions prompter(Prompter prompter) {
+    return new ConnectOptions(prompter, progress, schedulers);
+  }
+
+  /** Returns who answers prompts. */
+  public Prompter prompter() {
+    return prompter;
+  }
+
+  /** Sets who hears what Berth is waiting for. */
+  public ConnectOptions progress(ProgressListener listener) {
+    return new ConnectOptions(prompter, listener, schedulers);
+  }
+
+  /** Returns who hears what Berth is waiting for. */
+  public ProgressListener progress() {
+    return progress;
+  }
+
+  /** Adds a scheduler, ahead of any of the same name that {@code ServiceLoader} finds. */
+  public ConnectOptions scheduler(SchedulerProvider scheduler) {
+    List<SchedulerProvider> next = new ArrayList<>(schedulers);
+    next.add(scheduler);
+    return new ConnectOptions(prompter, progress, List.copyOf(next));
+  }
+
+  /** Returns the schedulers that were added. */
+  public List<SchedulerProvider> schedulers() {
+    return schedulers;
+  }
+
+  @Override
+  public String toString() {
+    return "ConnectOptions" + schedulers.stream().map(SchedulerProvider::name).toList();
+  }
+}

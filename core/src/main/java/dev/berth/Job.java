@@ -1,0 +1,77 @@
+package dev.berth;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/**
+ * A batch job. It outlives this program: {@link Cluster#job(String)} finds it again from any
+ * machine. Thread-safe.
+ */
+public interface Job extends Output {
+  /** Returns Berth's id for the job. */
+  String id();
+
+  /** Returns the job's name. For a point of a sweep, it is the point's name. */
+  String name();
+
+  /**
+   * Returns the scheduler's id, as {@code squeue} or {@code condor_q} shows it. It is empty text for
+   * a job that has not been handed to the scheduler, such as a sweep's point that waits for room.
+   */
+  String schedulerId();
+
+  /** Returns the latest known state. It does no I/O, so it is free to call in a loop. */
+  JobState state();
+
+  /** Returns the attempts known so far, oldest first. It does no I/O. */
+  List<Attempt> attempts();
+
+  /** Says in plain words why the job waits or how it ended, and what to do. Asks the scheduler. */
+  String explain();
+
+  /** Returns the time, CPU and memory used, against what was asked. Asks the scheduler. */
+  Usage usage();
+
+  /** Returns the folder on the cluster that the command sees in {@code BERTH_OUTPUT_DIR}. */
+  String outputDirectory();
+
+  /**
+   * Waits until the job ends. Giving up does not cancel it.
+   *
+   * @throws JobException if the job is held for an error, or can never start
+   * @throws ConnectionException if the link is gone and only the user can bring it back
+   */
+  JobResult await();
+
+  /**
+   * Like {@link #await()}, for a while.
+   *
+   * @throws WaitTimeoutException if it is still queued or running after {@code timeout}
+   */
+  JobResult await(Duration timeout);
+
+  /** Returns a future that completes when the job ends. Cancelling it does not cancel the job. */
+  CompletableFuture<JobResult> onExit();
+
+  /**
+   * Calls {@code listener} with the present state and then with each change, in order, on a thread
+   * that all listeners share. States that pass between two looks at the cluster are left out.
+   */
+  void onStateChange(Consumer<JobState> listener);
+
+  /** Cancels the job, without waiting for it to stop. Does nothing to a job that has ended. */
+  void cancel();
+
+  /** Lets a {@code HELD} job run. */
+  void release();
+
+  /**
+   * Removes the job's run directory, with its logs, checkpoints and output folder. Logs in a {@link
+   * JobSpec#logDirectory(String) log folder} stay.
+   *
+   * @throws JobException if the job has not ended, or is a point of a sweep
+   */
+  void delete();
+}

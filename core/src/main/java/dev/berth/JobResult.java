@@ -1,0 +1,46 @@
+package dev.berth;
+
+import java.util.List;
+import java.util.OptionalInt;
+
+/** How a job ended. */
+public interface JobResult {
+  /** Returns the job's id. */
+  String id();
+
+  /** Returns the final state. A job can exit with 0 and still be {@code OUT_OF_MEMORY}. */
+  JobState state();
+
+  /** Returns the detail behind the state, such as who cancelled the job. It may be empty. */
+  String reason();
+
+  /** Returns the command's exit code in the last attempt, if it got as far as exiting. */
+  OptionalInt exitCode();
+
+  /** Returns each time the job was started, oldest first. */
+  List<Attempt> attempts();
+
+  /**
+   * Returns the last 8 MiB of standard output, over all attempts, read as UTF-8. If there was more,
+   * the first line says how much was cut. {@link Job#stdoutLog()} gives all of it, as bytes.
+   */
+  String stdout();
+
+  /** Returns standard error, like {@link #stdout()}. */
+  String stderr();
+
+  /** Tells whether {@link #stdout()} or {@link #stderr()} was cut. */
+  boolean truncated();
+
+  /** Tells whether the state is {@code SUCCEEDED}. */
+  default boolean succeeded() {
+    return state() == JobState.SUCCEEDED;
+  }
+
+  /**
+   * Returns this if the job succeeded.
+   *
+   * @throws JobFailedException otherwise, with the cause and the end of standard error
+   */
+  JobResult orThrow();
+}

@@ -1,0 +1,252 @@
+package dev.berth;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A batch job to submit. Immutable: each fluent method returns a copy. */
+public final class JobSpec {
+  private static final int DEFAULT_ATTEMPTS = 10;
+  private static final List<String> SIGNALS = List.of("USR1", "USR2", "TERM", "INT", "HUP", "URG");
+  private static final Pattern ADDRESS = Pattern.compile("\\w[\\w.+=-]*(@[\\w.-]+)?");
+
+  private final Resources resources;
+  private final Command command;
+  private final Settings settings;
+
+  // Held in a final field and changed only before that, so a JobSpec is safe to share.
+  private static final class Settings {
+    String name = "job";
+    @Nullable String key;
+    int maxAttempts = 1;
+    String warningSignal = "USR2";
+    @Nullable Duration warningTime;
+    @Nullable String mailOnEnd;
+    @Nullable String mailOnFailure;
+    @Nullable String logDirectory;
+    List<String> after = List.of();
+  }
+
+  private JobSpec(Resources resources, Command command, Settings settings) {
+    this.resources = resources;
+    this.command = command;
+    this.settings = settings;
+  }
+
+  /** Returns a job that runs a bash line. */
+  public static JobSpec of(Resources resources, String line) {
+    return of(resources, Command.shell(line));
+  }
+
+  /** Returns a job that runs a command. */
+  public static JobSpec of(Resources resources, Command command) {
+    if (command.timeout().isPresent()) {
+      throw new IllegalArgumentException(
+          "A batch job's limit is its Resources.time(...). Take the timeout off the command.");
+    }
+    return new JobSpec(resources, command, new Settings());
+  }
+
+  /** Returns the resources. */
+  public Resources resources() {
+    return resources;
+  }
+
+  /** Returns the command. */
+  public Command command() {
+    return command;
+  }
+
+  /** Sets the name. The scheduler sees its letters and digits, followed by the job's id. */
+  public JobSpec name(String name) {
+    return with(next -> next.name = Labels.checked("name", name));
+  }
+
+  /** Returns the name; by default {@code job}. */
+  public String name() {
+    return settings.name;
+  }
+
+  /**
+   * Makes submitting repeatable: from any program, the same key gives the same job, whatever else
+   * the spec says, until that job is deleted.
+   */
+  public JobSpec key(String key) {
+    return with(next -> next.key = Labels.checked("key", key));
+  }
+
+  /** Returns the key. */
+  public Optional<String> key() {
+    return Optional.ofNullable(settings.key);
+  }
+
+  /** Like {@link #resumable(int)}, with 10 attempts at most. */
+  public JobSpec resumable() {
+    return resumable(DEFAULT_ATTEMPTS);
+  }
+
+  /**
+   * Runs the command again after preemption, node failure or the time limit, with no client
+   * connected. The command finds a lasting folder in {@code BERTH_CHECKPOINT_DIR} and its attempt's
+   * number in {@code BERTH_ATTEMPT}. Its process group gets a signal ahead of the time limit: it
+   * should save its state, then exit with any code but 0 or just carry on. Exit code 0 always means
+   * finished, and a failure with no signal before it is not retried.
+   */
+  public JobSpec resumable(int maxAttempts) {
+    if (maxAttempts < 2) {
+      throw new IllegalArgumentException(
+          "A resumable job needs 2 attempts or more, not " + maxAttempts + ".");
+    }
+    return with(next -> next.maxAttempts = maxAttempts);
+  }
+
+  /** Returns how often the command may be started: 1 unless the job is resumable. */
+  public int maxAttempts() {
+    return settings.maxAttempts;
+  }
+
+  /** Sets the signal that warns a resumable job: USR1, USR2, TERM, INT, HUP or URG. */
+  public JobSpec warningSignal(String signal) {
+    String bare = signal.strip().toUpperCase(Locale.ROOT).replaceFirst("^SIG", "");
+    if (!SIGNALS.contains(bare)) {
+      throw new IllegalArgumentException(
+          "\"" + signal + "\" is not a signal that can warn a job. Use one of " + SIGNALS + ".");
+    }
+    return with(next -> next.warningSignal = bare);
+  }
+
+  /** Returns the signal that warns a resumable job; by default {@code USR2}. */
+  public String warningSignal() {
+    return settings.warningSignal;
+  }
+
+  /** Sets how long before its time limit a resumable job is warned. */
+  public JobSpec warningTime(Duration ahead) {
+    Duration limit = resources.time().orElse(Duration.ofDays(36_500));
+    if (ahead.toSeconds() < 1 || ahead.compareTo(limit) >= 0) {
+      throw new IllegalArgumentException(
+          "The warning must come at least a second before the time limit, and after the start; "
+              + ahead
+              + " does not.");
+    }
+    return with(next -> next.warningTime = ahead);
+  }
+
+  /** Returns the warning's lead. If empty, it is 2 minutes, or a third of a shorter time limit. */
+  public Optional<Duration> warningTime() {
+    return Optional.ofNullable(settings.warningTime);
+  }
+
+  /** Has the scheduler send mail when the job ends, however it ends. */
+  public JobSpec mailOnEnd(String address) {
+    return with(next -> next.mailOnEnd = address(address, settings.mailOnFailure));
+  }
+
+  /** Returns the address that hears of the job's end. */
+  public Optional<String> mailOnEnd() {
+    return Optional.ofNullable(settings.mailOnEnd);
+  }
+
+  /** Has the scheduler send mail when the job fails. */
+  public JobSpec mailOnFailure(String address) {
+    return with(next -> next.mailOnFailure = address(address, settings.mailOnEnd));
+  }
+
+  /** Returns the address that hears of the job's failure. */
+  public Optional<String> mailOnFailure() {
+    return Optional.ofNullable(settings.mailOnFailure);
+  }
+
+  /**
+   * Keeps the logs in a folder on the shared file system, as {@code NAME.ID.out} and {@code .err},
+   * rather than in the run directory. The folder is made if need be.
+   */
+  public JobSpec logDirectory(String path) {
+    return with(next -> next.logDirectory = Labels.checked("log folder", path));
+  }
+
+  /** Returns the log folder, as it was given. */
+  public Optional<String> logDirectory() {
+    return Optional.ofNullable(settings.logDirectory);
+  }
+
+  /**
+   * Starts only after these jobs have succeeded, with no client connected. If one of them ends in
+   * any other way, this job is {@code CANCELLED}.
+   */
+  public JobSpec after(Job job, Job... more) {
+    List<String> ids = new ArrayList<>(settings.after);
+    ids.add(job.id());
+    for (Job another : more) {
+      ids.add(another.id());
+    }
+    return with(next -> next.after = ids.stream().distinct().toList());
+  }
+
+  /** Returns the ids of the jobs that must succeed first. */
+  public List<String> after() {
+    return settings.after;
+  }
+
+  private static String address(String address, @Nullable String other) {
+    if (!ADDRESS.matcher(address).matches()) {
+      throw new IllegalArgumentException(
+          "\"" + address + "\" is not a mail address. Give one, such as name@example.org.");
+    }
+    if (other != null && !other.equals(address)) {
+      throw new IllegalArgumentException(
+          "A job has one mail address, and this one has " + other + " already.");
+    }
+    return address;
+  }
+
+  private JobSpec with(Consumer<Settings> change) {
+    Settings next = new Settings();
+    next.name = settings.name;
+    next.key = settings.key;
+    next.maxAttempts = settings.maxAttempts;
+    next.warningSignal = settings.warningSignal;
+    next.warningTime = settings.warningTime;
+    next.mailOnEnd = settings.mailOnEnd;
+    next.mailOnFailure = settings.mailOnFailure;
+    next.logDirectory = settings.logDirectory;
+    next.after = settings.after;
+    change.accept(next);
+    return new JobSpec(resources, command, next);
+  }
+
+  private List<Object> parts() {
+    return List.of(
+        resources,
+        command,
+        name(),
+        key(),
+        maxAttempts(),
+        warningSignal(),
+        warningTime(),
+        mailOnEnd(),
+        mailOnFailure(),
+        logDirectory(),
+        after());
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof JobSpec spec && parts().equals(spec.parts());
+  }
+
+  @Override
+  public int hashCode() {
+    return parts().hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return name() + (maxAttempts() > 1 ? " (resumable)" : "") + " on " + resources + ": " + command;
+  }
+}

@@ -1,0 +1,34 @@
+package dev.berth;
+
+/** How a command ended. */
+public interface Result {
+  /** Returns the exit code: 128 plus the signal's number if a signal ended the command. */
+  int exitCode();
+
+  /** Tells whether the command was killed because its {@link Command#timeout} passed. */
+  boolean timedOut();
+
+  /**
+   * Returns the last 8 MiB of standard output, read as UTF-8. If there was more, the first line says
+   * how much was cut. {@link Execution#stdoutLog()} gives all of it, as bytes.
+   */
+  String stdout();
+
+  /** Returns standard error, like {@link #stdout()}. */
+  String stderr();
+
+  /** Tells whether {@link #stdout()} or {@link #stderr()} was cut. */
+  boolean truncated();
+
+  /** Tells whether the exit code is 0 and the command did not time out. */
+  default boolean succeeded() {
+    return exitCode() == 0 && !timedOut();
+  }
+
+  /**
+   * Returns this if the command succeeded.
+   *
+   * @throws CommandFailedException otherwise, with the end of standard error
+   */
+  Result orThrow();
+}

@@ -1,0 +1,69 @@
+package dev.berth.spi;
+
+import dev.berth.Resources;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/**
+ * One call to the scheduler: a job, or an array of like jobs.
+ *
+ * <p>The scheduler's job script is bash. It sets these, and then ends with {@link #body()}:
+ *
+ * <ul>
+ *   <li>{@code berth_scheduler_id}: this job's id, equal to {@link JobStatus#schedulerId()}, and the
+ *       same after a requeue
+ *   <li>{@code berth_index}: the index within the array, from 0; 0 for a single job
+ *   <li>{@code BERTH_CPUS}, exported: the number of CPUs granted on this node
+ *   <li>a function {@code berth_requeue}, which the wrapper calls last when a resumable job must run
+ *       again. {@code $1} is {@code limit} (the wrapper stopped it ahead of its time limit), {@code
+ *       warned} (the scheduler sent the warning signal) or {@code terminated} (the scheduler sent
+ *       TERM, perhaps to cancel the job, which must then not come back). It may exit; if it returns
+ *       with a failure, the wrapper records that the job will not run again.
+ * </ul>
+ *
+ * <p>The wrapper writes the user's logs itself, and exits with the command's code. When a job will
+ * never run again, its directory gets a file {@code done}, whose first word is {@code SUCCEEDED} if
+ * it succeeded. A job that is killed outright leaves none.
+ *
+ * @param jobName the name that the scheduler must know the job by: letters, digits and {@code _.-}
+ * @param directory an existing private folder for this submission's files, in which the command runs
+ * @param resources what each job needs, with the profile's defaults and raw options merged in
+ * @param arraySize the number of jobs if this is an array, which may be 1
+ * @param maxParallel how many jobs of the array may run at once
+ * @param interactive whether this is the holder of an allocation
+ * @param resume set if the scheduler should run the job again after preemption or node failure
+ * @param mail who hears of the ending
+ * @param after jobs of the same queue that had not ended a moment ago, and must succeed first
+ * @param body the last lines of the job script, which hand over to Berth's wrapper
+ */
+public record Submission(
+    String jobName,
+    String directory,
+    Resources resources,
+    OptionalInt arraySize,
+    OptionalInt maxParallel,
+    boolean interactive,
+    Optional<Resume> resume,
+    Optional<Mail> mail,
+    List<JobRef> after,
+    String body) {
+
+  /**
+   * How a resumable job is warned. Where the resources have a time limit, the wrapper's own timer
+   * gives the warning, and the scheduler need only send the signal on preemption, if it can.
+   *
+   * @param signal the signal's name without {@code SIG}, to be sent to the job script alone
+   * @param ahead how long before the time limit
+   */
+  public record Resume(String signal, Duration ahead) {}
+
+  /**
+   * Mail about a job.
+   *
+   * @param address where it goes
+   * @param onlyOnFailure whether a success passes in silence
+   */
+  public record Mail(String address, boolean onlyOnFailure) {}
+}
