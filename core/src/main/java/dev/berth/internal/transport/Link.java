@@ -1,0 +1,192 @@
+package dev.berth.internal.transport;
+
+import dev.berth.ClusterException;
+import dev.berth.ConnectionException;
+import dev.berth.ConnectionException.Kind;
+import dev.berth.spi.Reply;
+import dev.berth.spi.Script;
+import dev.berth.spi.Sh;
+import dev.berth.spi.Units;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs scripts on one machine, over a session that comes back after a cut. Thread-safe. */
+public final class Link {
+  private static final Logger LOG = LoggerFactory.getLogger(Link.class);
+  private static final Script EXPORTS = Script.line("export -p");
+  private static final Duration STREAM_START = Duration.ofMinutes(1);
+
+  private final String name;
+  private final Dialer dialer;
+  private final Duration outage;
+  private final boolean loginShell;
+  private final String setup;
+  private volatile @Nullable String exports;
+
+  /**
+   * Makes a link that connects on first use.
+   *
+   * @param loginShell whether the session reads the user's login files; streams borrow its variables
+   * @param setup bash that runs ahead of everything else
+   * @param outage how long a call waits for a cut link to come back
+   */
+  public Link(String name, Transport transport, boolean loginShell, String setup, Duration outage) {
+    this.name = name;
+    this.dialer = new Dialer(name, transport, loginShell ? "bash -l" : "bash", setup);
+    this.outage = outage;
+    this.loginShell = loginShell;
+    this.setup = setup;
+  }
+
+  /** Connects now, with a single try. */
+  public void connect() {
+    dialer.line(Deadline.now());
+  }
+
+  /** Runs a script that is safe to repeat, and repeats it if the link is cut. */
+  public Reply run(Script script) {
+    Deadline deadline = null;
+    while (true) {
+      Deadline sent = Deadline.in(outage);
+      try {
+        return call(line(deadline == null ? sent : deadline).session(), script);
+      } catch (LinkCutException e) {
+        // A request that waited long before the cut gets the whole outage from the cut on.
+        if (deadline == null || sent.passed()) {
+          deadline = Deadline.in(outage);
+        } else if (deadline.passed()) {
+          throw lost(e);
+        }
+        LOG.debug("Repeating a request: {}", e.getMessage());
+      }
+    }
+  }
+
+  /**
+   * Sends a script once, after waiting for the link if it is down.
+   *
+   * @throws LinkCutException if it is unknown whether the script ran
+   */
+  public Reply runOnce(Script script) {
+    return call(line(Deadline.in(outage)).session(), script);
+  }
+
+  /**
+   * Starts a script with its input and output as a stream, in an SSH session of its own if the
+   * server has one to give, and else as a relay. It does not come back after a cut.
+   */
+  public Channel openStream(Script script) {
+    Dialer.Line line = line(Deadline.in(outage));
+    String variables = loginShell ? exports() : setup;
+    CompletableFuture<Channel> opening =
+        Threads.supply(() -> open(line.connection(), "{\n:\n" + variables + "\n} 2>/dev/null", script));
+    boolean handedOver = false;
+    try {
+      if (Waits.isDoneWithin(opening, STREAM_START) && !opening.isCompletedExceptionally()) {
+        handedOver = true;
+        return opening.join();
+      }
+    } finally {
+      if (!handedOver) {
+        CompletableFuture<Void> unused = opening.thenAccept(Channel::close);
+      }
+    }
+    return openRelay(script);
+  }
+
+  /** Like {@link #openStream}, always within the existing session: slower, but at no cost. */
+  public Channel openRelay(Script script) {
+    return new RelayChannel(line(Deadline.in(outage)).session(), code(script));
+  }
+
+  /**
+   * Lets a user's thread that waits on background work bring back a link that needs a prompt.
+   *
+   * @throws ConnectionException if that login is refused
+   */
+  public void promptIfNeeded() {
+    if (dialer.needsUser() && !Threads.inBackground()) {
+      try {
+        connect();
+      } catch (ConnectionException e) {
+        if (e.kind() != Kind.UNREACHABLE && e.kind() != Kind.UNKNOWN_HOST) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  /** Tells whether a call would go out at once. */
+  public boolean isUp() {
+    return dialer.isUp();
+  }
+
+  /** Ends the link for good. Calls in flight, and all later ones, throw {@code why}. */
+  public void close(ClusterException why) {
+    dialer.close(why);
+  }
+
+  private Dialer.Line line(Deadline deadline) {
+    try {
+      return dialer.line(deadline);
+    } catch (ConnectionException e) {
+      throw e.kind() == Kind.AUTHENTICATION || e.kind() == Kind.HOST_KEY ? e : lost(e);
+    }
+  }
+
+  private ConnectionException lost(ClusterException cause) {
+    return ConnectionException.of(
+        Kind.LOST,
+        "The link to "
+            + name
+            + " is down, and did not come back within the profile's outageTimeout of "
+            + Units.format(outage)
+            + ". "
+            + cause.getMessage(),
+        cause);
+  }
+
+  private Reply call(Session session, Script script) {
+    CompletableFuture<Reply> reply = session.send(script);
+    if (!Waits.isDoneWithin(reply, script.timeout())) {
+      throw new ClusterException(
+          name
+              + " gave no answer in "
+              + Units.format(script.timeout())
+              + ". Its file system or its scheduler may hang; try again later.");
+    }
+    return Waits.get(reply);
+  }
+
+  private String exports() {
+    String known = exports;
+    if (known == null) {
+      known = run(EXPORTS).stdout();
+      exports = known;
+    }
+    return known;
+  }
+
+  private static Channel open(Connection connection, String before, Script script)
+      throws IOException {
+    Channel channel = connection.exec("bash");
+    try {
+      Handshake handshake = new Handshake();
+      channel.output().write(handshake.request(before, code(script)));
+      channel.output().flush();
+      handshake.skipNoise(channel.input());
+      return channel;
+    } catch (IOException | RuntimeException e) {
+      channel.close();
+      throw e;
+    }
+  }
+
+  private static String code(Script script) {
+    return "set -- " + Sh.join(script.arguments()) + "\n" + script.text();
+  }
+}

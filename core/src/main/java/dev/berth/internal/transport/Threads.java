@@ -1,0 +1,93 @@
+package dev.berth.internal.transport;
+
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** Berth's own threads. None keeps a JVM alive. */
+public final class Threads {
+  // JShell's Ctrl-C can stop every thread in the group of the snippet that it interrupts.
+  private static final ThreadGroup GROUP = new ThreadGroup(rootGroup(), "berth");
+  private static final ExecutorService POOL =
+      Executors.newCachedThreadPool(work -> create("worker", work));
+
+  private Threads() {}
+
+  /** Starts a thread that serves one purpose for long. */
+  public static Thread start(String name, Runnable work) {
+    Thread thread = create(name, work);
+    thread.start();
+    return thread;
+  }
+
+  /** Runs work on a pooled thread. Cancelling the future interrupts it. */
+  public static <T> CompletableFuture<T> supply(Callable<T> work) {
+    CompletableFuture<T> result = new CompletableFuture<>();
+    Future<?> running =
+        POOL.submit(
+            () -> {
+              try {
+                result.complete(work.call());
+              } catch (Throwable e) {
+                result.completeExceptionally(e);
+              }
+            });
+    CompletableFuture<?> unused =
+        result.whenComplete(
+            (value, error) -> {
+              if (result.isCancelled()) {
+                running.cancel(true);
+              }
+            });
+    return result;
+  }
+
+  /** Like {@link #supply}, for work with no value. */
+  @SuppressWarnings("NullAway") // The only value of Void is null.
+  public static CompletableFuture<Void> run(Runnable work) {
+    return supply(
+        () -> {
+          work.run();
+          return null;
+        });
+  }
+
+  /** Runs work that nobody waits for, and that handles its own errors, on a pooled thread. */
+  public static void execute(Runnable work) {
+    POOL.execute(work);
+  }
+
+  /** Returns an executor of at most {@code size} threads, which end when they have nothing to do. */
+  public static Executor limited(String name, int size) {
+    ThreadPoolExecutor executor =
+        new ThreadPoolExecutor(
+            size, size, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), work -> create(name, work));
+    executor.allowCoreThreadTimeOut(true);
+    return executor;
+  }
+
+  /** Tells whether the current thread is Berth's, so that no user is known to be waiting on it. */
+  public static boolean inBackground() {
+    return GROUP.equals(Thread.currentThread().getThreadGroup());
+  }
+
+  private static Thread create(String name, Runnable work) {
+    Thread thread = new Thread(GROUP, work, "berth-" + name);
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  private static ThreadGroup rootGroup() {
+    ThreadGroup group = Thread.currentThread().getThreadGroup();
+    while (group.getParent() != null) {
+      group = group.getParent();
+    }
+    return group;
+  }
+}

@@ -1,0 +1,66 @@
+package dev.berth.internal.transport;
+
+import dev.berth.ClusterException;
+import java.time.Duration;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/** Waiting by the API's rules: an interrupt sets the flag again and throws an unchecked error. */
+public final class Waits {
+  private Waits() {}
+
+  /** Waits for a value, and throws what the work threw. */
+  public static <T> T get(Future<T> future) {
+    try {
+      return future.get();
+    } catch (InterruptedException e) {
+      throw interrupted(e);
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof RuntimeException unchecked) {
+        throw unchecked;
+      }
+      throw new ClusterException(String.valueOf(e.getCause()), e.getCause());
+    }
+  }
+
+  /** Waits for a while, and tells whether the future is done, in whatever way. */
+  public static boolean isDoneWithin(Future<?> future, Duration timeout) {
+    try {
+      future.get(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
+      return true;
+    } catch (InterruptedException e) {
+      throw interrupted(e);
+    } catch (ExecutionException | CancellationException e) {
+      return true;
+    } catch (TimeoutException e) {
+      return false;
+    }
+  }
+
+  public static void sleep(Duration time) {
+    try {
+      Thread.sleep(Math.max(0, time.toMillis()));
+    } catch (InterruptedException e) {
+      throw interrupted(e);
+    }
+  }
+
+  /** Waits on a monitor that the caller holds, in a loop of the caller's. */
+  @SuppressWarnings("WaitNotInLoop")
+  public static void on(Object monitor, Duration timeout) {
+    try {
+      monitor.wait(Math.max(1, timeout.toMillis()));
+    } catch (InterruptedException e) {
+      throw interrupted(e);
+    }
+  }
+
+  /** Sets the thread's flag again, and returns the error to throw. */
+  public static ClusterException interrupted(InterruptedException cause) {
+    Thread.currentThread().interrupt();
+    return new ClusterException("Interrupted while waiting for the cluster.", cause);
+  }
+}
