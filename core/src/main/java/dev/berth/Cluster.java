@@ -67,13 +67,10 @@ public interface Cluster extends AutoCloseable {
    */
   Job submit(JobSpec spec);
 
-  /** Submits one job for each point of a grid, in as few scheduler calls as the site allows. */
-  Sweep submit(SweepSpec spec);
-
   /**
-   * Submits an sbatch script or an HTCondor submit file from this machine, as it is, and returns its
-   * jobs. Relative paths in it start at the home folder. Berth's wrapper is not in these jobs, so
-   * their state comes from the scheduler alone and later, and they have no attempts.
+   * Submits an sbatch script or an HTCondor submit file from this machine, as it is, and returns
+   * its jobs. Relative paths in it start at the home folder. Berth's wrapper is not in these jobs,
+   * so their state comes from the scheduler alone and later, and they have no attempts.
    */
   List<Job> submitScript(Path script);
 
@@ -83,15 +80,12 @@ public interface Cluster extends AutoCloseable {
   /** Returns the jobs and allocations in the work directory, oldest first, without sweeps. */
   List<Job> jobs();
 
-  /** Attaches to a sweep, and carries on submitting its points if some still wait for room. */
-  Sweep sweep(String id);
-
   /** Returns the ids of the sweeps in the work directory, oldest first. */
   List<String> sweepIds();
 
   /**
-   * Removes the run directories of jobs and sweeps that ended more than {@code age} ago, and returns
-   * their ids.
+   * Removes the run directories of jobs and sweeps that ended more than {@code age} ago, and
+   * returns their ids.
    */
   List<String> prune(Duration age);
 

@@ -150,8 +150,8 @@ public final class Command {
   }
 
   /**
-   * Kills the command after this long, even if the client is gone by then. It is not for batch jobs,
-   * whose limit is {@link Resources#time(Duration)}.
+   * Kills the command after this long, even if the client is gone by then. It is not for batch
+   * jobs, whose limit is {@link Resources#time(Duration)}.
    */
   public Command timeout(Duration timeout) {
     if (timeout.toMillis() <= 0) {
@@ -190,7 +190,9 @@ public final class Command {
   private static Map<String, String> plus(Map<String, String> map, String name, String value) {
     if (!VARIABLE.matcher(name).matches()) {
       throw new IllegalArgumentException(
-          "\"" + name + "\" cannot name a variable. Use letters, digits and _, with no digit first.");
+          "\""
+              + name
+              + "\" cannot name a variable. Use letters, digits and _, with no digit first.");
     }
     Map<String, String> next = new LinkedHashMap<>(map);
     next.put(name, text("The value of " + name, value));

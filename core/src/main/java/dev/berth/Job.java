@@ -17,8 +17,9 @@ public interface Job extends Output {
   String name();
 
   /**
-   * Returns the scheduler's id, as {@code squeue} or {@code condor_q} shows it. It is empty text for
-   * a job that has not been handed to the scheduler, such as a sweep's point that waits for room.
+   * Returns the scheduler's id, as {@code squeue} or {@code condor_q} shows it. It is empty text
+   * for a job that has not been handed to the scheduler, such as a sweep's point that waits for
+   * room.
    */
   String schedulerId();
 

@@ -13,8 +13,8 @@ public interface Log {
   long size();
 
   /**
-   * Returns bytes from {@code offset} on that have been written so far, without waiting for more: at
-   * most {@code limit} and at most 1 MiB.
+   * Returns bytes from {@code offset} on that have been written so far, without waiting for more:
+   * at most {@code limit} and at most 1 MiB.
    */
   byte[] read(long offset, int limit);
 

@@ -9,8 +9,8 @@ public interface Result {
   boolean timedOut();
 
   /**
-   * Returns the last 8 MiB of standard output, read as UTF-8. If there was more, the first line says
-   * how much was cut. {@link Execution#stdoutLog()} gives all of it, as bytes.
+   * Returns the last 8 MiB of standard output, read as UTF-8. If there was more, the first line
+   * says how much was cut. {@link Execution#stdoutLog()} gives all of it, as bytes.
    */
   String stdout();
 

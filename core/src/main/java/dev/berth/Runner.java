@@ -22,8 +22,8 @@ public interface Runner {
   }
 
   /**
-   * Runs a command and waits for it. A non-zero exit is a result, not an exception. Interrupting the
-   * waiting thread kills the command.
+   * Runs a command and waits for it. A non-zero exit is a result, not an exception. Interrupting
+   * the waiting thread kills the command.
    *
    * @throws ClusterException if the allocation ends under the command; the message says why
    */

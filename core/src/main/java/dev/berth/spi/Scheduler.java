@@ -6,12 +6,13 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Writes one scheduler's scripts and command lines, and reads its output. It holds no state, thread,
- * socket or timer: waiting, retrying, logs and resuming are the engine's. It is found with {@link
- * java.util.ServiceLoader}.
+ * Writes one scheduler's scripts and command lines, and reads its output. It holds no state,
+ * thread, socket or timer: waiting, retrying, logs and resuming are the engine's. It is found with
+ * {@link java.util.ServiceLoader}.
  *
  * <p>A method that takes a {@link Shell} should use one round trip, and throws {@link
- * dev.berth.ClusterException} when it gets no answer. It never passes off a failure as an empty one.
+ * dev.berth.ClusterException} when it gets no answer. It never passes off a failure as an empty
+ * one.
  */
 public interface Scheduler extends SchedulerProvider {
   /** Returns the command whose presence on a host gives this scheduler away, if one does. */
@@ -20,7 +21,9 @@ public interface Scheduler extends SchedulerProvider {
   /** Tells whether each submit host has a queue of its own, which other hosts do not see. */
   boolean queuePerHost();
 
-  /** Tells whether {@link #live} is free of cost to others, so that it may be asked every second. */
+  /**
+   * Tells whether {@link #live} is free of cost to others, so that it may be asked every second.
+   */
   default boolean cheapToQuery() {
     return false;
   }
@@ -39,8 +42,8 @@ public interface Scheduler extends SchedulerProvider {
   SubmitPlan plan(Site site, Submission submission);
 
   /**
-   * Like {@link #plan}, for a user's own script or submit file, whose relative paths start at {@code
-   * site.expand(".")}.
+   * Like {@link #plan}, for a user's own script or submit file, whose relative paths start at
+   * {@code site.expand(".")}.
    *
    * @param text the file, with no byte-order mark and with {@code \n} line ends
    */
@@ -64,15 +67,16 @@ public interface Scheduler extends SchedulerProvider {
    * Returns, in one query, all of the user's jobs that the queue knows, each job of an array on its
    * own. Jobs that ended a moment ago are included, with their final state, if the queue has them.
    *
-   * @param known the jobs that Berth is watching, for a scheduler that needs them to know where to ask
+   * @param known the jobs that Berth is watching, for a scheduler that needs them to know where to
+   *     ask
    */
   List<JobStatus> live(Shell shell, List<JobRef> known);
 
   /**
    * Returns how each attempt of these jobs ended, oldest first, in one bounded query. Here a final
-   * state is that of the attempt, so {@code PREEMPTED} may be followed by more. A job with no record
-   * is left out, and so are all if the site keeps no records. For a job without an id, all jobs of
-   * that name are returned.
+   * state is that of the attempt, so {@code PREEMPTED} may be followed by more. A job with no
+   * record is left out, and so are all if the site keeps no records. For a job without an id, all
+   * jobs of that name are returned.
    */
   List<JobStatus> history(Shell shell, List<JobRef> jobs);
 

@@ -11,9 +11,9 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Bash code with its arguments and input. It runs in a subshell of a login session, so it may {@code
- * exit} and {@code cd}. Its output is held in memory: keep it to a few megabytes. A process that it
- * leaves behind must redirect its own input and output.
+ * Bash code with its arguments and input. It runs in a subshell of a login session, so it may
+ * {@code exit} and {@code cd}. Its output is held in memory: keep it to a few megabytes. A process
+ * that it leaves behind must redirect its own input and output.
  */
 public final class Script {
   private static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(3);

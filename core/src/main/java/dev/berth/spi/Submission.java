@@ -12,15 +12,15 @@ import java.util.OptionalInt;
  * <p>The scheduler's job script is bash. It sets these, and then ends with {@link #body()}:
  *
  * <ul>
- *   <li>{@code berth_scheduler_id}: this job's id, equal to {@link JobStatus#schedulerId()}, and the
- *       same after a requeue
+ *   <li>{@code berth_scheduler_id}: this job's id, equal to {@link JobStatus#schedulerId()}, and
+ *       the same after a requeue
  *   <li>{@code berth_index}: the index within the array, from 0; 0 for a single job
  *   <li>{@code BERTH_CPUS}, exported: the number of CPUs granted on this node
- *   <li>a function {@code berth_requeue}, which the wrapper calls last when a resumable job must run
- *       again. {@code $1} is {@code limit} (the wrapper stopped it ahead of its time limit), {@code
- *       warned} (the scheduler sent the warning signal) or {@code terminated} (the scheduler sent
- *       TERM, perhaps to cancel the job, which must then not come back). It may exit; if it returns
- *       with a failure, the wrapper records that the job will not run again.
+ *   <li>a function {@code berth_requeue}, which the wrapper calls last when a resumable job must
+ *       run again. {@code $1} is {@code limit} (the wrapper stopped it ahead of its time limit),
+ *       {@code warned} (the scheduler sent the warning signal) or {@code terminated} (the scheduler
+ *       sent TERM, perhaps to cancel the job, which must then not come back). It may exit; if it
+ *       returns with a failure, the wrapper records that the job will not run again.
  * </ul>
  *
  * <p>The wrapper writes the user's logs itself, and exits with the command's code. When a job will
@@ -28,7 +28,8 @@ import java.util.OptionalInt;
  * it succeeded. A job that is killed outright leaves none.
  *
  * @param jobName the name that the scheduler must know the job by: letters, digits and {@code _.-}
- * @param directory an existing private folder for this submission's files, in which the command runs
+ * @param directory an existing private folder for this submission's files, in which the command
+ *     runs
  * @param resources what each job needs, with the profile's defaults and raw options merged in
  * @param arraySize the number of jobs if this is an array, which may be 1
  * @param maxParallel how many jobs of the array may run at once

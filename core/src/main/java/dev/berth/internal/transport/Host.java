@@ -65,7 +65,10 @@ public final class Host implements Shell {
       List<String> missing = NEEDED.stream().filter(tool -> !host.has(tool)).toList();
       if (!missing.isEmpty()) {
         throw new ClusterException(
-            name + " lacks " + String.join(", ", missing) + ". Install or put on PATH what it lacks.");
+            name
+                + " lacks "
+                + String.join(", ", missing)
+                + ". Install or put on PATH what it lacks.");
       }
       reached = true;
       return host;
@@ -80,7 +83,9 @@ public final class Host implements Shell {
     StringBuilder lines = new StringBuilder();
     profile
         .settingsUnder("loginEnv")
-        .forEach((key, value) -> lines.append("export " + key + "=" + PathTemplate.asWord(value) + "\n"));
+        .forEach(
+            (key, value) ->
+                lines.append("export " + key + "=" + PathTemplate.asWord(value) + "\n"));
     List<String> path = profile.settingList("path").stream().map(PathTemplate::asWord).toList();
     if (!path.isEmpty()) {
       lines.append("export PATH=").append(String.join(":", path)).append(":\"$PATH\"\n");

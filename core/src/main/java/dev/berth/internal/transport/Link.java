@@ -30,7 +30,8 @@ public final class Link {
   /**
    * Makes a link that connects on first use.
    *
-   * @param loginShell whether the session reads the user's login files; streams borrow its variables
+   * @param loginShell whether the session reads the user's login files; streams borrow its
+   *     variables
    * @param setup bash that runs ahead of everything else
    * @param outage how long a call waits for a cut link to come back
    */
@@ -83,7 +84,8 @@ public final class Link {
     Dialer.Line line = line(Deadline.in(outage));
     String variables = loginShell ? exports() : setup;
     CompletableFuture<Channel> opening =
-        Threads.supply(() -> open(line.connection(), "{\n:\n" + variables + "\n} 2>/dev/null", script));
+        Threads.supply(
+            () -> open(line.connection(), "{\n:\n" + variables + "\n} 2>/dev/null", script));
     boolean handedOver = false;
     try {
       if (Waits.isDoneWithin(opening, STREAM_START) && !opening.isCompletedExceptionally()) {

@@ -15,7 +15,8 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** A channel that travels in a session's requests, so it needs no SSH session of its own. */
 final class RelayChannel implements Channel {
-  private static final Script RELAY = Script.read(RelayChannel.class.getResourceAsStream("relay.sh"));
+  private static final Script RELAY =
+      Script.read(RelayChannel.class.getResourceAsStream("relay.sh"));
   private static final AtomicLong NUMBERS = new AtomicLong();
   private static final int MOST_PER_WRITE = 1 << 20;
 

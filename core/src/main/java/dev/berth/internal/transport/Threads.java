@@ -63,11 +63,18 @@ public final class Threads {
     POOL.execute(work);
   }
 
-  /** Returns an executor of at most {@code size} threads, which end when they have nothing to do. */
+  /**
+   * Returns an executor of at most {@code size} threads, which end when they have nothing to do.
+   */
   public static Executor limited(String name, int size) {
     ThreadPoolExecutor executor =
         new ThreadPoolExecutor(
-            size, size, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), work -> create(name, work));
+            size,
+            size,
+            10,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            work -> create(name, work));
     executor.allowCoreThreadTimeOut(true);
     return executor;
   }

@@ -63,7 +63,13 @@ berth_read_input() {
 berth_reply() {
   local LC_ALL=C file=$berth_tmp/$1 out err
   trap '' PIPE
-  if ! IFS= read -r -d '' -n 700 out <"$file.out" && ! IFS= read -r -d '' -n 250 err <"$file.err"; then
+  # With the session's folder gone the output is lost, and must not pass for an empty one.
+  [[ -f $file.out && -f $file.err ]] || {
+    kill $$
+    return
+  }
+  if ! IFS= read -r -d '' -n 700 out <"$file.out" && ! IFS= read -r -d '' -n 250 err <"$file.err" &&
+    [[ -n ${out+read} && -n ${err+read} ]]; then
     read -r -u 8 _
     echo -n "$1 $2 ${#out} ${#err}"$'\n'"$out$err"$'\n' >&9
     echo >&8
