@@ -46,6 +46,31 @@ public final class Profile {
     return new Profile(host, Map.of()).with("hosts", host);
   }
 
+  /**
+   * Returns a profile from the user's {@code profiles.json}, laid over the built-in sites: {@code
+   * local}, {@code fir}, {@code nibi}, {@code rorqual}, {@code narval}, {@code eth-tik} and {@code
+   * utcs}. The file is read on every call, from the folder that the system property {@code
+   * berth.configDir} or the variable {@code BERTH_CONFIG_DIR} names, or else from {@code berth} in
+   * the system's config folder. It need not exist.
+   *
+   * @throws IllegalArgumentException if there is no such profile
+   * @throws ClusterException if the file is wrong, with its line
+   */
+  public static Profile named(String name) {
+    Path file = ProfileFile.usersPath(System::getProperty, System::getenv);
+    return new Profile(name, ProfileLayers.settings(ProfileFile.readIfThere(file), name));
+  }
+
+  /**
+   * Is {@link #named} with this file in place of the user's.
+   *
+   * @throws IllegalArgumentException if there is no such file or profile
+   * @throws ClusterException if the file is wrong, with its line
+   */
+  public static Profile load(Path file, String name) {
+    return new Profile(name, ProfileLayers.settings(ProfileFile.read(file), name));
+  }
+
   /** Returns the name that messages use: the profile's own, or the host given to {@link #ssh}. */
   public String name() {
     return name;

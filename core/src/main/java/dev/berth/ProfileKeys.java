@@ -26,6 +26,8 @@ final class ProfileKeys {
           text("identityFile"),
           choice("transport", "auto", "sshj", "openssh").orElse("auto"),
           text("vpn"),
+          list("notes"),
+          flag("nodesOffline"),
           text("scheduler").matching("[a-z][a-z0-9_-]*", "a name such as slurm, condor or direct"),
           text("workDir").orElse("~/.berth"),
           text("scratch"),
@@ -135,8 +137,17 @@ final class ProfileKeys {
       return "Berth never stores passwords, so there is no profile key \"%s\". Remove it: Berth asks when it connects."
           .formatted(key);
     }
+    if (isGroup(key)) {
+      return "Profile key \"%s\" is a group: set a key under it, as \"%1$s.NAME\".".formatted(key);
+    }
     Map<String, String> candidates = new LinkedHashMap<>();
+    candidates.put("host", "hosts");
+    if (!key.equals("extends")) {
+      candidates.put("extends", "extends");
+    }
     for (ProfileKey row : ALL) {
+      String group = row.name().replaceAll("\\..*", "");
+      candidates.put(group, group);
       int dot = key.indexOf('.', row.stem().lastIndexOf('.') + 1);
       String name = row.isFamily() && dot > 0 ? row.stem() + key.substring(dot) : row.name();
       candidates.put(name, name);

@@ -1,0 +1,176 @@
+package dev.berth;
+
+import java.lang.reflect.Array;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
+/**
+ * The points of a sweep, in order: a product of named values, explicit points, or both. The name
+ * added last varies fastest. Immutable.
+ *
+ * <p>A grid has from 1 to 100,000 points, no two equal, all with the same names. A call that would
+ * break this throws {@link IllegalArgumentException}.
+ */
+public final class Grid implements Iterable<Point> {
+  private static final int MAX_POINTS = 100_000;
+  private static final int POINTS_SHOWN = 20;
+
+  private final List<Point> points;
+
+  private Grid(List<Point> points) {
+    this.points = points;
+  }
+
+  /** Returns a grid with one point for each value. {@link Point} says how values become text. */
+  public static Grid of(String name, Object... values) {
+    return of(name, spread(values));
+  }
+
+  /** Returns a grid with one point for each value, in the collection's order. */
+  public static Grid of(String name, Collection<?> values) {
+    if (values.isEmpty()) {
+      throw new IllegalArgumentException(
+          "\"" + name + "\" has no values, so the grid would be empty. Give it at least one.");
+    }
+    checkSize(values.size());
+    return of(values.stream().map(value -> Point.of(name, value)).toList());
+  }
+
+  /** Returns a grid of just these points. */
+  public static Grid of(Point... points) {
+    return of(Arrays.asList(points));
+  }
+
+  /** Returns a grid of just these points. */
+  public static Grid of(List<Point> points) {
+    if (points.isEmpty()) {
+      throw new IllegalArgumentException("A grid needs at least one point.");
+    }
+    checkSize(points.size());
+    Point first = points.get(0);
+    Set<Point> seen = new HashSet<>();
+    for (Point point : points) {
+      if (!point.values().keySet().equals(first.values().keySet())) {
+        throw new IllegalArgumentException(
+            "All points need the same names, and " + point + " differs from " + first + ".");
+      }
+      if (!seen.add(point)) {
+        throw new IllegalArgumentException(
+            "The point " + point + " is there twice. To repeat a run, add a name such as seed.");
+      }
+    }
+    return new Grid(List.copyOf(points));
+  }
+
+  /** Returns each of this grid's points combined with each value of a new name. */
+  public Grid and(String name, Object... values) {
+    return and(of(name, values));
+  }
+
+  /** Returns each of this grid's points combined with each value of a new name. */
+  public Grid and(String name, Collection<?> values) {
+    checkSize((long) size() * values.size());
+    return and(of(name, values));
+  }
+
+  /** Returns each of this grid's points combined with each point of a grid with other names. */
+  public Grid and(Grid other) {
+    checkSize((long) size() * other.size());
+    List<Point> product = new ArrayList<>();
+    for (Point left : points) {
+      for (Point right : other.points) {
+        Point both = left;
+        for (String name : right.values().keySet()) {
+          both = both.and(name, right.get(name));
+        }
+        product.add(both);
+      }
+    }
+    return new Grid(List.copyOf(product));
+  }
+
+  /** Returns this grid with more points at its end. */
+  public Grid plus(Point... more) {
+    List<Point> all = new ArrayList<>(points);
+    all.addAll(Arrays.asList(more));
+    return of(all);
+  }
+
+  /** Returns the points that pass a test, which runs now, once for each. */
+  public Grid filter(Predicate<? super Point> keep) {
+    List<Point> kept = points.stream().filter(keep).toList();
+    if (kept.isEmpty()) {
+      throw new IllegalArgumentException(
+          "The filter keeps none of the " + size() + " points, so the grid would be empty.");
+    }
+    return new Grid(kept);
+  }
+
+  /** Returns the points in order. */
+  public List<Point> points() {
+    return points;
+  }
+
+  /** Returns the names that every point has, in the order they were given. */
+  public List<String> names() {
+    return List.copyOf(points.get(0).values().keySet());
+  }
+
+  /** Returns the number of points. */
+  public int size() {
+    return points.size();
+  }
+
+  @Override
+  public Iterator<Point> iterator() {
+    return points.iterator();
+  }
+
+  /** Java passes an int[] or a double[] as one argument, where its items are meant. */
+  private static List<?> spread(Object[] values) {
+    if (values.length == 1 && values[0] != null && values[0].getClass().isArray()) {
+      int length = Array.getLength(values[0]);
+      checkSize(length);
+      return IntStream.range(0, length).mapToObj(i -> Array.get(values[0], i)).toList();
+    }
+    return Arrays.asList(values);
+  }
+
+  private static void checkSize(long size) {
+    if (size > MAX_POINTS) {
+      throw new IllegalArgumentException(
+          String.format(
+              Locale.ROOT,
+              "This grid would have %,d points, and %,d is the most. Use fewer values, filter before the last and(...), or split the sweep.",
+              size,
+              MAX_POINTS));
+    }
+  }
+
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof Grid that && points.equals(that.points);
+  }
+
+  @Override
+  public int hashCode() {
+    return points.hashCode();
+  }
+
+  /** Gives the size and the first 20 points. */
+  @Override
+  public String toString() {
+    StringBuilder text =
+        new StringBuilder("Grid of " + size() + (size() == 1 ? " point" : " points"));
+    points.stream().limit(POINTS_SHOWN).forEach(point -> text.append("\n  ").append(point));
+    return text + (size() > POINTS_SHOWN ? "\n  and " + (size() - POINTS_SHOWN) + " more" : "");
+  }
+}
