@@ -1,0 +1,78 @@
+package dev.berth.testkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MINUTES;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.github.dockerjava.api.command.PullImageResultCallback;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A bare Debian: the official image where it can be pulled, and mmdebstrap's where it cannot. */
+final class BaseImage {
+  static final String NAME = "berth-testkit-base";
+
+  private static final Logger log = LoggerFactory.getLogger(BaseImage.class);
+
+  private BaseImage() {}
+
+  static void make(String suite) throws IOException, InterruptedException {
+    if (pull(suite)) {
+      Docker.client().tagImageCmd("debian:" + suite, NAME, suite).exec();
+    } else {
+      log.warn("Cannot pull debian:{}, so mmdebstrap makes a base image.", suite);
+      bootstrap(suite);
+    }
+  }
+
+  // The engine starts its reply once the registry has answered, and retries for minutes before.
+  private static boolean pull(String suite) throws IOException, InterruptedException {
+    try (var pull =
+        Docker.client().pullImageCmd("debian").withTag(suite).exec(new PullImageResultCallback())) {
+      return pull.awaitStarted(15, SECONDS) && pull.awaitCompletion(10, MINUTES);
+    } catch (RuntimeException e) {
+      log.debug("The pull failed", e);
+      return false;
+    }
+  }
+
+  private static void bootstrap(String suite) throws IOException, InterruptedException {
+    Path archive = Files.createTempFile("berth-base", ".tar");
+    try {
+      Process process = startMmdebstrap(suite, archive);
+      String errors = new String(process.getErrorStream().readAllBytes(), UTF_8);
+      if (process.waitFor() != 0) {
+        throw new IllegalStateException(
+            "Cannot pull debian:" + suite + ", and mmdebstrap failed too:\n" + errors);
+      }
+      try (InputStream in = Files.newInputStream(archive)) {
+        Docker.client().createImageCmd(NAME, in).withTag(suite).exec();
+      }
+    } finally {
+      Files.delete(archive);
+    }
+  }
+
+  private static Process startMmdebstrap(String suite, Path archive) {
+    try {
+      return new ProcessBuilder(
+              "mmdebstrap",
+              "--variant=apt",
+              "--aptopt=Acquire::Check-Valid-Until \"false\"",
+              suite,
+              "-",
+              "--format=tar")
+          .redirectOutput(archive.toFile())
+          .start();
+    } catch (IOException e) {
+      throw new IllegalStateException(
+          "Cannot pull debian:%s, and mmdebstrap is not there to make a base image. Install it, or tag any Debian %s image as %s:%s."
+              .formatted(suite, suite, NAME, suite),
+          e);
+    }
+  }
+}

@@ -1,0 +1,144 @@
+package dev.berth.testkit;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import java.util.function.IntFunction;
+
+/**
+ * A TCP proxy on the loopback address that cuts, stalls and delays. It touches only the clients
+ * that use {@link #login()}, so it suits the shared cluster. Thread-safe.
+ */
+public final class FaultyLink implements AutoCloseable {
+  /** Which way bytes travel. */
+  public enum Direction {
+    /** Requests. */
+    TO_CLUSTER,
+    /** Replies. */
+    FROM_CLUSTER
+  }
+
+  private final int targetPort;
+  private final ServerSocket server;
+  private final IntFunction<Login> loginAtPort;
+  private final Map<Direction, Lane> lanes =
+      Map.of(Direction.TO_CLUSTER, new Lane(), Direction.FROM_CLUSTER, new Lane());
+  private final Set<Relay> relays = ConcurrentHashMap.newKeySet();
+  private final AtomicInteger connections = new AtomicInteger();
+  private volatile boolean refusing;
+
+  FaultyLink(int targetPort, IntFunction<Login> loginAtPort) throws IOException {
+    this.targetPort = targetPort;
+    this.loginAtPort = loginAtPort;
+    server = new ServerSocket(0, 50, InetAddress.getByName(Login.ADDRESS));
+    Relay.spawn(this::accept);
+  }
+
+  /** Returns the way in through this link, with its profiles and its ssh_config. */
+  public Login login() {
+    return loginAtPort.apply(port());
+  }
+
+  /** Resets every open connection and drops what is under way. New ones are let through. */
+  public void cut() {
+    List.copyOf(relays).forEach(Relay::reset);
+  }
+
+  /** Cuts once, when exactly {@code bytes} more have passed in that direction. */
+  public void cutAfter(Direction direction, long bytes) {
+    if (bytes < 0) {
+      throw new IllegalArgumentException("The number of bytes is negative: " + bytes);
+    }
+    lane(direction).cutAfter(bytes);
+  }
+
+  /**
+   * Cuts once, in place of passing on the first bytes in that direction for which the condition
+   * holds. It is asked before each read's worth of bytes, which waits for the answer.
+   */
+  public void cutWhen(Direction direction, BooleanSupplier condition) {
+    lane(direction).cutWhen(condition);
+  }
+
+  /** Resets each new connection at once, until {@link #restore()}. Open ones go on. */
+  public void refuse() {
+    refusing = true;
+  }
+
+  /** Holds back all bytes until {@link #restore()}, as a link does that has died in silence. */
+  public void stall() {
+    lanes.values().forEach(Lane::stall);
+  }
+
+  /** Holds back the bytes of one direction. A {@link #cut()} then loses them. */
+  public void stall(Direction direction) {
+    lane(direction).stall();
+  }
+
+  /** Ends refusing and stalling, and forgets cuts that have not happened. The delay stays. */
+  public void restore() {
+    refusing = false;
+    lanes.values().forEach(Lane::restore);
+  }
+
+  /** Adds a fixed time to every round trip, half each way, without capping the throughput. */
+  public void delay(Duration roundTrip) {
+    if (roundTrip.isNegative()) {
+      throw new IllegalArgumentException("The delay is negative: " + roundTrip);
+    }
+    lanes.values().forEach(lane -> lane.delay(roundTrip.dividedBy(2)));
+  }
+
+  /** Returns how many connections clients have made, refused ones included. */
+  public int connections() {
+    return connections.get();
+  }
+
+  /** Returns how many connections are open. */
+  public int openConnections() {
+    return relays.size();
+  }
+
+  /** Returns how many bytes have passed in a direction, over all connections. */
+  public long bytes(Direction direction) {
+    return lane(direction).passed();
+  }
+
+  /** Cuts, and frees the port. */
+  @Override
+  public void close() {
+    Relay.closeQuietly(server);
+    cut();
+  }
+
+  int port() {
+    return server.getLocalPort();
+  }
+
+  private Lane lane(Direction direction) {
+    return Objects.requireNonNull(lanes.get(direction));
+  }
+
+  private void accept() throws IOException {
+    while (true) {
+      Socket client = server.accept();
+      connections.incrementAndGet();
+      Relay relay = new Relay(client, relays::remove, this::cut);
+      relays.add(relay);
+      if (refusing || server.isClosed()) {
+        relay.reset();
+      } else {
+        relay.start(targetPort, lane(Direction.TO_CLUSTER), lane(Direction.FROM_CLUSTER));
+      }
+    }
+  }
+}

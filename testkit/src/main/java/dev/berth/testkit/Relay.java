@@ -1,0 +1,159 @@
+package dev.berth.testkit;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One connection through a {@link FaultyLink}. Each direction has a reader and a writer with a
+ * queue between them, so that a delay holds many reads at once and does not slow the stream.
+ */
+final class Relay {
+  private static final Logger log = LoggerFactory.getLogger(Relay.class);
+  private static final int READ_BYTES = 64 * 1024;
+  private static final int READS_IN_FLIGHT = 512;
+
+  interface Task {
+    void run() throws IOException, InterruptedException;
+  }
+
+  /** What one read gave, where nothing means the end of the stream. */
+  private static final class Chunk {
+    final byte[] bytes;
+    final long dueNanos;
+
+    Chunk(byte[] bytes, long dueNanos) {
+      this.bytes = bytes;
+      this.dueNanos = dueNanos;
+    }
+  }
+
+  private final Socket client;
+  private final Socket target = new Socket();
+  private final Consumer<Relay> onEnd;
+  private final Runnable cutAll;
+  private final List<Thread> threads = new CopyOnWriteArrayList<>();
+  private final AtomicInteger openDirections = new AtomicInteger(2);
+
+  Relay(Socket client, Consumer<Relay> onEnd, Runnable cutAll) {
+    this.client = client;
+    this.onEnd = onEnd;
+    this.cutAll = cutAll;
+  }
+
+  synchronized void start(int targetPort, Lane toTarget, Lane fromTarget) {
+    try {
+      target.connect(new InetSocketAddress(Login.ADDRESS, targetPort));
+      target.setTcpNoDelay(true);
+      client.setTcpNoDelay(true);
+    } catch (IOException e) {
+      reset();
+      return;
+    }
+    carry(client, target, toTarget);
+    carry(target, client, fromTarget);
+  }
+
+  private void carry(Socket from, Socket to, Lane lane) {
+    BlockingQueue<Chunk> queue = new ArrayBlockingQueue<>(READS_IN_FLIGHT);
+    threads.add(spawn(() -> read(from, queue, lane)));
+    threads.add(spawn(() -> write(queue, to, lane)));
+  }
+
+  private static void read(Socket from, BlockingQueue<Chunk> queue, Lane lane)
+      throws InterruptedException {
+    byte[] buffer = new byte[READ_BYTES];
+    int count;
+    do {
+      try {
+        count = Math.max(0, from.getInputStream().read(buffer));
+      } catch (IOException reset) {
+        count = 0;
+      }
+      queue.put(new Chunk(Arrays.copyOf(buffer, count), System.nanoTime() + lane.delayNanos()));
+    } while (count > 0);
+  }
+
+  private void write(BlockingQueue<Chunk> queue, Socket to, Lane lane) throws InterruptedException {
+    try {
+      for (byte[] bytes = next(queue, lane); bytes.length > 0; bytes = next(queue, lane)) {
+        int beforeCut = lane.admit(bytes.length);
+        if (beforeCut != Lane.NO_CUT) {
+          to.getOutputStream().write(bytes, 0, beforeCut);
+          // A reset could overtake these last bytes, so this end closes in order.
+          to.close();
+          cutAll.run();
+          return;
+        }
+        to.getOutputStream().write(bytes);
+      }
+      to.shutdownOutput();
+      if (openDirections.decrementAndGet() == 0) {
+        close();
+      }
+    } catch (IOException e) {
+      reset();
+    }
+  }
+
+  private static byte[] next(BlockingQueue<Chunk> queue, Lane lane) throws InterruptedException {
+    Chunk chunk = queue.take();
+    // Thread.sleep rounds to whole milliseconds, which would show in a benchmark.
+    for (long left; (left = chunk.dueNanos - System.nanoTime()) > 0; ) {
+      LockSupport.parkNanos(left);
+      if (Thread.interrupted()) {
+        throw new InterruptedException();
+      }
+    }
+    lane.awaitFlow();
+    return chunk.bytes;
+  }
+
+  void reset() {
+    for (Socket socket : List.of(client, target)) {
+      closeQuietly(() -> socket.setSoLinger(true, 0));
+    }
+    close();
+  }
+
+  private synchronized void close() {
+    onEnd.accept(this);
+    closeQuietly(client);
+    closeQuietly(target);
+    threads.forEach(Thread::interrupt);
+  }
+
+  static Thread spawn(Task task) {
+    Runnable untilClosed =
+        () -> {
+          try {
+            task.run();
+          } catch (IOException | InterruptedException closed) {
+            log.trace("A thread of the link ends", closed);
+          }
+        };
+    Thread thread = new Thread(untilClosed, "faulty-link");
+    thread.setDaemon(true);
+    thread.start();
+    return thread;
+  }
+
+  static void closeQuietly(Closeable closeable) {
+    try {
+      closeable.close();
+    } catch (IOException alreadyClosed) {
+      log.trace("Cannot close a socket", alreadyClosed);
+    }
+  }
+}
