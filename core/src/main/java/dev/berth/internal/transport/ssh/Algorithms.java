@@ -1,0 +1,167 @@
+package dev.berth.internal.transport.ssh;
+
+import com.hierynomus.sshj.key.KeyAlgorithm;
+import com.hierynomus.sshj.key.KeyAlgorithms;
+import com.hierynomus.sshj.transport.cipher.BlockCiphers;
+import com.hierynomus.sshj.transport.cipher.ChachaPolyCiphers;
+import com.hierynomus.sshj.transport.cipher.GcmCiphers;
+import com.hierynomus.sshj.transport.kex.DHGroups;
+import com.hierynomus.sshj.transport.kex.ExtInfoClientFactory;
+import com.hierynomus.sshj.transport.mac.Macs;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import net.schmizz.keepalive.KeepAliveProvider;
+import net.schmizz.sshj.Config;
+import net.schmizz.sshj.ConfigImpl;
+import net.schmizz.sshj.common.Factory;
+import net.schmizz.sshj.common.KeyType;
+import net.schmizz.sshj.common.LoggerFactory;
+import net.schmizz.sshj.common.SecurityUtils;
+import net.schmizz.sshj.signature.Signature;
+import net.schmizz.sshj.signature.SignatureRSA;
+import net.schmizz.sshj.transport.compression.NoneCompression;
+import net.schmizz.sshj.transport.kex.Curve25519SHA256;
+import net.schmizz.sshj.transport.kex.DHGexSHA256;
+import net.schmizz.sshj.transport.kex.ECDHNistP;
+import net.schmizz.sshj.transport.kex.KeyExchange;
+import net.schmizz.sshj.transport.random.JCERandom;
+import net.schmizz.sshj.transport.random.SingletonRandomFactory;
+import org.slf4j.Logger;
+import org.slf4j.helpers.NOPLogger;
+
+/** Sets sshj up with the JDK's cryptography, and with none of its SHA-1 or CBC defaults. */
+final class Algorithms {
+  static {
+    // Otherwise sshj installs BouncyCastle for the whole JVM, and does AES without the CPU's help.
+    SecurityUtils.setRegisterBouncyCastle(false);
+  }
+
+  private static final List<KeyAlgorithms.Factory> KEYS =
+      List.of(
+          KeyAlgorithms.EdDSA25519(),
+          KeyAlgorithms.ECDSASHANistp256(),
+          KeyAlgorithms.ECDSASHANistp384(),
+          KeyAlgorithms.ECDSASHANistp521(),
+          KeyAlgorithms.RSASHA512(),
+          KeyAlgorithms.RSASHA256(),
+          KeyAlgorithms.EdDSA25519CertV01(),
+          KeyAlgorithms.ECDSASHANistp256CertV01(),
+          KeyAlgorithms.ECDSASHANistp384CertV01(),
+          KeyAlgorithms.ECDSASHANistp521CertV01(),
+          rsaCertificate(new SignatureRSA.FactoryRSASHA512()),
+          rsaCertificate(new SignatureRSA.FactoryRSASHA256()));
+
+  private Algorithms() {}
+
+  private static KeyAlgorithms.Factory rsaCertificate(Factory.Named<Signature> signature) {
+    return new KeyAlgorithms.Factory(
+        signature.getName() + KeyBlob.CERTIFICATE, signature, KeyType.RSA_CERT);
+  }
+
+  static Config config(HostConfig host, HostKeyCheck hostKeys) {
+    ConfigImpl config = new ConfigImpl();
+    config.setVersion("Berth");
+    config.setLoggerFactory(new DebugOnly());
+    config.setRandomFactory(new SingletonRandomFactory(new JCERandom.Factory()));
+    config.setKeepAliveProvider(KeepAliveProvider.HEARTBEAT);
+    config.setCompressionFactories(List.of(new NoneCompression.Factory()));
+    // HostKeyCheck does it, against the real name.
+    config.setVerifyHostKeyCertificates(false);
+    // The Watchdog keeps time instead.
+    config.setTimeoutMs(0);
+    config.setKeyExchangeFactories(keyExchanges(host));
+    config.setKeyAlgorithms(hostKeyAlgorithms(host, hostKeys));
+    config.setCipherFactories(
+        allowed(
+            host,
+            "ciphers",
+            List.of(
+                GcmCiphers.AES128GCM(),
+                GcmCiphers.AES256GCM(),
+                BlockCiphers.AES128CTR(),
+                BlockCiphers.AES192CTR(),
+                BlockCiphers.AES256CTR(),
+                ChachaPolyCiphers.CHACHA_POLY_OPENSSH())));
+    config.setMACFactories(
+        allowed(
+            host,
+            "macs",
+            List.of(
+                Macs.HMACSHA2256Etm(),
+                Macs.HMACSHA2512Etm(),
+                Macs.HMACSHA2256(),
+                Macs.HMACSHA2512())));
+    return config;
+  }
+
+  private static List<Factory.Named<KeyExchange>> keyExchanges(HostConfig host) {
+    List<Factory.Named<KeyExchange>> exchanges =
+        allowed(
+            host,
+            "kexalgorithms",
+            List.of(
+                new Curve25519SHA256.Factory(),
+                new Curve25519SHA256.FactoryLibSsh(),
+                new ECDHNistP.Factory256(),
+                new ECDHNistP.Factory384(),
+                new ECDHNistP.Factory521(),
+                DHGroups.Group16SHA512(),
+                DHGroups.Group18SHA512(),
+                DHGroups.Group14SHA256(),
+                new DHGexSHA256.Factory()));
+    exchanges.add(new ExtInfoClientFactory());
+    return exchanges;
+  }
+
+  /** Puts first what known_hosts can vouch for, and among those the certificates. */
+  private static List<Factory.Named<KeyAlgorithm>> hostKeyAlgorithms(
+      HostConfig host, HostKeyCheck hostKeys) {
+    List<KeyAlgorithms.Factory> ordered = new ArrayList<>(KEYS);
+    ordered.sort(
+        Comparator.comparingInt(
+            algorithm -> {
+              String type = algorithm.getKeyType().toString();
+              return !hostKeys.knows(type) ? 2 : type.endsWith(KeyBlob.CERTIFICATE) ? 0 : 1;
+            }));
+    return allowed(host, "hostkeyalgorithms", List.copyOf(ordered));
+  }
+
+  private static <T> List<Factory.Named<T>> allowed(
+      HostConfig host, String keyword, List<Factory.Named<T>> supported) {
+    String list = host.value(keyword).orElse("*");
+    String patterns =
+        switch (list.charAt(0)) {
+          case '+', '^' -> "*";
+          case '-' -> "*,!" + list.substring(1).replace(",", ",!");
+          default -> list;
+        };
+    List<Factory.Named<T>> allowed = new ArrayList<>(supported);
+    allowed.removeIf(factory -> !Wildcards.matchList(patterns, factory.getName()));
+    return allowed;
+  }
+
+  static Signature signature(String algorithm) throws IOException {
+    return KEYS.stream()
+        .filter(factory -> factory.getName().equals(algorithm))
+        .findFirst()
+        .orElseThrow(() -> new IOException("only an agent or OpenSSH can sign with " + algorithm))
+        .create()
+        .newSignature();
+  }
+
+  /** sshj logs each lost link as an error with a stack trace, which Berth reports by itself. */
+  private static final class DebugOnly implements LoggerFactory {
+    @Override
+    public Logger getLogger(String name) {
+      Logger logger = DEFAULT.getLogger(name);
+      return logger.isDebugEnabled() ? logger : NOPLogger.NOP_LOGGER;
+    }
+
+    @Override
+    public Logger getLogger(Class<?> type) {
+      return getLogger(type.getName());
+    }
+  }
+}

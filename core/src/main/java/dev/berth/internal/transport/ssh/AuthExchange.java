@@ -1,0 +1,82 @@
+package dev.berth.internal.transport.ssh;
+
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import net.schmizz.sshj.AbstractService;
+import net.schmizz.sshj.Service;
+import net.schmizz.sshj.common.Buffer.PlainBuffer;
+import net.schmizz.sshj.common.Message;
+import net.schmizz.sshj.common.SSHException;
+import net.schmizz.sshj.common.SSHPacket;
+import net.schmizz.sshj.transport.Transport;
+
+/**
+ * Turns the user-authentication protocol into calls and replies. sshj's own service would ask the
+ * user on the thread that reads the socket, and cannot tell a partial success from a refusal.
+ */
+final class AuthExchange extends AbstractService {
+  /** What the server said. */
+  record Reply(Message type, PlainBuffer body) {}
+
+  private static final int MOST_UNREAD = 16;
+
+  private final Service next;
+  private final String user;
+  private final BlockingQueue<Object> replies = new LinkedBlockingQueue<>();
+
+  AuthExchange(Transport transport, Service next, String user) {
+    super("ssh-userauth", transport);
+    this.next = next;
+    this.user = user;
+  }
+
+  SSHPacket newRequest(String method) {
+    return new SSHPacket(Message.USERAUTH_REQUEST)
+        .putString(user)
+        .putString(next.getName())
+        .putString(method);
+  }
+
+  byte[] bytesToSign(SSHPacket request) {
+    return new PlainBuffer().putString(trans.getSessionID()).putBuffer(request).getCompactData();
+  }
+
+  boolean serverAccepts(String signatureAlgorithm) {
+    return trans.getServerSignatureAlgorithms().contains(signatureAlgorithm);
+  }
+
+  Reply call(SSHPacket request) throws IOException {
+    trans.write(request);
+    try {
+      Object reply = replies.take();
+      if (reply instanceof SSHException failure) {
+        throw failure;
+      }
+      return (Reply) reply;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted");
+    }
+  }
+
+  @Override
+  public void handle(Message type, SSHPacket packet) throws SSHException {
+    if (!type.in(50, 79) || replies.size() > MOST_UNREAD) {
+      throw new SSHException("unexpected " + type + " during the login");
+    }
+    if (type == Message.USERAUTH_SUCCESS) {
+      trans.setAuthenticated();
+      trans.setService(next);
+    }
+    if (type != Message.USERAUTH_BANNER) {
+      replies.add(new Reply(type, new PlainBuffer(packet.getCompactData())));
+    }
+  }
+
+  @Override
+  public void notifyError(SSHException error) {
+    replies.add(error);
+  }
+}

@@ -1,0 +1,255 @@
+package dev.berth.internal.transport.ssh;
+
+import dev.berth.ConnectionException;
+import dev.berth.Prompt;
+import dev.berth.internal.transport.ssh.AuthExchange.Reply;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import net.schmizz.sshj.common.Buffer.PlainBuffer;
+import net.schmizz.sshj.common.Message;
+import net.schmizz.sshj.common.SSHException;
+import net.schmizz.sshj.common.SSHPacket;
+import net.schmizz.sshj.common.SSHRuntimeException;
+import net.schmizz.sshj.transport.TransportException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Authenticates to one host, for as many steps as it asks. */
+final class Login {
+  private static final Logger log = LoggerFactory.getLogger(Login.class);
+  private static final String KEY = "publickey";
+  private static final String INTERACTIVE = "keyboard-interactive";
+  private static final String PASSWORD = "password";
+  private static final Map<String, String> SWITCHES =
+      Map.of(
+          KEY, "pubkeyauthentication",
+          INTERACTIVE, "kbdinteractiveauthentication",
+          PASSWORD, "passwordauthentication");
+  private static final int MOST_STEPS = 200;
+
+  private final HostConfig host;
+  private final AuthExchange exchange;
+  private final Dialogue dialogue;
+  private final boolean canHandOver;
+  private final Deque<Identity> identities = new ArrayDeque<>();
+  private final Map<String, Integer> triesLeft = new HashMap<>();
+  private final Set<String> tried = new LinkedHashSet<>();
+  private final StringBuilder unshown = new StringBuilder();
+  private List<String> offered = List.of();
+  private boolean done;
+  private boolean partly;
+  private boolean unusableKey;
+
+  /**
+   * Prepares a login.
+   *
+   * @param trusted whether passwords and codes may be sent to this server
+   * @param canHandOver whether the system's ssh can take over
+   */
+  Login(
+      HostConfig host,
+      AuthExchange exchange,
+      Dialogue dialogue,
+      boolean trusted,
+      boolean canHandOver) {
+    this.host = host;
+    this.exchange = exchange;
+    this.dialogue = dialogue;
+    this.canHandOver = canHandOver;
+    int tries =
+        trusted && !host.isOn("batchmode", false) ? host.positive("numberofpasswordprompts", 3) : 0;
+    triesLeft.put(INTERACTIVE, tries);
+    triesLeft.put(PASSWORD, tries);
+  }
+
+  void run() throws IOException {
+    exchange.request();
+    settle(exchange.call(exchange.newRequest("none")));
+    identities.addAll(Identity.all(host, dialogue));
+    try {
+      for (int steps = 0; !done; steps++) {
+        if (steps > MOST_STEPS || !step()) {
+          throw refusal();
+        }
+      }
+    } catch (TransportException e) {
+      String why = Failures.describe(e);
+      if (why.contains("authentication failures")) {
+        throw refused(why + ". IdentitiesOnly yes stops the agent's other keys being offered");
+      }
+      if (dialogue.questions() > 0) {
+        dialogue.refused(host);
+        throw Failures.hungUp(host, why);
+      }
+      throw e;
+    }
+  }
+
+  private List<String> usableMethods() {
+    String preferred =
+        host.value("preferredauthentications").orElse(KEY + "," + INTERACTIVE + "," + PASSWORD);
+    List<String> methods = new ArrayList<>(List.of(preferred.split(",", -1)));
+    methods.retainAll(offered);
+    methods.retainAll(SWITCHES.keySet());
+    methods.removeIf(method -> !host.isOn(SWITCHES.getOrDefault(method, ""), true));
+    methods.removeIf(
+        method ->
+            method.equals(KEY) ? identities.isEmpty() : triesLeft.getOrDefault(method, 0) <= 0);
+    return methods;
+  }
+
+  private boolean step() throws IOException {
+    List<String> methods = usableMethods();
+    if (methods.isEmpty() || !methods.get(0).equals(KEY)) {
+      handOverIfThatMayHelp();
+    }
+    for (String method : methods) {
+      if (method.equals(KEY)) {
+        offer(identities.remove());
+        return true;
+      }
+      if (dialogue.mayStartInteractive(host)) {
+        triesLeft.merge(method, -1, Integer::sum);
+        tried.add(method);
+        settle(method.equals(PASSWORD) ? sendPassword() : converse());
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private void handOverIfThatMayHelp() {
+    boolean kerberos =
+        host.isOn("gssapiauthentication", false)
+            && offered.stream().anyMatch(method -> method.startsWith("gssapi"));
+    if (kerberos || (unusableKey && offered.contains(KEY))) {
+      handOver(kerberos ? "the server offers Kerberos" : "sshj cannot use a key");
+    }
+  }
+
+  private void handOver(String reason) {
+    if (canHandOver && dialogue.questions() == 0) {
+      throw new NeedsOpenSsh(reason);
+    }
+  }
+
+  private ConnectionException refusal() {
+    if (!usableMethods().isEmpty() && !dialogue.mayPrompt()) {
+      return Failures.needsUser(host.hostName());
+    }
+    String kerberos =
+        offered.toString().contains("gssapi") ? ". Kerberos needs the system's ssh" : "";
+    return refused(
+        (unshown + " The server accepts " + String.join(", ", offered) + kerberos).strip());
+  }
+
+  private ConnectionException refused(String serverSays) {
+    dialogue.refused(host);
+    return Failures.refused(host, List.copyOf(tried), serverSays);
+  }
+
+  private void settle(Reply reply) throws IOException {
+    done = reply.type() == Message.USERAUTH_SUCCESS;
+    partly = false;
+    if (reply.type() == Message.USERAUTH_FAILURE) {
+      offered = List.of(reply.body().readString().split(",", -1));
+      partly = reply.body().readBoolean();
+    } else if (!done) {
+      throw new SSHException("unexpected " + reply.type() + " during the login");
+    }
+  }
+
+  private void offer(Identity identity) throws IOException {
+    try {
+      KeyBlob key = identity.key().get();
+      String signature = signatureAlgorithm(key.plain().type());
+      String algorithm = key.type().replace(key.plain().type(), signature);
+      if (!identity.quiet()) {
+        Reply reply = exchange.call(keyRequest(false, algorithm, key));
+        if (reply.type() != Message.USERAUTH_60) {
+          tried.add(identity.name());
+          settle(reply);
+          return;
+        }
+      }
+      if (identity.locked() && LocalMachine.MAC) {
+        handOver("the passphrase may be in the keychain");
+      }
+      SSHPacket request = keyRequest(true, algorithm, key);
+      request.putString(identity.signer().sign(signature, exchange.bytesToSign(request)));
+      settle(exchange.call(request));
+      tried.add(identity.name() + (partly ? " (accepted)" : ""));
+    } catch (TransportException e) {
+      throw e;
+    } catch (IOException | SSHRuntimeException e) {
+      unusableKey |= !identity.locked();
+      tried.add(identity.name() + " (" + Failures.describe(e) + ")");
+    }
+  }
+
+  private String signatureAlgorithm(String keyType) {
+    if (!keyType.equals("ssh-rsa")) {
+      return keyType;
+    }
+    return exchange.serverAccepts("rsa-sha2-512") ? "rsa-sha2-512" : "rsa-sha2-256";
+  }
+
+  private SSHPacket keyRequest(boolean signed, String algorithm, KeyBlob key) {
+    return exchange.newRequest(KEY).putBoolean(signed).putString(algorithm).putBytes(key.bytes());
+  }
+
+  private Reply sendPassword() throws IOException {
+    String text = host.user() + "@" + host.hostName() + "'s password: ";
+    String password = dialogue.answer(host, Prompt.of(Prompt.Kind.PASSWORD, host.hostName(), text));
+    Reply reply =
+        exchange.call(exchange.newRequest(PASSWORD).putBoolean(false).putString(password));
+    if (reply.type() == Message.USERAUTH_60) {
+      throw refused("The password has expired. Change it by logging in with ssh");
+    }
+    return reply;
+  }
+
+  private Reply converse() throws IOException {
+    int before = dialogue.questions();
+    Reply reply = exchange.call(exchange.newRequest(INTERACTIVE).putString("").putString(""));
+    for (int rounds = 0; reply.type() == Message.USERAUTH_60 && rounds < MOST_STEPS; rounds++) {
+      reply = exchange.call(answers(reply.body()));
+    }
+    if (dialogue.questions() == before) {
+      // Nobody was asked, so a second try could only send a second push.
+      triesLeft.put(INTERACTIVE, 0);
+    }
+    return reply;
+  }
+
+  private SSHPacket answers(PlainBuffer round) throws IOException {
+    String words = (round.readString() + "\n" + round.readString()).strip();
+    round.readString(); // the language
+    long count = round.readUInt32();
+    if (!words.isEmpty()) {
+      unshown.append(words).append('\n');
+      if (count == 0) {
+        log.info("{} says: {}", host.hostName(), words);
+        dialogue.noteSecondFactor();
+      }
+    }
+    SSHPacket answers = new SSHPacket(Message.USERAUTH_INFO_RESPONSE).putUInt32(count);
+    for (long i = 0; i < count; i++) {
+      String text = round.readString();
+      Prompt prompt =
+          Prompt.of(Dialogue.kindOf(text), host.hostName(), text)
+              .instruction(unshown.toString().strip())
+              .echoes(round.readBoolean());
+      unshown.setLength(0);
+      answers.putString(dialogue.answer(host, prompt));
+    }
+    return answers;
+  }
+}

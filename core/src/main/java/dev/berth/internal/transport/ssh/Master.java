@@ -1,0 +1,163 @@
+package dev.berth.internal.transport.ssh;
+
+import dev.berth.ConnectionException;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import net.schmizz.sshj.common.IOUtils;
+import org.jspecify.annotations.Nullable;
+
+/** An ssh master that Berth starts. Closing it ends the login, unless that was left to persist. */
+final class Master implements AutoCloseable {
+  private static final int LOOK_MILLIS = 4;
+  private static final int LOGIN_MINUTES = 10;
+  // A socket's path has about 100 characters, and ssh needs some of them for a temporary name.
+  private static final int LONGEST_PARENT = 50;
+
+  private final SshCommand command;
+  private final Dialogue dialogue;
+  private final Path folder;
+  private @Nullable Process keeper;
+  private int shown;
+
+  Master(SshCommand command, Dialogue dialogue) throws IOException {
+    this.command = command;
+    this.dialogue = dialogue;
+    this.folder = privateFolder();
+  }
+
+  /** Looks for a place that is short enough for a socket and is not mounted noexec. */
+  private static Path privateFolder() throws IOException {
+    List<String> places =
+        List.of(
+            System.getProperty("java.io.tmpdir"),
+            LocalMachine.variable("XDG_RUNTIME_DIR", "/tmp"),
+            "/tmp",
+            LocalMachine.home().toString());
+    for (String place : places) {
+      if (place.length() <= LONGEST_PARENT && Files.isWritable(Path.of(place))) {
+        Path folder = Files.createTempDirectory(Path.of(place).toAbsolutePath(), "berth-");
+        Path log = Files.createFile(folder.resolve("log"));
+        Files.setPosixFilePermissions(log, PosixFilePermissions.fromString("rwx------"));
+        if (Files.isExecutable(log)) {
+          return folder;
+        }
+        Files.delete(log);
+        Files.delete(folder);
+      }
+    }
+    throw new IOException("none of " + places + " can hold a socket and a script for ssh");
+  }
+
+  /**
+   * Logs in.
+   *
+   * @param shared the user's own socket, where the master then outlives this JVM; or null
+   */
+  ControlSocket logIn(@Nullable Path shared) throws IOException {
+    Path socket = shared != null ? shared : folder.resolve("m");
+    List<String> arguments = new ArrayList<>(List.of(folder.toString()));
+    arguments.addAll(command.master(socket, shared != null, dialogue));
+    ProcessBuilder builder = Scripts.bash("master.sh", arguments);
+    // Without a terminal, an old ssh turns to SSH_ASKPASS too.
+    LocalMachine.program("setsid").ifPresent(setsid -> builder.command().add(0, setsid.toString()));
+    try (Askpass askpass = new Askpass(folder, command.route(), dialogue)) {
+      askpass.install(builder.environment());
+      Process started = builder.redirectError(ProcessBuilder.Redirect.DISCARD).start();
+      keeper = started;
+      return awaitLogin(started, socket, shared != null, askpass);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted");
+    }
+  }
+
+  private ControlSocket awaitLogin(Process started, Path socket, boolean persists, Askpass askpass)
+      throws IOException, InterruptedException {
+    long quietSince = System.nanoTime();
+    while (System.nanoTime() - quietSince < TimeUnit.MINUTES.toNanos(LOGIN_MINUTES)) {
+      boolean ended = started.getInputStream().available() > 0 || !started.isAlive();
+      // A master that persists is safe from close() only once it has gone into the background.
+      Optional<ControlSocket> open =
+          ended || !persists ? ControlSocket.open(socket) : Optional.empty();
+      if (open.isPresent()) {
+        return open.get();
+      }
+      if (ended) {
+        throw failure();
+      }
+      if (askpass.serve(this::news)) {
+        quietSince = System.nanoTime();
+      }
+      Thread.sleep(LOOK_MILLIS);
+    }
+    throw new IOException("it does not answer");
+  }
+
+  private String log() {
+    try {
+      return LocalMachine.readText(folder.resolve("log"));
+    } catch (IOException e) {
+      return e.toString();
+    }
+  }
+
+  private String news() {
+    String log = log();
+    String news = log.substring(Math.min(shown, log.length()));
+    shown = log.length();
+    return news.lines()
+        .filter(line -> !line.startsWith("Warning: Permanently added"))
+        .collect(Collectors.joining("\n"))
+        .strip();
+  }
+
+  /** Sorts ssh's words, which are not translated, into the kinds of error. */
+  private ConnectionException failure() {
+    String words = log().replaceAll("(?m)^@+$|^@ +| +@$", "").replaceAll("\\s+", " ").strip();
+    String says = "ssh says: " + words;
+    Route route = command.route();
+    HostConfig host = route.hopNamedIn(words);
+    if (Failures.isUnknownName(words)) {
+      return Failures.unknownHost(host, new IOException(says));
+    }
+    if (words.contains("Host key verification failed")) {
+      String fault =
+          words.contains("REVOKED")
+              ? "is revoked"
+              : words.contains("CHANGED") ? "has changed" : "is unknown";
+      return Failures.hostKey("The host key of " + host + " " + fault + ". " + says);
+    }
+    if (words.contains("Permission denied (") || words.contains("authentication failures")) {
+      dialogue.refused(host);
+      return Failures.refused(host, tried(host), says);
+    }
+    if (dialogue.questions() > 0 && route.via() == null) {
+      return Failures.hungUp(host, says);
+    }
+    return Failures.unreachable(host, says, null);
+  }
+
+  private List<String> tried(HostConfig host) {
+    List<String> tried = new ArrayList<>();
+    Identity.all(host, dialogue).forEach(identity -> tried.add(identity.name()));
+    if (dialogue.questions() > 0) {
+      tried.add("the prompter's answers");
+    }
+    return tried;
+  }
+
+  @Override
+  public void close() {
+    if (keeper != null) {
+      IOUtils.closeQuietly(keeper.getOutputStream());
+    }
+  }
+}

@@ -1,0 +1,149 @@
+package dev.berth.internal.transport.ssh;
+
+import dev.berth.internal.transport.Channel;
+import dev.berth.internal.transport.Connection;
+import dev.berth.internal.transport.ProcessChannel;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** A login held by an ssh master: the user's own, or one that Berth starts. */
+final class OpenSshConnection implements Connection {
+  // A probe starts the user's shell, so it is sent half as often as a keep-alive would be.
+  private static final int PROBE_SECONDS = 20;
+  private static final int STALE_MASTER_SECONDS = 15;
+
+  private final SshCommand command;
+  private final ControlSocket socket;
+  private final @Nullable Master own;
+  private final Watchdog watchdog = new Watchdog();
+  private final Set<Channel> sessions = ConcurrentHashMap.newKeySet();
+
+  private OpenSshConnection(SshCommand command, ControlSocket socket, @Nullable Master own) {
+    this.command = command;
+    this.socket = socket;
+    this.own = own;
+  }
+
+  static Connection open(SshCommand command, Dialogue dialogue) {
+    HostConfig host = command.route().host();
+    Optional<Path> shared = host.value("controlpath").map(host::path);
+    Optional<ControlSocket> running = shared.flatMap(ControlSocket::open);
+    if (running.isPresent()) {
+      OpenSshConnection borrowed = new OpenSshConnection(command, running.get(), null);
+      // A master that has slept through a change of network still listens, but leads nowhere.
+      if (borrowed.answersWithin(STALE_MASTER_SECONDS)) {
+        dialogue.noteSecondFactor();
+        return borrowed.watched();
+      }
+      borrowed.close();
+    }
+    dialogue.refuseUnattendedProxy(command.route());
+    try {
+      boolean persists = running.isEmpty() && shared.isPresent() && mayPersist(host, shared.get());
+      return logIn(command, dialogue, persists ? shared.get() : null).watched();
+    } catch (IOException e) {
+      throw Failures.unreachable(host, Failures.describe(e), e);
+    }
+  }
+
+  /** Without ControlPersist, the user's terminals would hang on a master that dies with the JVM. */
+  private static boolean mayPersist(HostConfig host, Path socket) {
+    Path folder = socket.toAbsolutePath().getParent();
+    return host.value("controlmaster").filter(Set.of("auto", "true")::contains).isPresent()
+        && host.isOn("controlpersist", false)
+        && folder != null
+        && Files.isWritable(folder);
+  }
+
+  private static OpenSshConnection logIn(
+      SshCommand command, Dialogue dialogue, @Nullable Path shared) throws IOException {
+    Master master = new Master(command, dialogue);
+    boolean keep = false;
+    try {
+      ControlSocket socket = master.logIn(shared);
+      keep = shared == null;
+      return new OpenSshConnection(command, socket, keep ? master : null);
+    } finally {
+      if (!keep) {
+        master.close();
+      }
+    }
+  }
+
+  /** With ServerAliveInterval, the master notices a dead link by itself. */
+  private Connection watched() {
+    if (!command.route().host().setsKeepAlive()) {
+      watchdog.keepAlive(PROBE_SECONDS, 1, this::probe);
+      watchdog.start(this::close);
+    }
+    return this;
+  }
+
+  private void probe() {
+    if (answersWithin(2 * PROBE_SECONDS)) {
+      watchdog.heard();
+    }
+  }
+
+  /** A session that is refused is an answer too. */
+  private boolean answersWithin(int seconds) {
+    try {
+      Finished.run(command.session(socket.path(), "true"), seconds);
+      return socket.isOpen();
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  @Override
+  public Channel exec(String line) throws IOException {
+    Process process = Scripts.bash("session.sh", command.session(socket.path(), line)).start();
+    Channel session = new ProcessChannel(process);
+    sessions.add(session);
+    process.onExit().thenRun(() -> sessions.remove(session)).exceptionally(never -> null);
+    if (!isAlive()) {
+      session.close();
+      throw new IOException("the link to " + command.route().host() + " is closed");
+    }
+    return new Watched(session, watchdog.listenTo(session.input()));
+  }
+
+  @Override
+  public boolean isAlive() {
+    return socket.isOpen();
+  }
+
+  @Override
+  public void close() {
+    socket.close();
+    watchdog.stop();
+    sessions.forEach(Channel::close);
+    if (own != null) {
+      own.close();
+    }
+  }
+
+  private record Watched(Channel session, InputStream input) implements Channel {
+    @Override
+    public OutputStream output() {
+      return session.output();
+    }
+
+    @Override
+    public String errorTail() {
+      return session.errorTail();
+    }
+
+    @Override
+    public void close() {
+      session.close();
+    }
+  }
+}

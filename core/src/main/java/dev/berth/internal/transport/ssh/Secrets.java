@@ -1,0 +1,41 @@
+package dev.berth.internal.transport.ssh;
+
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** What one transport keeps from its logins, in memory only. It never holds a one-time code. */
+final class Secrets {
+  private final Map<String, String> answers = new ConcurrentHashMap<>();
+  private volatile boolean secondFactor;
+
+  Optional<String> recall(String subject) {
+    return Optional.ofNullable(answers.get(subject));
+  }
+
+  void keep(String subject, String answer) {
+    answers.put(subject, answer);
+  }
+
+  void forget(String subject) {
+    answers.remove(subject);
+  }
+
+  /** Tells whether the last login showed signs of a second factor. */
+  boolean hadSecondFactor() {
+    return secondFactor;
+  }
+
+  void hadSecondFactor(boolean had) {
+    secondFactor = had;
+  }
+
+  /** Tells whether sending the account's password would log in without troubling anybody. */
+  boolean passwordSuffices(HostConfig host) {
+    return !secondFactor && answers.containsKey(account(host));
+  }
+
+  static String account(HostConfig host) {
+    return host.user() + "@" + host;
+  }
+}

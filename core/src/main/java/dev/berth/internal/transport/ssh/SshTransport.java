@@ -1,0 +1,120 @@
+package dev.berth.internal.transport.ssh;
+
+import dev.berth.ClusterException;
+import dev.berth.ConnectionException;
+import dev.berth.Prompter;
+import dev.berth.internal.transport.Connection;
+import dev.berth.internal.transport.Transport;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Chooses the client for each login, and carries what the user has said from one to the next. */
+final class SshTransport implements Transport {
+  /** The values of the profile's {@code transport}. */
+  enum Client {
+    AUTO,
+    SSHJ,
+    OPENSSH
+  }
+
+  private static final Logger log = LoggerFactory.getLogger(SshTransport.class);
+  private static final List<String> BEYOND_SSHJ =
+      List.of(
+          "controlpath",
+          "proxycommand",
+          "forwardagent",
+          "setenv",
+          "gssapidelegatecredentials",
+          "gssapikeyexchange",
+          "hostbasedauthentication",
+          "pkcs11provider",
+          "knownhostscommand",
+          "revokedhostkeys",
+          "verifyhostkeydns",
+          "bindaddress",
+          "bindinterface");
+
+  private final Target target;
+  private final @Nullable String vpn;
+  private final Prompter prompter;
+  private final Secrets secrets = new Secrets();
+  private Client client;
+  private boolean hasConnected;
+
+  SshTransport(Target target, Client client, @Nullable String vpn, Prompter prompter) {
+    this.target = target;
+    this.client = client;
+    this.vpn = vpn;
+    this.prompter = prompter;
+  }
+
+  @Override
+  public synchronized Connection connect(boolean mayPrompt) {
+    Dialogue dialogue = new Dialogue(prompter, secrets, mayPrompt);
+    try {
+      Connection connection = open(dialogue);
+      dialogue.succeeded();
+      hasConnected = true;
+      return connection;
+    } catch (ConnectionException e) {
+      if (Failures.isNetwork(e) && hasConnected && dialogue.mayHaveTroubledUser()) {
+        // An unreachable host is tried again, which would repeat a jump host's second factor.
+        throw ConnectionException.of(ConnectionException.Kind.LOST, Failures.describe(e), e);
+      }
+      throw vpn != null && Failures.isNetwork(e) ? Failures.withVpnHint(e, vpn) : e;
+    }
+  }
+
+  private Connection open(Dialogue dialogue) {
+    // OpenSSH cannot read a file with a byte order mark, and the built-in parser can.
+    Path config =
+        Objects.requireNonNullElse(target.configFile(), LocalMachine.path("~/.ssh/config"));
+    Optional<Path> ssh =
+        LocalMachine.program("ssh")
+            .filter(found -> client == Client.OPENSSH || !LocalMachine.hasByteOrderMark(config));
+    Route route = Route.to(target, ssh.orElse(null));
+    Optional<SshCommand> system =
+        ssh.filter(found -> client != Client.SSHJ && canKeepMaster())
+            .map(found -> new SshCommand(found, route));
+    if (client == Client.OPENSSH || (system.isPresent() && isBeyondSshj(route))) {
+      return OpenSshConnection.open(system.orElseThrow(SshTransport::noOpenSsh), dialogue);
+    }
+    try {
+      dialogue.refuseUnattendedProxy(route);
+      return SshjConnection.open(route, dialogue, system.isPresent());
+    } catch (NeedsOpenSsh e) {
+      log.debug("Logging in to {} with the system's ssh: {}", route.host(), e.getMessage());
+      client = Client.OPENSSH;
+      return OpenSshConnection.open(system.orElseThrow(), dialogue);
+    }
+  }
+
+  private static boolean canKeepMaster() {
+    return !LocalMachine.WINDOWS && LocalMachine.program("bash").isPresent();
+  }
+
+  private static boolean isBeyondSshj(Route route) {
+    return route.hops().anyMatch(hop -> BEYOND_SSHJ.stream().anyMatch(key -> hop.isOn(key, false)));
+  }
+
+  private static ClusterException noOpenSsh() {
+    return new ClusterException(
+        "The transport \"openssh\" needs ssh and bash on the PATH, and Windows' ssh cannot share a"
+            + " login. Install them, or set the profile's transport to \"auto\".");
+  }
+
+  @Override
+  public String terminalCommand(String command) {
+    return TerminalCommand.of(target, command, LocalMachine.WINDOWS);
+  }
+
+  @Override
+  public String toString() {
+    return "ssh " + target.alias();
+  }
+}

@@ -1,0 +1,39 @@
+package dev.berth.internal.transport.ssh;
+
+import dev.berth.Profile;
+import dev.berth.Prompter;
+import dev.berth.internal.transport.Transport;
+import java.nio.file.Path;
+import java.util.Locale;
+
+/** The way into this package. */
+public final class SshTransports {
+  private SshTransports() {}
+
+  /**
+   * Returns a way to a host. Nothing is read or sent until it connects.
+   *
+   * @param host an alias, {@code user@host} or {@code ssh://user@host:port}; the profile's user and
+   *     port outrank it
+   * @throws IllegalArgumentException if {@code ssh} would not take the host, user or port
+   */
+  public static Transport create(Profile profile, String host, Prompter prompter) {
+    Target named = Target.parse(host);
+    Target target =
+        new Target(
+            named.alias(),
+            profile.setting("user").map(Target::checkUser).orElse(named.user()),
+            profile.setting("port").map(Target::parsePort).orElse(named.port()),
+            profile.setting("sshConfig").map(SshTransports::file).orElse(null),
+            profile.setting("identityFile").map(name -> file(name).toString()).orElse(null),
+            null);
+    SshTransport.Client client =
+        SshTransport.Client.valueOf(
+            profile.setting("transport").orElse("auto").toUpperCase(Locale.ROOT));
+    return new SshTransport(target, client, profile.setting("vpn").orElse(null), prompter);
+  }
+
+  private static Path file(String name) {
+    return LocalMachine.path(name).toAbsolutePath();
+  }
+}
