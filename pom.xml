@@ -134,6 +134,7 @@
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <systemPropertyVariables>
             <org.slf4j.simpleLogger.defaultLogLevel>${tests.log}</org.slf4j.simpleLogger.defaultLogLevel>
+            <org.slf4j.simpleLogger.log.dev.berth.testkit>warn</org.slf4j.simpleLogger.log.dev.berth.testkit>
             <org.slf4j.simpleLogger.log.net.schmizz>off</org.slf4j.simpleLogger.log.net.schmizz>
           </systemPropertyVariables>
           <properties>
@@ -157,6 +158,45 @@
       <plugin>
         <artifactId>maven-install-plugin</artifactId>
         <version>3.2.0</version>
+      </plugin>
+      <plugin>
+        <artifactId>maven-clean-plugin</artifactId>
+        <version>3.5.0</version>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.11.0</version>
+      </plugin>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.4.0</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <configuration>
+          <!-- "missing" also demands a tag for each parameter. JavadocTest checks for comments. -->
+          <doclint>all,-missing</doclint>
+          <failOnWarnings>true</failOnWarnings>
+          <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
+          <detectOfflineLinks>false</detectOfflineLinks>
+          <notimestamp>true</notimestamp>
+          <quiet>true</quiet>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>
@@ -272,6 +312,48 @@
                     <argument>${maven.multiModuleProjectDirectory}/scripts/lint-shell</argument>
                   </arguments>
                 </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <profile>
+      <!-- scripts/compare-api sets api.old to a folder with the jars of an earlier commit. -->
+      <id>compare-api</id>
+      <activation>
+        <property>
+          <name>api.old</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <oldVersion>
+                <file>
+                  <path>${api.old}/${project.artifactId}.jar</path>
+                </file>
+              </oldVersion>
+              <parameter>
+                <onlyModified>true</onlyModified>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <ignoreMissingOldVersion>true</ignoreMissingOldVersion>
+                <excludes>
+                  <exclude>dev.berth.internal</exclude>
+                  <exclude>dev.berth.spi</exclude>
+                </excludes>
+              </parameter>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
               </execution>
             </executions>
           </plugin>

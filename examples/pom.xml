@@ -13,6 +13,9 @@
   <description>Programs to copy, and the benchmark.</description>
 
   <properties>
+    <maven.install.skip>true</maven.install.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+    <maven.source.skip>true</maven.source.skip>
     <!-- These tests mostly wait for the cluster. -->
     <tests.threads>6</tests.threads>
     <tests.methods>concurrent</tests.methods>
