@@ -1,6 +1,7 @@
 package dev.berth;
 
 import dev.berth.JsonTree.Kind;
+import dev.berth.internal.text.SavedText;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

@@ -65,6 +65,20 @@ final class ProfileKeys {
 
           // Environments
           choice("buildOn", "login", "node").orElse("login"),
+          number("build.cpus").orElse("1"),
+          text("build.memory")
+              .matching("(?i)\\d+(\\.\\d+)? ?[KMGT](i?B)?", "an amount such as 16G"),
+          duration("build.time").atLeast("1s").orElse("1h"),
+          list("python.modules"),
+          text("python.command").orElse("python3"),
+          list("python.create"),
+          list("python.pipOptions"),
+          list("conda.modules"),
+          text("conda.home"),
+          text("conda.installer"),
+          list("apptainer.modules"),
+          text("apptainer.command"),
+          list("apptainer.binds"),
           // Jupyter
           ports("jupyter.ports"));
 

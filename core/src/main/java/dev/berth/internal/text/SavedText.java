@@ -1,4 +1,4 @@
-package dev.berth;
+package dev.berth.internal.text;
 
 import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
@@ -9,11 +9,11 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 
 /** Decodes a text file in whichever way an editor saved it. */
-final class SavedText {
+public final class SavedText {
   private SavedText() {}
 
   /** Returns the text without a byte order mark. Line ends stay as they are. */
-  static String decode(byte[] bytes) {
+  public static String decode(byte[] bytes) {
     return new String(bytes, charsetOf(bytes)).replaceFirst("^\uFEFF+", "");
   }
 

@@ -1,0 +1,105 @@
+package dev.berth.internal.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.berth.Environment;
+import dev.berth.spi.Layer;
+import dev.berth.spi.Recipe;
+import dev.berth.spi.RecipeFiles;
+import dev.berth.spi.Script;
+import dev.berth.spi.Sh;
+import dev.berth.spi.Site;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/**
+ * The files of an environment on one site, and the lines that enter it. Every file's name depends
+ * on its content, so a file that is there is right, and a queued job's files never change.
+ */
+final class EnvironmentPlan {
+  private static final Script LAYERS = resource("layers.sh");
+  private static final Script BUILD = resource("build.sh");
+
+  private final Site site;
+  private final List<Layer> outer = new ArrayList<>();
+  private final Map<String, Supplier<byte[]>> files = new LinkedHashMap<>();
+  private final StringBuilder layerLines = new StringBuilder();
+  private final String library;
+  private String key = "";
+
+  EnvironmentPlan(Site site, Environment environment) {
+    this.site = site;
+    String builder = addScript("build", BUILD.text());
+    this.library = addScript("layers", assignments(Map.of("builder", builder)) + LAYERS.text());
+    for (Environment part : environment.layers()) {
+      if (!(part instanceof Layer layer)) {
+        throw new IllegalArgumentException(
+            part.getClass().getName() + " must implement dev.berth.spi.Layer to be run in.");
+      }
+      add(layer);
+    }
+  }
+
+  /** Returns the line that defines {@code berth_layer} and {@code berth_exec}. */
+  String libraryLine() {
+    return ". " + Sh.quote(library) + " || exit\n";
+  }
+
+  /** Returns the lines that build what is not built, outermost first. */
+  String layerLines() {
+    return layerLines.toString();
+  }
+
+  /** Returns the files' contents by their paths under the work directory. */
+  Map<String, Supplier<byte[]>> files() {
+    return files;
+  }
+
+  private void add(Layer layer) {
+    Recipe recipe = layer.recipe(site, List.copyOf(outer));
+    recipe.needs().forEach(this::add);
+    outer.add(layer);
+
+    // The script is no part of the key, so that a newer Berth uses the builds of an older one.
+    String inputs = assignments(recipe.inputs());
+    key = digest(String.join("\0", key, recipe.kind(), inputs, recipe.files().digest()));
+    String text = recipe.script().text();
+    String script = addScript(recipe.kind(), inputs + assignments(recipe.settings()) + text);
+    String shell = text.startsWith("# shellcheck shell=sh\n") ? "/bin/sh" : "bash";
+    layerLines.append("berth_layer ").append(Sh.join(shell, script));
+    recipe.folder().ifPresent(folder -> addBuilt(folder + "/" + recipe.kind() + "-" + key, recipe));
+    layerLines.append('\n');
+  }
+
+  private void addBuilt(String home, Recipe recipe) {
+    layerLines.append(' ').append(Sh.quote(site.workDir() + "/" + home));
+    files.put(home + "/inputs", () -> assignments(recipe.inputs()).getBytes(UTF_8));
+    for (String name : recipe.files().names()) {
+      files.put(home + "/files/" + name, () -> recipe.files().content(name));
+    }
+  }
+
+  private String addScript(String name, String text) {
+    String path = "envs/.scripts/" + name + "-" + digest(text) + ".sh";
+    files.put(path, () -> text.getBytes(UTF_8));
+    return site.workDir() + "/" + path;
+  }
+
+  private static String assignments(Map<String, String> variables) {
+    StringBuilder lines = new StringBuilder();
+    variables.forEach(
+        (name, value) -> lines.append("berth_" + name + "=" + Sh.quote(value) + "\n"));
+    return lines.toString();
+  }
+
+  private static String digest(String text) {
+    return RecipeFiles.none().plus("text", text).digest();
+  }
+
+  static Script resource(String name) {
+    return Script.read(EnvironmentPlan.class.getResourceAsStream(name));
+  }
+}

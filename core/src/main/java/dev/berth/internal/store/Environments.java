@@ -1,0 +1,164 @@
+package dev.berth.internal.store;
+
+import dev.berth.Allocation;
+import dev.berth.Command;
+import dev.berth.Environment;
+import dev.berth.Execution;
+import dev.berth.Profile;
+import dev.berth.Resources;
+import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.transport.Host;
+import dev.berth.internal.transport.Reporter;
+import dev.berth.internal.transport.Waits;
+import dev.berth.spi.Reply;
+import dev.berth.spi.Script;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+
+/** Puts environments on one cluster, and builds them where the profile says. Thread-safe. */
+public final class Environments {
+  private static final Script STAGE = EnvironmentPlan.resource("stage.sh");
+  private static final int FILES_MISSING = 2;
+  private static final int NOT_BUILT = 3;
+  private static final int NOT_ON_THIS_MACHINE = 69;
+
+  /** Another program may free an environment, so what is known of one holds only for a while. */
+  private static final Duration TRUSTED = Duration.ofMinutes(1);
+
+  private final Host host;
+  private final Reporter reporter;
+  private final Map<Environment, Deadline> staged = new ConcurrentHashMap<>();
+  private final Map<Environment, CompletableFuture<Boolean>> staging = new ConcurrentHashMap<>();
+
+  public Environments(Host host, Reporter reporter) {
+    this.host = host;
+    this.reporter = reporter;
+  }
+
+  /**
+   * Makes an environment ready to be named in a command's script. Callers that come together share
+   * one try, and its failure.
+   */
+  public void stage(Environment environment) {
+    while (staged.getOrDefault(environment, Deadline.now()).passed()) {
+      CompletableFuture<Boolean> mine = new CompletableFuture<>();
+      CompletableFuture<Boolean> running = staging.putIfAbsent(environment, mine);
+      if (running == null) {
+        stageFor(mine, environment);
+      } else {
+        Waits.get(running);
+      }
+    }
+  }
+
+  private void stageFor(CompletableFuture<Boolean> others, Environment environment) {
+    try {
+      EnvironmentPlan plan = new EnvironmentPlan(host, environment);
+      if (!upload(environment, plan)) {
+        buildOnLogin(environment, build(plan, "build"));
+      }
+      staged.put(environment, Deadline.in(TRUSTED));
+    } catch (RuntimeException e) {
+      // One caller's interruption is no reason for the others to fail.
+      if (!Thread.currentThread().isInterrupted()) {
+        others.completeExceptionally(e);
+      }
+      throw e;
+    } finally {
+      staging.remove(environment);
+      others.complete(true);
+    }
+  }
+
+  /** Builds an environment now: if it is not built, or in any case with {@code again}. */
+  public void prepare(
+      Environment environment, boolean again, Function<Resources, Allocation> allocate) {
+    EnvironmentPlan plan = new EnvironmentPlan(host, environment);
+    boolean built = upload(environment, plan);
+    Command build = build(plan, again ? "rebuild" : "build");
+    if ((again || !built) && !buildOnLogin(environment, build)) {
+      try (Allocation node = allocate.apply(buildResources());
+          BuildOutput output = new BuildOutput(environment, node.host(), reporter)) {
+        Execution running = node.start(build);
+        running.follow(output::line);
+        output.check(running.await().exitCode());
+      }
+    }
+    staged.put(environment, Deadline.in(TRUSTED));
+  }
+
+  /** Forgets what is on the cluster. It is for after environments were removed. */
+  public void forget() {
+    staged.clear();
+  }
+
+  /** Copies the files that are missing, and tells whether the environment is built. */
+  private boolean upload(Environment environment, EnvironmentPlan plan) {
+    List<String> arguments = new ArrayList<>(List.of(host.workDir(), lines(plan, "check")));
+    arguments.addAll(plan.files().keySet());
+    Reply reply = host.run(STAGE.with(arguments));
+    if (reply.exitCode() == FILES_MISSING) {
+      reply = host.run(STAGE.with(arguments).input(archive(plan)));
+    }
+    if (reply.exitCode() != NOT_BUILT) {
+      reply.orThrow("The files of " + environment + " cannot be put in " + host.workDir());
+    }
+    return reply.ok();
+  }
+
+  /** Returns false if the build is for a compute node to do. */
+  private boolean buildOnLogin(Environment environment, Command build) {
+    if (host.profile().setting("buildOn").orElseThrow().equals("node")) {
+      return false;
+    }
+    try (BuildOutput output = new BuildOutput(environment, host.name(), reporter)) {
+      int exitCode = LoginBuild.run(host.link(), CommandScript.render(host, build), output::line);
+      if (exitCode == NOT_ON_THIS_MACHINE) {
+        output.line("berth: this machine cannot build it, so a compute node will.");
+        return false;
+      }
+      output.check(exitCode);
+      return true;
+    }
+  }
+
+  private Command build(EnvironmentPlan plan, String mode) {
+    return Command.shell(lines(plan, mode)).directory(host.workDir());
+  }
+
+  private static String lines(EnvironmentPlan plan, String mode) {
+    return plan.libraryLine() + "berth_mode=" + mode + "\n" + plan.layerLines();
+  }
+
+  private Resources buildResources() {
+    Profile profile = host.profile();
+    Resources wanted =
+        Resources.none()
+            .cpus(profile.settingInt("build.cpus").orElseThrow())
+            .time(profile.settingDuration("build.time").orElseThrow());
+    return profile.setting("build.memory").map(wanted::memory).orElse(wanted);
+  }
+
+  private static byte[] archive(EnvironmentPlan plan) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try {
+      TarWriter tar = new TarWriter(bytes);
+      for (var file : plan.files().entrySet()) {
+        // A definition file copies these into an image, mode and all. Their folders are private.
+        tar.file(file.getKey(), 0755, file.getValue().get());
+      }
+      tar.finish();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+}

@@ -1,0 +1,131 @@
+# shellcheck shell=bash
+# Arguments: MODE HOME BASE COMMAND_FILE WORDS...
+# Builds a layer by running WORDS, or waits for whoever does, and prints the build's number.
+#
+# Each try has a numbered folder in HOME, and belongs to the process whose mkdir made it. That is
+# atomic on NFS, and no lock is ever broken: a dead builder is passed by, to the next number.
+#   log     the tools' output
+#   beat    the time, rewritten while the builder lives
+#   state   empty at first; its first line is "built", "failed TIME ATTEMPT" or "abandoned"
+#   prefix  the result, which nobody uses before the state is "built"
+mode=$1 home=$2 base=$3 command_file=$4
+shift 4
+name=${home##*/}
+silence=${BERTH_BUILD_SILENCE:-90}
+long_ago=600
+not_here=69
+
+# The output may be a link that gets cut, and the build goes on without it.
+trap '' PIPE
+say() { echo "berth: $*" >&2; }
+
+read_state() {
+  state='' failed_at='' failed_attempt=''
+  read -r state failed_at failed_attempt 2>/dev/null <"$try/state"
+  [[ -n $state ]]
+}
+
+abandon() {
+  echo abandoned >>"$try/state"
+  read_state
+  [[ $state != abandoned ]] || discard
+}
+
+discard() {
+  chmod -R u+rwX "$try/prefix" 2>/dev/null
+  rm -rf -- "$try/prefix"
+}
+
+# Outlives the signals that end the builder, to say so at once.
+beat() {
+  trap '' HUP INT TERM USR1 USR2
+  until read_state; do
+    if kill -0 $$; then
+      date +%s >"$try/beat"
+      : >"$home.lock"
+      sleep 1
+    else
+      rm -f -- "$home.lock"
+      abandon
+      return
+    fi
+  done
+  rm -f -- "$home.lock"
+}
+
+build() {
+  local statuses
+  : >"$try/state" && mkdir -p -- "$home/files" || exit
+  (beat </dev/null >/dev/null 2>&1 &)
+  say "building $name on $HOSTNAME"
+  (
+    trap - PIPE
+    cd -- "$home/files" && BERTH_BUILDING=1 exec "$@" build "$try/prefix" "$home/files"
+  ) 2>&1 | tee "$try/log" >&2
+  statuses=("${PIPESTATUS[@]}")
+  case ${statuses[0]} in
+    0) echo built >>"$try/state" || exit ;;
+    "$not_here")
+      abandon
+      exit "$not_here"
+      ;;
+    *)
+      # Space comes first, since a full disk may be the cause.
+      discard
+      echo "failed $(date +%s) ${BERTH_ATTEMPT:-1}" >>"$try/state"
+      say "the build of $name failed with exit code ${statuses[0]}. Its log is $try/log"
+      exit 1
+      ;;
+  esac
+  read_state
+}
+
+# Silence is timed by this machine's clock alone, as the builder's may be minutes off.
+await() {
+  local heard=$SECONDS last=none now
+  say "waiting for the build of $name that is under way. Its log is $try/log"
+  until read_state; do
+    now=
+    read -r now 2>/dev/null <"$try/beat"
+    [[ $now == "$last" ]] || heard=$SECONDS
+    last=$now
+    if ((SECONDS - heard > silence || (SECONDS - heard > 5 && now > 0 && $(date +%s) - now > long_ago))); then
+      say "that build has stopped, so it starts again"
+      abandon || exit
+    else
+      sleep 1
+    fi
+  done
+}
+
+# Work that was submitted before a build failed shares the failure, for a while. Later work, and a
+# later attempt, tries again.
+shares_failure() {
+  [[ -f $command_file && ! $command_file -nt $try/state ]] &&
+    ((${BERTH_ATTEMPT:-1} <= failed_attempt && $(date +%s) - failed_at < long_ago))
+}
+
+number=1
+while [[ -d $home/$base$((number + 1)) ]]; do ((number++)); done
+for ((; ; number++)); do
+  try=$home/$base$number
+  witnessed=yes
+  if complaint=$(mkdir -- "$try" 2>&1); then
+    build "$@"
+  elif [[ ! -d $try && $complaint != *xists* ]]; then
+    say "cannot build $name: $complaint. If it was removed, call cluster.prepare(environment)."
+    exit 1
+  elif read_state; then
+    witnessed=
+  else
+    await
+  fi
+  if [[ $state == built && ($witnessed || $mode != rebuild) ]]; then
+    echo "$base$number"
+    exit
+  elif [[ $state == failed ]] && { [[ $witnessed ]] || shares_failure; }; then
+    tail -n 50 "$try/log" >&2
+    say "the build of $name failed, as shown above. cluster.prepare(environment) tries it again."
+    exit 1
+  fi
+done

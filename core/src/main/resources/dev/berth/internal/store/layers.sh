@@ -1,0 +1,47 @@
+# shellcheck shell=bash disable=SC2154
+# Read by a command's script, which then names its layers, outermost first, and its program.
+# berth_builder, the path of build.sh, is set above.
+
+# What to do about a layer's build: build, rebuild, or check (exit with 3 if there is none).
+berth_mode=build
+# The words that run a program inside the layers so far.
+berth_inside=()
+# The number of the last build so far, and a dot. A build belongs to the builds around it.
+berth_base=
+berth_command=${BASH_SOURCE[1]-}
+[[ -z $berth_command || $berth_command == /* ]] || berth_command=$PWD/$berth_command
+
+# Sets berth_build to the newest complete build of the layer kept in $1.
+berth_find() {
+  local number state
+  berth_build=
+  for ((number = 1; ; number++)); do
+    [[ -d $1/$berth_base$number ]] || break
+    state=
+    read -r state _ 2>/dev/null <"$1/$berth_base$number/state"
+    [[ $state != built ]] || berth_build=$berth_base$number
+  done
+  [[ -n $berth_build ]]
+}
+
+# berth_layer SHELL SCRIPT [HOME] adds a layer. One with a home is built first, if need be.
+berth_layer() {
+  local berth_prefix=
+  if (($# > 2)); then
+    if [[ $berth_mode == rebuild ]] || ! berth_find "$3"; then
+      [[ $berth_mode != check ]] || exit 3
+      berth_build=$("$BASH" "$berth_builder" "$berth_mode" "$3" "$berth_base" "$berth_command" \
+        "${berth_inside[@]}" "$1" "$2" </dev/null) || exit
+    fi
+    berth_prefix=$3/$berth_build/prefix
+    berth_base=$berth_build.
+  fi
+  berth_inside+=("$1" "$2" enter "$berth_prefix")
+}
+
+berth_exec() {
+  # The shells that layers run in disagree on how to exec a program whose name starts with '-'.
+  # shellcheck disable=SC2016
+  [[ $1 != -* ]] || set -- bash -c 'exec -- "$@"' bash "$@"
+  exec "${berth_inside[@]}" "$@"
+}
