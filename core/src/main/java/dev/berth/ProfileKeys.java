@@ -62,6 +62,7 @@ final class ProfileKeys {
           // HTCondor
 
           // Plain processes
+          number("direct.cpus"),
 
           // Environments
           choice("buildOn", "login", "node").orElse("login"),

@@ -1,0 +1,126 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# Arguments: the machine's folder, an action, and the action's own.
+
+# Run in a submission's folder, with the submitter's variables as input. Prints the id.
+action_submit() {
+  local last=0 link
+  # shellcheck disable=SC1091
+  source ./request.sh || exit
+  check_request
+  lock
+  if ! load "$PWD"; then
+    [[ ! -f $state/last-id ]] || read -r last <"$state/last-id"
+    id=$((last + 1))
+    echo "$id" 1<>"$state/last-id" &&
+      mkdir -p direct/again direct/cancel direct/ended &&
+      cat >direct/environment.sh &&
+      echo "id=$id capacity=$capacity devices='$devices'" >direct/granted.sh &&
+      printf -v link '%s/queue/%09d' "$state" "$id" &&
+      ln -s "$PWD" "$link" &&
+      echo 0 >direct/next || exit
+  fi
+  echo "queued $id"
+  dispatch
+  unlock
+}
+
+# Job control gives a background process its own group, with no signal ignored.
+action_launch() {
+  load_id "$1" && cd / || exit
+  set -m
+  keep "$2" "$3" &
+}
+
+action_stop() {
+  local family=()
+  alive "$1" || return
+  find_family "${1%%@*}"
+  signal TERM "$1"
+  set -m
+  finish_family "${1%%@*}" &
+}
+
+# Prints a line for each submission, followed by lines for its jobs that are out of the ordinary.
+action_list() {
+  local link file
+  lock
+  dispatch
+  now
+  for link in "$state"/queue/*; do
+    load "$link" || continue
+    echo "submission $id $name $array $size $next $cpus $gpus $seconds ${waits[id]:--}"
+    for file in "$state/running/${id}_"*; do
+      load_running "$file"
+      echo "running ${file##*_} $((now - started)) $held_devices"
+    done
+    for file in "$records"/again/*; do echo "again ${file##*/}"; done
+    for file in "$records"/cancel/*; do echo "cancel ${file##*/}"; done
+  done
+  unlock
+}
+
+# Arguments: pairs of a submission's folder and an index, or "all".
+action_history() {
+  local file line
+  folder=
+  while (($#)); do
+    if [[ $1 == "$folder" && -f $1/direct/next ]] || load "$1"; then
+      if [[ $2 == all ]]; then files=("$records"/ended/*[0-9]); else files=("$records/ended/$2"); fi
+      for file in "${files[@]}"; do
+        [[ -f $file ]] || continue
+        while read -r line; do echo "$id $name $array ${file##*/} $line"; done <"$file"
+      done
+    fi
+    shift 2
+  done
+}
+
+# Arguments: "ids", "names" or "all", and then those.
+action_cancel() {
+  local by="cancelled by ${USER:-$(id -un)}" what=$1 link job loaded=''
+  shift
+  lock
+  if [[ $what == ids ]]; then
+    for job; do
+      [[ $loaded == "${job%_*}" ]] || load_id "${job%_*}" || { loaded='' && continue; }
+      loaded=$id
+      if [[ $job == *_* ]]; then cancel_job "${job#*_}" "$by"; else cancel_submission "$by"; fi
+    done
+  else
+    for link in "$state"/queue/*; do
+      load "$link" && [[ $what == all || " $* " == *" $name "* ]] && cancel_submission "$by"
+    done
+  fi
+  dispatch
+  unlock
+}
+
+# Prints the seconds and the CPU time of the latest attempt of job $2 in folder $1, if it has ended.
+action_usage() {
+  local file=$1/direct/ended/$2.usage
+  [[ ! -f $file ]] || { head -n 1 "$file" && tail -n 1 "$file"; }
+}
+
+# Opens a shell with the devices of the allocation in folder $1.
+action_shell() {
+  { load "$1" && [[ -f $state/running/${id}_0 ]]; } || fail "The allocation is not running."
+  load_running "$state/running/${id}_0"
+  export CUDA_VISIBLE_DEVICES=${held_devices#-} CUDA_DEVICE_ORDER=PCI_BUS_ID
+  exec env -u LC_ALL "${SHELL:-bash}"
+}
+
+action_machine() {
+  local device tool
+  echo "cpus $(count_cpus)"
+  echo "memory $(count_memory)"
+  list_gpus | while read -r device; do echo "gpu $device"; done
+  [[ -n $(list_gpus) ]] || echo "no-gpus $(why_no_gpus | head -n 1)"
+  echo "bash $BASH_VERSION"
+  for tool in env mkfifo mktemp ps setsid perl; do
+    command -v "$tool" >/dev/null || [[ $tool == ps && -n $proc ]] || echo "missing $tool"
+  done
+}
+
+[[ $2 == shell ]] || umask 077
+state=$1
+"action_$2" "${@:3}"
