@@ -1,0 +1,218 @@
+package dev.berth.apptainer;
+
+import dev.berth.Profile;
+import dev.berth.env.Modules;
+import dev.berth.spi.Layer;
+import dev.berth.spi.Recipe;
+import dev.berth.spi.Script;
+import dev.berth.spi.Site;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A container, run by Apptainer or Singularity. The command keeps its variables and its directory,
+ * sees Berth's work directory and the profile's caches, and has the job's GPUs if there are any.
+ * The image needs {@code /bin/sh}, and bash for {@code Command.shell}. Immutable: each fluent
+ * method returns a copy.
+ */
+public final class Apptainer implements Layer {
+  private static final Script SCRIPT = resource("apptainer.sh");
+  private static final Script INSIDE = resource("inside.sh");
+
+  private final Source source;
+  private final Settings settings;
+
+  // Held in a final field and changed only before that, so an Apptainer is safe to share.
+  private static final class Settings {
+    final List<Bind> binds = new ArrayList<>();
+    final List<String> options = new ArrayList<>();
+    final List<String> buildOptions = new ArrayList<>();
+    boolean sandbox;
+    boolean contained;
+    Optional<String> home = Optional.empty();
+    Optional<String> directory = Optional.empty();
+    Optional<Boolean> unpacked = Optional.empty();
+
+    Settings copy() {
+      Settings next = new Settings();
+      next.binds.addAll(binds);
+      next.options.addAll(options);
+      next.buildOptions.addAll(buildOptions);
+      next.sandbox = sandbox;
+      next.contained = contained;
+      next.home = home;
+      next.directory = directory;
+      next.unpacked = unpacked;
+      return next;
+    }
+
+    List<Object> parts() {
+      return List.of(binds, options, buildOptions, sandbox, contained, home, directory, unpacked);
+    }
+  }
+
+  private Apptainer(Source source, Settings settings) {
+    this.source = source;
+    this.settings = settings;
+  }
+
+  /**
+   * Returns a container from a URI such as {@code docker://ubuntu:24.04}, which is pulled once, or
+   * from the path of a SIF file or a sandbox on the cluster, which is used where it lies. A path
+   * that ends in {@code .def} is built once. {@code Cluster.rebuild} fetches a tag that has moved.
+   */
+  public static Apptainer image(String uriOrPath) {
+    return new Apptainer(Source.named(checked("The image", uriOrPath)), new Settings());
+  }
+
+  /**
+   * Returns a container built from a definition file on this machine, once for each content. It is
+   * read now, along with what its {@code %files} name by relative paths.
+   *
+   * @throws IllegalArgumentException if a file cannot be read, or has no {@code Bootstrap} line
+   */
+  public static Apptainer fromFile(Path definition) {
+    return new Apptainer(Source.definedBy(definition), new Settings());
+  }
+
+  /** Keeps the image as a folder of files, where the default is one SIF file. */
+  public Apptainer sandbox() {
+    return with(next -> next.sandbox = true);
+  }
+
+  /** Shows a file or folder of the cluster in the container, at the same path. */
+  public Apptainer bind(String path) {
+    return bind(path, path);
+  }
+
+  /** Shows a file or folder of the cluster in the container, at another path. */
+  public Apptainer bind(String path, String inside) {
+    return with(next -> next.binds.add(Bind.of(path, inside, false)));
+  }
+
+  /** Like {@link #bind(String, String)}, for reading only. */
+  public Apptainer bindReadOnly(String path, String inside) {
+    return with(next -> next.binds.add(Bind.of(path, inside, true)));
+  }
+
+  /** Makes this folder on the cluster the home folder, in place of the user's. It is created. */
+  public Apptainer home(String folder) {
+    return with(next -> next.home = Optional.of(checked("The home folder", folder)));
+  }
+
+  /**
+   * Hides the user's home folder, the node's {@code /tmp}, other processes, and variables that
+   * neither the command nor the profile sets. Home and {@code /tmp} are still on real disks: home
+   * is {@code container-home} in the work directory, unless {@link #home} names another.
+   */
+  public Apptainer contained() {
+    return with(next -> next.contained = true);
+  }
+
+  /** Starts commands in this folder of the container, whatever their own directory. */
+  public Apptainer workingDirectory(String inside) {
+    return with(next -> next.directory = Optional.of(Bind.absolute(inside)));
+  }
+
+  /**
+   * Sets whether a SIF file is unpacked to temporary space at each start, in place of being
+   * mounted. By default that is done for resumable jobs only, because the mount goes away under a
+   * command that saves its checkpoint when Slurm signals every process of the job.
+   */
+  public Apptainer unpacked(boolean unpacked) {
+    return with(next -> next.unpacked = Optional.of(unpacked));
+  }
+
+  /** Adds options for {@code apptainer exec}, such as {@code --writable-tmpfs}. */
+  public Apptainer options(String... words) {
+    return with(next -> Stream.of(words).forEach(w -> next.options.add(checked("An option", w))));
+  }
+
+  /** Adds options for {@code apptainer build}, such as {@code --no-https}. */
+  public Apptainer buildOptions(String... words) {
+    return with(
+        next -> Stream.of(words).forEach(w -> next.buildOptions.add(checked("An option", w))));
+  }
+
+  @Override
+  public boolean isContainer() {
+    return true;
+  }
+
+  @Override
+  public Recipe recipe(Site site, List<Layer> outer) {
+    Profile profile = site.profile();
+    Optional<String> home = settings.home.map(site::expand).or(() -> defaultHome(site));
+    Recipe recipe =
+        Recipe.of("image", SCRIPT)
+            .input("source", source.on(site))
+            .input("sandbox", settings.sandbox ? "--sandbox" : "")
+            .input("build_options", settings.buildOptions)
+            .setting("tool", profile.setting("apptainer.command").orElse(""))
+            .setting("work", site.workDir())
+            .setting("caches", profile.settingsUnder("caches").keySet())
+            .setting("binds", bindWords(site))
+            .setting("home", home.orElse(""))
+            .setting("contained", settings.contained ? "yes" : "")
+            .setting("directory", settings.directory.orElse(""))
+            .setting("unpacked", settings.unpacked.map(Object::toString).orElse(""))
+            .setting("options", settings.options)
+            .setting("supervisor", INSIDE.text());
+    if (settings.sandbox || source.needsBuilding()) {
+      recipe = recipe.imageFrom(source.files());
+    }
+    return Modules.neededBy(recipe, site, "apptainer.modules", outer);
+  }
+
+  private Optional<String> defaultHome(Site site) {
+    return settings.contained ? Optional.of(site.workDir() + "/container-home") : Optional.empty();
+  }
+
+  private List<String> bindWords(Site site) {
+    return Stream.concat(
+            settings.binds.stream(),
+            site.profile().settingList("apptainer.binds").stream().map(Bind::parse))
+        .flatMap(bind -> bind.words(site).stream())
+        .toList();
+  }
+
+  private Apptainer with(Consumer<Settings> change) {
+    Settings next = settings.copy();
+    change.accept(next);
+    return new Apptainer(source, next);
+  }
+
+  static String checked(String what, String text) {
+    if (text.isBlank() || text.chars().anyMatch(Character::isISOControl)) {
+      throw new IllegalArgumentException(
+          what + " must be one line of text, and not empty: \"" + text + "\".");
+    }
+    return text;
+  }
+
+  private static Script resource(String name) {
+    return Script.read(Apptainer.class.getResourceAsStream(name));
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Apptainer that
+        && source.equals(that.source)
+        && settings.parts().equals(that.settings.parts());
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * source.hashCode() + settings.parts().hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return "container " + source.name();
+  }
+}

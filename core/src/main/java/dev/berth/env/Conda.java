@@ -1,0 +1,105 @@
+package dev.berth.env;
+
+import dev.berth.spi.Layer;
+import dev.berth.spi.Recipe;
+import dev.berth.spi.RecipeFiles;
+import dev.berth.spi.Script;
+import dev.berth.spi.Site;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A conda environment, by way of conda, mamba or micromamba. The tool is sought in the profile's
+ * {@code conda.home}, on {@code PATH}, and where its installers put it. Immutable: each fluent
+ * method returns a copy.
+ */
+public final class Conda implements Layer {
+  private static final Script SCRIPT = Script.read(Conda.class.getResourceAsStream("conda.sh"));
+
+  private final String label;
+  private final String existing;
+  private final RecipeFiles files;
+  private final boolean installs;
+
+  private Conda(String label, String existing, RecipeFiles files, boolean installs) {
+    this.label = label;
+    this.existing = existing;
+    this.files = files;
+    this.installs = installs;
+  }
+
+  /**
+   * Returns the environment that an {@code environment.yml} on this machine describes. The file is
+   * read now, along with those that its {@code pip} section names. Its {@code name} and {@code
+   * prefix} are ignored: it is built in the work directory, once for each content.
+   *
+   * @throws IllegalArgumentException if a file cannot be read, or lists no dependencies
+   */
+  public static Conda fromFile(Path environmentYml) {
+    return new Conda(
+        "from " + environmentYml.getFileName(), "", Requirements.ofConda(environmentYml), false);
+  }
+
+  /** Returns an environment that is on the cluster, by name or folder. Berth never changes it. */
+  public static Conda named(String name) {
+    if (Arguments.checked("The environment's name", name).startsWith("-")) {
+      throw new IllegalArgumentException("An environment's name cannot start with '-': " + name);
+    }
+    return new Conda(name, name, RecipeFiles.none(), false);
+  }
+
+  /**
+   * Lets Berth put micromamba in the work directory if the site has no conda. It comes from the
+   * profile's {@code conda.installer}, or else from its makers' latest release.
+   */
+  public Conda installIfMissing() {
+    return new Conda(label, existing, files, true);
+  }
+
+  @Override
+  public Recipe recipe(Site site, List<Layer> outer) {
+    Recipe recipe = withTool("conda", site);
+    recipe =
+        existing.isEmpty()
+            ? recipe.environmentFrom(files)
+            : recipe.input("existing", existing.contains("/") ? site.expand(existing) : existing);
+    recipe = Modules.neededBy(recipe, site, "conda.modules", outer);
+    return installs ? recipe.needs(new Installer()) : recipe;
+  }
+
+  private static Recipe withTool(String kind, Site site) {
+    return Recipe.of(kind, SCRIPT)
+        .setting("kind", kind)
+        .setting("home", site.profile().setting("conda.home").map(site::expand).orElse(""));
+  }
+
+  private record Installer() implements Layer {
+    @Override
+    public Recipe recipe(Site site, List<Layer> outer) {
+      String source = site.profile().setting("conda.installer").orElse("");
+      return withTool("micromamba", site)
+          .environmentFrom(RecipeFiles.none())
+          .setting("source", Arguments.expanded(site, source));
+    }
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Conda that
+        && existing.equals(that.existing)
+        && files.equals(that.files)
+        && installs == that.installs;
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(existing, files, installs);
+  }
+
+  @Override
+  public String toString() {
+    return "conda environment " + label;
+  }
+}
