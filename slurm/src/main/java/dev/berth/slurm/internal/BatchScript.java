@@ -1,0 +1,148 @@
+package dev.berth.slurm.internal;
+
+import dev.berth.ClusterException;
+import dev.berth.spi.JobRef;
+import dev.berth.spi.Script;
+import dev.berth.spi.Sh;
+import dev.berth.spi.Site;
+import dev.berth.spi.Submission;
+import dev.berth.spi.SubmitPlan;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+
+/** Writes the job script and the sbatch command for a submission. */
+final class BatchScript {
+  static final String FILE = "job.sh";
+
+  private static final String REQUEUE_FILE = "requeue.sh";
+  private static final String REQUEUE =
+      Script.read(BatchScript.class.getResourceAsStream(REQUEUE_FILE)).text();
+
+  /** What a #SBATCH line reads exactly as written. Anything else goes on the command line. */
+  private static final Pattern PLAIN = Pattern.compile("[\\w.,:@+=-]+");
+
+  /** These would change what kind of job this is, or give it GPUs that it did not ask for. */
+  private static final String NEVER_INHERITED =
+      "SBATCH_{ARRAY_INX,WAIT,INPUT,ERROR,SIGNAL,REQUEUE,NO_REQUEUE,GRES} \"${!SBATCH_GPUS@}\"";
+
+  /** A variable beats a #SBATCH line, so it stays only as the default of an option not given. */
+  private static final Map<String, String> DEFAULTS =
+      new TreeMap<>(
+          Map.of(
+              "account", "SBATCH_ACCOUNT",
+              "partition", "SBATCH_PARTITION",
+              "qos", "SBATCH_QOS",
+              "constraint", "SBATCH_CONSTRAINT",
+              "time", "SBATCH_TIMELIMIT",
+              "mem", "\"${!SBATCH_MEM_PER_@}\"",
+              "mem-per-cpu", "\"${!SBATCH_MEM_PER_@}\"",
+              "cpus-per-task", "SBATCH_CPUS_PER_GPU"));
+
+  private final Submission submission;
+  private final Request request;
+
+  private BatchScript(Site site, Submission submission) {
+    this.submission = submission;
+    this.request = new Request(site.profile(), submission);
+  }
+
+  static SubmitPlan plan(Site site, Submission submission) {
+    BatchScript batch = new BatchScript(site, submission);
+    Map<String, String> files = new LinkedHashMap<>();
+    files.put(FILE, batch.script());
+    submission.resume().ifPresent(resume -> files.put(REQUEUE_FILE, REQUEUE));
+    return new SubmitPlan(files, batch.command());
+  }
+
+  private String script() {
+    List<String> lines = new ArrayList<>(List.of("#!/bin/bash"));
+    options(true).forEach(option -> lines.add("#SBATCH " + option));
+    lines.add("");
+    boolean array = submission.arraySize().isPresent();
+    lines.add(
+        "berth_scheduler_id="
+            + (array ? "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID" : "$SLURM_JOB_ID"));
+    lines.add(
+        (request.has("clusters") ? "" : "[[ -z ${SBATCH_CLUSTERS-}${SLURM_CLUSTERS-} ]] || ")
+            + "berth_scheduler_id+=\";$SLURM_CLUSTER_NAME\"");
+    lines.add("berth_index=" + (array ? "$SLURM_ARRAY_TASK_ID" : "0"));
+    // srun inherits neither --export=NONE's environment nor, in 22.05 and 23.02, --cpus-per-task.
+    lines.add(
+        "export BERTH_CPUS=$SLURM_CPUS_ON_NODE SLURM_EXPORT_ENV=ALL"
+            + (request.own().containsKey("cpus-per-task")
+                ? " SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK"
+                : ""));
+    lines.add(
+        submission.resume().isPresent()
+            ? "source " + Sh.quote(submission.directory() + "/" + REQUEUE_FILE)
+            : "berth_requeue() { false; }");
+    lines.add(submission.body().stripTrailing());
+    return String.join("\n", lines) + "\n";
+  }
+
+  private String command() {
+    List<String> variables = new ArrayList<>(List.of(NEVER_INHERITED));
+    DEFAULTS.keySet().stream()
+        .filter(request::has)
+        .map(DEFAULTS::get)
+        .distinct()
+        .forEach(variables::add);
+    List<String> lines = new ArrayList<>(List.of("unset " + String.join(" ", variables)));
+    // A program that submits from inside a job would pass that job's shape on to this one's steps.
+    lines.add("[[ -z ${SLURM_JOB_ID-} ]] || unset " + Steps.INHERITED);
+
+    List<String> words = new ArrayList<>(List.of("sbatch", "--parsable"));
+    words.add("--job-name=" + submission.jobName());
+    // The name is relative, because Slurm would read a % or \ in the folder's path as a pattern.
+    words.add(
+        "--output=" + (submission.arraySize().isPresent() ? "scheduler-%a.log" : "scheduler.log"));
+    words.add("--open-mode=append");
+    words.add(submission.resume().isPresent() ? "--requeue" : "--no-requeue");
+    submission.arraySize().ifPresent(size -> words.add("--array=0-" + (size - 1) + throttle()));
+    if (!submission.after().isEmpty() || request.has("dependency")) {
+      words.add("--kill-on-invalid-dep=yes");
+    }
+    words.addAll(options(false));
+    Map<String, String> raw = new LinkedHashMap<>(request.raw());
+    String dependency = "";
+    if (!submission.after().isEmpty()) {
+      lines.add("after=" + Sh.quote(raw.getOrDefault("dependency", "")));
+      raw.remove("dependency");
+      submission.after().forEach(job -> lines.add(unlessSucceeded(job)));
+      dependency = " ${after:+\"--dependency=$after\"}";
+    }
+    raw.forEach((name, value) -> words.add(Flags.spell(name, value)));
+    lines.add(Sh.join(words) + dependency + " " + FILE);
+    return String.join("\n", lines);
+  }
+
+  private List<String> options(boolean plain) {
+    return request.own().entrySet().stream()
+        .filter(option -> PLAIN.matcher(option.getValue()).matches() == plain)
+        .map(option -> Flags.spell(option.getKey(), option.getValue()))
+        .toList();
+  }
+
+  private String throttle() {
+    return submission.maxParallel().isPresent() ? "%" + submission.maxParallel().getAsInt() : "";
+  }
+
+  // Slurm refuses a dependency on a job that it has forgotten, even one that succeeded.
+  private static String unlessSucceeded(JobRef job) {
+    String id =
+        job.schedulerId()
+            .orElseThrow(
+                () ->
+                    new ClusterException(
+                        "Job "
+                            + job.jobName()
+                            + " has no Slurm id yet, so no job can wait for it."
+                            + " Submit again once it is queued."));
+    return "[[ $(cat %s 2>/dev/null) == SUCCEEDED* ]] || after+=${after:+,}afterok:%s"
+        .formatted(Sh.quote(job.jobDirectory() + "/done"), JobId.parse(id).local());
+  }
+}

@@ -1,0 +1,144 @@
+package dev.berth.slurm.internal;
+
+import dev.berth.Resources;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Reads a line of Slurm's flags into {@link Resources}. */
+public final class FlagLine {
+  /** These are about the terminal or the name, and ask for nothing. */
+  private static final Set<String> IGNORED =
+      Set.of(
+          "pty", "unbuffered", "label", "preserve-env", "no-shell", "bell", "no-bell", "job-name");
+
+  private FlagLine() {}
+
+  /** See {@code Slurm.resources}. */
+  public static Resources parse(String line) {
+    List<String> words = Flags.words(line.replaceAll("(?m)^\\uFEFF?\\s*#SBATCH\\b", ""));
+    int start = 0;
+    while (start < words.size() && words.get(start).matches("\\$|(.*/)?s(alloc|run|batch)")) {
+      start++;
+    }
+    Flags flags = Flags.parse(words.subList(start, words.size()));
+    String rest = String.join(" ", flags.rest());
+    if (!rest.matches(
+        "|(srun( -\\S+)* )?(\\$\\{?SHELL}?|(\\S*/)?(ba|z|tc|c|k|fi)?sh)( -[-a-z]+)*")) {
+      throw new IllegalArgumentException(
+          "\""
+              + rest
+              + "\" is not a Slurm flag. Give the flags alone, each with its dashes, and"
+              + " pass a command to run(...) or submit(...).");
+    }
+    int nodes = Values.number(flags.options().getOrDefault("nodes", "1"), 0);
+    Resources resources = Resources.none();
+    for (Map.Entry<String, String> flag : flags.options().entrySet()) {
+      if (!IGNORED.contains(flag.getKey())) {
+        resources = apply(resources, flag.getKey(), flag.getValue(), nodes);
+      }
+    }
+    return resources;
+  }
+
+  private static Resources apply(Resources resources, String name, String value, int nodes) {
+    RawOptions.objection(name)
+        .ifPresent(
+            objection -> {
+              throw new IllegalArgumentException(objection);
+            });
+    if (value.isEmpty() && Flags.takesValue(name) && !name.contains("-")) {
+      throw new IllegalArgumentException(
+          "--" + name + " needs a value, as in --" + name + "=VALUE.");
+    }
+    Resources raw = resources.option("slurm", name, value);
+    return switch (name) {
+      case "account" -> resources.account(value);
+      case "partition" -> resources.partition(value);
+      case "qos" -> resources.qos(value);
+      case "constraint" -> resources.constraint(value);
+      case "cpus-per-task" -> resources.cpus(count(name, value));
+      case "nodes" -> value.matches("\\d+[-,].+") ? raw : resources.nodes(count(name, value));
+      case "ntasks" -> count(name, value) == nodes ? resources : raw;
+      case "ntasks-per-node" -> count(name, value) == 1 ? resources : raw;
+      case "nodelist" -> value.matches("[\\w.-]+") ? resources.onNode(value) : raw;
+      case "time" -> isUnlimited(value) ? raw : resources.time(time(value));
+      case "mem" -> memory(value) == 0 ? raw : resources.memory(memory(value) + "B");
+      case "gres" -> gres(resources, value, raw);
+      case "gpus-per-node" -> gpus(resources, name, value, 1, raw);
+      case "gpus" -> gpus(resources, name, value, nodes, raw);
+      default -> raw;
+    };
+  }
+
+  private static Resources gres(Resources resources, String list, Resources raw) {
+    List<String> others = new ArrayList<>(Values.items(list));
+    List<String> gpus = others.stream().filter(Gres::isGpu).toList();
+    if (gpus.size() != 1) {
+      return raw;
+    }
+    others.removeAll(gpus);
+    String wanted = gpus.get(0).replaceFirst("^(gres.)?gpu", "");
+    Resources rest =
+        others.isEmpty() ? resources : resources.option("slurm", "gres", String.join(",", others));
+    return gpus(rest, "gres", wanted.isEmpty() ? "1" : wanted.substring(1), 1, raw);
+  }
+
+  private static Resources gpus(
+      Resources resources, String name, String value, int nodes, Resources raw) {
+    if (value.contains(",")) {
+      return raw;
+    }
+    if (!value.matches("\\d{1,9}|\\w[\\w.+-]*(:\\d{1,9})?")) {
+      throw new IllegalArgumentException(
+          "--"
+              + name
+              + " has \""
+              + value
+              + "\" for its GPUs. Give a count, or a model and a count such as a100:2.");
+    }
+    Map.Entry<String, Integer> gpus = Gres.byModel("gpu:" + value).entrySet().iterator().next();
+    if (nodes == 0 || gpus.getValue() % nodes != 0) {
+      return raw;
+    }
+    int each = gpus.getValue() / nodes;
+    return gpus.getKey().equals(Gres.UNNAMED)
+        ? resources.gpus(each)
+        : resources.gpus(each, gpus.getKey());
+  }
+
+  private static int count(String name, String value) {
+    int count = Values.number(value, 0);
+    if (count < 1) {
+      throw new IllegalArgumentException(
+          "--" + name + " takes a number of 1 or more, not \"" + value + "\".");
+    }
+    return count;
+  }
+
+  private static boolean isUnlimited(String value) {
+    return value.matches("(?i)unlimited|infinite|-1") || time(value).isZero();
+  }
+
+  private static Duration time(String value) {
+    return Values.time(value)
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "--time takes minutes, M:S, H:M:S, D-H, D-H:M or D-H:M:S, not \""
+                        + value
+                        + "\"."));
+  }
+
+  private static long memory(String value) {
+    return Values.bytes(value, Values.MEBIBYTE)
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "--mem takes megabytes, or a number with K, M, G or T, not \""
+                        + value
+                        + "\"."));
+  }
+}

@@ -1,0 +1,168 @@
+package dev.berth.slurm.internal;
+
+import dev.berth.ClusterException;
+import dev.berth.spi.ScriptJob;
+import dev.berth.spi.Sh;
+import dev.berth.spi.Site;
+import dev.berth.spi.SubmitPlan;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A user's own sbatch script: how to submit it, and which jobs and logs it makes. */
+final class OwnScript {
+  private static final Pattern FIELD = Pattern.compile("%(\\d{0,2})(.)");
+  private static final Pattern SHELL = Pattern.compile("#!.*[/ ](ba|da|k|z)?sh\\b.*");
+
+  /** What Slurm puts for {@code %a} in a job that is not in an array. */
+  private static final String NO_INDEX = "4294967294";
+
+  private final Site site;
+  private final String jobName;
+  private final String directory;
+  private final List<String> lines;
+  private final Map<String, String> options = new LinkedHashMap<>();
+  private final List<Integer> indexes;
+  private int firstCommand;
+
+  OwnScript(Site site, String jobName, String directory, String text) {
+    this.site = site;
+    this.jobName = jobName;
+    this.directory = directory;
+    lines = List.of(text.split("\n", -1));
+    try {
+      // sbatch stops reading at the first line that is neither blank nor a comment.
+      while (firstCommand < lines.size() && lines.get(firstCommand).matches("(?s)\\s*(#.*)?")) {
+        String line = lines.get(firstCommand++);
+        if (line.startsWith("#SBATCH")) {
+          options.putAll(Flags.parse(Flags.words(line.substring("#SBATCH".length()))).options());
+        }
+      }
+      indexes = isArray() ? JobId.indexes(option("array")) : List.of(0);
+    } catch (IllegalArgumentException bad) {
+      throw new ClusterException("The script has a bad #SBATCH line. " + bad.getMessage(), bad);
+    }
+  }
+
+  SubmitPlan plan() {
+    for (String name : List.of("wait", "test-only", "wrap")) {
+      if (options.containsKey(name)) {
+        throw new ClusterException(
+            "The script has #SBATCH --"
+                + name
+                + ", and Berth needs sbatch to queue it and return."
+                + " Remove that line.");
+      }
+    }
+    List<String> words = new ArrayList<>(List.of("sbatch", "--parsable", "--job-name=" + jobName));
+    List<String> script = new ArrayList<>(lines);
+    for (String stream : List.of("output", "error")) {
+      if (!pattern(stream).equals(option(stream)) && options.containsKey(stream)) {
+        words.add("--" + stream + "=" + pattern(stream));
+      }
+      if (isLinked(stream)) {
+        script.add(
+            firstCommand,
+            "ln -sf \"$(readlink /proc/$$/fd/%d)\" %s\"${SLURM_ARRAY_TASK_ID:-0}\" # for Berth"
+                .formatted(stream.equals("output") ? 1 : 2, Sh.quote(link(stream))));
+      }
+    }
+    for (String name : List.of("account", "partition", "qos")) {
+      if (!options.containsKey(name)) {
+        site.profile().setting(name).ifPresent(value -> words.add(Flags.spell(name, value)));
+      }
+    }
+    words.add(directory + "/" + BatchScript.FILE);
+    String command =
+        "unset SBATCH_{ARRAY_INX,WAIT,OUTPUT,ERROR}\ncd %s && %s"
+            .formatted(Sh.quote(site.expand(".")), Sh.join(words));
+    return new SubmitPlan(Map.of(BatchScript.FILE, String.join("\n", script)), command);
+  }
+
+  List<ScriptJob> jobs(JobId whole) {
+    List<ScriptJob> jobs = new ArrayList<>();
+    for (int index : indexes.stream().distinct().sorted().toList()) {
+      JobId id = isArray() ? whole.task(index) : whole;
+      String stdout = path("output", id);
+      String stderr = path("error", id);
+      jobs.add(new ScriptJob(index, id.toString(), stdout, stderr.equals(stdout) ? "" : stderr));
+    }
+    return jobs;
+  }
+
+  private boolean isArray() {
+    return options.containsKey("array");
+  }
+
+  private String option(String name) {
+    return options.getOrDefault(name, "");
+  }
+
+  // Berth renames the job, and the user's files keep the name that the script gave it.
+  private String pattern(String stream) {
+    String usual = isArray() ? "slurm-%A_%a.out" : "slurm-%j.out";
+    String pattern = options.getOrDefault(stream, stream.equals("output") ? usual : "");
+    String name = options.getOrDefault("job-name", jobName).replace("%", "%%");
+    return FIELD
+        .matcher(pattern)
+        .replaceAll(
+            field -> Matcher.quoteReplacement(field.group(2).equals("x") ? name : field.group()));
+  }
+
+  // Some names, such as those with the node's, are known only to the running job.
+  private boolean isLinked(String stream) {
+    return fill(pattern(stream), new JobId("1", "", "")).isEmpty()
+        && SHELL.matcher(lines.get(0)).matches();
+  }
+
+  private String link(String stream) {
+    return directory + "/" + stream + "-";
+  }
+
+  private String path(String stream, JobId id) {
+    if (isLinked(stream)) {
+      return link(stream) + id.index();
+    }
+    String name = fill(pattern(stream), id).orElse("");
+    if (name.isEmpty() || name.equals("/dev/null") || name.equalsIgnoreCase("none")) {
+      return "";
+    }
+    return resolve(
+        options.containsKey("chdir")
+            ? resolve(site.expand("."), option("chdir"))
+            : site.expand("."),
+        name);
+  }
+
+  private static String resolve(String folder, String path) {
+    return path.startsWith("/") ? path : folder + "/" + path;
+  }
+
+  private Optional<String> fill(String pattern, JobId id) {
+    StringBuilder name = new StringBuilder();
+    Matcher field = FIELD.matcher(pattern);
+    while (field.find()) {
+      String value =
+          switch (field.group(2)) {
+            case "%" -> "%";
+            case "u" -> site.user();
+            case "A" -> id.job();
+            case "a" -> isArray() ? id.tasks() : NO_INDEX;
+            case "j" -> isArray() ? null : id.job();
+            default -> null;
+          };
+      if (value == null) {
+        return Optional.empty();
+      }
+      int width =
+          "Aaj".contains(field.group(2)) ? Math.min(10, Values.number(field.group(1), 0)) : 0;
+      String padded = "0".repeat(Math.max(0, width - value.length())) + value;
+      field.appendReplacement(name, Matcher.quoteReplacement(padded));
+    }
+    return Optional.of(field.appendTail(name).toString());
+  }
+}

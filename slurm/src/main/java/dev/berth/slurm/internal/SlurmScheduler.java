@@ -1,0 +1,233 @@
+package dev.berth.slurm.internal;
+
+import dev.berth.ClusterException;
+import dev.berth.JobState;
+import dev.berth.spi.CheckRow;
+import dev.berth.spi.Consumption;
+import dev.berth.spi.Explanation;
+import dev.berth.spi.JobRef;
+import dev.berth.spi.JobStatus;
+import dev.berth.spi.NodeRow;
+import dev.berth.spi.QueueRow;
+import dev.berth.spi.Reply;
+import dev.berth.spi.Scheduler;
+import dev.berth.spi.Script;
+import dev.berth.spi.ScriptJob;
+import dev.berth.spi.Sh;
+import dev.berth.spi.Shell;
+import dev.berth.spi.Site;
+import dev.berth.spi.Submission;
+import dev.berth.spi.SubmitOutcome;
+import dev.berth.spi.SubmitPlan;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Slurm 20.11 and later, through its command-line tools. */
+public final class SlurmScheduler implements Scheduler {
+  private static final Pattern ARRAY_TASKS = Pattern.compile("max_array_tasks=(\\d{1,9})");
+  private static final Pattern ENDED =
+      Pattern.compile("Invalid job id specified|already completing or completed");
+
+  /** Makes the scheduler. {@code ServiceLoader} calls this. */
+  public SlurmScheduler() {}
+
+  @Override
+  public String name() {
+    return "slurm";
+  }
+
+  @Override
+  public Optional<String> telltaleCommand() {
+    return Optional.of("sbatch");
+  }
+
+  @Override
+  public boolean queuePerHost() {
+    return false;
+  }
+
+  @Override
+  public boolean enforces(Duration timeLimit) {
+    return timeLimit.toSecondsPart() == 0 && timeLimit.toNanosPart() == 0;
+  }
+
+  @Override
+  public int maxArraySize(Shell shell) {
+    Listing site = new Listing(Tools.on(shell).run("show_config").orThrow("scontrol failed"));
+    int size = Values.number(site.config("MaxArraySize").orElse(""), 0);
+    Matcher tasks = ARRAY_TASKS.matcher(site.config("SchedulerParameters").orElse(""));
+    return tasks.find() ? Math.min(size, Integer.parseInt(tasks.group(1))) : size;
+  }
+
+  @Override
+  public SubmitPlan plan(Site site, Submission submission) {
+    return BatchScript.plan(site, submission);
+  }
+
+  @Override
+  public SubmitPlan planScript(Site site, String jobName, String directory, String text) {
+    return new OwnScript(site, jobName, directory, text).plan();
+  }
+
+  @Override
+  public SubmitOutcome readSubmitReply(Shell shell, Reply reply) {
+    return SubmitReply.read(shell, reply);
+  }
+
+  @Override
+  public String arrayJobId(String arrayId, int index) {
+    return JobId.parse(arrayId).task(index).toString();
+  }
+
+  @Override
+  public List<ScriptJob> scriptJobs(Shell shell, JobRef submission) {
+    String directory = submission.submissionDirectory();
+    String text =
+        shell
+            .run(Script.line(Sh.join("cat", directory + "/" + BatchScript.FILE)))
+            .orThrow("The submitted script cannot be read")
+            .stdout();
+    return new OwnScript(shell, submission.jobName(), directory, text)
+        .jobs(idOf(submission).whole());
+  }
+
+  @Override
+  public List<JobStatus> live(Shell shell, List<JobRef> known) {
+    Set<String> ids =
+        known.stream().flatMap(job -> job.schedulerId().stream()).collect(Collectors.toSet());
+    return jobs(Tools.on(shell, known), "--me", "--array", "--states=all").stream()
+        .flatMap(job -> job.statuses().stream())
+        .filter(status -> !looksRefused(status) || ids.contains(status.schedulerId()))
+        .toList();
+  }
+
+  @Override
+  public List<JobStatus> history(Shell shell, List<JobRef> jobs) {
+    return Records.history(shell, jobs);
+  }
+
+  @Override
+  public void cancel(Shell shell, List<String> schedulerIds) {
+    // The jobs of one array go in one word, which is one call to the controller.
+    Map<JobId, List<String>> tasks = new LinkedHashMap<>();
+    for (String text : schedulerIds) {
+      JobId id = JobId.parse(text);
+      tasks.computeIfAbsent(id.whole(), whole -> new ArrayList<>()).add(id.tasks());
+    }
+    Map<String, List<String>> byCluster = new LinkedHashMap<>();
+    tasks.forEach(
+        (whole, indexes) -> {
+          JobId id =
+              indexes.contains("") ? whole : new JobId(whole.job(), String.join(",", indexes), "");
+          byCluster.computeIfAbsent(whole.cluster(), cluster -> new ArrayList<>()).add(id.local());
+        });
+    byCluster.forEach(
+        (cluster, ids) -> checkCancelled(Tools.on(shell, cluster).run("cancel", ids)));
+  }
+
+  @Override
+  public void cancelNamed(Shell shell, List<String> jobNames) {
+    checkCancelled(Tools.on(shell).run("cancel_named", jobNames));
+  }
+
+  @Override
+  public void cancelAll(Shell shell) {
+    checkCancelled(Tools.on(shell).run("cancel", "--user=" + shell.user()));
+  }
+
+  @Override
+  public void release(Shell shell, JobRef job) {
+    Tools.on(shell, List.of(job))
+        .run("release", idOf(job).local())
+        .orThrow("Slurm did not release job " + idOf(job));
+  }
+
+  @Override
+  public Explanation explain(Shell shell, JobRef job) {
+    Reply reply = Tools.on(shell, List.of(job)).run("explain", QueuedJob.FORMAT);
+    return Explainer.explain(new Listing(reply.orThrow("squeue failed")), job);
+  }
+
+  @Override
+  public Consumption consumption(Shell shell, JobRef job) {
+    if (job.schedulerId().isEmpty()) {
+      return Consumption.UNKNOWN;
+    }
+    // Any of the three tools may be unavailable, and what the others say still holds.
+    Reply reply = Tools.on(shell, List.of(job)).run("measure", idOf(job).local(), job.jobName());
+    return Records.consumption(new Listing(reply), job.jobName());
+  }
+
+  @Override
+  public String bridgeCommand(Site site, JobRef job, String node) {
+    return Steps.bridge(job, node);
+  }
+
+  @Override
+  public String shellCommand(Site site, JobRef job, String node) {
+    return Steps.shell(job, node);
+  }
+
+  @Override
+  public List<NodeRow> availability(Shell shell) {
+    return Nodes.parse(new Listing(Tools.on(shell).run("list_nodes").orThrow("sinfo failed")));
+  }
+
+  // Everyone's arrays stay folded, or a large site's queue would take many megabytes.
+  @Override
+  public List<QueueRow> queue(Shell shell, boolean everyone) {
+    List<QueuedJob> jobs =
+        everyone ? jobs(Tools.on(shell)) : jobs(Tools.on(shell), "--me", "--array");
+    return jobs.stream().filter(job -> !job.state().isFinal()).map(QueuedJob::toRow).toList();
+  }
+
+  @Override
+  public List<CheckRow> diagnose(Shell shell) {
+    try {
+      return Checkup.of(new Listing(Tools.on(shell).run("diagnose")), shell.profile());
+    } catch (ClusterException noAnswer) {
+      return List.of(
+          CheckRow.failed("Slurm", String.valueOf(noAnswer.getMessage()), "Try again later."));
+    }
+  }
+
+  static JobId idOf(JobRef job) {
+    return JobId.parse(
+        job.schedulerId()
+            .orElseThrow(
+                () ->
+                    new ClusterException(
+                        "Slurm's id for job "
+                            + job.jobName()
+                            + " is not known yet. Try again once it is queued.")));
+  }
+
+  /** Slurm keeps a failed job for some submissions that it refuses, which must not be adopted. */
+  static boolean looksRefused(JobStatus status) {
+    return status.state() == JobState.FAILED && status.node().isEmpty();
+  }
+
+  private static List<QueuedJob> jobs(Tools tools, String... filters) {
+    List<String> arguments = new ArrayList<>(List.of(filters));
+    arguments.add(QueuedJob.FORMAT);
+    return QueuedJob.parse(new Listing(tools.run("list_jobs", arguments).orThrow("squeue failed")));
+  }
+
+  // scancel's exit code is not to be trusted either way.
+  private static void checkCancelled(Reply reply) {
+    List<String> complaints =
+        reply.stderr().lines().filter(line -> !ENDED.matcher(line).find()).toList();
+    boolean unexplained = !reply.ok() && !ENDED.matcher(reply.stderr()).find();
+    if (unexplained || complaints.stream().anyMatch(line -> line.contains("error:"))) {
+      throw new ClusterException("scancel failed: " + reply.complaint());
+    }
+  }
+}

@@ -1,0 +1,42 @@
+package dev.berth.slurm.internal;
+
+import dev.berth.spi.JobRef;
+import dev.berth.spi.Sh;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Writes the srun lines that get into a running job. */
+final class Steps {
+  /** Shell words for the variables by which a job's shape reaches the srun commands within it. */
+  static final String INHERITED =
+      "\"${!SLURM_MEM_@}\" \"${!SLURM_CPU@}\" \"${!SLURM_GPU@}\" \"${!SLURM_NTASKS@}\""
+          + " \"${!SLURM_TRES_@}\" \"${!SLURM_ARRAY_@}\" \"${!SRUN_@}\" SLURM_{NPROCS,RESTART_COUNT}";
+
+  private Steps() {}
+
+  // Before 22.05 --overlap shares only CPUs, so the step also asks for no memory and no GPU.
+  static String bridge(JobRef job, String node) {
+    List<String> words = srun(job, node, "berth-bridge");
+    words.addAll(List.of("--cpus-per-task=1", "--mem=0", "--gres=none", "--cpu-bind=none"));
+    words.addAll(List.of("--chdir=/", "--export=ALL", "--quiet", "--unbuffered", "bash"));
+    return "unset " + INHERITED + " SLURM_{LABELIO,STDINMODE,STDOUTMODE}; exec " + Sh.join(words);
+  }
+
+  static String shell(JobRef job, String node) {
+    List<String> words = srun(job, node, "berth-shell");
+    job.resources().cpus().ifPresent(cpus -> words.add("--cpus-per-task=" + cpus));
+    words.addAll(List.of("--pty", "bash", "-l"));
+    return Sh.join(words);
+  }
+
+  private static List<String> srun(JobRef job, String node, String name) {
+    JobId id = SlurmScheduler.idOf(job);
+    List<String> words = new ArrayList<>(List.of("srun", "--jobid=" + id.local()));
+    if (!id.cluster().isEmpty()) {
+      words.add("--clusters=" + id.cluster());
+    }
+    words.addAll(List.of("--overlap", "--nodes=1", "--ntasks=1", "--nodelist=" + node));
+    words.addAll(List.of("--mpi=none", "--job-name=" + name));
+    return words;
+  }
+}

@@ -1,0 +1,5 @@
+/** The Slurm scheduler. Not part of the API. */
+@NullMarked
+package dev.berth.slurm.internal;
+
+import org.jspecify.annotations.NullMarked;

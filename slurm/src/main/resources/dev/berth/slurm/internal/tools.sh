@@ -1,0 +1,127 @@
+# shellcheck shell=bash
+# Every call to Slurm's tools but the submission.
+#   tools.sh CLUSTERS REQUEST [ARGUMENT...]
+# CLUSTERS is a comma-separated list, in which "-" is the one that the login chooses. The request
+# runs on each. Its output comes in parts, each under a line "@@ PART CLUSTER".
+
+# These filter and reformat the output without a word.
+unset "${!SQUEUE_@}" "${!SACCT_@}" "${!SINFO_@}" "${!SCANCEL_@}" "${!SCONTROL_@}" "${!SSTAT_@}"
+export SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0
+
+part() {
+  printf '\n@@ %s %s\n' "$1" "$cluster"
+}
+
+# squeue fails when the only id it is asked for has been purged, so ask by user.
+list_jobs() {
+  part jobs
+  squeue "${on[@]}" --noheader --all "$@"
+}
+
+list_records() {
+  local records line pattern='\|CANCELLED by ([0-9]+)\|' uid seen=' '
+  records=$(sacct "${on[@]}" --noheader --parsable2 --allocations --duplicates "$@") || return
+  part records
+  printf '%s\n' "$records"
+  part users
+  while read -r line; do
+    [[ $line =~ $pattern ]] || continue
+    uid=${BASH_REMATCH[1]}
+    [[ $seen == *" $uid "* ]] || echo "$uid|$(id -nu "$uid" 2>/dev/null)"
+    seen+="$uid "
+  done <<<"$records"
+}
+
+list_nodes() {
+  part nodes
+  sinfo "${on[@]}" --noheader --Node \
+    --Format='NodeList:|,Partition:|,StateLong:|,CPUsState:|,Memory:|,AllocMem:|,Gres:|,GresUsed:|,Features:'
+}
+
+list_partitions() {
+  part partitions
+  sinfo "${on[@]}" --noheader --format='%R|%l'
+}
+
+list_accounts() {
+  part accounts
+  sacctmgr --noheader --parsable2 show associations user="$(id -nu)" format=Account,QOS
+}
+
+show_config() {
+  part config
+  scontrol "${on[@]}" show config
+}
+
+# What there is to choose from, to go with a refusal.
+list_choices() {
+  list_accounts
+  list_partitions
+  list_nodes
+}
+
+explain() {
+  list_jobs --me --array "$1" || return
+  list_partitions
+  part now
+  date +%s
+}
+
+measure() {
+  local id=$1 name=$2 row raw state
+  row=$(squeue "${on[@]}" --noheader --array --jobs="$id" --name="$name" \
+    --Format='JobID:|,State:|,TimeUsed:' 2>/dev/null)
+  part queued
+  echo "$row"
+  IFS='|' read -r raw state _ <<<"${row##*$'\n'}"
+  if [[ $state == RUNNING && -z $cluster ]]; then
+    part running
+    sstat --noheader --parsable2 --allsteps --jobs="$raw" --format=AveCPU,NTasks,MaxRSS
+  fi
+  part recorded
+  sacct "${on[@]}" --noheader --parsable2 --jobs="$id" --format=JobID,Elapsed,TotalCPU,MaxRSS,JobName
+}
+
+cancel() {
+  scancel "${on[@]}" "$@"
+}
+
+# scancel takes only one name at a time.
+cancel_named() {
+  local name
+  for name; do cancel --user="$(id -nu)" --name="$name" || return; done
+}
+
+release() {
+  scontrol "${on[@]}" release "$1"
+}
+
+diagnose() {
+  local tool
+  part missing
+  for tool in sbatch squeue scancel scontrol sinfo srun; do
+    command -v "$tool" >/dev/null || echo "$tool"
+  done
+  part version
+  sinfo --version
+  show_config 2>&1 && list_partitions
+  list_accounts
+}
+
+IFS=, read -r -a wanted <<<"$1"
+shift
+clusters=()
+for cluster in "${wanted[@]}"; do
+  [[ $cluster != - ]] || cluster=${SBATCH_CLUSTERS:-${SLURM_CLUSTERS:--}}
+  IFS=, read -r -a names <<<"$cluster"
+  clusters+=("${names[@]}")
+done
+unset SLURM_CLUSTERS
+asked=' '
+for cluster in "${clusters[@]}"; do
+  [[ $asked != *" $cluster "* ]] || continue
+  asked+="$cluster "
+  on=(--clusters="$cluster")
+  [[ $cluster != - ]] || cluster='' on=()
+  "$@" || exit
+done
