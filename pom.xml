@@ -210,6 +210,7 @@
         </property>
       </activation>
       <properties>
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
         <!-- System.console() is null without a terminal on Java 17 and 25, whatever 22 to 24 do. -->
         <errorprone>-Xplugin:ErrorProne -Xep:SystemConsoleNull:OFF -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true</errorprone>
       </properties>
@@ -220,7 +221,6 @@
             <configuration>
               <!-- Classes left by a quick build were never checked, so none counts as up to date. -->
               <staleMillis>-2000000000</staleMillis>
-              <failOnWarning>true</failOnWarning>
               <annotationProcessorPaths>
                 <path>
                   <groupId>com.google.errorprone</groupId>

@@ -21,20 +21,21 @@ final class BaseImage {
   private BaseImage() {}
 
   static void make(String suite) throws IOException, InterruptedException {
-    if (pull(suite)) {
-      Docker.client().tagImageCmd("debian:" + suite, NAME, suite).exec();
+    String repository = Settings.baseRepository();
+    if (pull(repository, suite)) {
+      Docker.client().tagImageCmd(repository + ":" + suite, NAME, suite).exec();
     } else {
-      log.warn("Cannot pull debian:{}, so mmdebstrap makes a base image.", suite);
+      log.warn("Cannot pull {}:{}, so mmdebstrap makes a base image.", repository, suite);
       bootstrap(suite);
     }
   }
 
   // The engine starts its reply once the registry has answered, and retries for minutes before.
-  private static boolean pull(String suite) throws IOException, InterruptedException {
+  private static boolean pull(String repository, String suite) throws InterruptedException {
     try (var pull =
-        Docker.client().pullImageCmd("debian").withTag(suite).exec(new PullImageResultCallback())) {
+        Docker.client().pullImageCmd(repository).withTag(suite).exec(new PullImageResultCallback())) {
       return pull.awaitStarted(15, SECONDS) && pull.awaitCompletion(10, MINUTES);
-    } catch (RuntimeException e) {
+    } catch (IOException | RuntimeException e) {
       log.debug("The pull failed", e);
       return false;
     }
@@ -47,10 +48,10 @@ final class BaseImage {
       String errors = new String(process.getErrorStream().readAllBytes(), UTF_8);
       if (process.waitFor() != 0) {
         throw new IllegalStateException(
-            "Cannot pull debian:" + suite + ", and mmdebstrap failed too:\n" + errors);
+            "Cannot pull a base image, and mmdebstrap failed to make one:\n" + errors);
       }
       try (InputStream in = Files.newInputStream(archive)) {
-        Docker.client().createImageCmd(NAME, in).withTag(suite).exec();
+        Docker.client().createImageCmd(NAME + ":" + suite, in).exec();
       }
     } finally {
       Files.delete(archive);
@@ -63,15 +64,15 @@ final class BaseImage {
               "mmdebstrap",
               "--variant=apt",
               "--aptopt=Acquire::Check-Valid-Until \"false\"",
+              "--format=tar",
               suite,
-              "-",
-              "--format=tar")
+              "-")
           .redirectOutput(archive.toFile())
           .start();
     } catch (IOException e) {
       throw new IllegalStateException(
-          "Cannot pull debian:%s, and mmdebstrap is not there to make a base image. Install it, or tag any Debian %s image as %s:%s."
-              .formatted(suite, suite, NAME, suite),
+          "Cannot pull a base image, and mmdebstrap is not there to make one. Install it, or tag any Debian %s image as %s:%s."
+              .formatted(suite, NAME, suite),
           e);
     }
   }

@@ -19,7 +19,6 @@ import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
-import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
@@ -30,17 +29,12 @@ import org.testcontainers.images.builder.Transferable;
 /** Builds the hosts' image in two steps, each tagged with a hash of all that goes into it. */
 final class ClusterImage {
   private static final Logger log = LoggerFactory.getLogger(ClusterImage.class);
-  private static final List<String> SUITES = List.of("bookworm", "trixie", "sid");
 
   private final String suite;
   private final Step packages;
   private final Step settings;
 
   ClusterImage(String suite) {
-    if (!SUITES.contains(suite)) {
-      throw new IllegalArgumentException(
-          "BERTH_SUITE is \"" + suite + "\". Choose one of " + SUITES + ".");
-    }
     this.suite = suite;
     packages = new Step("packages", base(), "Dockerfile", "install.sh");
     settings =

@@ -1,7 +1,6 @@
 package dev.berth.testkit;
 
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
@@ -39,7 +38,7 @@ public final class FaultyLink implements AutoCloseable {
   FaultyLink(int targetPort, IntFunction<Login> loginAtPort) throws IOException {
     this.targetPort = targetPort;
     this.loginAtPort = loginAtPort;
-    server = new ServerSocket(0, 50, InetAddress.getByName(Login.ADDRESS));
+    server = new ServerSocket(0, 50, Relay.loopback());
     Relay.spawn(this::accept);
   }
 

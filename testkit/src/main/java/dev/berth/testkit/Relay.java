@@ -2,6 +2,7 @@ package dev.berth.testkit;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.util.Arrays;
@@ -54,7 +55,7 @@ final class Relay {
 
   synchronized void start(int targetPort, Lane toTarget, Lane fromTarget) {
     try {
-      target.connect(new InetSocketAddress(Login.ADDRESS, targetPort));
+      target.connect(new InetSocketAddress(loopback(), targetPort));
       target.setTcpNoDelay(true);
       client.setTcpNoDelay(true);
     } catch (IOException e) {
@@ -132,6 +133,10 @@ final class Relay {
     closeQuietly(client);
     closeQuietly(target);
     threads.forEach(Thread::interrupt);
+  }
+
+  static InetAddress loopback() throws IOException {
+    return InetAddress.getAllByName(Login.ADDRESS)[0];
   }
 
   static Thread spawn(Task task) {

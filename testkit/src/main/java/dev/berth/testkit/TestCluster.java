@@ -7,8 +7,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.Locale;
-import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +37,7 @@ public final class TestCluster implements AutoCloseable {
 
   private TestCluster(String name, boolean kept) {
     this.name = name;
-    image = new ClusterImage(setting("berth.suite").orElse("trixie"));
+    image = new ClusterImage(Settings.suite());
     image.ensure();
     Hosts.removeAbandoned();
     hosts = new Hosts(name, image.tag(), kept ? Owner.NOBODY : Owner.thisJvm());
@@ -206,12 +204,6 @@ public final class TestCluster implements AutoCloseable {
     return new Login(this, host, hosts.publishedPort(host, port), "plain");
   }
 
-  private static Optional<String> setting(String property) {
-    String variable = property.toUpperCase(Locale.ROOT).replace('.', '_');
-    return Optional.ofNullable(System.getProperty(property, System.getenv(variable)))
-        .filter(value -> !value.isBlank());
-  }
-
   /** A cluster that starts on first use. A failed start is remembered, as it takes minutes. */
   private static final class PerJvm {
     private final String suffix;
@@ -229,7 +221,7 @@ public final class TestCluster implements AutoCloseable {
       TestCluster started = cluster;
       if (started == null) {
         try {
-          started = setting("berth.keep.cluster").map(this::kept).orElseGet(TestCluster::start);
+          started = Settings.keptCluster().map(this::kept).orElseGet(TestCluster::start);
         } catch (RuntimeException e) {
           failure = e;
           throw e;
@@ -244,10 +236,6 @@ public final class TestCluster implements AutoCloseable {
     }
 
     private TestCluster kept(String name) {
-      if (!name.matches("[a-z0-9][a-z0-9-]*")) {
-        throw new IllegalArgumentException(
-            "BERTH_KEEP_CLUSTER is \"" + name + "\". Use small letters, digits and hyphens.");
-      }
       return new TestCluster(name + suffix, true);
     }
   }

@@ -9,7 +9,6 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketException;
@@ -26,7 +25,7 @@ class FaultyLinkTest {
 
   @BeforeEach
   void startEchoServer() throws IOException {
-    echo = new ServerSocket(0, 5, InetAddress.getByName(Login.ADDRESS));
+    echo = new ServerSocket(0, 5, Relay.loopback());
     link = new FaultyLink(echo.getLocalPort(), port -> null);
     Relay.spawn(
         () -> {
@@ -112,7 +111,7 @@ class FaultyLinkTest {
   }
 
   private Socket connect() throws IOException {
-    Socket socket = new Socket(InetAddress.getByName(Login.ADDRESS), link.port());
+    Socket socket = new Socket(Relay.loopback(), link.port());
     socket.setSoTimeout(60_000);
     return socket;
   }
