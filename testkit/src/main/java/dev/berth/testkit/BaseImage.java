@@ -9,6 +9,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
+import org.testcontainers.images.builder.Transferable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -50,11 +54,28 @@ final class BaseImage {
         throw new IllegalStateException(
             "Cannot pull a base image, and mmdebstrap failed to make one:\n" + errors);
       }
-      try (InputStream in = Files.newInputStream(archive)) {
-        Docker.client().createImageCmd(NAME + ":" + suite, in).exec();
-      }
+      load(archive, NAME + ":" + suite);
     } finally {
       Files.delete(archive);
+    }
+  }
+
+  // docker-java's own import does not deliver the archive, so this builds from it.
+  private static void load(Path archive, String tag) throws IOException {
+    Path context = Files.createTempFile("berth-base", ".tar");
+    try {
+      try (var tar = new TarArchiveOutputStream(Files.newOutputStream(context))) {
+        tar.setBigNumberMode(TarArchiveOutputStream.BIGNUMBER_POSIX);
+        Transferable.of("FROM scratch\nADD root.tar /\nCMD [\"bash\"]\n").transferTo(tar, "Dockerfile");
+        tar.putArchiveEntry(new TarArchiveEntry(archive, "root.tar"));
+        Files.copy(archive, tar);
+        tar.closeArchiveEntry();
+      }
+      try (InputStream in = Files.newInputStream(context)) {
+        ImageBuild.run(tag, in, Map.of());
+      }
+    } finally {
+      Files.delete(context);
     }
   }
 

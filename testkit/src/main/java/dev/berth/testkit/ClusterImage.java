@@ -20,7 +20,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.Objects;
-import java.util.Set;
+import java.util.Map;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -126,34 +126,7 @@ final class ClusterImage {
     }
 
     void build() {
-      BuildLog output = new BuildLog();
-      try {
-        Docker.client()
-            .buildImageCmd(new ByteArrayInputStream(context))
-            .withTags(Set.of(tag))
-            .withBuildArg("BASE", parent)
-            .withBuildArg("SUITE", suite)
-            // An engine that leaves the firewall alone gives its own networks no route out.
-            .withNetworkMode("host")
-            .withForcerm(true)
-            .exec(output)
-            .awaitImageId();
-      } catch (DockerClientException e) {
-        throw new IllegalStateException("Cannot build " + tag + ":\n" + output.tail, e);
-      }
-    }
-  }
-
-  private static final class BuildLog extends BuildImageResultCallback {
-    private static final int KEPT_CHARACTERS = 4000;
-
-    final StringBuilder tail = new StringBuilder();
-
-    @Override
-    public void onNext(BuildResponseItem item) {
-      tail.append(Objects.requireNonNullElse(item.getStream(), ""));
-      tail.delete(0, Math.max(0, tail.length() - KEPT_CHARACTERS));
-      super.onNext(item);
+      ImageBuild.run(tag, new ByteArrayInputStream(context), Map.of("BASE", parent, "SUITE", suite));
     }
   }
 }
