@@ -12,9 +12,9 @@ import java.nio.file.Path;
 import java.util.Map;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
-import org.testcontainers.images.builder.Transferable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.testcontainers.images.builder.Transferable;
 
 /** A bare Debian: the official image where it can be pulled, and mmdebstrap's where it cannot. */
 final class BaseImage {
@@ -37,7 +37,10 @@ final class BaseImage {
   // The engine starts its reply once the registry has answered, and retries for minutes before.
   private static boolean pull(String repository, String suite) throws InterruptedException {
     try (var pull =
-        Docker.client().pullImageCmd(repository).withTag(suite).exec(new PullImageResultCallback())) {
+        Docker.client()
+            .pullImageCmd(repository)
+            .withTag(suite)
+            .exec(new PullImageResultCallback())) {
       return pull.awaitStarted(15, SECONDS) && pull.awaitCompletion(10, MINUTES);
     } catch (IOException | RuntimeException e) {
       log.debug("The pull failed", e);
@@ -66,7 +69,8 @@ final class BaseImage {
     try {
       try (var tar = new TarArchiveOutputStream(Files.newOutputStream(context))) {
         tar.setBigNumberMode(TarArchiveOutputStream.BIGNUMBER_POSIX);
-        Transferable.of("FROM scratch\nADD root.tar /\nCMD [\"bash\"]\n").transferTo(tar, "Dockerfile");
+        Transferable.of("FROM scratch\nADD root.tar /\nCMD [\"bash\"]\n")
+            .transferTo(tar, "Dockerfile");
         tar.putArchiveEntry(new TarArchiveEntry(archive, "root.tar"));
         Files.copy(archive, tar);
         tar.closeArchiveEntry();

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.berth.testkit.Faults.Daemon;
 import org.junit.jupiter.api.Test;
@@ -14,6 +15,7 @@ import org.junit.jupiter.api.Test;
 class FaultsTest {
   @Test
   void daemonsFreezeAndComeBack(TestCluster cluster) throws Exception {
+    assumeTrue(cluster.hasCondor());
     for (Daemon daemon : Daemon.values()) {
       cluster.faults().pause(daemon);
     }

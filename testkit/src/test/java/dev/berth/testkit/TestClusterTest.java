@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -40,6 +41,7 @@ class TestClusterTest {
 
   @Test
   void theSecondSubmitHostRunsJobsInTheSamePool(TestCluster cluster) throws Exception {
+    assumeTrue(cluster.hasCondor());
     String output =
         ssh(
             cluster.secondSubmitHost().as(cluster.newUser().user()),
