@@ -1,0 +1,57 @@
+package dev.berth.internal.files;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The last snapshot in a base, as last-snapshot.sh describes it.
+ *
+ * @param name empty if there is none
+ * @param isCurrent whether it is intact and its stamps are the project's; nothing more is known
+ *     then
+ * @param isIntact whether all of its own files and folders are as they were made
+ * @param content the digest of its content
+ * @param lines each file's line of the manifest
+ * @param fingerprints those of the files that nothing has edited or removed
+ */
+record LastSnapshot(
+    String name,
+    boolean isCurrent,
+    boolean isIntact,
+    String content,
+    Map<String, String> lines,
+    Map<String, String> fingerprints) {
+  static final LastSnapshot NONE = new LastSnapshot("", false, false, "", Map.of(), Map.of());
+
+  private static final int FIRST_NAME = 4;
+
+  static LastSnapshot parse(String reply) {
+    String[] fields = reply.split("\0", -1);
+    int count = fields.length - 1;
+    if (count == 1) {
+      return new LastSnapshot(fields[0], true, true, "", Map.of(), Map.of());
+    }
+    String[] manifest = count < FIRST_NAME ? new String[0] : fields[1].split("\n", -1);
+    if (manifest.length != count - FIRST_NAME + 1 || manifest.length == 0) {
+      return NONE;
+    }
+    Map<String, String> lines = new HashMap<>();
+    for (int i = FIRST_NAME; i < count; i++) {
+      lines.put(fields[i].replaceFirst("^\\.", ""), manifest[i - FIRST_NAME + 1]);
+    }
+    boolean intact = fields[3].equals("same");
+    Set<String> now = new HashSet<>(Arrays.asList(fields[3].split("\n", -1)));
+    Map<String, String> fingerprints = new HashMap<>();
+    for (String made : fields[2].split("\n", -1)) {
+      int name = made.indexOf('/');
+      if (name >= 0 && (intact || now.contains(made))) {
+        fingerprints.putIfAbsent(made.substring(name), made);
+      }
+    }
+    String content = manifest[0].substring(manifest[0].indexOf(' ') + 1);
+    return new LastSnapshot(fields[0], false, intact, content, lines, fingerprints);
+  }
+}

@@ -1,0 +1,149 @@
+package dev.berth.internal.files;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.berth.ClusterException;
+import dev.berth.RemoteFile;
+import dev.berth.RemoteFiles;
+import dev.berth.SyncResult;
+import dev.berth.internal.transport.Host;
+import dev.berth.internal.transport.Link;
+import dev.berth.internal.transport.Reporter;
+import dev.berth.spi.Reply;
+import dev.berth.spi.Script;
+import dev.berth.spi.Sh;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+
+/** The files at the far end of a link: the login node's, or an allocation's. */
+public final class LinkFiles implements RemoteFiles {
+  private static final Script LIST = Scripts.load("list.sh");
+  private static final Script READ = Scripts.load("read.sh");
+  private static final Script WRITE = Scripts.load("write.sh");
+  private static final int MOST_TO_READ = 8 << 20;
+
+  private final Host host;
+  private final Supplier<Link> link;
+  private final Reporter reporter;
+  private final Set<String> synced = ConcurrentHashMap.newKeySet();
+
+  /**
+   * Makes a handle, with no I/O.
+   *
+   * @param host expands paths
+   * @param link is asked on each call, and may wait until a node is granted
+   */
+  public LinkFiles(Host host, Supplier<Link> link, Reporter reporter) {
+    this.host = host;
+    this.link = link;
+    this.reporter = reporter;
+  }
+
+  @Override
+  public void upload(Path local, String remote) {
+    String target = expand(remote);
+    if (!Files.isDirectory(local) && !Files.isRegularFile(local)) {
+      throw new IllegalArgumentException(
+          "There is no file or folder to upload at " + local.toAbsolutePath() + ".");
+    }
+    boolean inside = remote.endsWith("/") && !Files.isDirectory(local);
+    Upload.run(
+        courier("upload of " + local + " to " + target), local, inside ? target + "/" : target);
+  }
+
+  @Override
+  public void download(String remote, Path local) {
+    String source = expand(remote);
+    Download.run(courier("download of " + source + " to " + local), source, local);
+  }
+
+  @Override
+  public SyncResult sync(Path project) {
+    Path top = folder(project);
+    // The digest keeps apart two projects of one name.
+    String name = top.getNameCount() == 0 ? "" : top.getFileName().toString();
+    name = name.replaceAll("[^A-Za-z0-9_]+", "-").replaceAll("^-|-$", "");
+    String key =
+        (name.isEmpty() ? "project" : name.substring(0, Math.min(40, name.length())))
+            + "-"
+            + Digests.of(top.toUri().toString()).substring(0, 8);
+    return sync(top, host.workDir() + "/code/" + key, true);
+  }
+
+  @Override
+  public SyncResult sync(Path project, String remoteBase) {
+    return sync(folder(project), expand(remoteBase), false);
+  }
+
+  private SyncResult sync(Path top, String base, boolean isPrivate) {
+    return new Sync(courier("sync of " + top), top, base, isPrivate, synced.add(base)).run();
+  }
+
+  @Override
+  public List<RemoteFile> list(String folder) {
+    String path = expand(folder);
+    return new Listing(
+        path, link.get().run(LIST.with(path)).orThrow("Cannot list " + path).stdout());
+  }
+
+  @Override
+  public String read(String file) {
+    String path = expand(file);
+    Reply reply = link.get().run(READ.with(path, Integer.toString(MOST_TO_READ + 1)));
+    if (reply.orThrow("Cannot read " + path).bytes().length > MOST_TO_READ) {
+      throw new ClusterException(path + " is over 8 MiB, too much to read as text. Use download.");
+    }
+    return reply.stdout();
+  }
+
+  @Override
+  public void write(String file, String text) {
+    String path = expand(file);
+    link.get().run(writing(path, text)).orThrow("Cannot write " + path);
+  }
+
+  @Override
+  public boolean exists(String path) {
+    Script test = Script.line(Sh.join("test", "-e", expand(path)));
+    return link.get().run(test).ok();
+  }
+
+  @Override
+  public String toString() {
+    return "Files on " + host.name();
+  }
+
+  static Script writing(String path, String text) {
+    return WRITE.with(path).input(text.getBytes(UTF_8));
+  }
+
+  private Courier courier(String subject) {
+    return new Courier(link.get(), reporter, subject);
+  }
+
+  private String expand(String path) {
+    if (path.isEmpty() || path.indexOf('\0') >= 0) {
+      throw new IllegalArgumentException("A remote path cannot be empty or hold a NUL character.");
+    }
+    return host.expand(path);
+  }
+
+  private static Path folder(Path project) {
+    if (!Files.isDirectory(project)) {
+      throw new IllegalArgumentException(
+          "There is no folder to sync at "
+              + project.toAbsolutePath()
+              + ". For one file, use upload.");
+    }
+    try {
+      return project.toRealPath();
+    } catch (IOException e) {
+      throw new ClusterException("Cannot open " + project + ": " + e.getMessage(), e);
+    }
+  }
+}

@@ -1,0 +1,90 @@
+package dev.berth.internal.files;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * A file, folder or link on this machine, as one stat saw it.
+ *
+ * @param name its path from the top of its tree, with a leading slash; empty for the top itself
+ * @param changed the last change of any kind, which no program can set back, where that is known
+ */
+record LocalFile(
+    Path path, String name, Kind kind, int mode, long size, Instant modified, Instant changed) {
+
+  enum Kind {
+    FILE,
+    FOLDER,
+    LINK,
+    OTHER
+  }
+
+  static LocalFile of(Path path, String name) throws IOException {
+    return LocalNames.hasModes(path) ? withMode(path, name) : withGuessedMode(path, name);
+  }
+
+  private static LocalFile withMode(Path path, String name) throws IOException {
+    Map<String, Object> facts =
+        Files.readAttributes(path, "unix:mode,size,lastModifiedTime,ctime", NOFOLLOW_LINKS);
+    int mode = (Integer) Objects.requireNonNull(facts.get("mode"));
+    Kind kind =
+        switch (mode & 0170000) {
+          case 0100000 -> Kind.FILE;
+          case 0040000 -> Kind.FOLDER;
+          case 0120000 -> Kind.LINK;
+          default -> Kind.OTHER;
+        };
+    return new LocalFile(
+        path,
+        name,
+        kind,
+        // A folder that its owner cannot write could be neither filled nor moved into place.
+        (mode & 0777) | (kind == Kind.FOLDER ? 0700 : 0),
+        kind == Kind.FILE ? (Long) Objects.requireNonNull(facts.get("size")) : 0,
+        ((FileTime) Objects.requireNonNull(facts.get("lastModifiedTime"))).toInstant(),
+        ((FileTime) Objects.requireNonNull(facts.get("ctime"))).toInstant());
+  }
+
+  private static LocalFile withGuessedMode(Path path, String name) throws IOException {
+    BasicFileAttributes facts =
+        Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS);
+    Kind kind = facts.isSymbolicLink() ? Kind.LINK : facts.isDirectory() ? Kind.FOLDER : Kind.FILE;
+    Instant modified = facts.lastModifiedTime().toInstant();
+    long size = kind == Kind.FILE ? facts.size() : 0;
+    return new LocalFile(
+        path, name, kind, kind == Kind.FILE ? 0644 : 0755, size, modified, modified);
+  }
+
+  /** Returns the mode on the cluster. Without modes here, scripts and programs are executable. */
+  int remoteMode() throws IOException {
+    return lacksMode() && (isScript() || startsWith("\177ELF")) ? 0755 : mode;
+  }
+
+  boolean lacksMode() {
+    return kind == Kind.FILE && !LocalNames.hasModes(path);
+  }
+
+  boolean isScript() throws IOException {
+    return name.endsWith(".sh") || startsWith("#!");
+  }
+
+  String linkTarget() throws IOException {
+    return LocalNames.text(Files.readSymbolicLink(path));
+  }
+
+  private boolean startsWith(String magic) throws IOException {
+    try (InputStream in = Files.newInputStream(path)) {
+      return new String(in.readNBytes(magic.length()), ISO_8859_1).equals(magic);
+    }
+  }
+}

@@ -1,0 +1,190 @@
+package dev.berth.internal.files;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardCopyOption.COPY_ATTRIBUTES;
+import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
+
+import dev.berth.ClusterException;
+import dev.berth.internal.files.TarReader.Entry;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * Unpacks an archive that it does not trust. Entries first become numbered files in a hidden
+ * folder, so the archive's names touch the disk only once all of it has come.
+ */
+final class Unpacker implements AutoCloseable {
+  private record Staged(Entry entry, Path file) {}
+
+  private final Path target;
+  private final boolean isFolder;
+  private final Consumer<String> notices;
+  private final Path stage;
+  private final Map<List<String>, Staged> staged = new LinkedHashMap<>();
+
+  Unpacker(Path target, boolean isFolder, Consumer<String> notices) throws IOException {
+    this.target = target;
+    this.isFolder = isFolder;
+    this.notices = notices;
+    Path near = isFolder && Files.isDirectory(target) ? target : target.getParent();
+    if (near == null) {
+      throw new IOException(target + " is not there");
+    }
+    if (!Files.isDirectory(near)) {
+      Files.createDirectories(near);
+    }
+    stage = Files.createTempDirectory(near, ".berth-part-");
+  }
+
+  void stage(TarReader tar) throws IOException {
+    int number = 0;
+    for (Entry entry = tar.next(); entry != null; entry = tar.next()) {
+      List<String> names = isFolder ? names(entry.name()) : List.of();
+      boolean expected =
+          isFolder
+              ? !names.isEmpty() || entry.type() == TarReader.FOLDER
+              : entry.type() == TarReader.FILE && number == 0;
+      if (!expected) {
+        throw refused(entry.name());
+      }
+      Path file = stage.resolve(Integer.toString(number++));
+      if (entry.type() == TarReader.FOLDER || save(entry, tar, file)) {
+        staged.put(names, new Staged(entry, file));
+      }
+    }
+  }
+
+  /** Gives everything its real name. */
+  void commit() throws IOException {
+    if (!isFolder) {
+      for (Staged only : staged.values()) {
+        Files.move(only.file, target, ATOMIC_MOVE, REPLACE_EXISTING);
+      }
+      return;
+    }
+    if (!Files.isDirectory(target)) {
+      Files.createDirectory(target);
+      Staged own = staged.get(List.<String>of());
+      if (own != null) {
+        setMode(target, own.entry.mode() | 0700);
+      }
+    }
+    Path top = target.toRealPath();
+    for (Map.Entry<List<String>, Staged> next : staged.entrySet()) {
+      List<String> names = next.getKey();
+      if (next.getValue().entry.type() == TarReader.FOLDER) {
+        folder(top, names);
+      } else {
+        Path parent = folder(top, names.subList(0, names.size() - 1));
+        Path place = LocalNames.child(parent, names.get(names.size() - 1));
+        Files.move(next.getValue().file, place, ATOMIC_MOVE, REPLACE_EXISTING);
+      }
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (DirectoryStream<Path> files = Files.newDirectoryStream(stage)) {
+      for (Path file : files) {
+        Files.delete(file);
+      }
+    }
+    Files.delete(stage);
+  }
+
+  private boolean save(Entry entry, TarReader tar, Path file) throws IOException {
+    switch (entry.type()) {
+      case TarReader.FILE -> {
+        try (OutputStream out = Files.newOutputStream(file)) {
+          tar.copyTo(out);
+        }
+        Files.setLastModifiedTime(file, FileTime.from(entry.modified()));
+        setMode(file, entry.mode());
+      }
+      case TarReader.HARD_LINK -> {
+        Staged first = staged.get(names(entry.target()));
+        if (first == null || first.entry.type() == TarReader.FOLDER) {
+          throw refused(entry.target());
+        }
+        Files.copy(first.file, file, COPY_ATTRIBUTES, NOFOLLOW_LINKS);
+      }
+      case TarReader.LINK -> {
+        return saveLink(entry, file);
+      }
+      default -> {
+        notices.accept("Left out " + entry.name() + ", which is a pipe or a device.");
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private boolean saveLink(Entry entry, Path file) throws IOException {
+    try {
+      Files.createSymbolicLink(file, LocalNames.path(file.getFileSystem(), entry.target()));
+      return true;
+    } catch (IOException | UnsupportedOperationException e) {
+      if (LocalNames.hasModes(file)) {
+        throw e;
+      }
+      // Windows lets only administrators and machines in developer mode make links.
+      notices.accept("Left out the link " + entry.name() + ", which this machine may not make.");
+      return false;
+    }
+  }
+
+  /** Returns a folder below the top, made if need be. Each step is checked on the disk itself. */
+  private Path folder(Path top, List<String> names) throws IOException {
+    Path folder = top;
+    for (int depth = 1; depth <= names.size(); depth++) {
+      Path next = LocalNames.child(folder, names.get(depth - 1));
+      if (!Files.exists(next, NOFOLLOW_LINKS)) {
+        Files.createDirectory(next);
+        Staged own = staged.get(names.subList(0, depth));
+        if (own != null) {
+          setMode(next, own.entry.mode() | 0700);
+        }
+      }
+      folder = next.toRealPath();
+      if (!folder.startsWith(top)) {
+        throw new ClusterException(
+            "The download would write outside %s, through the link %s. Remove the link, or download that folder by itself."
+                .formatted(target, next));
+      }
+    }
+    return folder;
+  }
+
+  private List<String> names(String path) {
+    List<String> names = new ArrayList<>(Arrays.asList(path.split("/", -1)));
+    names.removeIf(name -> name.isEmpty() || name.equals("."));
+    if (path.startsWith("/") || names.contains("..")) {
+      throw refused(path);
+    }
+    names.forEach(name -> LocalNames.child(target, name));
+    return names;
+  }
+
+  private static void setMode(Path path, int mode) throws IOException {
+    if (LocalNames.hasModes(path)) {
+      Files.setAttribute(path, "unix:mode", mode);
+    }
+  }
+
+  private ClusterException refused(String name) {
+    return new ClusterException(
+        "The cluster sent \"%s\", which has no place inside %s. Nothing was downloaded."
+            .formatted(name, target));
+  }
+}

@@ -1,0 +1,139 @@
+package dev.berth.internal.files;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.berth.Profile;
+import dev.berth.internal.store.TarWriter;
+import dev.berth.internal.transport.Host;
+import dev.berth.internal.transport.LocalTransport;
+import dev.berth.internal.transport.Reporter;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ArchiveTest extends LocalFilesFixture {
+  private static final byte[] BYTES = {1};
+
+  @ParameterizedTest
+  @ValueSource(strings = {"../escaped", "./a/../../escaped", "/escaped"})
+  void aNameThatLeadsOutOfTheTargetIsRefused(String name) {
+    String path = name.startsWith("/") ? temp + name : name;
+    assertFails(
+        "no place inside",
+        () -> unpack(tar -> tar.file("fine", 0644, BYTES).file(path, 0644, BYTES)));
+    assertEquals(List.of("project", "remote"), names(temp));
+    assertEquals(List.of(), names(project));
+  }
+
+  @Test
+  void nothingIsWrittenThroughALinkToTheOutside() throws Exception {
+    assertFails(
+        "outside",
+        () -> unpack(tar -> tar.symlink("out", remote.toString()).file("out/x", 0644, BYTES)));
+    assertFails("outside", () -> unpack(tar -> tar.directory("out/left-by-the-first", 0755)));
+    assertEquals(List.of(), names(remote));
+
+    Path victim = put(remote, "victim", "safe");
+    Files.createSymbolicLink(project.resolve("file"), victim);
+    unpack(tar -> tar.file("file", 0644, BYTES));
+    assertEquals("safe", Files.readString(victim));
+    assertFalse(Files.isSymbolicLink(project.resolve("file")));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"..\\x", "C:x", "a:stream", "NUL", "con.txt", "dots...", "space ", "a?"})
+  void windowsGetsNoNameThatMeansSomethingElseThere(String name) {
+    assertFalse(LocalNames.isPlain(name, true));
+    assertTrue(LocalNames.isPlain(name, false));
+    assertTrue(LocalNames.isPlain("console.log", true));
+  }
+
+  @Test
+  void sizesFrom8GibOnAgreeWithTar() throws Exception {
+    long size = (9L << 30) + 5;
+    ByteArrayOutputStream header = new ByteArrayOutputStream();
+    assertThrows(
+        EOFException.class,
+        () ->
+            new TarWriter(header)
+                .file("huge", 0644, Instant.now(), size, InputStream.nullInputStream()));
+    Path archive = put(temp, "huge.tar", header.toByteArray());
+    try (RandomAccessFile holes = new RandomAccessFile(archive.toFile(), "rw");
+        RandomAccessFile huge = new RandomAccessFile(project.resolve("huge").toFile(), "rw")) {
+      holes.setLength((9L << 30) + 10240);
+      huge.setLength(size);
+    }
+    assertTrue(run(temp, "tar", "-tvf", "huge.tar").contains(" " + size + " "));
+
+    Files.delete(archive);
+    run(
+        project,
+        "bash",
+        "-c",
+        "{ tar -cf - --format=gnu huge || tar -cf - --format=gnutar huge; } | head -c 512 >../start");
+    try (InputStream start = Files.newInputStream(temp.resolve("start"))) {
+      assertEquals(size, new TarReader(start).next().size());
+    }
+  }
+
+  @Test
+  void aDamagedHeaderIsRefused() {
+    assertFails("damaged", () -> new TarReader(new ByteArrayInputStream(noise(512))).next());
+  }
+
+  @Test
+  void aJvmInTheCLocaleKeepsNamesOutsideAscii() throws Exception {
+    put(project, "naïve/模型", "x");
+    Files.createSymbolicLink(
+        project.resolve("link"), LocalNames.path(project.getFileSystem(), "naïve/模型"));
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    String classPath = System.getProperty("java.class.path");
+    run(
+        temp,
+        "env",
+        "LC_ALL=C",
+        java,
+        "-XX:TieredStopAtLevel=1",
+        "-cp",
+        classPath,
+        RoundTrip.class.getName());
+    assertEquals(tree(project), tree(remote.resolve("up")));
+    assertEquals(tree(project), tree(remote.resolve("down")));
+  }
+
+  /** Uploads and downloads the project, in a JVM of its own. */
+  static final class RoundTrip {
+    public static void main(String[] arguments) {
+      Host host = Host.connect("here", Profile.local(), new LocalTransport(), List.of());
+      LinkFiles files = new LinkFiles(host, host::link, new Reporter(news -> {}));
+      files.upload(Path.of("project"), "remote/up");
+      files.download("remote/up", Path.of("remote/down"));
+    }
+
+    private RoundTrip() {}
+  }
+
+  private void unpack(Courier.Contents contents) throws IOException {
+    ByteArrayOutputStream archive = new ByteArrayOutputStream();
+    TarWriter tar = new TarWriter(archive);
+    contents.addTo(tar);
+    tar.finish();
+    try (Unpacker unpacker = new Unpacker(project, true, notice -> {})) {
+      unpacker.stage(new TarReader(new ByteArrayInputStream(archive.toByteArray())));
+      unpacker.commit();
+    }
+  }
+}
