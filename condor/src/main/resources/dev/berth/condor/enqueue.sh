@@ -1,0 +1,33 @@
+#!/bin/bash
+# Hands job.sub to HTCondor. $1 starts the names of the files that remember a checked pool.
+
+# Without a shared file system the job would wait for ever, with no word of why.
+require_shared_files() {
+  local domain checked domains
+  domain=$(condor_config_val FILESYSTEM_DOMAIN 2>/dev/null) || return 0
+  checked=$1${domain//[^A-Za-z0-9.-]/_}
+  [ ! -e "$checked" ] || return 0
+  # A collector that is down, or knows no machine, proves nothing.
+  domains=$(condor_status -af FileSystemDomain 2>/dev/null | sort -u)
+  [ -n "$domains" ] || return 0
+  if ! grep -qixF -- "$domain" <<<"$domains"; then
+    echo "No machine is in this host's FILESYSTEM_DOMAIN, \"$domain\"." >&2
+    exit 1
+  fi
+  : >"$checked"
+}
+require_shared_files "$1"
+
+# Jobs get none of these from HTCondor, and sites may forbid getenv.
+export USER=${USER:-$(id -un)}
+for name in HOME USER LOGNAME SHELL PATH LANG LC_ALL SCRATCH CONDOR_CONFIG; do
+  [ -z "${!name:-}" ] || printf 'export %s=%q\n' "$name" "${!name}"
+done >login.env.$$ && mv -f login.env.$$ login.env || exit
+
+[ -e gate.sub ] || exec condor_submit -terse job.sub
+
+# The gate goes first, so that there is never a waiting job with nothing to let it through.
+rm -f enqueued
+condor_submit -terse gate.sub >/dev/null || exit
+trap ': >enqueued' EXIT
+condor_submit -terse job.sub

@@ -1,0 +1,30 @@
+#!/bin/bash
+# HTCondor starts this in the submission's folder, with the job's id as $1.
+
+# HTCondor ignores SIGPIPE in jobs, so `yes | head` would complain. Bash cannot undo that itself.
+if [ $# = 1 ]; then
+  if env --default-signal=PIPE true 2>/dev/null; then
+    exec env --default-signal=PIPE "$BASH" "$0" "$1" restored
+  elif command -v perl >/dev/null; then
+    exec perl -e '$SIG{PIPE} = "DEFAULT"; exec @ARGV' "$BASH" "$0" "$1" restored
+  fi
+fi
+
+# shellcheck source=/dev/null
+. ./login.env
+# shellcheck disable=SC2034 # The wrapper reads these.
+berth_scheduler_id=$1 berth_index=${1#*.}
+set --
+
+export BERTH_CPUS=1
+while read -r berth_name _ berth_value; do
+  [ "$berth_name" != Cpus ] || BERTH_CPUS=${berth_value%.*}
+done <"${_CONDOR_MACHINE_AD:-/dev/null}"
+
+# Any exit code may be the command's own, but the wrapper never dies of a signal in its place.
+# The submit file puts a job that ends this way back in the queue, unless it has been removed.
+berth_requeue() {
+  trap - ALRM EXIT
+  kill -ALRM $$
+}
+

@@ -1,0 +1,6 @@
+#!/bin/bash
+# Removes every cluster that meets the constraint $1. A constraint alone would spare factories.
+clusters=$(condor_q -factory -constraint "$1" -af ClusterId && condor_q -constraint "$1" -af ClusterId) || exit
+[ -n "$clusters" ] || exit 0
+mapfile -t clusters < <(sort -u <<<"$clusters")
+condor_rm "${clusters[@]}" >/dev/null
