@@ -60,6 +60,8 @@ final class ProfileKeys {
           choice("slurm.gpuModelAs", "type", "constraint").orElse("type"),
           choice("slurm.memoryStyle", "mem", "mem-per-cpu").orElse("mem"),
           // HTCondor
+          text("condor.gpuModels.*"),
+          anyText("condor.gpuOptions.*"),
 
           // Plain processes
           number("direct.cpus"),

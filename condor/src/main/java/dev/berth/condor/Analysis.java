@@ -1,5 +1,8 @@
 package dev.berth.condor;
 
+import static java.util.regex.Matcher.quoteReplacement;
+import static java.util.stream.Collectors.joining;
+
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -9,8 +12,6 @@ import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import static java.util.regex.Matcher.quoteReplacement;
-import static java.util.stream.Collectors.joining;
 
 /**
  * What {@code condor_q -better-analyze} says of a job.
@@ -26,7 +27,8 @@ record Analysis(int slots, int rejectedByJob, int rejectingJob, List<String> unm
   private static final Pattern REJECTING = Pattern.compile("(\\d+) (?:slots )?reject your job");
   private static final Pattern STEP = Pattern.compile("(?m)^\\[(\\d+)] +(\\S+) +(.*\\S)");
   private static final Pattern REFERENCE = Pattern.compile("(?<![\\w)\\]])\\[(\\d+)]");
-  private static final Pattern ATTRIBUTE = Pattern.compile("(?m)^ {4}(\\w+) = (\\d+|\".*\")( \\(\\w+\\))?$");
+  private static final Pattern ATTRIBUTE =
+      Pattern.compile("(?m)^ {4}(\\w+) = (\\d+|\".*\")( \\(\\w+\\))?$");
 
   static Analysis parse(String output) {
     Map<String, String> conditions = new HashMap<>();
@@ -41,7 +43,10 @@ record Analysis(int slots, int rejectedByJob, int rejectingJob, List<String> unm
       conditions.put(step.group(1), written.contains("||") ? "(" + condition + ")" : condition);
       if (step.group(2).equals("0") || step.group(2).equals("never")) {
         // A step that builds on an unmet one says nothing new.
-        if (REFERENCE.matcher(written).results().noneMatch(it -> unmetSteps.contains(it.group(1)))) {
+        if (REFERENCE
+            .matcher(written)
+            .results()
+            .noneMatch(it -> unmetSteps.contains(it.group(1)))) {
           unmet.add(withValues(condition, output));
         }
         unmetSteps.add(step.group(1));

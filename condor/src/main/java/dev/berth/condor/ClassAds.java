@@ -1,12 +1,13 @@
 package dev.berth.condor;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.berth.ClusterException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import static java.util.stream.Collectors.joining;
 
 /** Writes text into ClassAd expressions and submit files so that it arrives unchanged. */
 final class ClassAds {
@@ -104,6 +105,8 @@ final class ClassAds {
 
   /** Joins expressions with an operator, each in brackets. */
   static String joined(String operator, Collection<String> expressions) {
-    return expressions.stream().map(each -> "(" + each + ")").collect(joining(" " + operator + " "));
+    return expressions.stream()
+        .map(each -> "(" + each + ")")
+        .collect(joining(" " + operator + " "));
   }
 }

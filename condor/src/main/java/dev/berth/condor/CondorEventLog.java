@@ -1,6 +1,5 @@
 package dev.berth.condor;
 
-import dev.berth.Berth;
 import dev.berth.spi.EventLog;
 import dev.berth.spi.JobStatus;
 import dev.berth.spi.Site;

@@ -1,6 +1,5 @@
 package dev.berth.condor;
 
-import dev.berth.Berth;
 import dev.berth.ClusterException;
 import dev.berth.spi.CheckRow;
 import dev.berth.spi.Consumption;
@@ -37,7 +36,7 @@ public final class CondorScheduler implements Scheduler {
   private static final Pattern ALREADY_GONE =
       Pattern.compile(
           "(?i)|Job \\S+ (not found|already (marked for removal|completed).*)"
-              + "|Couldn't find/remove all jobs in cluster \\d+.*");
+              + "|Couldn't find/remove all jobs in cluster \\d+.*|.*no jobs in the queue.*");
 
   /** Makes the scheduler, which holds no state. */
   public CondorScheduler() {}

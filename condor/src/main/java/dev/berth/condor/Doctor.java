@@ -1,6 +1,5 @@
 package dev.berth.condor;
 
-import dev.berth.Berth;
 import dev.berth.spi.CheckRow;
 import java.util.HashMap;
 import java.util.List;
@@ -24,7 +23,9 @@ final class Doctor {
         .matcher(output)
         .results()
         .forEach(
-            it -> findings.put(it.group(1), new Finding(it.group(2).equals("0"), it.group(3).strip())));
+            it ->
+                findings.put(
+                    it.group(1), new Finding(it.group(2).equals("0"), it.group(3).strip())));
   }
 
   static List<CheckRow> read(String output) {

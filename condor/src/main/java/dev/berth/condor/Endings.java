@@ -1,12 +1,13 @@
 package dev.berth.condor;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.berth.JobState;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import static java.util.stream.Collectors.joining;
 
 /** What HTCondor's holds, removals and exits mean. The queue and the event log share it. */
 final class Endings {
@@ -55,7 +56,9 @@ final class Endings {
     if (code == SPOOLING) {
       return Standing.of(JobState.PENDING, reason);
     }
-    return new Standing(JobState.HELD, reason, OptionalInt.empty(), !BY_USER.contains(code));
+    boolean byUser = BY_USER.contains(code);
+    String words = byUser && reason.endsWith("unspecified") ? "via condor_hold" : reason;
+    return new Standing(JobState.HELD, words, OptionalInt.empty(), !byUser);
   }
 
   static Standing removed(String reason) {

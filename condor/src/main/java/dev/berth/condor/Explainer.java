@@ -1,5 +1,7 @@
 package dev.berth.condor;
 
+import static java.util.stream.Collectors.partitioningBy;
+
 import dev.berth.JobState;
 import dev.berth.spi.Explanation;
 import dev.berth.spi.JobRef;
@@ -10,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
-import static java.util.stream.Collectors.partitioningBy;
 
 /** Finds out why a job waits. */
 final class Explainer {
@@ -89,7 +90,8 @@ final class Explainer {
               .formatted(empty.slots(), conditions(empty), mend(empty)),
           true);
     }
-    String suited = "%d of the pool's %d slots suit this job".formatted(empty.suitable(), empty.slots());
+    String suited =
+        "%d of the pool's %d slots suit this job".formatted(empty.suitable(), empty.slots());
     if (empty.rejectingJob() >= empty.suitable()) {
       return new Explanation(
           suited

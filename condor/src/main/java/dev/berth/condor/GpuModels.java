@@ -1,11 +1,12 @@
 package dev.berth.condor;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.berth.Profile;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
-import static java.util.stream.Collectors.joining;
 
 /** Turns the name of a GPU model into a test of a machine. */
 final class GpuModels {

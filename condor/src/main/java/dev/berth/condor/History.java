@@ -1,5 +1,11 @@
 package dev.berth.condor;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.toSet;
+
 import dev.berth.JobState;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
@@ -10,15 +16,10 @@ import dev.berth.spi.Shell;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toCollection;
-import static java.util.stream.Collectors.toList;
-import static java.util.stream.Collectors.toSet;
+import java.util.regex.Pattern;
 
 /**
  * Tells what became of jobs. A submission's own event log answers on any submit host and costs the
@@ -26,6 +27,7 @@ import static java.util.stream.Collectors.toSet;
  */
 final class History {
   private static final int MOST_RECORDS = 10_000;
+  private static final Pattern NO_HISTORY = Pattern.compile("HISTORY is|(?i)history file");
 
   private History() {}
 
@@ -34,7 +36,8 @@ final class History {
       return List.of();
     }
     Map<String, List<JobRef>> byFolder =
-        jobs.stream().collect(groupingBy(JobRef::submissionDirectory, LinkedHashMap::new, toList()));
+        jobs.stream()
+            .collect(groupingBy(JobRef::submissionDirectory, LinkedHashMap::new, toList()));
     List<String> folders = List.copyOf(byFolder.keySet());
     Reply reply = shell.run(Scripts.LOGS.with(folders)).orThrow("An event log could not be read");
     String[] logs = new String(reply.bytes(), ISO_8859_1).split("\0", -1);
@@ -94,7 +97,7 @@ final class History {
             "-constraint",
             ClassAds.among("BerthName", names));
     Reply reply = shell.run(Script.line(Sh.join(command)));
-    if (!reply.ok() && reply.complaint().toLowerCase(Locale.ROOT).contains("history file")) {
+    if (!reply.ok() && NO_HISTORY.matcher(reply.complaint()).find()) {
       return List.of();
     }
     List<Ad> ads = JobAds.COLUMNS.parse(reply.orThrow("condor_history failed").stdout());

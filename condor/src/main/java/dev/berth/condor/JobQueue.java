@@ -108,7 +108,9 @@ final class JobQueue {
     String constraint =
         "BerthName == %s && ProcId == %d".formatted(ClassAds.string(job.jobName()), job.index());
     Reply reply =
-        shell.run(Scripts.ADS.with(USAGE_COLUMNS.after(constraint, "1"))).orThrow("condor_q failed");
+        shell
+            .run(Scripts.ADS.with(USAGE_COLUMNS.after(constraint, "1")))
+            .orThrow("condor_q failed");
     return USAGE_COLUMNS.parse(reply.stdout()).stream()
         .filter(ad -> ad.amount(LAST_RUN).isPresent())
         .findFirst()

@@ -1,5 +1,8 @@
 package dev.berth.condor;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import dev.berth.spi.NodeRow;
 import dev.berth.spi.Shell;
 import java.util.LinkedHashMap;
@@ -8,8 +11,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
-import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toList;
 
 /** Gathers the pool's slots into machines. */
 final class Machines {
@@ -17,8 +18,16 @@ final class Machines {
   private static final String DEVICE = aboutItself(GpuModels.DEVICE_NAME);
   private static final List<String> ATTRIBUTES =
       List.of(
-          "Machine", "State", "Offline", "Cpus", "TotalCpus", "Memory", "TotalMemory", "GPUs",
-          "TotalGPUs", DEVICE);
+          "Machine",
+          "State",
+          "Offline",
+          "Cpus",
+          "TotalCpus",
+          "Memory",
+          "TotalMemory",
+          "GPUs",
+          "TotalGPUs",
+          DEVICE);
 
   private Machines() {}
 

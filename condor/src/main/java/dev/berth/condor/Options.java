@@ -63,7 +63,10 @@ final class Options {
     return value.isEmpty() ? "true" : value;
   }
 
-  /** Returns every expression given for {@code requirements}, {@code rank} or {@code periodic_remove}. */
+  /**
+   * Returns every expression given for {@code requirements}, {@code rank} or {@code
+   * periodic_remove}.
+   */
   List<String> expressions(String key) {
     return List.copyOf(combined.getOrDefault(key, Set.of()));
   }

@@ -1,6 +1,5 @@
 package dev.berth.condor;
 
-import dev.berth.Berth;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;

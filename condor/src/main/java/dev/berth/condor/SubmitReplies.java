@@ -19,11 +19,12 @@ final class SubmitReplies {
   private static final Pattern DENIED = Pattern.compile("(?i)AUTHENTICATE:|denied");
   private static final Pattern DOWN =
       Pattern.compile("(?i)Can't find address of|Failed to connect to (local )?queue manager");
-  // The schedd gives a reason when it turns a transaction down. With none, it may have gone through.
+  // The schedd gives a reason when it turns a transaction down. With none, it may have gone
+  // through.
   private static final Pattern COMMIT_UNANSWERED =
       Pattern.compile("Failed to commit job submission into the queue\\.?\\s*\\z");
   private static final Pattern CUT_OFF =
-      Pattern.compile("(?i)timed? ?out|CEDAR:|SECMAN:|connection (reset|closed)|errno=110");
+      Pattern.compile("(?i)timed out|CEDAR:|SECMAN:|connection (reset|closed)|errno=110");
   private static final int SIGNALLED = 128;
 
   private SubmitReplies() {}

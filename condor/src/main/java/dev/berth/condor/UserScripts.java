@@ -22,8 +22,7 @@ final class UserScripts {
       Pattern.compile("(?im)^[ \\t]*(max_materialize|max_idle|materialize_max_idle)[ \\t]*=");
   private static final Pattern EXECUTABLE = Pattern.compile("(?im)^[ \\t]*executable[ \\t]*=(.*)");
   private static final Pattern QUEUE = Pattern.compile("(?im)^[ \\t]*queue\\b");
-  private static final Columns COLUMNS =
-      new Columns("ClusterId", "ProcId", "Iwd", "Out", "Err");
+  private static final Columns COLUMNS = new Columns("ClusterId", "ProcId", "Iwd", "Out", "Err");
 
   private UserScripts() {}
 
