@@ -21,9 +21,8 @@ public final class ConnectOptions {
 
   /** Returns options that prompt on the terminal, and show progress only in JShell. */
   public static ConnectOptions defaults() {
-    boolean inJShell = System.getProperty("sun.java.command", "").contains("jdk.jshell");
     return new ConnectOptions(
-        Prompter.terminal(), inJShell ? ProgressListener.terminal() : progress -> {}, List.of());
+        Prompter.terminal(), JShellHost.isPresent() ? ProgressListener.terminal() : progress -> {}, List.of());
   }
 
   /** Sets who answers for passwords, passphrases, second factors and unknown host keys. */

@@ -6,8 +6,12 @@ public interface ProgressListener {
   /** Takes one piece of news. An exception from here is logged, and disturbs nothing. */
   void onProgress(Progress progress);
 
-  /** Returns a listener that writes to standard error. */
+  /**
+   * Returns a listener that writes to standard error. On a terminal it keeps one status line, with
+   * a bar where the share done is known. Elsewhere it writes a plain line for each change. It is the
+   * default in JShell.
+   */
   static ProgressListener terminal() {
-    return progress -> System.err.println(progress);
+    return TerminalProgress.STANDARD_ERROR;
   }
 }
