@@ -222,7 +222,8 @@ public final class Profile {
     settings.forEach(
         (key, values) -> {
           boolean variable = key.startsWith("env.") || key.startsWith("loginEnv.");
-          text.add(key + " = " + (variable ? "(set)" : String.join(", ", values)));
+          String separator = key.equals("notes") ? "\n          " : ", ";
+          text.add(key + " = " + (variable ? "(set)" : String.join(separator, values)));
         });
     return text.toString();
   }
