@@ -75,7 +75,9 @@ record ProfileFile(String source, Path folder, Map<String, JsonTree> profiles) {
       throw new ClusterException(
           source + " is over 1 MB, which is too large for a profile file. Is it the right one?");
     }
-    JsonTree root = JsonTree.parse(source, SavedText.decode(bytes));
+    // A sample copied from a page may come with its Markdown fence.
+    String json = SavedText.decode(bytes).replaceAll("(?m)^```\\w*", "");
+    JsonTree root = JsonTree.parse(source, json);
     if (root.kind() != Kind.OBJECT) {
       throw root.error("A profile file looks like " + SHAPE + ".");
     }

@@ -133,6 +133,9 @@ final class ProfileLayers {
       throw item.error("A backslash must be doubled in JSON. Write a Windows path as \"C:/temp\".");
     }
     String text = row.isFamily() ? item.text() : item.text().strip();
+    if (row.type() == Type.NUMBER) {
+      text = text.replaceFirst("\\.0+$", "");
+    }
     ProfileKeys.check(key, text);
     return LOCAL_PATHS.contains(key) && isRelative(text)
         ? users.folder().resolve(text).toString()

@@ -118,6 +118,13 @@ class ProfileFileTest {
   }
 
   @Test
+  void readsAFencedSampleAndAWholeNumberWithAPoint() throws IOException {
+    String fenced = "```json\n" + formatOne().replace("2222", "2222.0") + "```\n";
+
+    assertEquals(load(formatOne(), "lab"), load(fenced, "lab"));
+  }
+
+  @Test
   void aMistakeInOneProfileLeavesTheOthersUsable() throws IOException {
     assertEquals(Optional.of("me"), load(profiles("a: {x: 1}, b: {user: 'me'}"), "b").setting("user"));
   }
