@@ -22,7 +22,9 @@ public final class ConnectOptions {
   /** Returns options that prompt on the terminal, and show progress only in JShell. */
   public static ConnectOptions defaults() {
     return new ConnectOptions(
-        Prompter.terminal(), JShellHost.isPresent() ? ProgressListener.terminal() : progress -> {}, List.of());
+        Prompter.terminal(),
+        JShellHost.isPresent() ? ProgressListener.terminal() : progress -> {},
+        List.of());
   }
 
   /** Sets who answers for passwords, passphrases, second factors and unknown host keys. */

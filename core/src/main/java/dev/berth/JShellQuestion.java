@@ -13,8 +13,8 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Asks through JShell's own line editor. JShell reads the terminal while a snippet runs, so a second
- * reader would lose keys to it, and those would show at the next prompt.
+ * Asks through JShell's own line editor. JShell reads the terminal while a snippet runs, so a
+ * second reader would lose keys to it, and those would show at the next prompt.
  */
 final class JShellQuestion {
   private static final String CONCEAL = "\033[8m";

@@ -1,6 +1,5 @@
 package dev.berth;
 
-import dev.berth.ProfileKey.Type;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
@@ -121,7 +120,7 @@ public final class Profile {
 
   /** Sets a key that holds a list, in place of the whole list it had. */
   public Profile with(String key, List<String> values) {
-    row(key, Type.LIST);
+    row(key, ProfileKey.Type.LIST);
     List<String> items = List.copyOf(values);
     items.forEach(item -> ProfileKeys.check(key, item));
     return items.isEmpty() ? without(key) : put(key, items);
@@ -140,7 +139,7 @@ public final class Profile {
   /** Returns a key's value as text. Lists have {@link #settingList}. */
   public Optional<String> setting(String key) {
     ProfileKey row = ProfileKeys.find(key);
-    if (row.type() == Type.LIST) {
+    if (row.type() == ProfileKey.Type.LIST) {
       throw new IllegalArgumentException("Profile key \"" + key + "\" is a list: use settingList.");
     }
     return values(key, row).stream().findFirst();
@@ -148,7 +147,7 @@ public final class Profile {
 
   /** Returns a list, which is empty if the key is not set. */
   public List<String> settingList(String key) {
-    return values(key, row(key, Type.LIST));
+    return values(key, row(key, ProfileKey.Type.LIST));
   }
 
   /**
@@ -169,17 +168,21 @@ public final class Profile {
 
   /** Returns a length of time. */
   public Optional<Duration> settingDuration(String key) {
-    return values(key, row(key, Type.DURATION)).stream().findFirst().map(Quantities::duration);
+    return values(key, row(key, ProfileKey.Type.DURATION)).stream()
+        .findFirst()
+        .map(Quantities::duration);
   }
 
   /** Returns a whole number. */
   public OptionalInt settingInt(String key) {
-    return values(key, row(key, Type.NUMBER)).stream().mapToInt(Integer::parseInt).findFirst();
+    return values(key, row(key, ProfileKey.Type.NUMBER)).stream()
+        .mapToInt(Integer::parseInt)
+        .findFirst();
   }
 
   /** Returns a flag, which is false if it is not set and has no default. */
   public boolean settingFlag(String key) {
-    return values(key, row(key, Type.FLAG)).contains("true");
+    return values(key, row(key, ProfileKey.Type.FLAG)).contains("true");
   }
 
   private List<String> values(String key, ProfileKey row) {
@@ -187,7 +190,7 @@ public final class Profile {
     return settings.getOrDefault(key, fallback == null ? List.of() : List.of(fallback));
   }
 
-  private static ProfileKey row(String key, Type expected) {
+  private static ProfileKey row(String key, ProfileKey.Type expected) {
     ProfileKey row = ProfileKeys.find(key);
     if (row.type() != expected) {
       String types = "a " + row.type() + " value, not a " + expected;

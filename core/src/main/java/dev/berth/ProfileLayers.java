@@ -1,7 +1,6 @@
 package dev.berth;
 
 import dev.berth.JsonTree.Kind;
-import dev.berth.ProfileKey.Type;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -113,7 +112,8 @@ final class ProfileLayers {
   private void set(String key, JsonTree value) {
     ProfileKey row = ProfileKeys.find(key);
     List<JsonTree> items = List.of(value);
-    if (value.kind() == Kind.NULL || (value.kind() == Kind.ARRAY && row.type() == Type.LIST)) {
+    if (value.kind() == Kind.NULL
+        || (value.kind() == Kind.ARRAY && row.type() == ProfileKey.Type.LIST)) {
       items = value.items();
     }
     List<String> values = items.stream().map(item -> text(key, row, item)).toList();
@@ -126,14 +126,15 @@ final class ProfileLayers {
 
   private String text(String key, ProfileKey row, JsonTree item) {
     if (item.kind() != Kind.SCALAR) {
-      String expected = row.type() == Type.LIST ? "a list of plain values" : "one plain value";
+      String expected =
+          row.type() == ProfileKey.Type.LIST ? "a list of plain values" : "one plain value";
       throw item.error("Profile key \"" + key + "\" takes " + expected + ".");
     }
     if (LOCAL_PATHS.contains(key) && item.text().matches("(?s).*\\p{Cc}.*")) {
       throw item.error("A backslash must be doubled in JSON. Write a Windows path as \"C:/temp\".");
     }
     String text = row.isFamily() ? item.text() : item.text().strip();
-    if (row.type() == Type.NUMBER) {
+    if (row.type() == ProfileKey.Type.NUMBER) {
       text = text.replaceFirst("\\.0+$", "");
     }
     ProfileKeys.check(key, text);

@@ -8,8 +8,8 @@ public interface ProgressListener {
 
   /**
    * Returns a listener that writes to standard error. On a terminal it keeps one status line, with
-   * a bar where the share done is known. Elsewhere it writes a plain line for each change. It is the
-   * default in JShell.
+   * a bar where the share done is known. Elsewhere it writes a plain line for each change. It is
+   * the default in JShell.
    */
   static ProgressListener terminal() {
     return TerminalProgress.STANDARD_ERROR;

@@ -115,7 +115,9 @@ final class TerminalProgress implements ProgressListener {
         status
             .remaining()
             .filter(time -> time.toSeconds() > 0)
-            .map(time -> time.truncatedTo(time.toHours() > 0 ? ChronoUnit.MINUTES : ChronoUnit.SECONDS))
+            .map(
+                time ->
+                    time.truncatedTo(time.toHours() > 0 ? ChronoUnit.MINUTES : ChronoUnit.SECONDS))
             .map(time -> ", " + Quantities.text(time) + " left")
             .orElse("");
     String bar = "#".repeat(filled) + "-".repeat(BAR_WIDTH - filled);

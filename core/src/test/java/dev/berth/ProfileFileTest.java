@@ -126,7 +126,8 @@ class ProfileFileTest {
 
   @Test
   void aMistakeInOneProfileLeavesTheOthersUsable() throws IOException {
-    assertEquals(Optional.of("me"), load(profiles("a: {x: 1}, b: {user: 'me'}"), "b").setting("user"));
+    assertEquals(
+        Optional.of("me"), load(profiles("a: {x: 1}, b: {user: 'me'}"), "b").setting("user"));
   }
 
   @Test
@@ -151,7 +152,8 @@ class ProfileFileTest {
     String whole = formatOne();
     for (int i = 0; i < 300; i++) {
       StringBuilder damaged = new StringBuilder(whole);
-      damaged.setCharAt(random.nextInt(whole.length()), "{}[],:\"\\/ 0n\0".charAt(random.nextInt(13)));
+      damaged.setCharAt(
+          random.nextInt(whole.length()), "{}[],:\"\\/ 0n\0".charAt(random.nextInt(13)));
       try {
         assertEquals("lab", load(damaged.toString(), "lab").name());
       } catch (ClusterException | IllegalArgumentException refused) {
@@ -172,7 +174,8 @@ class ProfileFileTest {
   void findsTheConfigFolderOfEachSystem() {
     assertEquals(Path.of("/h/.config/berth"), configFolder("Linux", Map.of()));
     assertEquals(Path.of("/x/berth"), configFolder("Linux", Map.of("XDG_CONFIG_HOME", "/x")));
-    assertEquals(Path.of("/h/Library/Application Support/berth"), configFolder("Mac OS X", Map.of()));
+    assertEquals(
+        Path.of("/h/Library/Application Support/berth"), configFolder("Mac OS X", Map.of()));
     assertEquals(Path.of("/a/berth"), configFolder("Windows 11", Map.of("APPDATA", "/a")));
     assertEquals(Path.of("/v"), configFolder("Linux", Map.of("BERTH_CONFIG_DIR", "/v")));
     assertEquals(

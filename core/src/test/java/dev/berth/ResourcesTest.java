@@ -94,7 +94,9 @@ class ResourcesTest {
     String letters = "0019:-. hmsdGb%";
     for (int i = 0; i < 3_000; i++) {
       StringBuilder text = new StringBuilder();
-      random.ints(random.nextInt(8), 0, letters.length()).forEach(n -> text.append(letters.charAt(n)));
+      random
+          .ints(random.nextInt(8), 0, letters.length())
+          .forEach(n -> text.append(letters.charAt(n)));
       try {
         assertTrue(
             i % 2 == 0

@@ -79,7 +79,9 @@ class SiteRulesTest {
   void enforcesTheRulesOfUtAustin() throws IOException {
     Profile utcs = site("utcs").with("options.condor.+Group", "\"GRAD\"");
     Resources described =
-        gpu(1).option("condor", "+Project", "\"AI\"").option("condor", "+ProjectDescription", "\"x\"");
+        gpu(1)
+            .option("condor", "+Project", "\"AI\"")
+            .option("condor", "+ProjectDescription", "\"x\"");
 
     assertRefused(
         () -> SiteRules.apply(utcs, gpu(1), false),

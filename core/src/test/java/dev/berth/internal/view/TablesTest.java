@@ -34,7 +34,8 @@ class TablesTest {
         nodes.toString());
     assertEquals(
         List.of(1, 1, 0, 4),
-        List.of(nodes.freeGpus(), nodes.freeGpus("A100"), nodes.freeGpus("h100"), nodes.totalGpus()));
+        List.of(
+            nodes.freeGpus(), nodes.freeGpus("A100"), nodes.freeGpus("h100"), nodes.totalGpus()));
   }
 
   @Test
@@ -62,7 +63,8 @@ class TablesTest {
   @Test
   void aDiagnosisEndsWithWhatToMend() {
     Diagnosis found =
-        CheckTable.of(List.of(CheckRow.ok("login", "me"), CheckRow.failed("disk", "full", "Free it.")));
+        CheckTable.of(
+            List.of(CheckRow.ok("login", "me"), CheckRow.failed("disk", "full", "Free it.")));
 
     assertFalse(found.isHealthy());
     assertEquals(
@@ -94,11 +96,28 @@ class TablesTest {
 
   private static NodeRow node(String name, String state, boolean up) {
     return new NodeRow(
-        name, state, up, List.of(), Map.of("a100", 1), Map.of("a100", 2), 12, 16, 148L << 30, 156L << 30);
+        name,
+        state,
+        up,
+        List.of(),
+        Map.of("a100", 1),
+        Map.of("a100", 2),
+        12,
+        16,
+        148L << 30,
+        156L << 30);
   }
 
   private static QueueRow job(String name) {
     return new QueueRow(
-        "7", name, "me", JobState.RUNNING, "", List.of("gpu01"), 1, Duration.ofSeconds(90), Optional.of(Duration.ofHours(1)));
+        "7",
+        name,
+        "me",
+        JobState.RUNNING,
+        "",
+        List.of("gpu01"),
+        1,
+        Duration.ofSeconds(90),
+        Optional.of(Duration.ofHours(1)));
   }
 }
