@@ -73,6 +73,7 @@ final class SshjChannel extends AbstractDirectChannel implements Channel {
         int length = packet.readUInt32AsInt();
         Objects.checkFromIndexSize(0, length, packet.available());
         state.received(packet.array(), packet.rpos(), length);
+        CipherWarmUp.sawPacket(length);
       }
       case CHANNEL_EXTENDED_DATA -> {
         packet.readUInt32(); // standard error is the only kind
@@ -208,6 +209,7 @@ final class SshjChannel extends AbstractDirectChannel implements Channel {
         packet.putMessageID(Message.CHANNEL_DATA).putUInt32FromInt(getRecipient());
         send(packet.putBytes(bytes, offset + sent, count));
         sent += count;
+        CipherWarmUp.sawPacket(count);
       }
     }
 
