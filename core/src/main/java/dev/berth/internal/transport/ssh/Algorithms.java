@@ -18,7 +18,6 @@ import net.schmizz.sshj.ConfigImpl;
 import net.schmizz.sshj.common.Factory;
 import net.schmizz.sshj.common.KeyType;
 import net.schmizz.sshj.common.LoggerFactory;
-import net.schmizz.sshj.common.SecurityUtils;
 import net.schmizz.sshj.signature.Signature;
 import net.schmizz.sshj.signature.SignatureRSA;
 import net.schmizz.sshj.transport.compression.NoneCompression;
@@ -33,11 +32,6 @@ import org.slf4j.helpers.NOPLogger;
 
 /** Sets sshj up with the JDK's cryptography, and with none of its SHA-1 or CBC defaults. */
 final class Algorithms {
-  static {
-    // Otherwise sshj installs BouncyCastle for the whole JVM, and does AES without the CPU's help.
-    SecurityUtils.setRegisterBouncyCastle(false);
-  }
-
   private static final List<KeyAlgorithms.Factory> KEYS =
       List.of(
           KeyAlgorithms.EdDSA25519(),

@@ -108,7 +108,7 @@ final class Askpass implements Closeable {
         .filter(
             hop ->
                 userAtHost.equals(
-                    hop.user() + "@" + hop.value("hostkeyalias").orElse(hop.hostName())))
+                    hop.user() + "@" + hop.keyName()))
         .findFirst()
         .orElseGet(() -> stranger(userAtHost));
   }

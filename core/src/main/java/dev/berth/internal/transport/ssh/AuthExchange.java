@@ -1,7 +1,7 @@
 package dev.berth.internal.transport.ssh;
 
-import java.io.IOException;
-import java.io.InterruptedIOException;
+
+
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import net.schmizz.sshj.AbstractService;
@@ -11,6 +11,7 @@ import net.schmizz.sshj.common.Message;
 import net.schmizz.sshj.common.SSHException;
 import net.schmizz.sshj.common.SSHPacket;
 import net.schmizz.sshj.transport.Transport;
+import net.schmizz.sshj.transport.TransportException;
 
 /**
  * Turns the user-authentication protocol into calls and replies. sshj's own service would ask the
@@ -47,17 +48,18 @@ final class AuthExchange extends AbstractService {
     return trans.getServerSignatureAlgorithms().contains(signatureAlgorithm);
   }
 
-  Reply call(SSHPacket request) throws IOException {
+  /** Fails only when the link does. */
+  Reply call(SSHPacket request) throws TransportException {
     trans.write(request);
     try {
       Object reply = replies.take();
       if (reply instanceof SSHException failure) {
-        throw failure;
+        throw new TransportException(failure.getMessage(), failure);
       }
       return (Reply) reply;
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted");
+      throw new TransportException("interrupted", e);
     }
   }
 

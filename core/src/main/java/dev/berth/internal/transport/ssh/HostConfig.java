@@ -54,6 +54,11 @@ record HostConfig(Target target, Map<String, List<String>> options) {
     return value("hostname").orElse(target.alias());
   }
 
+  /** Returns the name under which the host's key is filed. */
+  String keyName() {
+    return value("hostkeyalias").orElse(hostName());
+  }
+
   String user() {
     return value("user").orElseGet(LocalMachine::user);
   }

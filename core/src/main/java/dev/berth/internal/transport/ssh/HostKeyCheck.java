@@ -33,9 +33,9 @@ final class HostKeyCheck {
       throw Failures.hostKey("Only the system's ssh can check RevokedHostKeys for " + host + ".");
     }
     this.host = host;
-    Optional<String> alias = host.value("hostkeyalias");
-    bareName = alias.orElse(host.hostName()).toLowerCase(Locale.ROOT);
-    name = alias.isPresent() || host.port() == 22 ? bareName : "[" + bareName + "]:" + host.port();
+    boolean aliased = host.value("hostkeyalias").isPresent();
+    bareName = host.keyName().toLowerCase(Locale.ROOT);
+    name = aliased || host.port() == 22 ? bareName : "[" + bareName + "]:" + host.port();
     List<Path> files = new ArrayList<>(host.userKnownHosts());
     files.addAll(host.globalKnownHosts());
     known = KnownHosts.find(files, name);

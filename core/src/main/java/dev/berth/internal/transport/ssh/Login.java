@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import net.schmizz.sshj.common.Buffer.PlainBuffer;
 import net.schmizz.sshj.common.Message;
-import net.schmizz.sshj.common.SSHException;
+
 import net.schmizz.sshj.common.SSHPacket;
 import net.schmizz.sshj.common.SSHRuntimeException;
 import net.schmizz.sshj.transport.TransportException;
@@ -84,8 +84,7 @@ final class Login {
       if (why.contains("authentication failures")) {
         throw refused(why + ". IdentitiesOnly yes stops the agent's other keys being offered");
       }
-      if (dialogue.questions() > 0) {
-        dialogue.refused(host);
+      if (dialogue.mayHaveTroubledUser()) {
         throw Failures.hungUp(host, why);
       }
       throw e;
@@ -162,7 +161,7 @@ final class Login {
       offered = List.of(reply.body().readString().split(",", -1));
       partly = reply.body().readBoolean();
     } else if (!done) {
-      throw new SSHException("unexpected " + reply.type() + " during the login");
+      throw new TransportException("unexpected " + reply.type() + " during the login");
     }
   }
 
@@ -198,7 +197,12 @@ final class Login {
     if (!keyType.equals("ssh-rsa")) {
       return keyType;
     }
-    return exchange.serverAccepts("rsa-sha2-512") ? "rsa-sha2-512" : "rsa-sha2-256";
+    if (exchange.serverAccepts("rsa-sha2-512")) {
+      return "rsa-sha2-512";
+    }
+    // A server too old for both takes SHA-1, which ssh_config may allow the system's ssh.
+    unusableKey |= !exchange.serverAccepts("rsa-sha2-256");
+    return "rsa-sha2-256";
   }
 
   private SSHPacket keyRequest(boolean signed, String algorithm, KeyBlob key) {
@@ -217,6 +221,9 @@ final class Login {
   }
 
   private Reply converse() throws IOException {
+    if (partly) {
+      dialogue.noteSecondFactor();
+    }
     int before = dialogue.questions();
     Reply reply = exchange.call(exchange.newRequest(INTERACTIVE).putString("").putString(""));
     for (int rounds = 0; reply.type() == Message.USERAUTH_60 && rounds < MOST_STEPS; rounds++) {

@@ -1,6 +1,6 @@
 package dev.berth.internal.transport.ssh;
 
-import dev.berth.ConnectionException;
+
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Files;
@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
+
 import net.schmizz.sshj.common.IOUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -24,13 +24,15 @@ final class Master implements AutoCloseable {
   private final SshCommand command;
   private final Dialogue dialogue;
   private final Path folder;
+  private final SshLog log;
   private @Nullable Process keeper;
-  private int shown;
+  
 
   Master(SshCommand command, Dialogue dialogue) throws IOException {
     this.command = command;
     this.dialogue = dialogue;
     this.folder = privateFolder();
+    this.log = new SshLog(folder.resolve("log"));
   }
 
   /** Looks for a place that is short enough for a socket and is not mounted noexec. */
@@ -87,71 +89,18 @@ final class Master implements AutoCloseable {
       // A master that persists is safe from close() only once it has gone into the background.
       Optional<ControlSocket> open =
           ended || !persists ? ControlSocket.open(socket) : Optional.empty();
-      if (open.isPresent()) {
-        return open.get();
+      if (open.isPresent() || ended) {
+        if (dialogue.mayPrompt() && log.showsPartialSuccess()) {
+          dialogue.noteSecondFactor();
+        }
+        return open.orElseThrow(() -> log.failure(command.route(), dialogue));
       }
-      if (ended) {
-        throw failure();
-      }
-      if (askpass.serve(this::news)) {
+      if (askpass.serve(log::news)) {
         quietSince = System.nanoTime();
       }
       Thread.sleep(LOOK_MILLIS);
     }
     throw new IOException("it does not answer");
-  }
-
-  private String log() {
-    try {
-      return LocalMachine.readText(folder.resolve("log"));
-    } catch (IOException e) {
-      return e.toString();
-    }
-  }
-
-  private String news() {
-    String log = log();
-    String news = log.substring(Math.min(shown, log.length()));
-    shown = log.length();
-    return news.lines()
-        .filter(line -> !line.startsWith("Warning: Permanently added"))
-        .collect(Collectors.joining("\n"))
-        .strip();
-  }
-
-  /** Sorts ssh's words, which are not translated, into the kinds of error. */
-  private ConnectionException failure() {
-    String words = log().replaceAll("(?m)^@+$|^@ +| +@$", "").replaceAll("\\s+", " ").strip();
-    String says = "ssh says: " + words;
-    Route route = command.route();
-    HostConfig host = route.hopNamedIn(words);
-    if (Failures.isUnknownName(words)) {
-      return Failures.unknownHost(host, new IOException(says));
-    }
-    if (words.contains("Host key verification failed")) {
-      String fault =
-          words.contains("REVOKED")
-              ? "is revoked"
-              : words.contains("CHANGED") ? "has changed" : "is unknown";
-      return Failures.hostKey("The host key of " + host + " " + fault + ". " + says);
-    }
-    if (words.contains("Permission denied (") || words.contains("authentication failures")) {
-      dialogue.refused(host);
-      return Failures.refused(host, tried(host), says);
-    }
-    if (dialogue.questions() > 0 && route.via() == null) {
-      return Failures.hungUp(host, says);
-    }
-    return Failures.unreachable(host, says, null);
-  }
-
-  private List<String> tried(HostConfig host) {
-    List<String> tried = new ArrayList<>();
-    Identity.all(host, dialogue).forEach(identity -> tried.add(identity.name()));
-    if (dialogue.questions() > 0) {
-      tried.add("the prompter's answers");
-    }
-    return tried;
   }
 
   @Override

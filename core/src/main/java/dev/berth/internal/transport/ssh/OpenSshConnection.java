@@ -39,6 +39,7 @@ final class OpenSshConnection implements Connection {
       OpenSshConnection borrowed = new OpenSshConnection(command, running.get(), null);
       // A master that has slept through a change of network still listens, but leads nowhere.
       if (borrowed.answersWithin(STALE_MASTER_SECONDS)) {
+        // Nobody knows what its login took.
         dialogue.noteSecondFactor();
         return borrowed.watched();
       }

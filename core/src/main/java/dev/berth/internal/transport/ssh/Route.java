@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +37,12 @@ record Route(HostConfig host, @Nullable Route via) {
               .formatted(target.alias()));
     }
     HostConfig host = ssh == null ? ConfigParser.resolve(target) : ask(ssh, target);
-    Optional<Target> jump = host.value("proxyjump").map(host::expand).map(target::lastJump);
+    Optional<Target> jump;
+    try {
+      jump = host.value("proxyjump").map(host::expand).map(target::lastJump);
+    } catch (IllegalArgumentException e) {
+      throw new ClusterException("Cannot use the ProxyJump of " + host + ": " + e.getMessage(), e);
+    }
     return new Route(host, jump.map(next -> to(next, ssh, jumps + 1)).orElse(null));
   }
 
@@ -70,9 +76,13 @@ record Route(HostConfig host, @Nullable Route via) {
   /** Returns the hop that a message of ssh's is about, or else the last one. */
   HostConfig hopNamedIn(String words) {
     return hops()
-        .filter(hop -> words.contains(hop.value("hostkeyalias").orElse(hop.hostName())))
-        .findFirst()
+        .filter(hop -> mentions(words, hop.hostName()) || mentions(words, hop.keyName()))
+        .reduce((earlier, later) -> later)
         .orElse(host);
+  }
+
+  private static boolean mentions(String words, String name) {
+    return Pattern.compile("(?<![\\w./-])" + Pattern.quote(name) + "(?!\\.?[\\w-])").matcher(words).find();
   }
 
   Stream<HostConfig> hops() {

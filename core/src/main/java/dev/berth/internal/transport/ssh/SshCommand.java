@@ -27,8 +27,9 @@ record SshCommand(Path ssh, Route route) {
    */
   List<String> master(Path socket, boolean persists, Dialogue dialogue) {
     List<String> options = new ArrayList<>(List.of("-N", "-S", literal(socket.toString())));
+    // Only "auto" clears away a socket that a dead master has left.
+    options.addAll(List.of("-o", "ControlMaster=auto"));
     options.addAll(persists ? List.of("-f") : List.of("-o", "ControlPersist=no"));
-    options.addAll(List.of("-o", "ControlMaster=yes"));
     options.addAll(neutralOptions());
     return login(route, options, dialogue);
   }
@@ -62,7 +63,7 @@ record SshCommand(Path ssh, Route route) {
     HostConfig host = hop.host();
     List<String> words = new ArrayList<>(List.of(ssh.toString()));
     words.addAll(options);
-    words.addAll(List.of("-o", "LogLevel=INFO"));
+    words.addAll(List.of("-o", "LogLevel=VERBOSE"));
     if (!host.setsKeepAlive()) {
       // ssh gives a login their product to answer, and a push to a phone can take minutes.
       words.addAll(List.of("-o", "ServerAliveInterval=30", "-o", "ServerAliveCountMax=10"));

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import net.schmizz.sshj.common.SecurityUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,6 +39,11 @@ final class SshTransport implements Transport {
           "verifyhostkeydns",
           "bindaddress",
           "bindinterface");
+
+  static {
+    // Otherwise sshj installs BouncyCastle for the whole JVM, and does AES without the CPU's help.
+    SecurityUtils.setRegisterBouncyCastle(false);
+  }
 
   private final Target target;
   private final @Nullable String vpn;

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class SshjConnection implements Connection {
   // The user or a phone may be slow. The server's LoginGraceTime is usually the tighter limit.
   private static final int LOGIN_SECONDS = 600;
+  private static final int OPEN_SESSION_MILLIS = 120_000;
   private static final int GOODBYE_MILLIS = 200;
 
   private final HostConfig host;
@@ -36,6 +37,7 @@ final class SshjConnection implements Connection {
     this.jump = jump;
     this.transport = transport;
     this.channels = new ConnectionImpl(transport, transport.getConfig().getKeepAliveProvider());
+    channels.setTimeoutMs(OPEN_SESSION_MILLIS);
   }
 
   /**
@@ -76,7 +78,7 @@ final class SshjConnection implements Connection {
       }
       String why =
           e.getReason() == OpenFailException.Reason.ADMINISTRATIVELY_PROHIBITED
-              ? " forbids forwarding"
+              ? " prohibits forwarding"
               : " says: " + e.getMessage();
       throw new IOException("the jump host " + host + why, e);
     }

@@ -1,0 +1,81 @@
+package dev.berth.internal.transport.ssh;
+
+import dev.berth.ConnectionException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** What the system's ssh prints during a login. Its words are never translated. */
+final class SshLog {
+  private static final Pattern ROUTINE =
+      Pattern.compile("(Warning: Permanently added|Authenticated |Transferred: |Bytes per second|@@).*");
+  private static final Pattern OFFERS_A_PROMPT =
+      Pattern.compile("Permission denied \\([^)]*(password|keyboard-interactive)");
+
+  private final Path file;
+  private int shown;
+
+  SshLog(Path file) {
+    this.file = file;
+  }
+
+  /** Returns what has come since the last call, such as a server's banner or instruction. */
+  String news() {
+    String text = text();
+    String news = text.substring(Math.min(shown, text.length()));
+    shown = text.length();
+    return withoutRoutine(news);
+  }
+
+  boolean showsPartialSuccess() {
+    return text().contains("with partial success");
+  }
+
+  /** Says why the login failed. */
+  ConnectionException failure(Route route, Dialogue dialogue) {
+    String words = withoutRoutine(text()).replaceAll("(?m)^@ +| +@$", "").replaceAll("\\s+", " ");
+    String says = "ssh says: " + words;
+    HostConfig host = route.hopNamedIn(words);
+    if (words.contains("Host key verification failed")) {
+      String fault =
+          words.contains("REVOKED") ? "is revoked" : words.contains("CHANGED") ? "has changed" : "is unknown";
+      return Failures.hostKey("The host key of " + host + " " + fault + ". " + says);
+    }
+    if (words.contains("Permission denied (") || words.contains("authentication failures")) {
+      dialogue.refused(host);
+      return !dialogue.mayPrompt() && OFFERS_A_PROMPT.matcher(words).find()
+          ? Failures.needsUser(host.hostName())
+          : Failures.refused(host, tried(host, dialogue), says);
+    }
+    if (Failures.isUnknownName(words)) {
+      return Failures.unknownHost(host, new IOException(says));
+    }
+    return dialogue.mayHaveTroubledUser() && route.via() == null
+        ? Failures.hungUp(host, says)
+        : Failures.unreachable(host, says, null);
+  }
+
+  private static List<String> tried(HostConfig host, Dialogue dialogue) {
+    List<String> tried = new ArrayList<>();
+    Identity.all(host, dialogue).forEach(identity -> tried.add(identity.name()));
+    if (dialogue.questions() > 0) {
+      tried.add("the prompter's answers");
+    }
+    return tried;
+  }
+
+  private static String withoutRoutine(String text) {
+    return text.lines().filter(ROUTINE.asMatchPredicate().negate()).collect(Collectors.joining("\n")).strip();
+  }
+
+  private String text() {
+    try {
+      return LocalMachine.readText(file);
+    } catch (IOException e) {
+      return e.toString();
+    }
+  }
+}
