@@ -78,7 +78,8 @@ class ChannelsTest extends LoginTestBase {
   @BothClients
   void drainsStandardErrorAndKeepsItsEnd(String client) throws Exception {
     try (Connection connection = laptop.transport(client, cluster.login()).connect(false);
-        Channel channel = connection.exec("head -c 6M /dev/zero >&2; echo last words >&2; echo out")) {
+        Channel channel =
+            connection.exec("head -c 6M /dev/zero >&2; echo last words >&2; echo out")) {
       assertEquals("out\n", new String(channel.input().readAllBytes(), StandardCharsets.UTF_8));
       await().atMost(LONG).until(() -> channel.errorTail().contains("last words"));
       assertTrue(channel.errorTail().length() < 65_536);
@@ -139,7 +140,8 @@ class ChannelsTest extends LoginTestBase {
     try (FaultyLink link = cluster.login().link();
         Connection stalled = laptop.transport(client, link.login()).connect(false);
         Connection blocked = laptop.transport(client, link.login()).connect(false);
-        Connection quick = laptop.transport(client, link.login(), "ServerAliveInterval 2").connect(false);
+        Connection quick =
+            laptop.transport(client, link.login(), "ServerAliveInterval 2").connect(false);
         Connection quiet = laptop.transport(client, cluster.login()).connect(false);
         Channel idle = echo(quiet)) {
       Future<?> reader = read(echo(stalled));
@@ -159,7 +161,8 @@ class ChannelsTest extends LoginTestBase {
   @BothClients
   void closesOnALinkThatTakesNothing(String client) throws Exception {
     try (FaultyLink link = cluster.login().link()) {
-      Connection connection = laptop.transport(client, link.login(), "ServerAliveInterval 600").connect(false);
+      Connection connection =
+          laptop.transport(client, link.login(), "ServerAliveInterval 600").connect(false);
       Channel channel = echo(connection);
       link.stall();
       Future<?> writer = flood(channel);

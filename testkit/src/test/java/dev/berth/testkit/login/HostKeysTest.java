@@ -37,7 +37,8 @@ class HostKeysTest extends LoginTestBase {
   @BothClients
   void asksAboutAnUnknownKeyAndAddsIt(String client) throws Exception {
     Login login = cluster.login();
-    know("elsewhere " + anotherKey());
+    // OpenSSH 9.2 appends to a last line that has no line break.
+    know("elsewhere " + anotherKey() + (client.equals("sshj") ? "" : "\n"));
     Transport transport = laptop.transport(client, login, OWN_FILE, "HashKnownHosts yes");
     assertFails(AUTHENTICATION, () -> transport.connect(false));
     laptop.willAnswer("no", "yes");
@@ -64,7 +65,10 @@ class HostKeysTest extends LoginTestBase {
   void followsStrictHostKeyChecking(String client) throws Exception {
     Login login = cluster.login();
     assertFails(HOST_KEY, laptop.transport(client, login, OWN_FILE, STRICT), "unknown");
-    assertLogsIn(login, laptop.transport(client, login, OWN_FILE, "StrictHostKeyChecking accept-new"), false);
+    assertLogsIn(
+        login,
+        laptop.transport(client, login, OWN_FILE, "StrictHostKeyChecking accept-new"),
+        false);
     assertTrue(laptop.sh("cat known").startsWith(name(login) + " ssh-ed25519 "));
     assertEquals(List.of(), laptop.asked());
   }
@@ -74,12 +78,16 @@ class HostKeysTest extends LoginTestBase {
     Login login = cluster.login();
     know("# a comment", name(login) + " " + anotherKey());
     for (String policy : List.of("ask", "accept-new")) {
-      Transport transport = laptop.transport(client, login, OWN_FILE, "StrictHostKeyChecking " + policy);
+      Transport transport =
+          laptop.transport(client, login, OWN_FILE, "StrictHostKeyChecking " + policy);
       assertFails(HOST_KEY, transport, "has changed", folder + "/known", "SHA256:");
     }
     // As in OpenSSH, "no" lets a key log in, but sends no password.
-    assertLogsIn(login, laptop.transport(client, login, OWN_FILE, "StrictHostKeyChecking no"), true);
-    assertFails(AUTHENTICATION, laptop.transport(client, login.as("typed"), OWN_FILE, "StrictHostKeyChecking no"));
+    assertLogsIn(
+        login, laptop.transport(client, login, OWN_FILE, "StrictHostKeyChecking no"), true);
+    assertFails(
+        AUTHENTICATION,
+        laptop.transport(client, login.as("typed"), OWN_FILE, "StrictHostKeyChecking no"));
     assertEquals(List.of(), laptop.asked());
   }
 
@@ -112,8 +120,14 @@ class HostKeysTest extends LoginTestBase {
     know("@cert-authority * " + authority);
     Transport good = laptop.transport(client, server, OWN_FILE, STRICT, alias);
     assertLogsIn(server, good, false);
-    assertLogsIn(server, laptop.transport(client, server, OWN_FILE, STRICT, alias, only.formatted("rsa-sha2-512")), false);
-    assertFails(HOST_KEY, laptop.transport(client, server, OWN_FILE, STRICT, alias, only.formatted("ecdsa-sha2-nistp256")));
+    assertLogsIn(
+        server,
+        laptop.transport(client, server, OWN_FILE, STRICT, alias, only.formatted("rsa-sha2-512")),
+        false);
+    assertFails(
+        HOST_KEY,
+        laptop.transport(
+            client, server, OWN_FILE, STRICT, alias, only.formatted("ecdsa-sha2-nistp256")));
     assertFails(HOST_KEY, laptop.transport(client, server, OWN_FILE, STRICT, "HostKeyAlias other"));
 
     know("@cert-authority * " + anotherKey());

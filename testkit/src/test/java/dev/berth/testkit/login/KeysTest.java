@@ -44,9 +44,11 @@ class KeysTest extends LoginTestBase {
 
   @BothClients
   void asksForAPassphraseOnceAndOnlyForAKeyThatWorks(String client) throws Exception {
-    laptop.sh("for key in other mine; do ssh-keygen -q -a 1 -t ed25519 -N $'s\\303\\251same ouvre' -f $key; done");
+    laptop.sh(
+        "for key in other mine; do ssh-keygen -q -a 1 -t ed25519 -N $'s\\303\\251same ouvre' -f $key; done");
     Login account = trusting("mine");
-    Transport transport = laptop.transport(client, account, "IdentityFile @/other", "IdentityFile @/mine");
+    Transport transport =
+        laptop.transport(client, account, "IdentityFile @/other", "IdentityFile @/mine");
     assertFails(AUTHENTICATION, () -> transport.connect(false));
 
     laptop.willAnswer("wrong", "sésame ouvre");
@@ -58,7 +60,8 @@ class KeysTest extends LoginTestBase {
 
   @BothClients
   void opensEncryptedKeysInOlderFormats(String client) throws Exception {
-    laptop.sh("for format in PEM PKCS8; do ssh-keygen -q -t ecdsa -m $format -N sesame -f $format; done");
+    laptop.sh(
+        "for format in PEM PKCS8; do ssh-keygen -q -t ecdsa -m $format -N sesame -f $format; done");
     Login account = trusting("PEM", "PKCS8");
     laptop.sh("rm PEM.pub");
     for (String key : List.of("PEM", "PKCS8")) {
@@ -82,15 +85,21 @@ class KeysTest extends LoginTestBase {
             .start();
     try {
       await().atMost(Duration.ofMinutes(1)).until(() -> Files.exists(folder.resolve("agent")));
-      laptop.sh("SSH_AUTH_SOCK=agent ssh-add -q 1 2 3 4 mine; ssh-keygen -q -a 1 -p -N locked -f mine");
+      laptop.sh(
+          "SSH_AUTH_SOCK=agent ssh-add -q 1 2 3 4 mine; ssh-keygen -q -a 1 -p -N locked -f mine");
       String useAgent = "IdentityAgent @/agent";
       String none = "IdentityFile none";
 
       assertLogsIn(account, laptop.transport(client, account, useAgent, none), false);
-      assertLogsIn(account, laptop.transport(client, threeTries, useAgent, "IdentityFile @/mine"), false);
-      assertLogsIn(account, laptop.transport(client, threeTries, useAgent, "IdentityFile @/mine.pub"), false);
+      assertLogsIn(
+          account, laptop.transport(client, threeTries, useAgent, "IdentityFile @/mine"), false);
+      assertLogsIn(
+          account,
+          laptop.transport(client, threeTries, useAgent, "IdentityFile @/mine.pub"),
+          false);
       assertFails(AUTHENTICATION, laptop.transport(client, threeTries, useAgent, none), "Too many");
-      Transport only = laptop.transport(client, account, useAgent, "IdentityFile @/1", "IdentitiesOnly yes");
+      Transport only =
+          laptop.transport(client, account, useAgent, "IdentityFile @/1", "IdentitiesOnly yes");
       assertFails(AUTHENTICATION, () -> only.connect(false));
     } finally {
       agent.destroy();
@@ -110,13 +119,15 @@ class KeysTest extends LoginTestBase {
     assertLogsIn(server, laptop.transport(client, server, anyHost, "IdentityFile @/ed"), false);
     assertLogsIn(
         server,
-        laptop.transport(client, server, anyHost, "IdentityFile @/rsa", "CertificateFile @/elsewhere"),
+        laptop.transport(
+            client, server, anyHost, "IdentityFile @/rsa", "CertificateFile @/elsewhere"),
         false);
   }
 
   @BothClients
   void saysWhichKeysWereRefused(String client) throws Exception {
-    laptop.sh("ssh-keygen -q -t ed25519 -N '' -f stranger; echo nonsense >damaged; chmod 600 damaged");
+    laptop.sh(
+        "ssh-keygen -q -t ed25519 -N '' -f stranger; echo nonsense >damaged; chmod 600 damaged");
     Transport transport =
         laptop.transport(
             client,

@@ -23,7 +23,9 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.function.Executable;
 
-/** The user's side of a login: a folder with ssh_config and keys, and the answers they will give. */
+/**
+ * The user's side of a login: a folder with ssh_config and keys, and the answers they will give.
+ */
 final class Laptop implements Prompter {
   final List<Prompt> prompts = new CopyOnWriteArrayList<>();
 
@@ -88,7 +90,10 @@ final class Laptop implements Prompter {
   /** Runs a bash line in the folder, and returns what it prints. */
   String sh(String line) throws IOException, InterruptedException {
     Process process =
-        new ProcessBuilder("bash", "-ec", line).directory(folder.toFile()).redirectErrorStream(true).start();
+        new ProcessBuilder("bash", "-ec", line)
+            .directory(folder.toFile())
+            .redirectErrorStream(true)
+            .start();
     process.getOutputStream().close();
     String output = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
     assertEquals(0, process.waitFor(), line + "\n" + output);
@@ -103,7 +108,8 @@ final class Laptop implements Prompter {
     }
   }
 
-  static void assertLogsIn(Login expected, Transport transport, boolean mayPrompt) throws IOException {
+  static void assertLogsIn(Login expected, Transport transport, boolean mayPrompt)
+      throws IOException {
     try (Connection connection = transport.connect(mayPrompt)) {
       assertEquals(expected.user(), run(connection, "id -un"));
     }
@@ -117,7 +123,8 @@ final class Laptop implements Prompter {
     ConnectionException failure = assertThrows(ConnectionException.class, login);
     assertEquals(kind, failure.kind(), failure.getMessage());
     for (String word : words) {
-      assertTrue(failure.getMessage().contains(word), word + " is missing from: " + failure.getMessage());
+      assertTrue(
+          failure.getMessage().contains(word), word + " is missing from: " + failure.getMessage());
     }
   }
 }

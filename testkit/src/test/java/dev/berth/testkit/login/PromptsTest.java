@@ -78,7 +78,8 @@ class PromptsTest extends LoginTestBase {
           await().pollDelay(Duration.ofSeconds(33)).atMost(Duration.ofMinutes(2)).until(() -> true);
           return CODES.get(0);
         };
-    assertLogsIn(account, SshTransports.create(laptop.profile(client, account), Login.ALIAS, slow), true);
+    assertLogsIn(
+        account, SshTransports.create(laptop.profile(client, account), Login.ALIAS, slow), true);
   }
 
   @BothClients

@@ -67,7 +67,14 @@ class RoutesTest extends LoginTestBase {
   void startsAJumpHostsSecondFactorOnlyForACaller(String client) throws Exception {
     Login jump = Servers.twoFactor(cluster);
     know("gpu02");
-    Profile profile = laptop.profile(client, cluster.login(), TO_GPU02, "ProxyJump gate", gate(jump), "UserKnownHostsFile " + jump.knownHosts());
+    Profile profile =
+        laptop.profile(
+            client,
+            cluster.login(),
+            TO_GPU02,
+            "ProxyJump gate",
+            gate(jump),
+            "UserKnownHostsFile " + jump.knownHosts());
     Transport transport = laptop.transport(profile);
     laptop.willAnswer(CODES.get(0), CODES.get(1));
     assertLogsIn(cluster.login(), transport, true);
@@ -84,7 +91,13 @@ class RoutesTest extends LoginTestBase {
   void saysThatAJumpHostForbidsForwarding(String client) throws Exception {
     Login jump = Servers.strict(cluster);
     Transport transport =
-        laptop.transport(client, cluster.login(), TO_GPU02, "ProxyJump gate", gate(jump), "UserKnownHostsFile " + jump.knownHosts());
+        laptop.transport(
+            client,
+            cluster.login(),
+            TO_GPU02,
+            "ProxyJump gate",
+            gate(jump),
+            "UserKnownHostsFile " + jump.knownHosts());
     assertFails(UNREACHABLE, transport, "gpu02", "prohibit");
   }
 
@@ -97,15 +110,22 @@ class RoutesTest extends LoginTestBase {
       assertEquals("gpu02", run(connection, "echo $HOSTNAME"));
     }
     String failing = "ProxyCommand sh -c 'echo no tunnel to %h >&2'";
-    assertFails(UNREACHABLE, laptop.transport(client, login, TO_GPU02, failing), "no tunnel to gpu02");
+    assertFails(
+        UNREACHABLE, laptop.transport(client, login, TO_GPU02, failing), "no tunnel to gpu02");
   }
 
   @BothClients
   void tellsAnUnknownNameFromNoRoute(String client) throws Exception {
     // No resolver is asked about a name with an empty label.
-    assertFails(UNKNOWN_HOST, laptop.transport(client, cluster.login(), "HostName no..invalid"), "no..invalid");
+    assertFails(
+        UNKNOWN_HOST,
+        laptop.transport(client, cluster.login(), "HostName no..invalid"),
+        "no..invalid");
     try (FaultyLink link = cluster.login().link()) {
-      Profile profile = laptop.profile(client, link.login(), "ConnectTimeout 2").with("vpn", "Start the campus VPN");
+      Profile profile =
+          laptop
+              .profile(client, link.login(), "ConnectTimeout 2")
+              .with("vpn", "Start the campus VPN");
       link.refuse();
       assertFails(UNREACHABLE, laptop.transport(profile), "127.0.0.1", "Start the campus VPN");
       link.restore();
@@ -143,7 +163,8 @@ class RoutesTest extends LoginTestBase {
   @Test
   void passesOnWhatSshSaysAboutABadConfig() throws Exception {
     Transport transport = laptop.transport("auto", cluster.login(), "Hots x");
-    String message = assertThrows(ClusterException.class, () -> transport.connect(true)).getMessage();
+    String message =
+        assertThrows(ClusterException.class, () -> transport.connect(true)).getMessage();
     assertTrue(message.contains("line 2") && message.contains("hots"), message);
   }
 

@@ -64,7 +64,10 @@ class SystemSshTest extends LoginTestBase {
       laptop.profile("auto", link.login(), SHARED, "ControlPersist 120");
       laptop.sh("ssh -F config0 cluster true >/dev/null 2>&1");
       link.stall();
-      assertLogsIn(cluster.login(), laptop.transport("auto", cluster.login(), SHARED, "ControlPersist 120"), false);
+      assertLogsIn(
+          cluster.login(),
+          laptop.transport("auto", cluster.login(), SHARED, "ControlPersist 120"),
+          false);
     }
   }
 
@@ -73,7 +76,10 @@ class SystemSshTest extends LoginTestBase {
     try (ServerSocketChannel dead = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
       dead.bind(UnixDomainSocketAddress.of(folder.resolve("master")));
     }
-    assertLogsIn(cluster.login(), laptop.transport("auto", cluster.login(), SHARED, "ControlPersist 120"), false);
+    assertLogsIn(
+        cluster.login(),
+        laptop.transport("auto", cluster.login(), SHARED, "ControlPersist 120"),
+        false);
     stopMaster();
   }
 
@@ -86,7 +92,9 @@ class SystemSshTest extends LoginTestBase {
         assertFalse(Files.exists(folder.resolve("master")));
         socket = ownSocket();
       }
-      await().atMost(Duration.ofMinutes(1)).until(() -> link.openConnections() == 0 && !Files.exists(socket.getParent()));
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(() -> link.openConnections() == 0 && !Files.exists(socket.getParent()));
     }
   }
 
@@ -105,7 +113,8 @@ class SystemSshTest extends LoginTestBase {
     Login typed = Servers.certified(cluster).as("typed");
     laptop.willAnswer(Login.PASSWORD);
     String anyHost = "UserKnownHostsFile @/known\nStrictHostKeyChecking accept-new";
-    try (Connection connection = laptop.transport("auto", typed, anyHost, "GSSAPIAuthentication yes").connect(true)) {
+    try (Connection connection =
+        laptop.transport("auto", typed, anyHost, "GSSAPIAuthentication yes").connect(true)) {
       assertEquals("typed", run(connection, "id -un"));
       assertTrue(Files.exists(ownSocket()));
     }

@@ -105,10 +105,7 @@ final class Askpass implements Closeable {
   private HostConfig hop(String userAtHost) {
     return route
         .hops()
-        .filter(
-            hop ->
-                userAtHost.equals(
-                    hop.user() + "@" + hop.keyName()))
+        .filter(hop -> userAtHost.equals(hop.user() + "@" + hop.keyName()))
         .findFirst()
         .orElseGet(() -> stranger(userAtHost));
   }

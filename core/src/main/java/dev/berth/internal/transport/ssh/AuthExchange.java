@@ -1,7 +1,5 @@
 package dev.berth.internal.transport.ssh;
 
-
-
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import net.schmizz.sshj.AbstractService;

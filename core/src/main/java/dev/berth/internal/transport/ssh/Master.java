@@ -1,6 +1,5 @@
 package dev.berth.internal.transport.ssh;
 
-
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Files;
@@ -10,7 +9,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-
 import net.schmizz.sshj.common.IOUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +24,6 @@ final class Master implements AutoCloseable {
   private final Path folder;
   private final SshLog log;
   private @Nullable Process keeper;
-  
 
   Master(SshCommand command, Dialogue dialogue) throws IOException {
     this.command = command;

@@ -82,7 +82,9 @@ record Route(HostConfig host, @Nullable Route via) {
   }
 
   private static boolean mentions(String words, String name) {
-    return Pattern.compile("(?<![\\w./-])" + Pattern.quote(name) + "(?!\\.?[\\w-])").matcher(words).find();
+    return Pattern.compile("(?<![\\w./-])" + Pattern.quote(name) + "(?!\\.?[\\w-])")
+        .matcher(words)
+        .find();
   }
 
   Stream<HostConfig> hops() {

@@ -11,7 +11,8 @@ import java.util.stream.Collectors;
 /** What the system's ssh prints during a login. Its words are never translated. */
 final class SshLog {
   private static final Pattern ROUTINE =
-      Pattern.compile("(Warning: Permanently added|Authenticated |Transferred: |Bytes per second|@@).*");
+      Pattern.compile(
+          "(Warning: Permanently added|Authenticated |Transferred: |Bytes per second|@@).*");
   private static final Pattern OFFERS_A_PROMPT =
       Pattern.compile("Permission denied \\([^)]*(password|keyboard-interactive)");
 
@@ -41,7 +42,9 @@ final class SshLog {
     HostConfig host = route.hopNamedIn(words);
     if (words.contains("Host key verification failed")) {
       String fault =
-          words.contains("REVOKED") ? "is revoked" : words.contains("CHANGED") ? "has changed" : "is unknown";
+          words.contains("REVOKED")
+              ? "is revoked"
+              : words.contains("CHANGED") ? "has changed" : "is unknown";
       return Failures.hostKey("The host key of " + host + " " + fault + ". " + says);
     }
     if (words.contains("Permission denied (") || words.contains("authentication failures")) {
@@ -68,7 +71,10 @@ final class SshLog {
   }
 
   private static String withoutRoutine(String text) {
-    return text.lines().filter(ROUTINE.asMatchPredicate().negate()).collect(Collectors.joining("\n")).strip();
+    return text.lines()
+        .filter(ROUTINE.asMatchPredicate().negate())
+        .collect(Collectors.joining("\n"))
+        .strip();
   }
 
   private String text() {

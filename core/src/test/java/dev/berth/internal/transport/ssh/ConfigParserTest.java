@@ -21,17 +21,41 @@ import org.junit.jupiter.api.io.TempDir;
 class ConfigParserTest {
   private static final String[] ALIASES = {"cedar", "cdr1", "cdr23", "Narval", "gpu.lab", "x"};
   private static final String[] PATTERNS = {
-    "*", "cedar", "cdr?", "cdr??", "c*", "!cedar", "!cdr*", "narval", "Narval", "*.lab", "*.test", "?"
+    "*", "cedar", "cdr?", "cdr??", "c*", "!cedar", "!cdr*", "narval", "Narval", "*.lab", "*.test",
+    "?"
   };
   private static final String[] OPTIONS = {
-    "HostName %h.site.test", "hostname=Login.Site.test", "HostName cedar", "User ann", "user = \"bo\"",
-    "User cy # the lab's", "Port 2200", "PORT\t2201", "IdentityFile /keys/%r-%h", "IdentityFile=/keys/a",
-    "IdentityFile \"/keys/with space\"", "IdentityFile /keys/with\\ slash", "CertificateFile '/keys/c-%n'",
-    "ProxyJump none", "ProxyJump me@gate:2022", "ProxyJump gate,door", "ProxyCommand nc \"%h\" %p",
-    "ProxyCommand none", "IdentitiesOnly yes", "IdentitiesOnly no", "ServerAliveInterval 1m5s",
-    "ServerAliveInterval 7", "ConnectTimeout 9", "UserKnownHostsFile /kh/a \"/kh/b c\"",
-    "UserKnownHostsFile /kh/%k-%p", "HostKeyAlias other", "StrictHostKeyChecking no",
-    "ChallengeResponseAuthentication no", "PreferredAuthentications password,publickey", "# note", ""
+    "HostName %h.site.test",
+    "hostname=Login.Site.test",
+    "HostName cedar",
+    "User ann",
+    "user = \"bo\"",
+    "User cy # the lab's",
+    "Port 2200",
+    "PORT\t2201",
+    "IdentityFile /keys/%r-%h",
+    "IdentityFile=/keys/a",
+    "IdentityFile \"/keys/with space\"",
+    "IdentityFile /keys/with\\ slash",
+    "CertificateFile '/keys/c-%n'",
+    "ProxyJump none",
+    "ProxyJump me@gate:2022",
+    "ProxyJump gate,door",
+    "ProxyCommand nc \"%h\" %p",
+    "ProxyCommand none",
+    "IdentitiesOnly yes",
+    "IdentitiesOnly no",
+    "ServerAliveInterval 1m5s",
+    "ServerAliveInterval 7",
+    "ConnectTimeout 9",
+    "UserKnownHostsFile /kh/a \"/kh/b c\"",
+    "UserKnownHostsFile /kh/%k-%p",
+    "HostKeyAlias other",
+    "StrictHostKeyChecking no",
+    "ChallengeResponseAuthentication no",
+    "PreferredAuthentications password,publickey",
+    "# note",
+    ""
   };
 
   @TempDir Path folder;
@@ -46,7 +70,10 @@ class ConfigParserTest {
       String included = text(random, 4, false);
       String alsoIncluded = text(random, 3, false);
       // The jump hosts end every chain, and the last line stands in for the user's own keys.
-      String main = "Host gate door\nProxyJump none\nHost *\n" + text(random, 14, true) + "Host *\nIdentityFile /keys/last\n";
+      String main =
+          "Host gate door\nProxyJump none\nHost *\n"
+              + text(random, 14, true)
+              + "Host *\nIdentityFile /keys/last\n";
       Files.writeString(folder.resolve("conf.d/1.conf"), included);
       Files.writeString(folder.resolve("conf.d/2.conf"), alsoIncluded);
       Target target =
@@ -70,8 +97,14 @@ class ConfigParserTest {
       String line =
           switch (random.nextInt(10)) {
             case 0, 1 -> "Host " + pick(random, PATTERNS) + " " + pick(random, PATTERNS);
-            case 2 -> "Match " + criterion(random) + (random.nextBoolean() ? "" : " " + criterion(random));
-            case 3 -> includes ? "Include " + folder + pick(random, "/conf.d/*.conf", "/c*/2.conf", "/no") : "Match all";
+            case 2 ->
+                "Match "
+                    + criterion(random)
+                    + (random.nextBoolean() ? "" : " " + criterion(random));
+            case 3 ->
+                includes
+                    ? "Include " + folder + pick(random, "/conf.d/*.conf", "/c*/2.conf", "/no")
+                    : "Match all";
             default -> "  " + pick(random, OPTIONS);
           };
       text.append(line).append(random.nextInt(5) == 0 ? "\r\n" : "\n");
@@ -82,7 +115,15 @@ class ConfigParserTest {
   private static String criterion(Random random) {
     String hosts = pick(random, PATTERNS) + "," + pick(random, PATTERNS);
     return pick(random, "", "", "!")
-        + pick(random, "host " + hosts, "originalhost " + hosts, "user a*,cy", "localuser *", "final", "canonical", "exec \"test %p = 22\"");
+        + pick(
+            random,
+            "host " + hosts,
+            "originalhost " + hosts,
+            "user a*,cy",
+            "localuser *",
+            "final",
+            "canonical",
+            "exec \"test %p = 22\"");
   }
 
   private static String pick(Random random, String... choices) {
@@ -123,7 +164,10 @@ class ConfigParserTest {
         """;
     assertEquals(
         List.of("me@cedar.site.test", "me@cdr12"),
-        route("cdr12", config.getBytes(UTF_8)).hops().map(h -> h.user() + "@" + h.hostName()).toList());
+        route("cdr12", config.getBytes(UTF_8))
+            .hops()
+            .map(h -> h.user() + "@" + h.hostName())
+            .toList());
   }
 
   @Test
@@ -151,7 +195,8 @@ class ConfigParserTest {
 
   private void assertFault(String expected, String config) {
     String message =
-        assertThrows(ClusterException.class, () -> route("lab", config.getBytes(UTF_8))).getMessage();
+        assertThrows(ClusterException.class, () -> route("lab", config.getBytes(UTF_8)))
+            .getMessage();
     assertTrue(message.contains(expected), message);
   }
 

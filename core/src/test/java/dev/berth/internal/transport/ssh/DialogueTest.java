@@ -26,13 +26,25 @@ class DialogueTest {
   private final Prompter counting = prompt -> "answer " + asked.incrementAndGet();
 
   @ParameterizedTest
-  @ValueSource(strings = {"Password: ", "me@lab's password:", "Password for me@LAB.TEST: ", "LDAP Password:"})
+  @ValueSource(
+      strings = {
+        "Password: ",
+        "me@lab's password:",
+        "Password for me@LAB.TEST: ",
+        "LDAP Password:"
+      })
   void recognisesAPassword(String text) {
     assertEquals(Kind.PASSWORD, Dialogue.kindOf(text));
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"One-time password (OATH) for `me':", "Password + OTP:", "Passcode or option (1-2):", "New password:"})
+  @ValueSource(
+      strings = {
+        "One-time password (OATH) for `me':",
+        "Password + OTP:",
+        "Passcode or option (1-2):",
+        "New password:"
+      })
   void takesAnythingElseForAChallenge(String text) {
     assertEquals(Kind.CHALLENGE, Dialogue.kindOf(text));
   }
@@ -69,7 +81,8 @@ class DialogueTest {
   @Test
   void givesAnotherHostNothingThatItKept() {
     logIn(PASSWORD);
-    assertFalse(dialogue(false).mayStartInteractive(new HostConfig(Target.parse("gate"), Map.of())));
+    assertFalse(
+        dialogue(false).mayStartInteractive(new HostConfig(Target.parse("gate"), Map.of())));
   }
 
   @Test
@@ -80,7 +93,9 @@ class DialogueTest {
           throw thrown;
         };
     Dialogue dialogue = new Dialogue(failing, secrets, true);
-    assertSame(thrown, assertThrows(ConnectionException.class, () -> dialogue.answer(HOST, CODE)).getCause());
+    assertSame(
+        thrown,
+        assertThrows(ConnectionException.class, () -> dialogue.answer(HOST, CODE)).getCause());
   }
 
   private void logIn(Prompt... prompts) {

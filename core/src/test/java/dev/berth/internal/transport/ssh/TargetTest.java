@@ -25,7 +25,8 @@ class TargetTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"", "-v", "-l@host", "a b", "a;b", "$(x)", "me@", "host:0", "host:70000", "[-v]"})
+  @ValueSource(
+      strings = {"", "-v", "-l@host", "a b", "a;b", "$(x)", "me@", "host:0", "host:70000", "[-v]"})
   void refusesWhatIsNoDestination(String text) {
     assertThrows(IllegalArgumentException.class, () -> Target.parse(text));
   }
