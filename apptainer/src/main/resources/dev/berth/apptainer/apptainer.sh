@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2154 # Apptainer.java sets the variables.
+# shellcheck disable=SC2154,SC2119,SC2120 # Apptainer.java sets the variables; eval sets arguments.
 berth_prefix=$2
 berth_image=${berth_prefix:+$berth_prefix/image}
 : "${berth_image:=$berth_source}"
@@ -38,8 +38,8 @@ berth_build() {
   berth_find_tool
   eval "set -- $berth_build_options $berth_sandbox"
   if ! "$berth_tool" build "$@" "$berth_image" "$berth_source"; then
-    [[ $berth_source != *.def ]] || unshare -U true 2>/dev/null ||
-      berth_not_here "$HOSTNAME allows no user namespaces, which a definition file needs."
+    [[ $berth_source == docker* ]] || unshare -U true 2>/dev/null ||
+      berth_not_here "$HOSTNAME allows no user namespaces, which this build may need."
     exit 1
   fi
   rm -rf -- "$berth_prefix/cache"
@@ -82,12 +82,11 @@ berth_choose_folders() {
     berth_bound+=$PWD$'\n'
   fi
   if [[ -n $berth_contained ]]; then
-    # Apptainer's own /tmp and /dev/shm are a few megabytes of memory, which pip and torch fill.
+    # Apptainer's own /tmp is a few megabytes of memory, which pip fills.
     [[ -d $berth_tmp ]] || mkdir -m 700 -- "$berth_tmp" 2>/dev/null
     [[ -d $berth_tmp && -O $berth_tmp && ! -L $berth_tmp ]] ||
       berth_fail "$berth_tmp is not a folder of yours. Set TMPDIR to another place."
     berth_words+=(--containall --workdir "$berth_tmp")
-    berth_show /dev/shm
   fi
   berth_bound+=$'/tmp\n'
   berth_show "$berth_work"

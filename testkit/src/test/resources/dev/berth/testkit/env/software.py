@@ -1,0 +1,119 @@
+"""Makes, in the current folder, the software that the tests install, since no index is in reach.
+
+wheels/     a wheel, greeter, with a command of that name
+channel/    a conda channel with the same command, and a script that runs on activation
+modules/    Lmod modules
+tiny/       a container's files: sh, bash, cat and sleep
+tiny.sif    the same as one file
+registry/   the same as the storage of a Docker registry, named tiny:1
+"""
+import gzip
+import hashlib
+import io
+import json
+import re
+import shutil
+import subprocess
+import tarfile
+import zipfile
+from pathlib import Path
+
+HERE = Path.cwd()
+
+
+def write(path, content):
+    path = HERE / path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def wheel():
+    info = "greeter-1.0.dist-info/"
+    files = {
+        "greeter.py": "def main():\n    print('hello from the wheel')\n",
+        info + "METADATA": "Metadata-Version: 2.1\nName: greeter\nVersion: 1.0\n",
+        info + "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        info + "entry_points.txt": "[console_scripts]\ngreeter = greeter:main\n",
+    }
+    files[info + "RECORD"] = "".join(name + ",,\n" for name in [*files, info + "RECORD"])
+    with zipfile.ZipFile(write("wheels/greeter-1.0-py3-none-any.whl", ""), "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+
+
+def channel():
+    index = dict(
+        name="greeter", version="1.0", build="0", build_number=0, depends=[], subdir="noarch",
+        noarch="generic")
+    files = {
+        "bin/greeter": '#!/bin/sh\necho "hello from the channel, $GREETER"\n',
+        "etc/conda/activate.d/greeter.sh": "export GREETER=activated$NEVER_SET\n",
+    }
+    files |= {"info/files": "\n".join(files) + "\n", "info/index.json": json.dumps(index)}
+    package = write("channel/noarch/greeter-1.0-0.tar.bz2", "")
+    with tarfile.open(package, "w:bz2") as archive:
+        for name, text in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size, entry.mode = len(text), 0o755
+            archive.addfile(entry, io.BytesIO(text.encode()))
+    content = package.read_bytes()
+    index |= dict(size=len(content), sha256=hashlib.sha256(content).hexdigest())
+    write("channel/noarch/repodata.json", json.dumps({"packages": {package.name: index}}))
+
+
+def modules():
+    write("modules/tool/1.0.lua", 'setenv("TOOL", "1.0")\n')
+    write("modules/tool/2.0.lua", 'setenv("TOOL", "2.0")\n')
+
+
+def container():
+    root = HERE / "tiny"
+    for folder in "usr/bin usr/lib usr/lib64 etc tmp var/tmp proc sys dev home".split():
+        (root / folder).mkdir(parents=True)
+    for link in "bin lib lib64".split():
+        (root / link).symlink_to("usr/" + link)
+    for program in "sh bash cat sleep".split():
+        path = "/usr/bin/" + program
+        for file in [path, *re.findall(r"/\S+", subprocess.getoutput("ldd " + path))]:
+            shutil.copymode(file, write(root / file[1:], Path(file).read_bytes()))
+    for file in "passwd group hosts resolv.conf localtime".split():
+        write(root / "etc" / file, "")
+    write(root / "etc/inside", "tiny\n")
+    subprocess.run(["apptainer", "--quiet", "build", "tiny.sif", root], check=True)
+    return root
+
+
+def registry(root):
+    store = "registry/docker/registry/v2/"
+
+    def blob(kind, content, place="_layers"):
+        digest = hashlib.sha256(content).hexdigest()
+        write(f"{store}blobs/sha256/{digest[:2]}/{digest}/data", content)
+        write(f"{store}repositories/tiny/{place}/sha256/{digest}/link", "sha256:" + digest)
+        return dict(mediaType=kind, size=len(content), digest="sha256:" + digest)
+
+    layer = io.BytesIO()
+    with tarfile.open(fileobj=layer, mode="w") as archive:
+        archive.add(root, ".")
+    content = layer.getvalue()
+    machine = subprocess.getoutput("dpkg --print-architecture")
+    config = dict(
+        architecture=machine, os="linux", config={"Env": ["PATH=/usr/bin", "GREETING=the image's"]},
+        rootfs=dict(type="layers", diff_ids=["sha256:" + hashlib.sha256(content).hexdigest()]))
+    oci = "application/vnd.oci.image."
+    manifest = dict(
+        schemaVersion=2, mediaType=oci + "manifest.v1+json",
+        config=blob(oci + "config.v1+json", json.dumps(config).encode()),
+        layers=[blob(oci + "layer.v1.tar+gzip", gzip.compress(content, 1))])
+    entry = blob(manifest["mediaType"], json.dumps(manifest).encode(), "_manifests/revisions")
+    write(store + "repositories/tiny/_manifests/tags/1/current/link", entry["digest"])
+    write("registry/config.yml", json.dumps(dict(
+        version="0.1", storage={"filesystem": {"rootdirectory": str(HERE / "registry")}},
+        http={"addr": ":5000"})))
+
+
+wheel()
+channel()
+modules()
+registry(container())
