@@ -5,6 +5,9 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.github.dockerjava.api.command.PullImageResultCallback;
+import com.github.dockerjava.api.exception.DockerClientException;
+import com.github.dockerjava.api.model.PullResponseItem;
+import java.util.concurrent.CountDownLatch;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -34,15 +37,11 @@ final class BaseImage {
     }
   }
 
-  // The engine starts its reply once the registry has answered, and retries for minutes before.
-  private static boolean pull(String repository, String suite) throws InterruptedException {
-    try (var pull =
-        Docker.client()
-            .pullImageCmd(repository)
-            .withTag(suite)
-            .exec(new PullImageResultCallback())) {
-      return pull.awaitStarted(15, SECONDS) && pull.awaitCompletion(10, MINUTES);
-    } catch (IOException | RuntimeException e) {
+  // The engine says nothing until the registry has answered, and it retries for minutes.
+  static boolean pull(String repository, String suite) throws InterruptedException {
+    try (Pull pull = Docker.client().pullImageCmd(repository).withTag(suite).exec(new Pull())) {
+      return pull.heard.await(15, SECONDS) && pull.awaitCompletion(10, MINUTES) && !pull.failed;
+    } catch (IOException | DockerClientException e) {
       log.debug("The pull failed", e);
       return false;
     }
@@ -99,6 +98,26 @@ final class BaseImage {
           "Cannot pull a base image, and mmdebstrap is not there to make one. Install it, or tag any Debian %s image as %s:%s."
               .formatted(suite, NAME, suite),
           e);
+    }
+  }
+
+  /** A failed pull is expected here, and docker-java would log it as an error. */
+  private static final class Pull extends PullImageResultCallback {
+    final CountDownLatch heard = new CountDownLatch(1);
+    volatile boolean failed;
+
+    @Override
+    public void onNext(PullResponseItem item) {
+      super.onNext(item);
+      heard.countDown();
+    }
+
+    @Override
+    public void onError(Throwable error) {
+      log.debug("The pull failed", error);
+      failed = true;
+      heard.countDown();
+      onComplete();
     }
   }
 }
