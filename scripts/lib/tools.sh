@@ -14,7 +14,8 @@ ensure_program() {
 
 engine_answers() { docker info >/dev/null 2>&1; }
 
-is_running() { grep -qsx "$1" /proc/[0-9]*/comm; }
+# A killed daemon stays in the table, as a zombie, where process 1 reaps nothing.
+is_running() { grep -qs "^[0-9]* ($1) [^Z]" /proc/[0-9]*/stat; }
 
 start_engine() {
   local log=/var/log/berth-dockerd.log deadline=$((SECONDS + 180))
