@@ -97,9 +97,7 @@ final class BatchScript {
 
     List<String> words = new ArrayList<>(List.of("sbatch", "--parsable"));
     words.add("--job-name=" + submission.jobName());
-    // The name is relative, because Slurm would read a % or \ in the folder's path as a pattern.
-    words.add(
-        "--output=" + (submission.arraySize().isPresent() ? "scheduler-%a.log" : "scheduler.log"));
+    words.add("--output=" + logPattern());
     words.add("--open-mode=append");
     words.add(submission.resume().isPresent() ? "--requeue" : "--no-requeue");
     submission.arraySize().ifPresent(size -> words.add("--array=0-" + (size - 1) + throttle()));
@@ -125,6 +123,16 @@ final class BatchScript {
         .filter(option -> PLAIN.matcher(option.getValue()).matches() == plain)
         .map(option -> Flags.spell(option.getKey(), option.getValue()))
         .toList();
+  }
+
+  // Slurm reads a % in the path as a pattern, unless the path has a backslash.
+  private String logPattern() {
+    String directory = submission.directory();
+    if (directory.contains("\\")) {
+      return directory.replace("\\", "\\\\") + "/scheduler.log";
+    }
+    String name = submission.arraySize().isPresent() ? "/scheduler-%a.log" : "/scheduler.log";
+    return directory.replace("%", "%%") + name;
   }
 
   private String throttle() {

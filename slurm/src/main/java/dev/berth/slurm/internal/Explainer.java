@@ -10,12 +10,13 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
 /** Says why a job waits. */
 final class Explainer {
-  private static final int MOST_OWN_JOBS = 3;
+  private static final int MOST_OWN_JOBS = 2;
 
   private Explainer() {}
 
@@ -79,10 +80,11 @@ final class Explainer {
     List<String> wanted = Values.hosts(job.get(Field.WANTED_NODES));
     return own.stream()
         .filter(other -> !Collections.disjoint(other.nodes(), wanted))
+        .sorted(Comparator.comparingInt(other -> -other.toRow().gpus()))
         .limit(MOST_OWN_JOBS)
         .map(
             other ->
-                "Your own job %s (%s) runs on %s, which this one asks for; ending it makes room."
+                "Your own job %s (%s) runs on %s, the node that this one asks for."
                     .formatted(other.id(), other.get(Field.NAME), other.get(Field.NODES)))
         .toList();
   }

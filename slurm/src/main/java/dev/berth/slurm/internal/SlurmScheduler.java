@@ -103,10 +103,19 @@ public final class SlurmScheduler implements Scheduler {
   public List<JobStatus> live(Shell shell, List<JobRef> known) {
     Set<String> ids =
         known.stream().flatMap(job -> job.schedulerId().stream()).collect(Collectors.toSet());
-    return jobs(Tools.on(shell, known), "--me", "--array", "--states=all").stream()
-        .flatMap(job -> job.statuses().stream())
-        .filter(status -> !looksRefused(status) || ids.contains(status.schedulerId()))
-        .toList();
+    // The login's own cluster is listed twice if another job names it, and that makes no twins.
+    Map<String, JobStatus> statuses = new LinkedHashMap<>();
+    for (QueuedJob job : jobs(Tools.on(shell, known), "--me", "--array", "--states=all")) {
+      for (JobStatus status : job.statuses()) {
+        String key = status.jobName() + " " + job.id().job() + " " + status.index();
+        if (ids.contains(status.schedulerId())) {
+          statuses.put(key, status);
+        } else if (!looksRefused(status)) {
+          statuses.putIfAbsent(key, status);
+        }
+      }
+    }
+    return List.copyOf(statuses.values());
   }
 
   @Override

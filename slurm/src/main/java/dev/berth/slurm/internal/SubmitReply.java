@@ -131,7 +131,7 @@ final class SubmitReply {
         node -> node.totalGpus().forEach((model, count) -> most.merge(model, count, Math::max)));
     List<String> models = new ArrayList<>();
     most.forEach((model, count) -> models.add(model + " (up to " + count + " a node)"));
-    return "%s There are %d nodes, with at most %d CPUs and %s of memory each."
+    return "%s Nodes: %d, with at most %d CPUs and %s of memory each."
         .formatted(
             models.isEmpty() ? "No node has a GPU." : list("GPU models", models),
             nodes.size(),

@@ -18,7 +18,7 @@ berth_requeue() {
   # With no answer, what Slurm does with the job is left to decide.
   berth_look_up "$id" || return 0
   if ((restarts == ${SLURM_RESTART_COUNT:-0})); then
-    [[ $state == COMPLETING ]] && berth_ended_by_slurm "$id" && scontrol requeue "$id" || return
+    [[ $state == COMPLETING ]] && berth_ended_by_slurm "$id" && scontrol requeue "$id" || return 1
   fi
 
   # Slurm holds a requeued job back for two minutes, unless it has a start time already.
@@ -35,7 +35,7 @@ berth_look_up() {
 # Tells the time limit and PreemptMode=CANCEL from scancel. All three show as COMPLETING.
 berth_ended_by_slurm() {
   [[ $reason != TimeLimit* ]] || return 0
-  [[ $preempted != N/A && $preempted != None ]] || return
+  [[ $preempted != N/A && $preempted != None ]] || return 1
   case $(sacct --noheader --parsable2 --allocations --jobs="$1" --format=State 2>/dev/null) in
     PREEMPTED) true ;;
     CANCELLED*) false ;;
