@@ -1,7 +1,6 @@
 package dev.berth.apptainer;
 
 import dev.berth.Profile;
-import dev.berth.env.Modules;
 import dev.berth.spi.Layer;
 import dev.berth.spi.Recipe;
 import dev.berth.spi.Script;
@@ -150,6 +149,7 @@ public final class Apptainer implements Layer {
     Optional<String> home = settings.home.map(site::expand).or(() -> defaultHome(site));
     Recipe recipe =
         Recipe.of("image", SCRIPT)
+            .modules(profile.settingList("apptainer.modules"))
             .input("source", source.on(site))
             .input("sandbox", settings.sandbox ? "--sandbox" : "")
             .input("build_options", settings.buildOptions)
@@ -163,10 +163,7 @@ public final class Apptainer implements Layer {
             .setting("unpacked", settings.unpacked.map(Object::toString).orElse(""))
             .setting("options", settings.options)
             .setting("supervisor", INSIDE.text());
-    if (settings.sandbox || source.needsBuilding()) {
-      recipe = recipe.imageFrom(source.files());
-    }
-    return Modules.neededBy(recipe, site, "apptainer.modules", outer);
+    return settings.sandbox || source.needsBuilding() ? recipe.imageFrom(source.files()) : recipe;
   }
 
   private Optional<String> defaultHome(Site site) {

@@ -110,7 +110,7 @@ berth_has_gpus() {
 berth_write_variables() {
   local berth_name berth_value berth_quote="'\\''"
   berth_code=
-  for berth_name in ${BERTH_VARIABLES-} "${!BERTH_@}" $berth_caches "$@" PYTHONNOUSERSITE \
+  for berth_name in ${BERTH_VARIABLES-} "${!BERTH_@}" "$@" PYTHONNOUSERSITE \
     {OMP,MKL,OPENBLAS,NUMEXPR}_NUM_THREADS; do
     [[ -n ${!berth_name+set} ]] || continue
     berth_value=${!berth_name}
@@ -135,8 +135,6 @@ berth_prepare_entry() {
   if berth_has_gpus; then
     berth_words+=(--nv)
     berth_gpu_variables=(CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER)
-  else
-    unset CUDA_VISIBLE_DEVICES
   fi
   if [[ -f $berth_image && ${berth_unpacked:-${BERTH_RESUMABLE:+true}} == true ]]; then
     berth_words+=(--unsquash)
@@ -145,7 +143,7 @@ berth_prepare_entry() {
   # Packages in ~/.local, and the site's Python paths, would take the place of the image's own.
   export PYTHONNOUSERSITE=${PYTHONNOUSERSITE-1}
   berth_write_variables "${berth_gpu_variables[@]}"
-  unset PYTHONHOME PYTHONPATH
+  unset PYTHONHOME PYTHONPATH CUDA_VISIBLE_DEVICES
 }
 
 if [[ $1 == build ]]; then

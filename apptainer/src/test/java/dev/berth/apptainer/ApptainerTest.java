@@ -8,7 +8,6 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.Profile;
-import dev.berth.env.Modules;
 import dev.berth.env.Venv;
 import dev.berth.spi.Recipe;
 import dev.berth.spi.RecipeFiles;
@@ -67,11 +66,10 @@ class ApptainerTest {
   @Test
   void theSitesModulesLoadOnlyWhereTheyApply() {
     Apptainer image = Apptainer.image("a.sif");
-    assertEquals(List.of(Modules.load("apptainer")), recipe(image).needs());
-    assertEquals(List.of(), image.recipe(SITE, List.of(Modules.load("apptainer/1.3"))).needs());
+    assertEquals(List.of("apptainer"), recipe(image).modules());
 
     Recipe inside = Venv.of("lightning").recipe(SITE, List.of(image));
-    assertEquals(List.of(), inside.needs());
+    assertEquals(List.of(), inside.modules());
     assertEquals("", inside.inputs().get("options"));
     assertEquals("--system-site-packages", inside.inputs().get("system"));
   }

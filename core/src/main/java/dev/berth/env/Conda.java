@@ -60,12 +60,11 @@ public final class Conda implements Layer {
 
   @Override
   public Recipe recipe(Site site, List<Layer> outer) {
-    Recipe recipe = withTool("conda", site);
+    Recipe recipe = withTool("conda", site).modules(site.profile().settingList("conda.modules"));
     recipe =
         existing.isEmpty()
             ? recipe.environmentFrom(files)
             : recipe.input("existing", existing.contains("/") ? site.expand(existing) : existing);
-    recipe = Modules.neededBy(recipe, site, "conda.modules", outer);
     return installs ? recipe.needs(new Installer()) : recipe;
   }
 

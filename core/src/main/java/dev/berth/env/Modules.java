@@ -58,29 +58,6 @@ public final class Modules implements Layer {
     return names;
   }
 
-  /**
-   * For implementers of {@link Layer}: returns a recipe that first loads the modules that the
-   * profile lists under {@code key}. It leaves out those that an outer layer loads in some version,
-   * and all of them in a container.
-   */
-  public static Recipe neededBy(Recipe recipe, Site site, String key, List<Layer> outer) {
-    List<String> loaded =
-        outer.stream()
-            .flatMap(layer -> layer instanceof Modules own ? own.names.stream() : Stream.empty())
-            .map(Modules::withoutVersion)
-            .toList();
-    List<String> missing =
-        site.profile().settingList(key).stream()
-            .filter(name -> !loaded.contains(withoutVersion(name)))
-            .toList();
-    boolean needless = missing.isEmpty() || outer.stream().anyMatch(Layer::isContainer);
-    return needless ? recipe : recipe.needs(load(missing));
-  }
-
-  private static String withoutVersion(String name) {
-    return name.replaceFirst("/.*", "");
-  }
-
   @Override
   public Recipe recipe(Site site, List<Layer> outer) {
     return Recipe.of("modules", SCRIPT)

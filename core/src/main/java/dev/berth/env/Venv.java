@@ -105,7 +105,7 @@ public final class Venv implements Layer {
         content.existing().isPresent()
             ? Recipe.of("venv", SCRIPT).input("existing", site.expand(content.existing().get()))
             : built(site, sitesPython);
-    return sitesPython ? Modules.neededBy(recipe, site, "python.modules", outer) : recipe;
+    return sitesPython ? recipe.modules(site.profile().settingList("python.modules")) : recipe;
   }
 
   private Recipe built(Site site, boolean sitesPython) {

@@ -35,6 +35,7 @@ public final class Recipe {
   private static final class Parts {
     final Map<String, String> inputs = new TreeMap<>();
     final Map<String, String> settings = new TreeMap<>();
+    final List<String> modules = new ArrayList<>();
     final List<Layer> needs = new ArrayList<>();
     RecipeFiles files = RecipeFiles.none();
     Optional<String> folder = Optional.empty();
@@ -86,7 +87,20 @@ public final class Recipe {
     return setting(name, Sh.join(words));
   }
 
-  /** Puts another layer directly around this one, such as the module that has its tool. */
+  /**
+   * Loads these modules of the site first. Those that an outer layer loads in some version are left
+   * out, and so are all of them inside a container.
+   */
+  public Recipe modules(List<String> names) {
+    return with(next -> next.modules.addAll(names));
+  }
+
+  /** Returns the modules to load first. */
+  public List<String> modules() {
+    return List.copyOf(parts.modules);
+  }
+
+  /** Puts another layer directly around this one, such as one that installs its tool. */
   public Recipe needs(Layer layer) {
     return with(next -> next.needs.add(layer));
   }
@@ -138,6 +152,7 @@ public final class Recipe {
     Parts next = new Parts();
     next.inputs.putAll(parts.inputs);
     next.settings.putAll(parts.settings);
+    next.modules.addAll(parts.modules);
     next.needs.addAll(parts.needs);
     next.files = parts.files;
     next.folder = parts.folder;

@@ -46,11 +46,9 @@ public final class CommandScript {
     command
         .env()
         .forEach((name, value) -> script.append(isShellsOwn(name) ? "" : export(name, value)));
-    if (plan.isPresent()) {
-      names.addAll(site.profile().settingsUnder("env").keySet());
-      names.addAll(site.profile().settingsUnder("caches").keySet());
-      names.removeIf(CommandScript::isShellsOwn);
-      script.append(export("BERTH_VARIABLES", String.join(" ", names)));
+    names.removeIf(CommandScript::isShellsOwn);
+    if (plan.isPresent() && !names.isEmpty()) {
+      script.append("BERTH_VARIABLES+=" + Sh.quote(" " + String.join(" ", names)) + "\n");
     }
     script.append(plan.isPresent() ? "berth_exec " : "exec -- ");
     return script.append(Sh.join(argv(command))).append('\n').toString();

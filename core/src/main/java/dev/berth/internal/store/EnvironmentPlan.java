@@ -3,6 +3,7 @@ package dev.berth.internal.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.Environment;
+import dev.berth.env.Modules;
 import dev.berth.spi.Layer;
 import dev.berth.spi.Recipe;
 import dev.berth.spi.RecipeFiles;
@@ -14,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * The files of an environment on one site, and the lines that enter it. Every file's name depends
@@ -34,6 +36,9 @@ final class EnvironmentPlan {
     this.site = site;
     String builder = addScript("build", BUILD.text());
     this.library = addScript("layers", assignments(Map.of("builder", builder)) + LAYERS.text());
+    List<String> variables = new ArrayList<>(site.profile().settingsUnder("env").keySet());
+    variables.addAll(site.profile().settingsUnder("caches").keySet());
+    layerLines.append("export BERTH_VARIABLES=" + Sh.quote(String.join(" ", variables)) + "\n");
     for (Environment part : environment.layers()) {
       if (!(part instanceof Layer layer)) {
         throw new IllegalArgumentException(
@@ -60,6 +65,7 @@ final class EnvironmentPlan {
 
   private void add(Layer layer) {
     Recipe recipe = layer.recipe(site, List.copyOf(outer));
+    addModules(recipe.modules());
     recipe.needs().forEach(this::add);
     outer.add(layer);
 
@@ -72,6 +78,23 @@ final class EnvironmentPlan {
     layerLines.append("berth_layer ").append(Sh.join(shell, script));
     recipe.folder().ifPresent(folder -> addBuilt(folder + "/" + recipe.kind() + "-" + key, recipe));
     layerLines.append('\n');
+  }
+
+  private void addModules(List<String> needed) {
+    List<String> loaded =
+        outer.stream()
+            .flatMap(layer -> layer instanceof Modules own ? own.names().stream() : Stream.empty())
+            .map(EnvironmentPlan::withoutVersion)
+            .toList();
+    List<String> missing =
+        needed.stream().filter(name -> !loaded.contains(withoutVersion(name))).toList();
+    if (!missing.isEmpty() && outer.stream().noneMatch(Layer::isContainer)) {
+      add(Modules.load(missing));
+    }
+  }
+
+  private static String withoutVersion(String module) {
+    return module.split("/", -1)[0];
   }
 
   private void addBuilt(String home, Recipe recipe) {

@@ -8,6 +8,7 @@
 #   beat    the time, rewritten while the builder lives
 #   state   empty at first; its first line is "built", "failed TIME ATTEMPT" or "abandoned"
 #   prefix  the result, which nobody uses before the state is "built"
+# HOME.lock keeps storage() from freeing HOME under a build.
 mode=$1 home=$2 base=$3 command_file=$4
 shift 4
 name=${home##*/}
@@ -26,7 +27,7 @@ read_state() {
 }
 
 abandon() {
-  echo abandoned >>"$try/state"
+  echo abandoned >>"$try/state" || return
   read_state
   [[ $state != abandoned ]] || discard
 }
@@ -39,41 +40,46 @@ discard() {
 # Outlives the signals that end the builder, to say so at once.
 beat() {
   trap '' HUP INT TERM USR1 USR2
-  until read_state; do
-    if kill -0 $$; then
-      date +%s >"$try/beat"
-      : >"$home.lock"
-      sleep 1
-    else
-      rm -f -- "$home.lock"
-      abandon
-      return
-    fi
+  while kill -0 $$; do
+    date +%s >"$try/beat"
+    : >"$home.lock"
+    sleep 1
   done
+  rm -f -- "$home.lock"
+  abandon
+}
+
+finish() {
+  echo "$1" >>"$try/state" || exit
+  kill -KILL "$heart" 2>/dev/null
   rm -f -- "$home.lock"
 }
 
 build() {
-  local statuses
+  local status
   : >"$try/state" && mkdir -p -- "$home/files" || exit
-  (beat </dev/null >/dev/null 2>&1 &)
+  heart=$(
+    beat </dev/null >/dev/null 2>&1 &
+    echo $!
+  )
   say "building $name on $HOSTNAME"
   (
     trap - PIPE
     cd -- "$home/files" && BERTH_BUILDING=1 exec "$@" build "$try/prefix" "$home/files"
   ) 2>&1 | tee "$try/log" >&2
-  statuses=("${PIPESTATUS[@]}")
-  case ${statuses[0]} in
-    0) echo built >>"$try/state" || exit ;;
+  status=${PIPESTATUS[0]}
+  case $status in
+    0) finish built ;;
     "$not_here")
-      abandon
+      discard
+      finish abandoned
       exit "$not_here"
       ;;
     *)
       # Space comes first, since a full disk may be the cause.
       discard
-      echo "failed $(date +%s) ${BERTH_ATTEMPT:-1}" >>"$try/state"
-      say "the build of $name failed with exit code ${statuses[0]}. Its log is $try/log"
+      finish "failed $(date +%s) ${BERTH_ATTEMPT:-1}"
+      say "the build of $name failed with exit code $status. Its log is $try/log"
       exit 1
       ;;
   esac

@@ -55,7 +55,6 @@ class EnvironmentsTest {
   void close() throws IOException {
     Files.deleteIfExists(folder.resolve("hold"));
     shell.close();
-    until(() -> kept().stream().noneMatch(path -> path.toString().endsWith(".lock")));
   }
 
   @Test
@@ -139,6 +138,7 @@ class EnvironmentsTest {
     environments.stage(layer("b").then(layer("inner")));
     environments.stage(layer("a").then(layer("other")));
     assertEquals(List.of("a", "inner", "b", "inner", "other"), builds());
+    assertFalse(kept().toString().contains(".lock"));
     assertTrue(news.contains("building inner in 'b:1:whole;'"), news.toString());
   }
 
