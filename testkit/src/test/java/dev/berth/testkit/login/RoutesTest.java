@@ -24,7 +24,9 @@ import dev.berth.testkit.Login;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -131,6 +133,19 @@ class RoutesTest extends LoginTestBase {
       link.restore();
       link.stall();
       assertFails(UNREACHABLE, laptop.transport(profile), "Start the campus VPN");
+    }
+  }
+
+  @BothClients
+  void takesACutDuringTheLoginForNoRoute(String client) throws Exception {
+    try (FaultyLink link = cluster.login().link()) {
+      Transport transport = laptop.transport(client, link.login());
+      // A login takes five replies at the least, of which two or three exchange keys.
+      for (int reply : List.of(1, 2, 4, 5)) {
+        AtomicInteger replies = new AtomicInteger();
+        link.cutWhen(FaultyLink.Direction.FROM_CLUSTER, () -> replies.incrementAndGet() == reply);
+        assertFails(UNREACHABLE, transport);
+      }
     }
   }
 

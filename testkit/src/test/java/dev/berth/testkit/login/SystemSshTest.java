@@ -11,6 +11,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.Profile;
+import dev.berth.internal.transport.Channel;
 import dev.berth.internal.transport.Connection;
 import dev.berth.internal.transport.Transport;
 import dev.berth.testkit.FaultyLink;
@@ -69,6 +70,18 @@ class SystemSshTest extends LoginTestBase {
           laptop.transport("auto", cluster.login(), SHARED, "ControlPersist 120"),
           false);
     }
+  }
+
+  @Test
+  void goesRoundAMasterThatHasNoSessionLeft() throws Exception {
+    Login oneSession = Servers.strict(cluster);
+    Transport transport = laptop.transport("auto", oneSession, SHARED, "ControlPersist 120");
+    try (Connection first = transport.connect(false);
+        Channel terminal = first.exec("echo; cat")) {
+      assertEquals('\n', terminal.input().read());
+      assertLogsIn(oneSession, transport, false);
+    }
+    stopMaster();
   }
 
   @Test

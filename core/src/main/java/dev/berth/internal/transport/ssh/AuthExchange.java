@@ -19,21 +19,28 @@ final class AuthExchange extends AbstractService {
   /** What the server said. */
   record Reply(Message type, PlainBuffer body) {}
 
+  /** A user or a phone may be slow. The server's LoginGraceTime is usually the tighter limit. */
+  static final int HUMAN_SECONDS = 600;
+
   private static final int MOST_UNREAD = 16;
 
   private final Service next;
-  private final String user;
+  private final HostConfig host;
+  private final Watchdog watchdog;
   private final BlockingQueue<Object> replies = new LinkedBlockingQueue<>();
 
-  AuthExchange(Transport transport, Service next, String user) {
+  private boolean started;
+
+  AuthExchange(Transport transport, Service next, HostConfig host, Watchdog watchdog) {
     super("ssh-userauth", transport);
     this.next = next;
-    this.user = user;
+    this.host = host;
+    this.watchdog = watchdog;
   }
 
   SSHPacket newRequest(String method) {
     return new SSHPacket(Message.USERAUTH_REQUEST)
-        .putString(user)
+        .putString(host.user())
         .putString(next.getName())
         .putString(method);
   }
@@ -48,8 +55,23 @@ final class AuthExchange extends AbstractService {
 
   /** Fails only when the link does. */
   Reply call(SSHPacket request) throws TransportException {
-    trans.write(request);
+    return call(request, 3 * host.connectSeconds());
+  }
+
+  /** Like {@link #call}, where the server may be waiting for the user's phone. */
+  Reply callPatiently(SSHPacket request) throws TransportException {
+    return call(request, HUMAN_SECONDS);
+  }
+
+  /** Between calls the silence is the user's, and does not count. */
+  private Reply call(SSHPacket request, int seconds) throws TransportException {
+    watchdog.allow(seconds);
     try {
+      if (!started) {
+        started = true;
+        request();
+      }
+      trans.write(request);
       Object reply = replies.take();
       if (reply instanceof SSHException failure) {
         throw new TransportException(failure.getMessage(), failure);
@@ -58,6 +80,8 @@ final class AuthExchange extends AbstractService {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new TransportException("interrupted", e);
+    } finally {
+      watchdog.pause();
     }
   }
 

@@ -69,7 +69,7 @@ final class Login {
   }
 
   void run() throws IOException {
-    exchange.request();
+
     settle(exchange.call(exchange.newRequest("none")));
     identities.addAll(Identity.all(host, dialogue));
     try {
@@ -212,7 +212,7 @@ final class Login {
     String text = host.user() + "@" + host.hostName() + "'s password: ";
     String password = dialogue.answer(host, Prompt.of(Prompt.Kind.PASSWORD, host.hostName(), text));
     Reply reply =
-        exchange.call(exchange.newRequest(PASSWORD).putBoolean(false).putString(password));
+        exchange.callPatiently(exchange.newRequest(PASSWORD).putBoolean(false).putString(password));
     if (reply.type() == Message.USERAUTH_60) {
       throw refused("The password has expired. Change it by logging in with ssh");
     }
@@ -224,9 +224,10 @@ final class Login {
       dialogue.noteSecondFactor();
     }
     int before = dialogue.questions();
-    Reply reply = exchange.call(exchange.newRequest(INTERACTIVE).putString("").putString(""));
+    Reply reply =
+        exchange.callPatiently(exchange.newRequest(INTERACTIVE).putString("").putString(""));
     for (int rounds = 0; reply.type() == Message.USERAUTH_60 && rounds < MOST_STEPS; rounds++) {
-      reply = exchange.call(answers(reply.body()));
+      reply = exchange.callPatiently(answers(reply.body()));
     }
     if (dialogue.questions() == before) {
       // Nobody was asked, so a second try could only send a second push.

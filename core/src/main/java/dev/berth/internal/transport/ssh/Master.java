@@ -104,6 +104,9 @@ final class Master implements AutoCloseable {
   public void close() {
     if (keeper != null) {
       IOUtils.closeQuietly(keeper.getOutputStream());
+    } else {
+      // master.sh, which would remove these, has not started.
+      List.of("log", "askpass", "").forEach(name -> folder.resolve(name).toFile().delete());
     }
   }
 }

@@ -37,8 +37,8 @@ final class OpenSshConnection implements Connection {
     Optional<ControlSocket> running = shared.flatMap(ControlSocket::open);
     if (running.isPresent()) {
       OpenSshConnection borrowed = new OpenSshConnection(command, running.get(), null);
-      // A master that has slept through a change of network still listens, but leads nowhere.
-      if (borrowed.answersWithin(STALE_MASTER_SECONDS)) {
+      // A master may have no session left to give, or lead nowhere after a change of network.
+      if (borrowed.runTrue(STALE_MASTER_SECONDS).filter(Finished::succeeded).isPresent()) {
         // Nobody knows what its login took.
         dialogue.noteSecondFactor();
         return borrowed.watched();
@@ -87,19 +87,18 @@ final class OpenSshConnection implements Connection {
     return this;
   }
 
+  /** A session that is refused is an answer too. */
   private void probe() {
-    if (answersWithin(2 * PROBE_SECONDS)) {
+    if (runTrue(2 * PROBE_SECONDS).isPresent() && isAlive()) {
       watchdog.heard();
     }
   }
 
-  /** A session that is refused is an answer too. */
-  private boolean answersWithin(int seconds) {
+  private Optional<Finished> runTrue(int seconds) {
     try {
-      Finished.run(command.session(socket.path(), "true"), seconds);
-      return socket.isOpen();
-    } catch (IOException e) {
-      return false;
+      return Optional.of(Finished.run(command.session(socket.path(), "true"), seconds));
+    } catch (IOException noAnswer) {
+      return Optional.empty();
     }
   }
 

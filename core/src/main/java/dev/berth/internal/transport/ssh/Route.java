@@ -59,6 +59,11 @@ record Route(HostConfig host, @Nullable Route via) {
     } catch (IOException e) {
       throw new ClusterException("Cannot read ssh_config with ssh -G: " + e.getMessage(), e);
     }
+    if (!answer.succeeded() && Failures.isUnknownName(answer.output())) {
+      // CanonicalizeHostname looks the name up, which fails while the network is away.
+      throw Failures.unknownHost(
+          new HostConfig(target, Map.of()), new IOException(answer.output()));
+    }
     if (!answer.succeeded()) {
       throw new ClusterException(
           "ssh refuses its configuration for " + target.alias() + ": " + answer.output().strip());

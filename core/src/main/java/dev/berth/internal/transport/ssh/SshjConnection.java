@@ -17,8 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A login made by sshj, and the logins to the jump hosts that carry it. */
 final class SshjConnection implements Connection {
-  // The user or a phone may be slow. The server's LoginGraceTime is usually the tighter limit.
-  private static final int LOGIN_SECONDS = 600;
+
   private static final int OPEN_SESSION_MILLIS = 120_000;
   private static final int GOODBYE_MILLIS = 200;
 
@@ -89,14 +88,16 @@ final class SshjConnection implements Connection {
     // A ProxyCommand may be asking the user for something.
     boolean patient = host.value("proxycommand").isPresent() && dialogue.mayPrompt();
     watchdog.allow(
-        patient ? host.positive("connecttimeout", LOGIN_SECONDS) : host.connectSeconds());
+        patient
+            ? host.positive("connecttimeout", AuthExchange.HUMAN_SECONDS)
+            : host.connectSeconds());
     watchdog.start(this::close);
     transport.setDisconnectListener((reason, message) -> cut());
     try {
       PublicKey hostKey = exchangeKeys();
-      watchdog.allow(dialogue.mayPrompt() ? LOGIN_SECONDS : 3 * host.connectSeconds());
+      watchdog.pause();
       boolean trusted = hostKeys.verify(hostKey, dialogue);
-      AuthExchange exchange = new AuthExchange(transport, channels, host.user());
+      AuthExchange exchange = new AuthExchange(transport, channels, host, watchdog);
       new Login(host, exchange, dialogue, trusted, canHandOver).run();
     } catch (IOException e) {
       String why = watchdog.hasBarked() ? "it does not answer" : Failures.describe(e);

@@ -36,6 +36,10 @@ final class Watchdog {
     rule = new Rule(everySeconds, everySeconds * (probes + 1), probe);
   }
 
+  void pause() {
+    allow(Integer.MAX_VALUE);
+  }
+
   void heard() {
     silentSeconds.set(0);
   }
