@@ -11,10 +11,9 @@ import java.util.regex.Pattern;
 
 /** Writes text into ClassAd expressions and submit files so that it arrives unchanged. */
 final class ClassAds {
-  // No escape survives for these: the first two are expanded when a job is matched, and the last
-  // is what an escaped dollar sign itself looks like.
+  // HTCondor reads on after it has unescaped a dollar sign, so $$ and $(DOLLAR) have no escape.
   private static final Pattern ALWAYS_EXPANDED =
-      Pattern.compile("\\$(?=\\$[(\\[]|\\(DOLLAR\\b)", Pattern.CASE_INSENSITIVE);
+      Pattern.compile("\\$(?=\\$|\\(DOLLAR\\b)", Pattern.CASE_INSENSITIVE);
   private static final Pattern LITERAL =
       Pattern.compile("(?i)true|false|-?(0|[1-9]\\d{0,17})(\\.\\d+)?");
 
@@ -86,7 +85,7 @@ final class ClassAds {
         || value.contains("\n")
         || value.contains("\r")) {
       throw new ClusterException(
-          ("HTCondor cannot take %s = %s as it is: a submit file has no way to write $$(, $$[,"
+          ("HTCondor cannot take %s = %s as it is: a submit file has no way to write $$,"
                   + " $(DOLLAR), a line break or a closing backslash there. Leave that out.")
               .formatted(key, value));
     }

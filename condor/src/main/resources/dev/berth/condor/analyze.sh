@@ -5,14 +5,13 @@ id=$1 name=$2
 shift 2
 condor_q -constraint "(ClusterId == ${id%.*} && ProcId == ${id#*.} && BerthName == \"$name\")
   || BerthGateOf == \"$name\"" "$@" || exit
-echo '~analysis~'
-condor_q "$id" -better-analyze -wide
-echo '~analysis~'
+
+slots=$(mktemp -d) || exit
+trap 'rm -rf "$slots"' EXIT
+condor_status -long -constraint 'DynamicSlot =!= true' >"$slots/now" || exit
 
 # A partitionable slot advertises what is left of it, which would make a busy machine look small.
-slots=$(mktemp) || exit
-trap 'rm -f "$slots"' EXIT
-condor_status -long -constraint 'DynamicSlot =!= true' | sed -E '
+sed -E '
   s/^(Cpus|Memory|Disk|GPUs) = (.*)/\1 = TotalSlot\1 ?: \2/I
   /^AvailableGPUs = /d
   /^AssignedGPUs = "/ {
@@ -21,6 +20,10 @@ condor_status -long -constraint 'DynamicSlot =!= true' | sed -E '
     s/-/_/g
     s/[^, ]+/GPUs_&/g
     s/.*/AvailableGPUs = { & }/
-  }' >"$slots"
-[ ! -s "$slots" ] || condor_q "$id" -better-analyze -wide -slotads "$slots"
+  }' "$slots/now" >"$slots/empty"
+
+for pool in now empty; do
+  echo '~analysis~'
+  [ ! -s "$slots/$pool" ] || condor_q "$id" -better-analyze -wide -slotads "$slots/$pool"
+done
 exit 0

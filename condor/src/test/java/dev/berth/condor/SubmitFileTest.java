@@ -138,7 +138,7 @@ class SubmitFileTest {
     assertRefused("one node", cpu(1).nodes(2));
     assertRefused("for itself", cpu(1).option("condor", "Executable", "/bin/true"));
     assertRefused("not an HTCondor option", cpu(1).option("condor", "a=b", "c"));
-    assertRefused("$$(", cpu(1).constraint("Name == \"$$(Name)\""));
+    assertRefused("no way to write $$", cpu(1).constraint("Name == \"$$(Name)\""));
     assertRefused("backslash", cpu(1).option("condor", "description", "a\\"));
   }
 
