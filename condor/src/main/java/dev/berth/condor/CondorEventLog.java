@@ -26,6 +26,10 @@ enum CondorEventLog implements EventLog {
     EventParser.Parsed parsed = EventParser.parse(text);
     List<JobStatus> statuses = new ArrayList<>();
     for (Event event : parsed.events()) {
+      // A removal and a hold also log an eviction first, so one alone does not mean "pending".
+      if (event.type() == Event.EVICTED && !event.details().is("TerminatedAndRequeued")) {
+        continue;
+      }
       event
           .standing()
           .map(standing -> standing.status("", event.cluster(), event.index(), event.node()))

@@ -99,7 +99,8 @@ final class Explainer {
               + " using them, or the site may require attributes such as +Group.",
           false);
     }
-    if (now.suitable() == 0) {
+    // Some versions count a used partitionable slot as whole, though not in their conditions.
+    if (now.suitable() == 0 || !now.unmet().isEmpty()) {
       return new Explanation(
           suited + ", but they are busy: at the moment none meets " + conditions(now) + ".", false);
     }

@@ -12,6 +12,8 @@ import java.util.stream.Stream;
 
 /** Writes the small job that stands in for the dependencies that HTCondor's submit files lack. */
 final class GatePlan {
+  private static final int NO_SUCH_FILE = 2;
+
   private GatePlan() {}
 
   static Map<String, String> files(Site site, Submission submission, Options options) {
@@ -26,7 +28,9 @@ final class GatePlan {
             .set("output", "gate.log")
             .set("error", "gate.log")
             .set("notification", "Never")
-            .set("on_exit_remove", "ExitBySignal =!= true");
+            .set("on_exit_remove", "ExitBySignal =!= true")
+            // A refused submission's folder is deleted, which holds a gate that has yet to start.
+            .set("periodic_remove", "JobStatus == 5 && HoldReasonSubCode =?= " + NO_SUCH_FILE);
     submission.resources().account().ifPresent(account -> file.set("accounting_group", account));
     options.writeIdentityTo(file);
     return Map.of(

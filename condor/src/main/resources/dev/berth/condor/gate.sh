@@ -86,7 +86,9 @@ settle() {
 
 consult_queue() {
   local submit_is_over=false
-  [ ! -e enqueued ] && [ "$SECONDS" -lt "$LONGEST_SUBMIT" ] || submit_is_over=true
+  if [ -e enqueued ] || [ ! -e gate.env ] || [ "$SECONDS" -ge "$LONGEST_SUBMIT" ]; then
+    submit_is_over=true
+  fi
   read_queue || return
   if [ ${#own_clusters[@]} = 0 ]; then
     ! $submit_is_over || exit 0

@@ -16,12 +16,9 @@ fi
 berth_scheduler_id=$1 berth_index=${1#*.}
 set --
 
-export BERTH_CPUS=1 BERTH_GPUS=0
+export BERTH_CPUS=1
 while read -r berth_name _ berth_value; do
-  case $berth_name in
-    Cpus) BERTH_CPUS=${berth_value%.*} ;;
-    GPUs | Gpus) BERTH_GPUS=${berth_value%.*} ;;
-  esac
+  [ "$berth_name" != Cpus ] || BERTH_CPUS=${berth_value%.*}
 done <"${_CONDOR_MACHINE_AD:-/dev/null}"
 
 # Any exit code may be the command's own, but the wrapper never dies of a signal in its place.

@@ -60,6 +60,13 @@ class EventLogTest {
   }
 
   @Test
+  void aRunningJobThatIsRemovedIsNeverPendingOnTheWay() {
+    String text = event("001", "Job executing") + event("004", "Job was evicted.\n\t(0) CPU times");
+    assertEquals(
+        List.of(RUNNING), log.parse(text).statuses().stream().map(JobStatus::state).toList());
+  }
+
+  @Test
   void aLogReadInAnyPiecesGivesEachEventOnce() {
     String text =
         CLUSTER_BY_FORMAT.keySet().stream()

@@ -1,5 +1,17 @@
 package dev.berth.testkit.condor;
 
+import static dev.berth.Berth.cpu;
+import static dev.berth.JobState.CANCELLED;
+import static dev.berth.JobState.PENDING;
+import static dev.berth.JobState.RUNNING;
+import static dev.berth.JobState.SUCCEEDED;
+import static dev.berth.testkit.condor.Pool.CONDOR;
+import static dev.berth.testkit.condor.Pool.eventually;
+import static java.util.stream.Collectors.joining;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import dev.berth.Check;
 import dev.berth.JobState;
 import dev.berth.Resources;
@@ -21,17 +33,6 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import static dev.berth.Berth.cpu;
-import static java.util.stream.Collectors.joining;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static dev.berth.JobState.CANCELLED;
-import static dev.berth.JobState.PENDING;
-import static dev.berth.JobState.RUNNING;
-import static dev.berth.JobState.SUCCEEDED;
-import static dev.berth.testkit.condor.Pool.CONDOR;
-import static dev.berth.testkit.condor.Pool.eventually;
 
 /** What the scheduler promises the engine, in a work directory whose name is full of syntax. */
 @ClusterTest
@@ -50,38 +51,66 @@ class CondorSchedulerTest {
 
   @Test
   void aJobGetsItsLoginAndAnyTextInAnAttributeArrivesUnchanged() {
-    List<String> bits = List.of("$", "$$", "(", ")", "[", "\"", "\\", "'", " ", "DOLLAR", "ENV", "Cluster", "é", "#", "$(DOLLAR)");
+    List<String> bits =
+        List.of(
+            "$",
+            "$$",
+            "(",
+            ")",
+            "[",
+            "\"",
+            "\\",
+            "'",
+            " ",
+            "DOLLAR",
+            "ENV",
+            "Cluster",
+            "é",
+            "#",
+            "$(DOLLAR)");
     Random random = new Random(7);
     List<String> texts = new ArrayList<>();
     Resources request = cpu(3);
     for (int i = 0; i < 150; i++) {
-      texts.add("x" + random.ints(random.nextInt(8), 0, bits.size()).mapToObj(bits::get).collect(joining()));
+      texts.add(
+          "x"
+              + random
+                  .ints(random.nextInt(8), 0, bits.size())
+                  .mapToObj(bits::get)
+                  .collect(joining()));
       request = request.option("condor", "+Text" + i, texts.get(i));
     }
-    String columns = IntStream.range(0, texts.size()).mapToObj(i -> "Text" + i).collect(joining(" "));
+    String columns =
+        IntStream.range(0, texts.size()).mapToObj(i -> "Text" + i).collect(joining(" "));
     String body =
         """
-        condor_q -jobads "$_CONDOR_JOB_AD" -af:n %s >texts
+        condor_q -jobads "$_CONDOR_JOB_AD" -af:t %s >texts
         yes | head -n 1 >/dev/null
-        echo "${PIPESTATUS[0]} $HOME $USER $BERTH_CPUS $BERTH_GPUS $berth_scheduler_id $berth_index" >seen
+        echo "${PIPESTATUS[0]} $HOME $USER $BERTH_CPUS $berth_scheduler_id $berth_index" >seen
         printenv PATH >>seen
-        """.formatted(columns);
+        """
+            .formatted(columns);
     // A factory expands the submit file a second time, in the schedd.
     JobRef job = pool.submit(request, body, 2, 1, List.of()).get(1);
     pool.awaitState(job, SUCCEEDED);
-    assertEquals(texts, pool.run(job, "cat texts").lines().filter(line -> !line.isEmpty()).toList());
+    assertEquals(texts, pool.run(job, "tr '\\t' '\\n' <texts").lines().toList());
     assertEquals(
-        pool.run(job, "echo 141 $HOME $USER 3 0 " + job.schedulerId().orElseThrow() + " 1; echo $PATH"),
+        pool.run(
+            job, "echo 141 $HOME $USER 3 " + job.schedulerId().orElseThrow() + " 1; echo $PATH"),
         pool.run(job, "cat seen"));
     EventLog log = CONDOR.eventLog().orElseThrow();
-    List<JobStatus> events = log.parse(pool.run(job, Sh.join("cat", log.path(pool.shell)))).statuses();
-    assertEquals(List.of(RUNNING, SUCCEEDED, RUNNING, SUCCEEDED), events.stream().map(JobStatus::state).toList());
+    List<JobStatus> events =
+        log.parse(pool.run(job, Sh.join("cat", log.path(pool.shell)))).statuses();
+    assertEquals(
+        List.of(RUNNING, SUCCEEDED, RUNNING, SUCCEEDED),
+        events.stream().map(JobStatus::state).toList());
     eventually().until(() -> CONDOR.consumption(pool.shell, job).elapsed().isPresent());
   }
 
   @Test
   void jobsOfAThrottledArrayWaitAndCanBeCancelledBeforeTheyExist() {
-    List<JobRef> jobs = pool.submit(cpu(1), "touch ran.$berth_index; " + UNTIL_TOLD, 4, 1, List.of());
+    List<JobRef> jobs =
+        pool.submit(cpu(1), "touch ran.$berth_index; " + UNTIL_TOLD, 4, 1, List.of());
     pool.awaitState(jobs.get(0), RUNNING);
     assertEquals(Map.of(0, RUNNING, 1, PENDING, 2, PENDING, 3, PENDING), pool.live(jobs));
     pool.cancel(jobs.subList(2, 3));
@@ -121,9 +150,13 @@ class CondorSchedulerTest {
     JobRef job = pool.submit(cpu(1), UNTIL_TOLD);
     String node = pool.awaitState(job, RUNNING).node();
     String bridge = CONDOR.bridgeCommand(pool.shell, job, node);
-    eventually().ignoreExceptions().until(() -> pool.run(job, "echo hostname | " + bridge).endsWith(node + "\n"));
+    eventually()
+        .ignoreExceptions()
+        .until(() -> pool.run(job, "echo hostname | " + bridge).endsWith(node + "\n"));
     String terminal = CONDOR.shellCommand(pool.shell, job, node);
-    assertTrue(pool.run(job, "echo 'tty; exit' | " + Sh.join("script", "-qc", terminal, "/dev/null")).contains("/dev/pts/"));
+    assertTrue(
+        pool.run(job, "echo 'tty; exit' | " + Sh.join("script", "-qc", terminal, "/dev/null"))
+            .contains("/dev/pts/"));
     pool.run(job, "{ echo 'touch go; sleep 1000' | " + bridge + " & } >/dev/null 2>&1");
     pool.awaitState(job, SUCCEEDED);
   }
@@ -153,13 +186,18 @@ class CondorSchedulerTest {
               assertTrue(why.text().contains("busy") && why.text().contains("Memory"), why.text());
             });
     NodeRow node = CONDOR.availability(pool.shell).get(1);
-    assertEquals(List.of("gpu02", "mixed", Map.of("rtx6000", 2)), List.of(node.name(), node.state(), node.totalGpus()));
+    assertEquals(
+        List.of("gpu02", "mixed", Map.of("rtx6000", 2)),
+        List.of(node.name(), node.state(), node.totalGpus()));
     assertTrue(node.totalMemoryBytes() - node.freeMemoryBytes() >= 90L << 30, node.toString());
     List<QueueRow> queue = CONDOR.queue(pool.shell, false);
-    assertEquals(List.of(List.of("gpu02"), List.of()), queue.stream().map(QueueRow::nodes).toList());
+    assertEquals(
+        List.of(List.of("gpu02"), List.of()), queue.stream().map(QueueRow::nodes).toList());
     assertEquals(Optional.of(Duration.ofHours(1)), queue.get(1).limit());
     assertTrue(CONDOR.queue(pool.shell, true).contains(queue.get(1)));
-    CONDOR.diagnose(pool.shell).forEach(row -> assertEquals(Check.Status.OK, row.status(), row.toString()));
+    CONDOR
+        .diagnose(pool.shell)
+        .forEach(row -> assertEquals(Check.Status.OK, row.status(), row.toString()));
   }
 
   private static Resources heldFor(String reason) {

@@ -1,9 +1,17 @@
 package dev.berth.testkit.condor;
 
+import static java.util.stream.Collectors.toMap;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+
 import dev.berth.ClusterException;
 import dev.berth.JobState;
 import dev.berth.Profile;
 import dev.berth.Resources;
+import dev.berth.condor.CondorScheduler;
+import dev.berth.internal.transport.Host;
+import dev.berth.internal.transport.ssh.SshTransports;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
 import dev.berth.spi.Scheduler;
@@ -21,16 +29,11 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.UUID;
 import java.util.stream.IntStream;
-import static java.util.stream.Collectors.toMap;
-import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-import dev.berth.internal.transport.Host;
-import dev.berth.internal.transport.ssh.SshTransports;
-import dev.berth.condor.CondorScheduler;
 import org.awaitility.core.ConditionFactory;
 
-/** Drives the scheduler on a real pool with no engine, and so with job bodies of a test's choice. */
+/**
+ * Drives the scheduler on a real pool with no engine, and so with job bodies of a test's choice.
+ */
 final class Pool implements AutoCloseable {
   static final Scheduler CONDOR = new CondorScheduler();
   static final String ODD_FOLDER = "a $(b) \"c' é#";
@@ -39,7 +42,12 @@ final class Pool implements AutoCloseable {
 
   Pool(Login login) {
     Profile profile = login.condor().workDir("~/" + ODD_FOLDER);
-    shell = Host.connect(Login.ALIAS, profile, SshTransports.create(profile, Login.ALIAS, prompt -> ""), List.of());
+    shell =
+        Host.connect(
+            Login.ALIAS,
+            profile,
+            SshTransports.create(profile, Login.ALIAS, prompt -> ""),
+            List.of());
   }
 
   static ConditionFactory eventually() {
@@ -50,21 +58,42 @@ final class Pool implements AutoCloseable {
     return submit(resources, body, 1, 1, List.of()).get(0);
   }
 
-  List<JobRef> submit(Resources resources, String body, int size, int maxParallel, List<JobRef> after) {
+  List<JobRef> submit(
+      Resources resources, String body, int size, int maxParallel, List<JobRef> after) {
     String name = "test." + UUID.randomUUID();
     String folder = shell.workDir() + "/" + name;
     SubmitPlan plan =
         CONDOR.plan(
             shell,
-            new Submission(name, folder, resources, OptionalInt.of(size), OptionalInt.of(maxParallel), false,
-                Optional.empty(), Optional.empty(), after, body));
+            new Submission(
+                name,
+                folder,
+                resources,
+                OptionalInt.of(size),
+                OptionalInt.of(maxParallel),
+                false,
+                Optional.empty(),
+                Optional.empty(),
+                after,
+                body));
     StringBuilder script = new StringBuilder("mkdir -p %s && cd %<s\n".formatted(Sh.quote(folder)));
-    plan.files().forEach((file, text) -> script.append(Sh.join("printf", "%s", text) + " >" + file + "\n"));
-    SubmitOutcome outcome = CONDOR.readSubmitReply(shell, shell.run(Script.line(script + plan.command())));
-    String id = assertInstanceOf(SubmitOutcome.Accepted.class, outcome, outcome.toString()).schedulerId();
+    plan.files()
+        .forEach((file, text) -> script.append(Sh.join("printf", "%s", text) + " >" + file + "\n"));
+    SubmitOutcome outcome =
+        CONDOR.readSubmitReply(shell, shell.run(Script.line(script + plan.command())));
+    String id =
+        assertInstanceOf(SubmitOutcome.Accepted.class, outcome, outcome.toString()).schedulerId();
     return IntStream.range(0, size)
         .mapToObj(
-            index -> new JobRef(name, index, Optional.of(CONDOR.arrayJobId(id, index)), folder, folder, Instant.now(), resources))
+            index ->
+                new JobRef(
+                    name,
+                    index,
+                    Optional.of(CONDOR.arrayJobId(id, index)),
+                    folder,
+                    folder,
+                    Instant.now(),
+                    resources))
         .toList();
   }
 
@@ -99,7 +128,8 @@ final class Pool implements AutoCloseable {
 
   void awaitEmptyQueue() {
     Script jobs = Script.line("condor_q -af ClusterId && condor_q -factory -af ClusterId");
-    eventually().untilAsserted(() -> assertEquals("", shell.run(jobs).orThrow("condor_q").stdout()));
+    eventually()
+        .untilAsserted(() -> assertEquals("", shell.run(jobs).orThrow("condor_q").stdout()));
   }
 
   @Override
