@@ -1,8 +1,8 @@
 package dev.berth;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -32,7 +32,8 @@ public final class Command {
     Map<String, String> env = Map.of();
     Map<String, String> secretEnv = Map.of();
     @Nullable Environment environment;
-    @Nullable ByteBuffer stdin;
+    // One character for each byte, which makes it immutable and comparable.
+    @Nullable String stdin;
     @Nullable Duration timeout;
   }
 
@@ -140,13 +141,13 @@ public final class Command {
               + " bytes. Stream it through Execution.stdin(), or upload it as a file.");
     }
     Settings next = copy();
-    next.stdin = ByteBuffer.wrap(input.clone());
+    next.stdin = new String(input, ISO_8859_1);
     return with(next);
   }
 
   /** Returns a copy of the fixed standard input. */
   public Optional<byte[]> stdin() {
-    return Optional.ofNullable(settings.stdin).map(input -> input.array().clone());
+    return Optional.ofNullable(settings.stdin).map(input -> input.getBytes(ISO_8859_1));
   }
 
   /**

@@ -63,7 +63,8 @@ final class Dialer {
         if (dialing == null) {
           boolean mayPrompt = userWaits && (line == null || needsUser != null);
           dialingMayPrompt = mayPrompt;
-          dialing = Threads.supply(() -> dial(mayPrompt));
+          dialing =
+              mayPrompt ? Threads.onBehalf(() -> dial(true)) : Threads.supply(() -> dial(false));
         }
         attempt = dialing;
         prompting = dialingMayPrompt;
@@ -86,6 +87,10 @@ final class Dialer {
 
   synchronized boolean isUp() {
     return line != null && line.session.isAlive();
+  }
+
+  synchronized boolean isClosed() {
+    return closed != null;
   }
 
   void close(ClusterException why) {

@@ -127,6 +127,10 @@ public final class Link {
     return dialer.isUp();
   }
 
+  public boolean isClosed() {
+    return dialer.isClosed();
+  }
+
   /** Ends the link for good. Calls in flight, and all later ones, throw {@code why}. */
   public void close(ClusterException why) {
     dialer.close(why);

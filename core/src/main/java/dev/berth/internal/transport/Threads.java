@@ -16,6 +16,7 @@ public final class Threads {
   private static final ThreadGroup GROUP = new ThreadGroup(rootGroup(), "berth");
   private static final ExecutorService POOL =
       Executors.newCachedThreadPool(work -> create("worker", work));
+  private static final ThreadLocal<Boolean> USER_WAITS = ThreadLocal.withInitial(() -> false);
 
   private Threads() {}
 
@@ -81,7 +82,21 @@ public final class Threads {
 
   /** Tells whether the current thread is Berth's, so that no user is known to be waiting on it. */
   public static boolean inBackground() {
-    return GROUP.equals(Thread.currentThread().getThreadGroup());
+    return GROUP.equals(Thread.currentThread().getThreadGroup()) && !USER_WAITS.get();
+  }
+
+  /** Like {@link #supply}, for work that the current thread waits for, and that may so prompt. */
+  public static <T> CompletableFuture<T> onBehalf(Callable<T> work) {
+    boolean userWaits = !inBackground();
+    return supply(
+        () -> {
+          USER_WAITS.set(userWaits);
+          try {
+            return work.call();
+          } finally {
+            USER_WAITS.remove();
+          }
+        });
   }
 
   private static Thread create(String name, Runnable work) {

@@ -75,12 +75,24 @@ berth_reply() {
     echo >&8
   else
     { read -r out _ && read -r err _; } < <(wc -c "$file.out" "$file.err")
-    { echo "$1 $2 $out $err" && cat "$file.out" "$file.err" && echo; } >"$file.reply" || kill $$
-    read -r -u 8 _
-    cat "$file.reply" >&9
-    echo >&8
-    rm -f "$file.reply"
+    if ((out + err < 65536)); then
+      berth_frame "$1 $2 $out $err" "$file" >"$file.reply" || kill $$
+      read -r -u 8 _
+      cat "$file.reply" >&9
+      echo >&8
+    else
+      read -r -u 8 _
+      berth_frame "$1 $2 $out $err" "$file" spent >&9
+      echo >&8
+    fi
   fi
+}
+
+# A large reply is dropped before its last byte frees the slot, since the folder is in memory.
+berth_frame() {
+  echo "$1" && cat "$2.out" "$2.err" || return
+  [[ -z ${3-} ]] || : >"$2.out" 2>"$2.err"
+  echo
 }
 
 berth_serve() {

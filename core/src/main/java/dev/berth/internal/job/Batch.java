@@ -1,0 +1,32 @@
+package dev.berth.internal.job;
+
+import dev.berth.internal.store.BatchSpec;
+import dev.berth.internal.store.RunStore.Stored;
+import dev.berth.spi.Reply;
+import dev.berth.spi.Scheduler;
+import dev.berth.spi.SubmitOutcome;
+import java.util.Optional;
+
+/**
+ * One call to the scheduler, and what is known of its outcome.
+ *
+ * @param queued whether the scheduler is known to have taken it
+ * @param acceptedId the id in the scheduler's reply, if that came
+ */
+public record Batch(BatchSpec spec, String folder, boolean queued, Optional<String> acceptedId) {
+  /** Returns a batch as its folder records it. */
+  public static Batch stored(Engine engine, BatchSpec spec, Stored stored) {
+    if (!stored.accepted().isEmpty()
+        && spec.scheduler().equals(engine.scheduler().name())
+        && engine.scheduler().readSubmitReply(engine.hosts().any(), Reply.of(0, stored.accepted(), ""))
+            instanceof SubmitOutcome.Accepted accepted) {
+      return new Batch(spec, stored.folder(), true, Optional.of(accepted.schedulerId()));
+    }
+    return new Batch(spec, stored.folder(), !stored.adoptedId().isEmpty(), Optional.empty());
+  }
+
+  Optional<String> schedulerId(Scheduler scheduler, int index) {
+    return acceptedId.map(
+        id -> spec.points().isEmpty() ? scheduler.singleJobId(id) : scheduler.arrayJobId(id, index));
+  }
+}

@@ -1,0 +1,98 @@
+package dev.berth.internal.job;
+
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.berth.ClusterException;
+import dev.berth.ConnectionException;
+import dev.berth.internal.store.RunSpec.Kind;
+import dev.berth.internal.store.RunStore.Note;
+import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.transport.Host;
+import dev.berth.internal.transport.Waits;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Cancels jobs: first by a marker, which keeps a command from starting, then at the scheduler. */
+public final class Cancellation {
+  private static final Duration RETRY_PAUSE = Duration.ofSeconds(2);
+
+  private Cancellation() {}
+
+  public static void cancel(Monitor monitor, List<JobTracker> all) {
+    Engine engine = monitor.engine();
+    List<JobTracker> jobs = all.stream().filter(job -> !job.state().isFinal()).toList();
+    String who = "by " + engine.hosts().primary().user() + ", through Berth";
+    ClusterException unmarked = null;
+    try {
+      engine
+          .store()
+          .putMarkers(
+              "cancelled",
+              jobs.stream().map(job -> new Note(job.facts().id(), job.facts().folder(), who)).toList());
+    } catch (ConnectionException e) {
+      throw e;
+    } catch (ClusterException e) {
+      // A full quota must not keep a GPU busy.
+      unmarked = e;
+    }
+    Map<Host, List<List<JobTracker>>> byHost = new LinkedHashMap<>();
+    jobs.stream()
+        .filter(job -> job.batch().isPresent())
+        .collect(groupingBy(job -> job.batch().orElseThrow().folder()))
+        .values()
+        .forEach(
+            batch ->
+                byHost
+                    .computeIfAbsent(
+                        engine.requireQueueHost(batch.get(0).batch().orElseThrow().spec()),
+                        host -> new ArrayList<>())
+                    .add(batch));
+    byHost.forEach((host, batches) -> tell(engine, host, batches, all));
+    jobs.forEach(JobTracker::forgetHearsay);
+    monitor.watch(jobs);
+    if (unmarked != null && jobs.stream().anyMatch(job -> job.batch().isEmpty())) {
+      throw unmarked;
+    }
+  }
+
+  private static void tell(
+      Engine engine, Host host, List<List<JobTracker>> batches, List<JobTracker> all) {
+    Map<String, Long> named =
+        all.stream()
+            .flatMap(job -> job.batch().stream())
+            .collect(groupingBy(Batch::folder, counting()));
+    List<String> names = new ArrayList<>();
+    List<String> ids = new ArrayList<>();
+    for (List<JobTracker> jobs : batches) {
+      Batch batch = jobs.get(0).batch().orElseThrow();
+      // A name reaches twins, and jobs whose id was lost, but it cannot pick from an array.
+      if (jobs.get(0).facts().kind() != Kind.SCRIPT
+          && named.getOrDefault(batch.folder(), 0L) >= batch.spec().points().size()) {
+        names.add(batch.spec().jobName());
+      } else {
+        jobs.stream().map(JobTracker::schedulerId).filter(id -> !id.isEmpty()).forEach(ids::add);
+      }
+    }
+    Deadline deadline = Deadline.in(engine.duration("outageTimeout"));
+    while (true) {
+      try {
+        if (!names.isEmpty()) {
+          engine.scheduler().cancelNamed(host, names);
+        }
+        if (!ids.isEmpty()) {
+          engine.scheduler().cancel(host, ids);
+        }
+        return;
+      } catch (ClusterException e) {
+        if (deadline.passed() || e instanceof ConnectionException || host.link().isClosed()) {
+          throw e;
+        }
+        Waits.sleep(RETRY_PAUSE);
+      }
+    }
+  }
+}

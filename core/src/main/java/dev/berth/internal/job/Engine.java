@@ -1,0 +1,61 @@
+package dev.berth.internal.job;
+
+import dev.berth.ClusterException;
+import dev.berth.Profile;
+import dev.berth.internal.store.BatchSpec;
+import dev.berth.internal.store.Environments;
+import dev.berth.internal.store.RunStore;
+import dev.berth.internal.transport.Host;
+import dev.berth.internal.transport.Reporter;
+import dev.berth.spi.Scheduler;
+import java.time.Duration;
+import java.util.Optional;
+
+/** What the parts that serve one cluster share. */
+public record Engine(
+    Hosts hosts, Scheduler scheduler, RunStore store, Environments environments, Reporter reporter) {
+  public static Engine of(Hosts hosts, Scheduler scheduler, Reporter reporter) {
+    Host primary = hosts.primary();
+    return new Engine(
+        hosts,
+        scheduler,
+        new RunStore(primary.workDir(), hosts::any),
+        new Environments(primary, reporter),
+        reporter);
+  }
+
+  public Profile profile() {
+    return hosts.primary().profile();
+  }
+
+  /** Returns a setting of the profile's that has a default. */
+  public Duration duration(String key) {
+    return profile().settingDuration(key).orElseThrow();
+  }
+
+  /** Returns how long a file may take to show. Where there is no cluster, there is no lag. */
+  Duration fileGrace() {
+    Duration grace = duration("fileGrace");
+    return scheduler.cheapToQuery() && grace.toSeconds() > 2 ? Duration.ofSeconds(2) : grace;
+  }
+
+  /** Returns a host whose queue would list the batch, if one can be reached. */
+  public Optional<Host> queueHost(BatchSpec batch) {
+    if (!batch.scheduler().equals(scheduler.name())) {
+      return Optional.empty();
+    }
+    return scheduler.queuePerHost()
+        ? hosts.named(batch.machine(), batch.host())
+        : Optional.of(hosts.any());
+  }
+
+  /** Like {@link #queueHost}, for work that cannot do without. */
+  public Host requireQueueHost(BatchSpec batch) {
+    return queueHost(batch).orElseThrow(() -> new ClusterException(outOfReach(batch)));
+  }
+
+  String outOfReach(BatchSpec batch) {
+    return "The job is in the queue of %s on %s (%s), which this profile does not reach now. Connect with a profile for that scheduler and host."
+        .formatted(batch.scheduler(), batch.machine(), batch.host());
+  }
+}

@@ -1,0 +1,177 @@
+package dev.berth.internal.job;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.berth.JobState;
+import dev.berth.internal.store.RunStore.FileRange;
+import dev.berth.internal.store.Slice;
+import dev.berth.internal.store.Slice.Range;
+import dev.berth.internal.transport.Deadline;
+import dev.berth.spi.EventLog;
+import dev.berth.spi.JobStatus;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Follows the one file in which all jobs announce their markers, and the scheduler's event log if it
+ * has one. An announcement is only a hint: appends from two nodes can overwrite each other on NFS,
+ * and then the queue watcher finds the job gone and reads its markers.
+ */
+final class FileWatcher {
+  private static final Duration LONGEST_REST = Duration.ofSeconds(1);
+
+  /** A marker that was announced, and may not be visible from this host yet. */
+  private record Awaited(String marker, Deadline until) {}
+
+  private final Engine engine;
+  private final Monitor monitor;
+  private final Poller poller = new Poller("files", this::step);
+  private final Set<JobTracker> stale = ConcurrentHashMap.newKeySet();
+  private final Map<JobTracker, Awaited> awaited = new HashMap<>();
+  private final Map<String, Long> offsets = new HashMap<>();
+  private volatile Deadline lastActivity = Deadline.now();
+
+  FileWatcher(Engine engine, Monitor monitor) {
+    this.engine = engine;
+    this.monitor = monitor;
+  }
+
+  void reread(Collection<JobTracker> jobs) {
+    stale.addAll(jobs);
+    lastActivity = Deadline.now();
+    poller.stepWithin(Duration.ofMillis(20));
+  }
+
+  void close() {
+    poller.close();
+  }
+
+  private Duration step() {
+    if (monitor.watched().isEmpty()) {
+      stale.clear();
+      awaited.clear();
+      offsets.clear();
+      return Deadline.FOREVER;
+    }
+    Map<String, String> eventLogs = eventLogs();
+    List<String> paths = new ArrayList<>(List.of(engine.store().events()));
+    paths.addAll(eventLogs.keySet());
+    List<Slice> slices = engine.store().read(paths.stream().map(this::nextRange).toList());
+
+    String hints = unread(paths.get(0), slices.get(0));
+    int complete = hints.lastIndexOf('\n') + 1;
+    advance(paths.get(0), slices.get(0), complete);
+    hints.substring(0, complete).lines().forEach(this::hint);
+
+    List<JobTracker> jobs = readMarkers();
+    Set<JobTracker> changed = new LinkedHashSet<>(jobs);
+    for (int i = 1; i < paths.size(); i++) {
+      EventLog.Events events =
+          engine.scheduler().eventLog().orElseThrow().parse(unread(paths.get(i), slices.get(i)));
+      advance(paths.get(i), slices.get(i), events.consumed());
+      changed.addAll(hear(eventLogs.getOrDefault(paths.get(i), ""), events.statuses()));
+    }
+    monitor.review(changed);
+    // An unsettled job is read again until its files have shown or their time is up.
+    changed.stream().filter(JobTracker::isUnsettled).forEach(stale::add);
+    return Poller.backOff(lastActivity, LONGEST_REST);
+  }
+
+  private List<JobTracker> readMarkers() {
+    Set<JobTracker> due = new LinkedHashSet<>(stale);
+    stale.removeAll(due);
+    due.addAll(awaited.keySet());
+    List<JobTracker> jobs = due.stream().filter(job -> !job.state().isFinal()).toList();
+    try {
+      monitor.read(jobs);
+    } catch (RuntimeException e) {
+      stale.addAll(jobs);
+      throw e;
+    }
+    awaited
+        .entrySet()
+        .removeIf(
+            entry ->
+                entry.getKey().state().isFinal()
+                    || entry.getKey().markers().has(entry.getValue().marker)
+                    || entry.getValue().until.passed());
+    return jobs;
+  }
+
+  /** Returns the submit host's name by the path of its event log, for each that was reached. */
+  private Map<String, String> eventLogs() {
+    Map<String, String> logs = new HashMap<>();
+    engine
+        .scheduler()
+        .eventLog()
+        .ifPresent(
+            log -> engine.hosts().reached().forEach(host -> logs.put(log.path(host), host.machine())));
+    return logs;
+  }
+
+  private FileRange nextRange(String path) {
+    Long offset = offsets.get(path);
+    return new FileRange(path, offset == null ? Range.NOTHING : new Range(offset, Slice.MOST));
+  }
+
+  private String unread(String path, Slice slice) {
+    Long offset = offsets.get(path);
+    if (offset == null || slice.size() < offset) {
+      // The past of a file that is new here, or has been emptied, is in the markers.
+      offsets.put(path, slice.size());
+      stale.addAll(monitor.watched());
+      return "";
+    }
+    return new String(slice.bytes(), ISO_8859_1);
+  }
+
+  private void advance(String path, Slice slice, int consumed) {
+    // A whole slice with no complete entry is damage, which must not stop the reading for good.
+    int length = consumed == 0 && slice.bytes().length == Slice.MOST ? Slice.MOST : consumed;
+    offsets.merge(path, (long) length, Long::sum);
+  }
+
+  private void hint(String line) {
+    // NFS fills the gap left by two appends that cross with NUL bytes.
+    String[] words = line.substring(line.lastIndexOf('\0') + 1).split(" ", -1);
+    Optional<JobTracker> job = words.length == 2 ? monitor.find(words[0]) : Optional.empty();
+    if (job.isPresent()) {
+      awaited.put(job.get(), new Awaited(words[1], Deadline.in(engine.fileGrace())));
+      lastActivity = Deadline.now();
+    }
+  }
+
+  private List<JobTracker> hear(String machine, List<JobStatus> statuses) {
+    if (statuses.isEmpty()) {
+      return List.of();
+    }
+    Map<String, JobStatus> latest = new HashMap<>();
+    statuses.forEach(status -> latest.put(status.schedulerId(), status));
+    List<JobTracker> heard = new ArrayList<>();
+    for (JobTracker job : monitor.watched()) {
+      JobStatus status = latest.get(job.schedulerId());
+      if (status != null && job.batch().filter(in -> in.spec().machine().equals(machine)).isPresent()) {
+        // An event that was read with a start marker may be the older of the two.
+        boolean overtaken =
+            status.state() == JobState.PENDING
+                && !job.markers().attempts().isEmpty()
+                && job.markers().lastExit().isEmpty()
+                && job.state() == JobState.PENDING;
+        if (!overtaken) {
+          job.hear(status, Deadline.now());
+        }
+        heard.add(job);
+        lastActivity = Deadline.now();
+      }
+    }
+    return heard;
+  }
+}

@@ -1,0 +1,47 @@
+package dev.berth.internal.job;
+
+import dev.berth.internal.transport.Deadline;
+import dev.berth.spi.JobStatus;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What the scheduler has said of a job. A query that fails adds nothing to it.
+ *
+ * @param status its latest word, from the queue or the event log
+ * @param absences in how many queries in a row the job was missing from the queue, or had ended
+ * @param firstAbsence when the first of these was answered
+ * @param history the records of its attempts, if asking for them worked
+ */
+record Hearsay(
+    Optional<JobStatus> status,
+    int absences,
+    Deadline firstAbsence,
+    Optional<List<JobStatus>> history) {
+  static final Hearsay NONE = new Hearsay(Optional.empty(), 0, Deadline.now(), Optional.empty());
+
+  static Hearsay of(JobStatus status) {
+    return new Hearsay(Optional.of(status), 0, NONE.firstAbsence, Optional.empty());
+  }
+
+  Hearsay absent(Optional<JobStatus> ended, Optional<List<JobStatus>> records) {
+    return new Hearsay(
+        ended.or(() -> status.filter(known -> known.state().isFinal())),
+        absences + 1,
+        absences == 0 ? Deadline.now() : firstAbsence,
+        records.or(() -> history));
+  }
+
+  /** Returns how the scheduler says the job ended. Its records say more than its queue. */
+  Optional<JobStatus> ending() {
+    Optional<JobStatus> queued = status.filter(known -> known.state().isFinal());
+    Optional<JobStatus> recorded =
+        history
+            .filter(records -> !records.isEmpty())
+            .map(records -> records.get(records.size() - 1))
+            .filter(last -> last.state().isFinal());
+    return recorded
+        .filter(last -> queued.isEmpty() || queued.get().state() == last.state())
+        .or(() -> queued);
+  }
+}

@@ -1,0 +1,142 @@
+package dev.berth.internal.job;
+
+import dev.berth.ClusterException;
+import dev.berth.ConnectionException;
+import dev.berth.ConnectionException.Kind;
+import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.transport.Host;
+import dev.berth.internal.transport.Threads;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A profile's submit hosts, which share a file system. Each is logged in to when first needed. */
+public final class Hosts {
+  private static final Logger LOG = LoggerFactory.getLogger(Hosts.class);
+  private static final Duration REST = Duration.ofSeconds(30);
+
+  private record Failure(ConnectionException error, Deadline retry) {}
+
+  private final List<String> names;
+  private final Function<String, Host> login;
+  private final Map<String, Host> reached = new ConcurrentHashMap<>();
+  private final Map<String, Failure> failures = new ConcurrentHashMap<>();
+  private final Host primary;
+  private volatile @Nullable ClusterException closed;
+
+  /** Logs in to the first host that can be reached. */
+  public Hosts(List<String> names, Function<String, Host> login) {
+    this.names = names;
+    this.login = login;
+    this.primary = first();
+  }
+
+  private Host first() {
+    List<ConnectionException> errors = new ArrayList<>();
+    for (String name : names) {
+      try {
+        return connect(name);
+      } catch (ConnectionException e) {
+        // The next host would refuse the same password, and ask for it again first.
+        if (isRefusal(e) || names.size() == 1) {
+          throw e;
+        }
+        errors.add(e);
+      }
+    }
+    throw ConnectionException.of(
+        errors.get(0).kind(),
+        String.join("\n", errors.stream().map(Throwable::getMessage).toList()),
+        errors.get(0));
+  }
+
+  /** Returns the host that was reached first. */
+  public Host primary() {
+    return primary;
+  }
+
+  /** Returns a host for work that any can do: one that answers, or else the primary. */
+  public Host any() {
+    if (names.size() == 1 || primary.link().isUp()) {
+      return primary;
+    }
+    return names().stream().flatMap(name -> reach(name).stream()).findFirst().orElse(primary);
+  }
+
+  /** Returns the hosts' names, with the primary first. */
+  public List<String> names() {
+    return names.stream()
+        .sorted(Comparator.comparing(name -> !name.equals(primary.name())))
+        .toList();
+  }
+
+  /** Returns the hosts that have been logged in to. */
+  List<Host> reached() {
+    return List.copyOf(reached.values());
+  }
+
+  /** Returns a host if it answers now. The only host is always returned, for calls to wait on. */
+  public Optional<Host> reach(String name) {
+    if (names.size() == 1) {
+      return Optional.of(primary);
+    }
+    Failure failure = failures.get(name);
+    if (failure != null
+        && (!failure.retry.passed() || (isRefusal(failure.error) && Threads.inBackground()))) {
+      return Optional.ofNullable(reached.get(name)).filter(host -> host.link().isUp());
+    }
+    try {
+      return Optional.of(connect(name));
+    } catch (ConnectionException e) {
+      LOG.info("Passing over {}: {}", name, e.getMessage());
+      return Optional.empty();
+    }
+  }
+
+  /** Returns the host that calls itself {@code machine}, trying {@code likelyName} first. */
+  Optional<Host> named(String machine, String likelyName) {
+    for (Host host : reached.values()) {
+      if (host.machine().equals(machine)) {
+        return reach(host.name());
+      }
+    }
+    List<String> candidates = names.contains(likelyName) ? List.of(likelyName) : names;
+    return candidates.stream()
+        .flatMap(name -> reach(name).stream())
+        .filter(host -> host.machine().equals(machine))
+        .findFirst();
+  }
+
+  public void close(ClusterException why) {
+    closed = why;
+    reached.values().forEach(host -> host.link().close(why));
+  }
+
+  private Host connect(String name) {
+    try {
+      Host host = reached.computeIfAbsent(name, login);
+      ClusterException why = closed;
+      if (why != null) {
+        host.link().close(why);
+      }
+      host.link().connect();
+      failures.remove(name);
+      return host;
+    } catch (ConnectionException e) {
+      failures.put(name, new Failure(e, Deadline.in(REST)));
+      throw e;
+    }
+  }
+
+  private static boolean isRefusal(ConnectionException e) {
+    return e.kind() == Kind.AUTHENTICATION || e.kind() == Kind.HOST_KEY;
+  }
+}

@@ -1,0 +1,34 @@
+package dev.berth.internal.job;
+
+import dev.berth.internal.store.JobShape;
+import dev.berth.internal.store.RunSpec.Kind;
+
+/**
+ * What never changes about a job.
+ *
+ * @param folder where its markers are
+ */
+public record JobFacts(
+    String id,
+    String name,
+    Kind kind,
+    JobShape shape,
+    String folder,
+    String stdout,
+    String stderr,
+    String outputFolder) {
+
+  /** Returns the facts of a job that runs in Berth's wrapper, which decides where the logs are. */
+  public static JobFacts wrapped(
+      String id, String name, Kind kind, JobShape shape, String folder, String outputFolder) {
+    return new JobFacts(
+        id,
+        name,
+        kind,
+        shape,
+        folder,
+        shape.logPrefix().map(prefix -> prefix + "." + id + ".out").orElse(folder + "/stdout"),
+        shape.logPrefix().map(prefix -> prefix + "." + id + ".err").orElse(folder + "/stderr"),
+        outputFolder);
+  }
+}

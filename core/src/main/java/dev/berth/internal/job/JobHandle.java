@@ -1,0 +1,225 @@
+package dev.berth.internal.job;
+
+import dev.berth.Attempt;
+import dev.berth.Job;
+import dev.berth.JobException;
+import dev.berth.JobResult;
+import dev.berth.JobState;
+import dev.berth.Usage;
+import dev.berth.internal.store.Captured;
+import dev.berth.internal.store.LiveOutput;
+import dev.berth.internal.store.LogSource;
+import dev.berth.internal.store.RunSpec.Kind;
+import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.transport.Reporter;
+import dev.berth.spi.Units;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The user's side of a job. */
+public final class JobHandle extends LiveOutput implements Job {
+  private static final Logger LOG = LoggerFactory.getLogger(JobHandle.class);
+
+  private final Monitor monitor;
+  private final JobTracker job;
+
+  public JobHandle(Monitor monitor, JobTracker job) {
+    this.monitor = monitor;
+    this.job = job;
+  }
+
+  @Override
+  public String id() {
+    return job.facts().id();
+  }
+
+  @Override
+  public String name() {
+    return job.facts().name();
+  }
+
+  @Override
+  public String schedulerId() {
+    return job.schedulerId();
+  }
+
+  @Override
+  public JobState state() {
+    return job.state();
+  }
+
+  @Override
+  public List<Attempt> attempts() {
+    return job.attempts();
+  }
+
+  @Override
+  public String explain() {
+    if (!job.state().isFinal()) {
+      monitor.refresh(List.of(job));
+    }
+    return Explainer.explain(monitor.engine(), job).text();
+  }
+
+  @Override
+  public Usage usage() {
+    return JobUsage.of(monitor.engine(), job);
+  }
+
+  @Override
+  public String outputDirectory() {
+    return job.facts().outputFolder();
+  }
+
+  @Override
+  protected LogSource source() {
+    return new JobLogs(monitor, job, this::refuseIfStuck);
+  }
+
+  @Override
+  public JobResult await() {
+    return await(Deadline.FOREVER);
+  }
+
+  @Override
+  public JobResult await(Duration timeout) {
+    Reporter reporter = monitor.engine().reporter();
+    String subject = "job " + name();
+    AtomicReference<String> shown = new AtomicReference<>("");
+    try {
+      monitor.await(
+          job,
+          () -> job.state().isFinal(),
+          () -> {
+            refuseIfStuck();
+            String now = standing();
+            if (!now.equals(shown.getAndSet(now))) {
+              reporter.status(subject, now);
+            }
+          },
+          timeout,
+          () ->
+              "%s is still %s after %s. It goes on; await it again, or cancel() it."
+                  .formatted(Explainer.title(job.facts()), standing(), Units.format(timeout)));
+    } finally {
+      if (!"".equals(shown.get())) {
+        reporter.done(subject, standing());
+      }
+    }
+    return result();
+  }
+
+  private void refuseIfStuck() {
+    if (job.isStuck()) {
+      throw new JobException(
+          id(),
+          Explainer.title(job.facts())
+              + " cannot start: "
+              + job.reason()
+              + (job.state() == JobState.HELD
+                  ? ". It stays in the queue: mend that and release() it, or cancel() it."
+                  : ". It stays in the queue until you cancel() it; explain() says more."),
+          null);
+    }
+  }
+
+  private JobResult result() {
+    JobLogs logs = new JobLogs(monitor, job, () -> {});
+    return new JobOutcome(
+        job.facts(), job.ending().orElseThrow(), job.attempts(), Captured.from(logs, logs.settled()));
+  }
+
+  @Override
+  public CompletableFuture<JobResult> onExit() {
+    CompletableFuture<Boolean> ended = new CompletableFuture<>();
+    job.observe(
+        () -> {
+          if (job.state().isFinal()) {
+            ended.complete(true);
+          }
+        });
+    return monitor.results().afterOrOnClose(ended, this::result);
+  }
+
+  @Override
+  public void onStateChange(Consumer<JobState> listener) {
+    AtomicReference<@Nullable JobState> told = new AtomicReference<>();
+    job.observe(
+        () -> {
+          JobState now = job.state();
+          if (told.getAndSet(now) != now) {
+            monitor.listeners().execute(() -> tell(listener, now));
+          }
+        });
+  }
+
+  private void tell(Consumer<JobState> listener, JobState state) {
+    try {
+      listener.accept(state);
+    } catch (RuntimeException e) {
+      LOG.warn("A state listener of {} failed", id(), e);
+    }
+  }
+
+  @Override
+  public void cancel() {
+    Cancellation.cancel(monitor, List.of(job));
+  }
+
+  @Override
+  public void release() {
+    if (!job.state().isFinal() && job.batch().isPresent()) {
+      Engine engine = monitor.engine();
+      engine
+          .scheduler()
+          .release(engine.requireQueueHost(job.batch().get().spec()), job.ref().orElseThrow());
+      job.forgetHearsay();
+      monitor.review(List.of(job));
+      monitor.askSoon();
+    }
+  }
+
+  @Override
+  public void delete() {
+    if (job.facts().kind() == Kind.SWEEP) {
+      throw new JobException(id(), this + " is a point of a sweep. Delete the sweep.", null);
+    }
+    if (!job.state().isFinal()) {
+      throw new JobException(id(), this + " has not ended. Cancel it and await it first.", null);
+    }
+    // The jobs of one script share a run directory.
+    String run = id().split("\\.", -1)[0];
+    if (monitor.watched().stream().anyMatch(other -> other.facts().id().startsWith(run + "."))) {
+      throw new JobException(id(), "Other jobs of the same script have not ended. Await them first.", null);
+    }
+    monitor.engine().store().remove(List.of(run));
+  }
+
+  private String standing() {
+    synchronized (job) {
+      return job.state() + (job.reason().isEmpty() ? "" : " (" + job.reason() + ")");
+    }
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof JobHandle handle
+        && job.facts().folder().equals(handle.job.facts().folder());
+  }
+
+  @Override
+  public int hashCode() {
+    return job.facts().folder().hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return Explainer.title(job.facts()) + ": " + standing();
+  }
+}

@@ -1,0 +1,68 @@
+package dev.berth.internal.job;
+
+import dev.berth.Attempt;
+import dev.berth.JobFailedException;
+import dev.berth.JobResult;
+import dev.berth.JobState;
+import dev.berth.internal.store.Captured;
+import dev.berth.internal.store.Markers.Ending;
+import java.util.List;
+import java.util.OptionalInt;
+
+/** A job's ending, with the ends of its logs. */
+record JobOutcome(JobFacts job, Ending ending, List<Attempt> attempts, Captured output)
+    implements JobResult {
+  @Override
+  public String id() {
+    return job.id();
+  }
+
+  @Override
+  public JobState state() {
+    return ending.state();
+  }
+
+  @Override
+  public String reason() {
+    return ending.reason();
+  }
+
+  @Override
+  public OptionalInt exitCode() {
+    return ending.exitCode();
+  }
+
+  @Override
+  public String stdout() {
+    return Captured.text(output.stdout());
+  }
+
+  @Override
+  public String stderr() {
+    return Captured.text(output.stderr());
+  }
+
+  @Override
+  public boolean truncated() {
+    return output.truncated();
+  }
+
+  @Override
+  public JobResult orThrow() {
+    if (!succeeded()) {
+      throw new JobFailedException(Explainer.ending(job, ending) + output.lastWords(), this);
+    }
+    return this;
+  }
+
+  @Override
+  public String toString() {
+    return Explainer.title(job)
+        + ": "
+        + state()
+        + (exitCode().isPresent() ? ", exit " + exitCode().getAsInt() : "")
+        + (attempts.size() > 1 ? ", " + attempts.size() + " attempts" : "")
+        + (reason().isEmpty() ? "" : " (" + reason() + ")")
+        + output.summary();
+  }
+}

@@ -1,0 +1,251 @@
+package dev.berth.internal.job;
+
+import dev.berth.Attempt;
+import dev.berth.JobState;
+import dev.berth.internal.job.Verdict.Placement;
+import dev.berth.internal.store.Markers;
+import dev.berth.internal.store.Markers.Ending;
+import dev.berth.internal.store.Markers.Exit;
+import dev.berth.internal.store.Markers.Start;
+import dev.berth.internal.store.RunSpec.Kind;
+import dev.berth.internal.transport.Deadline;
+import dev.berth.spi.JobRef;
+import dev.berth.spi.JobStatus;
+import dev.berth.spi.Scheduler;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/** All that is known of one job. It does no I/O, and a final state in it never changes. */
+public final class JobTracker {
+  private final JobFacts facts;
+  private final List<Runnable> observers = new ArrayList<>(1);
+
+  private @Nullable Batch batch;
+  private int index;
+  private String schedulerId = "";
+  private Deadline placed = Deadline.now();
+  private Markers markers = Markers.NONE;
+  private Deadline markersRead = Deadline.now();
+  private Deadline newsSince = Deadline.now();
+  private Hearsay heard = Hearsay.NONE;
+  private Standing standing = Standing.live(JobState.PENDING, "", false, false);
+  private Deadline ended = Deadline.now();
+
+  public JobTracker(JobFacts facts) {
+    this.facts = facts;
+  }
+
+  public JobFacts facts() {
+    return facts;
+  }
+
+  /** Notes the call to the scheduler that this job is a part of. */
+  public synchronized void place(Scheduler scheduler, Batch in, int position) {
+    place(in, position, in.schedulerId(scheduler, position).orElse(""));
+  }
+
+  synchronized void place(Batch in, int position, String id) {
+    batch = in;
+    index = position;
+    schedulerId = id;
+    placed = Deadline.now();
+    heard = Hearsay.NONE;
+  }
+
+  public synchronized Optional<Batch> batch() {
+    return Optional.ofNullable(batch);
+  }
+
+  public synchronized Optional<JobRef> ref() {
+    return batch()
+        .map(
+            in ->
+                new JobRef(
+                    in.spec().jobName(),
+                    index,
+                    Optional.of(schedulerId()).filter(id -> !id.isEmpty()),
+                    in.folder(),
+                    facts.folder(),
+                    in.spec().created(),
+                    facts.shape().resources()));
+  }
+
+  /** Returns the scheduler's id. Of twins, the one that ran the command is the job. */
+  synchronized String schedulerId() {
+    return markers.lastAttempt().map(Start::schedulerId).orElse(schedulerId);
+  }
+
+  public synchronized Markers markers() {
+    return markers;
+  }
+
+  public synchronized JobState state() {
+    return standing.state();
+  }
+
+  public synchronized String reason() {
+    return standing.reason();
+  }
+
+  public synchronized boolean isStuck() {
+    return standing.stuck();
+  }
+
+  public synchronized Optional<Ending> ending() {
+    return standing.ending();
+  }
+
+  synchronized boolean isUnsettled() {
+    return standing.unsettled();
+  }
+
+  /** Tells whether its logs can grow. Only the scheduler knows when a user's own script starts. */
+  synchronized boolean mayBeWriting() {
+    return !markers.attempts().isEmpty() || state() != JobState.PENDING || facts.kind() == Kind.SCRIPT;
+  }
+
+  synchronized boolean wasHeardOf() {
+    return heard.status().isPresent();
+  }
+
+  synchronized Duration sincePlaced() {
+    return placed.since();
+  }
+
+  synchronized Duration sinceEnded() {
+    return ended.since();
+  }
+
+  /** Has {@code observer} run after each change, with this locked: it must return at once. */
+  public synchronized void observe(Runnable observer) {
+    if (!standing.state().isFinal()) {
+      observers.add(observer);
+    }
+    observer.run();
+  }
+
+  /** Takes markers whose reading began at {@code asked}, unless later ones are here. */
+  synchronized void read(Markers fresh, Deadline asked) {
+    if (asked.nanos() - markersRead.nanos() < 0 || standing.state().isFinal()) {
+      return;
+    }
+    markersRead = asked;
+    if (!fresh.attempts().equals(markers.attempts())) {
+      newsSince = Deadline.now();
+      // That a job has ended stays true; anything else was said of an earlier moment.
+      heard = heard.ending().isPresent() ? heard : Hearsay.NONE;
+    }
+    markers = fresh;
+  }
+
+  /** Takes the word on a job that is in the queue, unless the markers have overtaken it. */
+  synchronized void hear(JobStatus status, Deadline asked) {
+    schedulerId = status.schedulerId();
+    if (status.state().isFinal() || asked.nanos() - newsSince.nanos() >= 0) {
+      heard = Hearsay.of(status);
+    }
+  }
+
+  /** Drops the scheduler's word, also in a query under way, after acting on the job. */
+  synchronized void forgetHearsay() {
+    heard = Hearsay.NONE;
+    newsSince = Deadline.now();
+    placed = Deadline.now();
+  }
+
+  synchronized void miss(Optional<JobStatus> ending, Optional<List<JobStatus>> history) {
+    heard = heard.absent(ending, history);
+    heard.ending().ifPresent(status -> schedulerId = status.schedulerId());
+  }
+
+  /**
+   * Decides anew where the job stands.
+   *
+   * @return an ending that is held back until it has been recorded on the cluster
+   */
+  synchronized Optional<Ending> review(Duration grace) {
+    if (standing.state().isFinal()) {
+      return Optional.empty();
+    }
+    Placement placement =
+        batch == null
+            ? Placement.WAITING_FOR_ROOM
+            : batch.queued() || !schedulerId.isEmpty() ? Placement.QUEUED : Placement.UNCONFIRMED;
+    Standing next = new Verdict(facts, placement, markers, heard, grace).standing();
+    if (next.mustRecord()) {
+      return next.ending();
+    }
+    publish(next);
+    return Optional.empty();
+  }
+
+  /** Ends the job as the cluster has it on record, or else as given. */
+  synchronized void conclude(Ending own) {
+    if (!standing.state().isFinal()) {
+      publish(Standing.ended(markers.result().orElse(own), false));
+    }
+  }
+
+  private void publish(Standing next) {
+    standing = next;
+    observers.forEach(Runnable::run);
+    if (next.state().isFinal()) {
+      ended = Deadline.now();
+      observers.clear();
+    }
+    notifyAll();
+  }
+
+  /** Returns how long the latest attempt ran, or has run so far. */
+  public synchronized Optional<Duration> elapsed() {
+    Instant end =
+        markers.lastExit().map(Exit::at).or(() -> ending().map(Ending::at)).orElseGet(Instant::now);
+    return markers
+        .lastAttempt()
+        .map(start -> Duration.ofSeconds(Math.max(0, Duration.between(start.at(), end).toSeconds())));
+  }
+
+  public synchronized List<Attempt> attempts() {
+    List<JobState> causes = standing.ending().map(Ending::causes).orElse(List.of());
+    List<Attempt> attempts = new ArrayList<>();
+    for (Start start : markers.attempts()) {
+      int position = attempts.size();
+      boolean last = position == markers.attempts().size() - 1;
+      boolean runs = last && (state() == JobState.RUNNING || state() == JobState.SUSPENDED);
+      attempts.add(
+          new PastAttempt(
+              position + 1,
+              start.node(),
+              position < causes.size()
+                  ? causes.get(position)
+                  : runs ? JobState.RUNNING : Verdict.cause(facts, start),
+              start.exit().map(Exit::code).orElse(OptionalInt.empty()),
+              start.at(),
+              start.exit().map(Exit::at),
+              start.stdoutOffset(),
+              start.stderrOffset()));
+    }
+    return List.copyOf(attempts);
+  }
+
+  private record PastAttempt(
+      int number,
+      String node,
+      JobState state,
+      OptionalInt exitCode,
+      Instant started,
+      Optional<Instant> ended,
+      long stdoutOffset,
+      long stderrOffset)
+      implements Attempt {
+    @Override
+    public String toString() {
+      return "attempt " + number + " on " + node + ": " + state;
+    }
+  }
+}

@@ -1,0 +1,219 @@
+package dev.berth.internal.job;
+
+import dev.berth.ClusterException;
+import dev.berth.JobState;
+import dev.berth.WaitTimeoutException;
+import dev.berth.internal.store.Markers;
+import dev.berth.internal.store.Markers.Ending;
+import dev.berth.internal.store.RunStore.Note;
+import dev.berth.internal.store.Scripts;
+import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.transport.Threads;
+import dev.berth.internal.transport.Waits;
+import dev.berth.spi.Script;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps every unfinished job of one cluster up to date, with a fixed number of threads. */
+public final class Monitor {
+  private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
+  private static final Script SCHEDULER_LOG = Scripts.load("job/scheduler-log.sh");
+  private static final Duration GLANCE = Duration.ofSeconds(1);
+
+  private final Engine engine;
+  private final Map<String, JobTracker> watched = new ConcurrentHashMap<>();
+  private final CompletableFuture<ClusterException> closed = new CompletableFuture<>();
+  private final FileWatcher files;
+  private final QueueWatcher queue;
+  private final Tailer tailer;
+  private final Executor listeners = Threads.limited("listeners", 1);
+  private final Results results = new Results();
+
+  public Monitor(Engine engine) {
+    this.engine = engine;
+    this.files = new FileWatcher(engine, this);
+    this.queue = new QueueWatcher(engine, this);
+    this.tailer = new Tailer(engine);
+  }
+
+  public Engine engine() {
+    return engine;
+  }
+
+  /** Returns the one tracker of a job: the one that is watched already, or else this one. */
+  public JobTracker adopt(JobTracker job) {
+    String id = job.facts().id();
+    JobTracker earlier = watched.putIfAbsent(id, job);
+    if (earlier != null) {
+      return earlier;
+    }
+    job.observe(
+        () -> {
+          if (job.state().isFinal()) {
+            watched.remove(id, job);
+          }
+        });
+    return job;
+  }
+
+  /** Looks at adopted jobs soon, since they are new here or have been acted on. */
+  public void watch(Collection<JobTracker> jobs) {
+    // Their events may have passed before they were known here.
+    files.reread(jobs);
+    queue.hurry();
+  }
+
+  public Optional<JobTracker> find(String id) {
+    return Optional.ofNullable(watched.get(id));
+  }
+
+  Collection<JobTracker> watched() {
+    return watched.values();
+  }
+
+  /** Reads these jobs' markers now, and decides anew where they stand. */
+  public void refresh(List<JobTracker> jobs) {
+    read(jobs);
+    review(jobs);
+  }
+
+  /** Waits a while for the scheduler to be asked about the jobs that are watched now. */
+  public void awaitQuery() {
+    queue.awaitQuery();
+  }
+
+  void askSoon() {
+    queue.hurry();
+  }
+
+  void read(List<JobTracker> jobs) {
+    Deadline asked = Deadline.now();
+    List<Markers> markers =
+        engine.store().markers(jobs.stream().map(job -> job.facts().folder()).toList());
+    for (int i = 0; i < jobs.size(); i++) {
+      jobs.get(i).read(markers.get(i), asked);
+    }
+  }
+
+  void review(Collection<JobTracker> jobs) {
+    Duration grace = engine.fileGrace();
+    Map<JobTracker, Ending> endings = new LinkedHashMap<>();
+    boolean news = false;
+    for (JobTracker job : jobs) {
+      boolean wasUnsettled = job.isUnsettled();
+      job.review(grace).ifPresent(ending -> endings.put(job, ending));
+      if (job.isUnsettled() && !wasUnsettled) {
+        news = true;
+        files.reread(List.of(job));
+      }
+    }
+    if (news) {
+      queue.hurry();
+    }
+    if (!endings.isEmpty()) {
+      record(endings);
+    }
+  }
+
+  /** The first client to record an ending decides it, so that all clients agree for ever. */
+  private void record(Map<JobTracker, Ending> endings) {
+    try {
+      Map<String, String> logs = new HashMap<>();
+      endings.replaceAll((job, ending) -> withSchedulerLog(job, ending, logs));
+      engine
+          .store()
+          .putMarkers(
+              "result",
+              endings.entrySet().stream()
+                  .map(e -> new Note(e.getKey().facts().id(), e.getKey().facts().folder(), e.getValue().text()))
+                  .toList());
+      read(List.copyOf(endings.keySet()));
+    } catch (ClusterException e) {
+      LOG.debug("Could not record how {} jobs ended: {}", endings.size(), e.getMessage());
+    }
+    endings.forEach(JobTracker::conclude);
+  }
+
+  private Ending withSchedulerLog(JobTracker job, Ending ending, Map<String, String> logs) {
+    if (ending.state() != JobState.FAILED || !ending.causes().isEmpty() || job.batch().isEmpty()) {
+      return ending;
+    }
+    String log =
+        logs.computeIfAbsent(
+            job.batch().get().folder(),
+            folder -> engine.hosts().any().run(SCHEDULER_LOG.with(folder)).stdout().strip());
+    return log.isEmpty()
+        ? ending
+        : new Ending(
+            ending.state(),
+            ending.exitCode(),
+            ending.at(),
+            ending.causes(),
+            ending.reason() + ". The scheduler's log ends: " + log);
+  }
+
+  /**
+   * Waits on a user's thread until {@code done}, which {@code lock} guards and announces. Meanwhile
+   * it brings back a link that needs a prompt, and runs {@code meanwhile} after each change.
+   */
+  public void await(
+      Object lock, BooleanSupplier done, Runnable meanwhile, Duration timeout, Supplier<String> what) {
+    Deadline deadline = Deadline.in(timeout);
+    while (!done.getAsBoolean()) {
+      checkOpen();
+      meanwhile.run();
+      if (deadline.passed()) {
+        throw new WaitTimeoutException(what.get());
+      }
+      engine.hosts().any().link().promptIfNeeded();
+      synchronized (lock) {
+        if (!done.getAsBoolean()) {
+          Waits.on(lock, deadline.left(GLANCE));
+        }
+      }
+    }
+  }
+
+  void checkOpen() {
+    if (closed.isDone()) {
+      throw closed.join();
+    }
+  }
+
+  /** Completes, with the error for later calls, when the cluster is closed. */
+  public CompletableFuture<ClusterException> closed() {
+    return closed;
+  }
+
+  Tailer tailer() {
+    return tailer;
+  }
+
+  Executor listeners() {
+    return listeners;
+  }
+
+  Results results() {
+    return results;
+  }
+
+  public void close(ClusterException why) {
+    closed.complete(why);
+    files.close();
+    queue.close();
+    tailer.close();
+    results.close(why);
+  }
+}

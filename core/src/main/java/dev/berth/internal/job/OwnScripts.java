@@ -1,0 +1,86 @@
+package dev.berth.internal.job;
+
+import dev.berth.ClusterException;
+import dev.berth.JobException;
+import dev.berth.Resources;
+import dev.berth.internal.job.Submissions.Placed;
+import dev.berth.internal.store.JobShape;
+import dev.berth.internal.store.RunSpec;
+import dev.berth.internal.store.RunSpec.Kind;
+import dev.berth.spi.JobRef;
+import dev.berth.spi.RecipeFiles;
+import dev.berth.spi.ScriptJob;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Jobs from a user's own script or submit file, which run without Berth's wrapper. */
+public final class OwnScripts {
+  private OwnScripts() {}
+
+  public static List<JobTracker> submit(Monitor monitor, Submissions submissions, Path file) {
+    String text = RecipeFiles.readText(file);
+    if (text.isBlank()) {
+      throw new IllegalArgumentException(file + " is empty. Give an sbatch script or a submit file.");
+    }
+    String name = String.valueOf(file.getFileName()).replaceFirst("(?<=.)\\.\\w+$", "");
+    RunSpec run =
+        RunSpec.single(
+            Kind.SCRIPT, name, Optional.empty(), String.valueOf(file.getFileName()), JobShape.plain(Resources.none()));
+    Placed placed =
+        submissions.place(run, submissions.dependencies(List.of()), plans -> plans.script(run, text));
+    try {
+      List<JobTracker> jobs = trackers(monitor, placed.spec(), placed.batch(), "");
+      monitor.watch(jobs);
+      return jobs;
+    } catch (ClusterException e) {
+      throw new JobException(
+          run.id(),
+          file + " is submitted as " + run.id() + ", but its jobs could not be listed. " + e.getMessage(),
+          e);
+    }
+  }
+
+  /** Returns the jobs in {@code listing}; if that is empty, the scheduler is asked for it, once. */
+  static List<JobTracker> trackers(Monitor monitor, RunSpec run, Batch batch, String listing) {
+    List<String> lines = (listing.isEmpty() ? list(monitor.engine(), batch) : listing).lines().toList();
+    List<JobTracker> jobs = new ArrayList<>();
+    for (int line = 0; line + 2 < lines.size(); line += 3) {
+      String[] head = lines.get(line).split(" ", 2);
+      String id = lines.size() == 3 ? run.id() : run.id() + "." + jobs.size();
+      JobTracker job =
+          new JobTracker(
+              new JobFacts(
+                  id,
+                  run.name(),
+                  Kind.SCRIPT,
+                  run.shapes().get(0),
+                  batch.folder() + "/points/" + jobs.size(),
+                  lines.get(line + 1),
+                  lines.get(line + 2),
+                  batch.folder()));
+      job.place(batch, Integer.parseInt(head[0]), head[1]);
+      jobs.add(monitor.adopt(job));
+    }
+    return jobs;
+  }
+
+  private static String list(Engine engine, Batch batch) {
+    JobRef whole =
+        new JobRef(
+            batch.spec().jobName(),
+            0,
+            batch.acceptedId(),
+            batch.folder(),
+            batch.folder(),
+            batch.spec().created(),
+            Resources.none());
+    StringBuilder listing = new StringBuilder();
+    for (ScriptJob job : engine.scheduler().scriptJobs(engine.requireQueueHost(batch.spec()), whole)) {
+      listing.append(job.index() + " " + job.schedulerId() + "\n" + job.stdout() + "\n" + job.stderr() + "\n");
+    }
+    engine.store().putFile(batch.folder() + "/script-jobs", listing.toString());
+    return listing.toString();
+  }
+}

@@ -1,0 +1,71 @@
+package dev.berth.internal.job;
+
+import dev.berth.ClusterException;
+import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.transport.Threads;
+import dev.berth.internal.transport.Waits;
+import java.time.Duration;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A thread that takes a step again and again. It starts on first use, and outlasts any failure. */
+public final class Poller {
+  private static final Logger LOG = LoggerFactory.getLogger(Poller.class);
+  private static final Duration AFTER_FAILURE = Duration.ofSeconds(1);
+  private static final Duration SHORTEST = Duration.ofMillis(20);
+
+  private final String name;
+  private final Supplier<Duration> step;
+  private @Nullable Thread thread;
+  private Deadline next = Deadline.in(Deadline.FOREVER);
+  private boolean closed;
+
+  /** Makes a poller whose step returns how long to rest before the next. */
+  public Poller(String name, Supplier<Duration> step) {
+    this.name = name;
+    this.step = step;
+  }
+
+  /** Returns a rest that is short just after activity, and a small share of the quiet since. */
+  static Duration backOff(Deadline lastActivity, Duration longest) {
+    return Deadline.shorter(SHORTEST.plus(lastActivity.since().dividedBy(40)), longest);
+  }
+
+  /** Brings the next step forward, to no later than this. */
+  public synchronized void stepWithin(Duration time) {
+    next = next.orEarlier(Deadline.in(time));
+    if (thread == null && !closed) {
+      thread = Threads.start(name, this::loop);
+    }
+    notifyAll();
+  }
+
+  public synchronized void close() {
+    closed = true;
+    notifyAll();
+  }
+
+  private void loop() {
+    while (awaitTurn()) {
+      Duration rest = AFTER_FAILURE;
+      try {
+        rest = step.get();
+      } catch (ClusterException e) {
+        LOG.debug("No news from {}: {}", name, e.getMessage());
+      } catch (RuntimeException e) {
+        LOG.warn("Berth's {} thread met an error, and carries on", name, e);
+      }
+      stepWithin(rest);
+    }
+  }
+
+  private synchronized boolean awaitTurn() {
+    while (!closed && !next.passed()) {
+      Waits.on(this, next.left());
+    }
+    next = Deadline.in(Deadline.FOREVER);
+    return !closed;
+  }
+}

@@ -1,0 +1,227 @@
+package dev.berth.internal.job;
+
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.berth.ClusterException;
+import dev.berth.JobState;
+import dev.berth.internal.store.RunSpec.Kind;
+import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.transport.Host;
+import dev.berth.internal.transport.Waits;
+import dev.berth.spi.JobRef;
+import dev.berth.spi.JobStatus;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Asks the scheduler what files cannot show, in one query for all jobs: once every {@code
+ * queryInterval}, and sooner, at doubling intervals, while a job is new or is ending unclearly.
+ */
+final class QueueWatcher {
+  private static final Logger LOG = LoggerFactory.getLogger(QueueWatcher.class);
+  private static final Duration SHORTEST_GAP = Duration.ofSeconds(1);
+  private static final Duration NEW_FOR = Duration.ofSeconds(40);
+  private static final Duration PATIENCE = Duration.ofSeconds(5);
+
+  private record Key(String jobName, int index) {}
+
+  private final Engine engine;
+  private final Monitor monitor;
+  private final Poller poller = new Poller("queue", this::step);
+  private final Duration interval;
+
+  private Deadline lastQuery = Deadline.now();
+  private Duration gap = SHORTEST_GAP;
+  private CompletableFuture<Boolean> nextQuery = new CompletableFuture<>();
+  private boolean demanded;
+  private boolean everAsked;
+
+  QueueWatcher(Engine engine, Monitor monitor) {
+    this.engine = engine;
+    this.monitor = monitor;
+    Duration configured = engine.duration("queryInterval");
+    this.interval =
+        engine.scheduler().cheapToQuery() ? Deadline.shorter(configured, PATIENCE) : configured;
+  }
+
+  /** Asks within a second if some job needs it, and starts the doubling anew. */
+  void hurry() {
+    synchronized (this) {
+      gap = SHORTEST_GAP;
+    }
+    poller.stepWithin(Deadline.shorter(interval, SHORTEST_GAP));
+  }
+
+  void awaitQuery() {
+    CompletableFuture<Boolean> query;
+    Duration rest;
+    synchronized (this) {
+      demanded = true;
+      query = nextQuery;
+      rest = everAsked ? SHORTEST_GAP.minus(lastQuery.since()) : Duration.ZERO;
+    }
+    poller.stepWithin(rest);
+    Waits.isDoneWithin(query, PATIENCE);
+  }
+
+  void close() {
+    poller.close();
+  }
+
+  private Duration step() {
+    CompletableFuture<Boolean> query;
+    boolean eager = monitor.watched().stream().anyMatch(this::needsWord);
+    synchronized (this) {
+      if (!demanded && monitor.watched().isEmpty()) {
+        return Deadline.FOREVER;
+      }
+      if (!demanded && !eager && lastQuery.since().compareTo(interval) < 0) {
+        return interval.minus(lastQuery.since());
+      }
+      query = nextQuery;
+      nextQuery = new CompletableFuture<>();
+      demanded = false;
+      everAsked = true;
+    }
+    try {
+      byHost().forEach(this::ask);
+    } finally {
+      synchronized (this) {
+        lastQuery = Deadline.now();
+        gap = Deadline.shorter(gap.multipliedBy(2), interval);
+      }
+      query.complete(true);
+    }
+    synchronized (this) {
+      return gap;
+    }
+  }
+
+  private boolean needsWord(JobTracker job) {
+    if (job.batch().isEmpty()) {
+      return false;
+    }
+    boolean silent = job.markers().attempts().isEmpty() && job.sincePlaced().compareTo(NEW_FOR) < 0;
+    boolean eventsTell =
+        engine.scheduler().eventLog().isPresent()
+            && job.facts().kind() != Kind.SCRIPT
+            && job.wasHeardOf();
+    return job.isUnsettled() || (silent && !eventsTell);
+  }
+
+  private Map<Host, List<JobTracker>> byHost() {
+    Map<String, Optional<Host>> hostOfBatch = new HashMap<>();
+    Map<Host, List<JobTracker>> jobs = new LinkedHashMap<>();
+    for (JobTracker job : monitor.watched()) {
+      job.batch()
+          .flatMap(in -> hostOfBatch.computeIfAbsent(in.folder(), f -> engine.queueHost(in.spec())))
+          .ifPresent(host -> jobs.computeIfAbsent(host, h -> new ArrayList<>()).add(job));
+    }
+    return jobs;
+  }
+
+  private void ask(Host host, List<JobTracker> jobs) {
+    try {
+      Deadline asked = Deadline.now();
+      Map<Key, List<JobStatus>> queue = index(engine.scheduler().live(host, refs(jobs)));
+      Map<JobTracker, Optional<JobStatus>> gone = new LinkedHashMap<>();
+      List<String> unwanted = new ArrayList<>();
+      for (JobTracker job : jobs) {
+        List<JobStatus> statuses = queue.getOrDefault(key(job), List.of());
+        Optional<JobStatus> own = own(job, statuses);
+        if (own.isPresent() && !own.get().state().isFinal()) {
+          job.hear(own.get(), asked);
+        } else {
+          gone.put(job, own);
+        }
+        statuses.stream().filter(status -> isUnwanted(job, status)).forEach(status -> unwanted.add(status.schedulerId()));
+      }
+      // The markers are read after the queue, so a job that has just ended is not taken for lost.
+      monitor.read(jobs.stream().filter(job -> gone.containsKey(job) || lagsBehind(job, queue)).toList());
+      monitor.review(jobs);
+      gone.keySet().removeIf(job -> job.state().isFinal());
+      recall(host, gone);
+      if (!unwanted.isEmpty()) {
+        engine.scheduler().cancel(host, unwanted);
+      }
+    } catch (ClusterException e) {
+      LOG.debug("No news from the scheduler on {}: {}", host.name(), e.getMessage());
+    }
+  }
+
+  /** Tells whether the job runs though no marker says so, as when a hint was lost. */
+  private boolean lagsBehind(JobTracker job, Map<Key, List<JobStatus>> queue) {
+    boolean announced =
+        job.markers().lastAttempt().filter(attempt -> attempt.exit().isEmpty()).isPresent()
+            && (job.facts().kind() != Kind.ALLOCATION || job.markers().holder().isPresent());
+    return !announced
+        && job.facts().kind() != Kind.SCRIPT
+        && queue.getOrDefault(key(job), List.of()).stream()
+            .anyMatch(status -> status.state() == JobState.RUNNING);
+  }
+
+  private void recall(Host host, Map<JobTracker, Optional<JobStatus>> gone) {
+    if (gone.isEmpty()) {
+      return;
+    }
+    Optional<Map<Key, List<JobStatus>>> history = history(host, gone.keySet().stream().filter(job -> job.markers().cancelledBy().isEmpty()).toList());
+    gone.forEach(
+        (job, ending) ->
+            job.miss(
+                ending,
+                history.map(
+                    records ->
+                        records.getOrDefault(key(job), List.of()).stream()
+                            .filter(old -> job.schedulerId().isEmpty() || old.schedulerId().equals(job.schedulerId()))
+                            .toList())));
+    monitor.review(gone.keySet());
+  }
+
+  private Optional<Map<Key, List<JobStatus>>> history(Host host, List<JobTracker> jobs) {
+    try {
+      return Optional.of(jobs.isEmpty() ? Map.of() : index(engine.scheduler().history(host, refs(jobs))));
+    } catch (ClusterException e) {
+      LOG.debug("No records from the scheduler on {}: {}", host.name(), e.getMessage());
+      return Optional.empty();
+    }
+  }
+
+  /** Picks the job from among its twins: the one that ran the command, or else one that still may. */
+  private static Optional<JobStatus> own(JobTracker job, List<JobStatus> statuses) {
+    boolean claimed = !job.markers().attempts().isEmpty();
+    return statuses.stream()
+        .filter(status -> !claimed || status.schedulerId().equals(job.schedulerId()))
+        .min(
+            Comparator.comparing((JobStatus status) -> status.state().isFinal())
+                .thenComparing(status -> !status.schedulerId().equals(job.schedulerId())));
+  }
+
+  /** A twin, or a job whose cancelling did not reach the scheduler, would only waste a turn. */
+  private static boolean isUnwanted(JobTracker job, JobStatus status) {
+    boolean twin = !job.markers().attempts().isEmpty() && !status.schedulerId().equals(job.schedulerId());
+    boolean waits = status.state() == JobState.PENDING || status.state() == JobState.HELD;
+    return waits && (twin || job.markers().cancelledBy().isPresent());
+  }
+
+  private static Key key(JobTracker job) {
+    JobRef ref = job.ref().orElseThrow();
+    return new Key(ref.jobName(), ref.index());
+  }
+
+  private static Map<Key, List<JobStatus>> index(List<JobStatus> statuses) {
+    return statuses.stream().collect(groupingBy(status -> new Key(status.jobName(), status.index())));
+  }
+
+  private static List<JobRef> refs(List<JobTracker> jobs) {
+    return jobs.stream().flatMap(job -> job.ref().stream()).toList();
+  }
+}

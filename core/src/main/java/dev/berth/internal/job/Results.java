@@ -1,0 +1,33 @@
+package dev.berth.internal.job;
+
+import dev.berth.ClusterException;
+import dev.berth.internal.transport.Threads;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Completes users' futures on a few threads, and fails those that are left when it is closed. */
+final class Results {
+  private final Executor threads = Threads.limited("results", 4);
+  private final Set<CompletableFuture<?>> open = ConcurrentHashMap.newKeySet();
+  private volatile @Nullable ClusterException closed;
+
+  <T> CompletableFuture<T> afterOrOnClose(CompletableFuture<?> event, Supplier<T> value) {
+    CompletableFuture<T> result = event.thenApplyAsync(ignored -> value.get(), threads);
+    open.add(result);
+    CompletableFuture<?> unused = result.whenComplete((done, error) -> open.remove(result));
+    ClusterException why = closed;
+    if (why != null) {
+      result.completeExceptionally(why);
+    }
+    return result;
+  }
+
+  void close(ClusterException why) {
+    closed = why;
+    open.forEach(result -> result.completeExceptionally(why));
+  }
+}

@@ -1,0 +1,162 @@
+package dev.berth.internal.job;
+
+import dev.berth.ClusterException;
+import dev.berth.JobSpec;
+import dev.berth.internal.job.Plans.Draft;
+import dev.berth.internal.job.Submitter.Receipt;
+import dev.berth.internal.job.Submitter.Rejection;
+import dev.berth.internal.store.RunFiles;
+import dev.berth.internal.store.RunSpec;
+import dev.berth.internal.store.RunStore;
+import dev.berth.internal.store.SpecJson;
+import dev.berth.internal.transport.Host;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Finds a run a host that takes it. */
+public final class Submissions {
+  /** A run that is on the cluster. Its spec is an earlier client's if the key was known. */
+  record Placed(RunSpec spec, Batch batch) {}
+
+  private final Monitor monitor;
+  private final Engine engine;
+  private final Submitter submitter;
+  private final QueueRoom room;
+  private final Function<String, JobTracker> finder;
+
+  /** Makes the service; {@code finder} attaches to any job by its id. */
+  public Submissions(Monitor monitor, Function<String, JobTracker> finder) {
+    this.monitor = monitor;
+    this.engine = monitor.engine();
+    this.submitter = new Submitter(engine);
+    this.room = new QueueRoom(engine);
+    this.finder = finder;
+  }
+
+  public Submitter submitter() {
+    return submitter;
+  }
+
+  public QueueRoom room() {
+    return room;
+  }
+
+  public Plans plans(Host host) {
+    return new Plans(engine.scheduler(), host, host.name());
+  }
+
+  public Dependencies dependencies(List<String> ids) {
+    return Dependencies.of(monitor, ids.stream().map(finder).toList());
+  }
+
+  /** Returns the hosts to try, in order. Each is logged in to only when it is reached. */
+  public Iterable<Host> candidates(Dependencies after) {
+    Optional<Host> fixed = after.host(engine);
+    Hosts hosts = engine.hosts();
+    if (fixed.isPresent() || !engine.scheduler().queuePerHost()) {
+      return List.of(fixed.orElseGet(hosts::any));
+    }
+    // If none answers now, the primary is waited for.
+    Host first = hosts.any();
+    return () ->
+        Stream.concat(
+                Stream.of(first),
+                hosts.names().stream()
+                    .filter(name -> !name.equals(first.name()))
+                    .flatMap(name -> hosts.reach(name).stream()))
+            .iterator();
+  }
+
+  public JobTracker submit(JobSpec job) {
+    Draft draft = Plans.draft(engine.hosts().primary(), job);
+    job.command().environment().ifPresent(engine.environments()::stage);
+    return submit(draft);
+  }
+
+  public JobTracker submit(Draft draft) {
+    Dependencies after = dependencies(draft.spec().shapes().get(0).after());
+    Placed placed =
+        place(
+            draft.spec(),
+            after,
+            plans -> {
+              RunFiles files = plans.single(draft, after.refs());
+              after.failure().ifPresent(ending -> files.add("result", ending.text() + "\n").add("withdrawn", ending.reason() + "\n"));
+              return files;
+            });
+    if (placed.spec.kind() != draft.spec().kind()) {
+      throw new ClusterException(keyTaken(placed.spec));
+    }
+    if (!placed.spec.command().equals(draft.spec().command())) {
+      engine
+          .reporter()
+          .notice(
+              "job " + placed.spec.name(),
+              "its key names an earlier job, which runs another command: " + placed.spec.command());
+    }
+    boolean earlier = !placed.spec.created().equals(draft.spec().created());
+    return Attachments.track(monitor, placed.spec, placed.batch, earlier || after.failure().isPresent());
+  }
+
+  Placed place(RunSpec run, Dependencies after, Function<Plans, RunFiles> files) {
+    String folder = RunStore.folder(engine.hosts().primary(), run.id());
+    String path = folder + "/spec.json";
+    boolean hasChoice = engine.hosts().names().size() > 1 && engine.scheduler().queuePerHost();
+    List<Host> full = new ArrayList<>();
+    List<String> refusals = new ArrayList<>();
+    // A host that seems full is still tried last: the limit may be one on running jobs alone.
+    for (Iterable<Host> hosts : List.of(candidates(after), full)) {
+      for (Host host : hosts) {
+        if (hasChoice && !full.contains(host) && room.room(host, 1) == 0) {
+          full.add(host);
+          continue;
+        }
+        Receipt receipt =
+            submitter.submit(
+                host,
+                new Submitter.Request(
+                    run.id(),
+                    folder,
+                    files.apply(plans(host)),
+                    "spec.json",
+                    text -> {
+                      RunSpec stored = SpecJson.readRun(text, path);
+                      return stored.batch().orElseThrow(() -> new ClusterException(keyTaken(stored)));
+                    },
+                    run.shapes().get(0).logPrefix()));
+        Optional<Rejection> rejection = receipt.rejection().filter(why -> !why.withdrawn());
+        if (rejection.isEmpty()) {
+          room.took(host, 1);
+          return new Placed(SpecJson.readRun(receipt.description(), path), receipt.batch());
+        }
+        engine.store().remove(List.of(run.id()));
+        refusals.add(refusal(engine, run, host, rejection.get()));
+        if (!rejection.get().forLackOfRoom()) {
+          throw new ClusterException(String.join("\n", refusals));
+        }
+      }
+    }
+    throw new ClusterException(
+        String.join("\n", refusals) + " Wait for some jobs to end; a sweep feeds the queue by itself.");
+  }
+
+  public static String refusal(Engine engine, RunSpec run, Host host, Rejection rejection) {
+    String what =
+        switch (run.kind()) {
+          case ALLOCATION -> "the allocation";
+          case SWEEP -> "sweep \"" + run.name() + "\"";
+          default -> "job \"" + run.name() + "\"";
+        };
+    return "%s refused %s on %s: %s"
+        .formatted(engine.scheduler().name(), what, host.name(), rejection.words().strip());
+  }
+
+  public static String keyTaken(RunSpec stored) {
+    return "The key \"%s\" belongs to %s, which is a %s. Choose another key."
+        .formatted(
+            stored.key().orElse(""), stored.id(), stored.kind() == RunSpec.Kind.SWEEP ? "sweep" : "job");
+  }
+}

@@ -1,0 +1,88 @@
+package dev.berth.internal.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.berth.Command;
+import dev.berth.spi.Sh;
+import dev.berth.spi.Site;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** The files that a new folder on the cluster starts with. */
+public final class RunFiles {
+  private static final String WRAPPER = Scripts.load("store/wrapper.sh").text();
+
+  private final Map<String, byte[]> files = new LinkedHashMap<>();
+
+  public RunFiles add(String name, String text) {
+    files.put(name, text.getBytes(UTF_8));
+    return this;
+  }
+
+  public RunFiles addAll(RunFiles more) {
+    files.putAll(more.files);
+    return this;
+  }
+
+  public RunFiles addWrapper() {
+    return add("wrapper.sh", WRAPPER);
+  }
+
+  /** Adds a batch job's command under {@code prefix}, which is empty or ends with a slash. */
+  public RunFiles addCommand(
+      String prefix, Site site, Command command, String checkpoints, String output) {
+    add(
+        prefix + "command.sh",
+        "export BERTH_CHECKPOINT_DIR="
+            + Sh.quote(checkpoints)
+            + "\nexport BERTH_OUTPUT_DIR="
+            + Sh.quote(output)
+            + "\nmkdir -p \"$BERTH_CHECKPOINT_DIR\" \"$BERTH_OUTPUT_DIR\" || exit\n"
+            + CommandScript.render(site, command));
+    if (!command.secretEnv().isEmpty()) {
+      add(prefix + "secrets", secrets(command));
+    }
+    command.stdin().ifPresent(bytes -> files.put(prefix + "stdin", bytes));
+    return this;
+  }
+
+  /** Returns the lines that export a command's secrets. */
+  public static String secrets(Command command) {
+    StringBuilder lines = new StringBuilder();
+    command
+        .secretEnv()
+        .forEach((name, value) -> lines.append("export " + name + "=" + Sh.quote(value) + "\n"));
+    return lines.toString();
+  }
+
+  /** Returns each file's text, with a note in place of secrets and input. */
+  public Map<String, String> shown() {
+    Map<String, String> texts = new LinkedHashMap<>();
+    files.forEach(
+        (name, bytes) ->
+            texts.put(
+                name,
+                name.matches("(.*/)?(secrets|stdin)") ? "(not shown)\n" : new String(bytes, UTF_8)));
+    return texts;
+  }
+
+  /** Returns an archive of a folder with the last name of {@code path}, for {@code unpack.sh}. */
+  public byte[] archive(String path) {
+    String folder = path.substring(path.lastIndexOf('/') + 1);
+    try {
+      ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+      TarWriter tar = new TarWriter(bytes).directory(folder, 0700);
+      for (Map.Entry<String, byte[]> file : files.entrySet()) {
+        int mode = file.getKey().endsWith(".sh") ? 0700 : 0600;
+        tar.file(folder + "/" + file.getKey(), mode, file.getValue());
+      }
+      tar.finish();
+      return bytes.toByteArray();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

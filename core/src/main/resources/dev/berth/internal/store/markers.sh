@@ -1,0 +1,12 @@
+# shellcheck shell=bash
+# Prints the markers of each job folder in the arguments as NAME NUL TEXT NUL, and a NUL after each.
+for job; do
+  # Listing the folder comes first, since that makes NFS forget which names were missing.
+  for file in "$job"/attempt-* "$job"/{holder,note,cancelled,done,result}; do
+    [[ -s $file ]] || continue
+    IFS= read -r -d '' text <"$file"
+    [[ -n $text ]] || exit
+    printf '%s\0%s\0' "${file##*/}" "$text"
+  done
+  printf '\0'
+done

@@ -1,0 +1,16 @@
+# shellcheck shell=bash
+# Writes markers that only the first writer may set, and announces them.
+# Arguments: the work directory, the marker's name, then a job's id, folder and text for each job.
+events=$1/events name=$2
+shift 2
+umask 077
+set -C
+while (($#)); do
+  [[ -d $2 || ${2%/*} != */points || ! -d ${2%/*/*} ]] || mkdir -p "$2"
+  if [[ -d $2 && ! -s $2/$name ]]; then
+    # An empty marker is what a full disk leaves.
+    printf '%s\n' "$3" 2>/dev/null >"$2/$name" || [[ -s $2/$name ]] || printf '%s\n' "$3" >|"$2/$name" || exit
+    echo "$1 $name"
+  fi
+  shift 3
+done >>"$events"

@@ -1,0 +1,10 @@
+# shellcheck shell=bash
+# Removes run directories. Arguments: the work directory, then their ids.
+cd "$1/runs" 2>/dev/null || exit 0
+shift
+for id; do
+  # The rename takes the run out of sight at once, so no client reads half of it.
+  [[ ! -f $id/spec.json ]] || { mv "$id" ".old-$id-$$" && rm -rf ".old-$id-$$"; } || exit
+done
+# Clients notice that the file has shrunk, and then read their jobs' markers afresh.
+[[ ! -f ../events ]] || (($(wc -c <../events) < 4000000)) || : >../events

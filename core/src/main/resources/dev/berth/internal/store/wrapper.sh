@@ -1,0 +1,123 @@
+# shellcheck shell=bash disable=SC2154,SC2329,SC2317
+# Runs one attempt of a Berth job and records how it went. The job script sets the berth_ variables.
+umask_before=$(umask)
+umask 077
+job=$berth_run inputs=$berth_run
+export BERTH_JOB_ID=${berth_run##*/} BERTH_ATTEMPT=1
+if [[ ${berth_points+set} ]]; then
+  point=${berth_points[berth_index]}
+  job=$berth_run/points/$point inputs=$berth_run/points/${point%%.*}
+  BERTH_JOB_ID+=.$point
+  [[ -d $job ]] || mkdir -p "$job"
+fi
+out=$job/stdout err=$job/stderr
+[[ -z ${berth_logs-} ]] || out=$berth_logs.$BERTH_JOB_ID.out err=$berth_logs.$BERTH_JOB_ID.err
+
+# A marker appears whole, by rename. The line in "events" tells clients to come and read it.
+mark() {
+  { echo "$2" && times; } >"$job/.$1" && mv -f "$job/.$1" "$job/$1"
+  echo "$BERTH_JOB_ID $1" >>"${berth_run%/*/*}/events"
+}
+sizes() { echo $(($(wc -c <"$out"))) $(($(wc -c <"$err"))); }
+give_up() {
+  mark 'done' "$1 $(date +%s) - $2"
+  exit 1
+}
+memory_kills() {
+  local path
+  path=$(sed -n 's/^0:://p; s|^[0-9]*:memory:|/memory|p' /proc/self/cgroup | head -n 1)
+  grep -hs '^oom_kill ' "/sys/fs/cgroup$path/memory.events" "/sys/fs/cgroup$path/memory.oom_control"
+} 2>/dev/null
+signal() { kill -s "$1" -- "-$pid" 2>/dev/null; }
+alarm() {
+  set -m
+  { sleep "$1" && kill -s "$2" $$; } </dev/null >/dev/null 2>&1 &
+  set +m
+  alarms+=("-$!")
+  disown
+}
+
+# One scheduler job owns the folder: a requeue passes, and a twin from a repeated submit leaves.
+if ! ln -sn "$berth_scheduler_id" "$job/claim" && [[ $(readlink "$job/claim") != "$berth_scheduler_id" ]]; then
+  echo "Berth: $job is not writable from $HOSTNAME, or another job runs it."
+  exit 1
+fi 2>/dev/null
+if [[ -e $job/done ]]; then
+  read -r state _ <"$job/done"
+  [[ $state == SUCCEEDED ]]
+  exit
+fi
+while [[ -e $job/attempt-$BERTH_ATTEMPT ]]; do BERTH_ATTEMPT=$((BERTH_ATTEMPT + 1)); done
+[[ ! -e $job/cancelled && ! -e $job/result ]] || give_up STOPPED cancelled
+((BERTH_ATTEMPT <= berth_attempts)) || give_up STOPPED restarted
+(umask "$umask_before" && : >>"$out" && : >>"$err") || give_up FAILED logs
+
+cause=none alarms=() input=/dev/null kills_before=$(memory_kills)
+[[ ! -e $inputs/stdin ]] || input=$inputs/stdin
+mark "attempt-$BERTH_ATTEMPT" "$(date +%s) $berth_scheduler_id $(sizes) $HOSTNAME"
+
+# The command gets a process group of its own, so that a signal reaches all of it.
+set -m
+(
+  umask "$umask_before"
+  # shellcheck disable=SC1091
+  [[ ! -e $inputs/secrets ]] || . "$inputs/secrets"
+  exec bash "$inputs/command.sh"
+) <"$input" >>"$out" 2>>"$err" &
+set +m
+pid=$!
+
+on_warning() {
+  [[ $cause != none ]] || cause=$1
+  signal "$berth_signal"
+}
+on_term() {
+  [[ $cause == limit ]] || cause=terminated
+  if ((berth_attempts > 1)) && [[ ! -e $job/cancelled ]]; then signal "$berth_signal"; else signal TERM; fi
+  # KILL may follow before the command has ended.
+  mark "attempt-$BERTH_ATTEMPT.exit" "STOPPED $(date +%s) - $cause"
+}
+if ((berth_attempts > 1)); then
+  trap 'on_warning warned; alarm "$berth_grace" ALRM' "$berth_signal"
+  trap 'on_warning limit' VTALRM
+fi
+trap on_term TERM
+trap '[[ $cause != none ]] || cause=limit; signal TERM; alarm 5 PROF' ALRM
+trap 'signal KILL' PROF
+[[ -z ${berth_warn_after-} ]] || alarm "$berth_warn_after" VTALRM
+[[ -z ${berth_stop_after-} ]] || alarm "$berth_stop_after" ALRM
+
+while kill -0 "$pid"; do wait "$pid"; done 2>/dev/null
+wait "$pid" 2>/dev/null
+code=$?
+# A scheduler that stops a job signals all of its processes, and may have reached the command first.
+[[ $cause != none ]] || ((code != 137 && code != 143)) || sleep 1
+# The rest of the group may still be writing a checkpoint, or the last of its output.
+for ((naps = 0; naps < 5 || naps < berth_grace * 5; naps++)); do
+  if ! signal 0 || [[ $cause == none && $naps -ge 5 ]]; then break; fi
+  sleep 0.2
+done
+signal KILL
+((${#alarms[@]} == 0)) || kill -- "${alarms[@]}" 2>/dev/null
+[[ $cause != none || $(memory_kills) == "$kills_before" ]] || cause=memory
+
+resumable=$((berth_attempts > 1))
+[[ ! -e $job/cancelled ]] || resumable=0
+case $cause:$code:$resumable in
+  none:0:* | memory:0:* | *:0:1) state=SUCCEEDED ;;
+  none:* | memory:*) state=FAILED ;;
+  *) state=STOPPED ;;
+esac
+ending="$state $(date +%s) $code $cause $(sizes)"
+finish() {
+  mark 'done' "$ending"
+  [[ $state != SUCCEEDED && ${berth_points+set} || ! -e $inputs/secrets ]] || rm -f "$inputs/secrets"
+}
+again=$((resumable && BERTH_ATTEMPT < berth_attempts))
+[[ $state == STOPPED ]] || again=0
+((again)) || finish
+mark "attempt-$BERTH_ATTEMPT.exit" "$ending"
+# After TERM the scheduler may still requeue the job by itself, so the folder stays open.
+if ((again)) && ! berth_requeue "$cause" && [[ $cause != terminated ]]; then finish; fi
+[[ $state != STOPPED ]] || ((code != 0)) || code=143
+exit "$code"
