@@ -1,5 +1,8 @@
 package dev.berth;
 
+import dev.berth.internal.Clusters;
+import dev.berth.internal.Previews;
+
 /** Short ways to say things, for {@code import static dev.berth.Berth.*}. */
 public final class Berth {
   private Berth() {}
@@ -17,5 +20,25 @@ public final class Berth {
   /** Asks for CPUs and no GPU. */
   public static Resources cpu(int count) {
     return Resources.none().cpus(count);
+  }
+
+  /**
+   * Returns the files that submitting a job would write, with no connection. Paths stay as the
+   * profile has them, and dependencies are left out.
+   *
+   * @throws ClusterException if the job breaks a rule of the site
+   */
+  public static Preview preview(Profile profile, JobSpec spec) {
+    return Previews.of(profile, spec);
+  }
+
+  /** Like {@link Cluster#doctor()}, but a login that fails is a finding too. */
+  public static Diagnosis doctor(Profile profile) {
+    return doctor(profile, ConnectOptions.defaults());
+  }
+
+  /** Like {@link #doctor(Profile)}, with a prompter of the caller's. */
+  public static Diagnosis doctor(Profile profile, ConnectOptions options) {
+    return Clusters.doctor(profile, options);
   }
 }

@@ -1,5 +1,6 @@
 package dev.berth;
 
+import dev.berth.internal.Clusters;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -11,6 +12,25 @@ import java.util.List;
  * <p>This and the other handles are for Berth to implement: later releases may add methods.
  */
 public interface Cluster extends AutoCloseable {
+  /**
+   * Logs in, and finds the scheduler if the profile names none.
+   *
+   * @throws ConnectionException if the host cannot be reached, or refuses the login
+   */
+  static Cluster connect(Profile profile) {
+    return connect(profile, ConnectOptions.defaults());
+  }
+
+  /** Connects to {@link Profile#named(String) the profile of this name}. */
+  static Cluster connect(String profileName) {
+    return connect(Profile.named(profileName));
+  }
+
+  /** Like {@link #connect(Profile)}, with a prompter, a progress listener or further schedulers. */
+  static Cluster connect(Profile profile, ConnectOptions options) {
+    return Clusters.connect(profile, options);
+  }
+
   /** Returns the profile this was connected with. */
   Profile profile();
 
@@ -19,6 +39,15 @@ public interface Cluster extends AutoCloseable {
 
   /** Returns the login node, for light work such as {@code git pull}. */
   Runner login();
+
+  /** Returns the files that the login node sees. */
+  RemoteFiles files();
+
+  /** Builds an environment now, unless it is built. Otherwise its first use does that. */
+  void prepare(Environment environment);
+
+  /** Builds an environment anew, as when a package without a fixed version has moved on. */
+  void rebuild(Environment environment);
 
   /**
    * Asks for resources and waits until they are granted; the progress listener hears why it waits.
@@ -88,6 +117,28 @@ public interface Cluster extends AutoCloseable {
    * returns their ids.
    */
   List<String> prune(Duration age);
+
+  /** Returns each node, with the GPUs, CPUs and memory that are free on it. */
+  Availability availability();
+
+  /** Returns the user's jobs that wait or run, whether Berth submitted them or not. */
+  QueueSnapshot queue();
+
+  /** Returns all users' jobs that wait or run, as far as the site shows them. */
+  QueueSnapshot queueOfEveryone();
+
+  /**
+   * Cancels any job of the user's, by the scheduler's id that {@link #queue()} shows or by Berth's.
+   */
+  void cancel(String id);
+
+  /** Cancels all of the user's jobs, whether Berth submitted them or not. */
+  void cancelAll();
+
+  /**
+   * Checks the login, the scheduler, accounts, the work directory and tools, and says what to mend.
+   */
+  Diagnosis doctor();
 
   /** Releases every allocation that was made here and not detached, and logs out. Jobs go on. */
   @Override

@@ -21,6 +21,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -74,7 +75,7 @@ final class Courier {
       } catch (IOException e) {
         throw failedHere(e);
       } catch (UncheckedIOException e) {
-        throw failedHere(e.getCause());
+        throw failedHere(Objects.requireNonNull(e.getCause()));
       }
     }
   }

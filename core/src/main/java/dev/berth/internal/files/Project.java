@@ -15,6 +15,7 @@ import java.security.DigestInputStream;
 import java.security.MessageDigest;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoField;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -136,7 +137,7 @@ final class Project {
   }
 
   private String stamp(LocalFile file) {
-    Duration tick = file.changed().getNano() == 0 ? COARSE_TICK : FINE_TICK;
+    Duration tick = file.changed().get(ChronoField.NANO_OF_SECOND) == 0 ? COARSE_TICK : FINE_TICK;
     return file.changed().plus(tick).isBefore(scanned)
         ? nanos(file.modified()) + "." + nanos(file.changed())
         : TOO_FRESH;

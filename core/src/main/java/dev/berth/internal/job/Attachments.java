@@ -103,7 +103,12 @@ public final class Attachments {
     JobTracker job =
         new JobTracker(
             JobFacts.wrapped(
-                spec.id(), spec.name(), spec.kind(), spec.shapes().get(0), batch.folder(), batch.folder() + "/output"));
+                spec.id(),
+                spec.name(),
+                spec.kind(),
+                spec.shapes().get(0),
+                batch.folder(),
+                batch.folder() + "/output"));
     job.place(monitor.engine().scheduler(), batch, 0);
     return monitor.adopt(job);
   }

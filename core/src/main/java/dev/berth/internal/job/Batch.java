@@ -18,7 +18,9 @@ public record Batch(BatchSpec spec, String folder, boolean queued, Optional<Stri
   public static Batch stored(Engine engine, BatchSpec spec, Stored stored) {
     if (!stored.accepted().isEmpty()
         && spec.scheduler().equals(engine.scheduler().name())
-        && engine.scheduler().readSubmitReply(engine.hosts().any(), Reply.of(0, stored.accepted(), ""))
+        && engine
+                .scheduler()
+                .readSubmitReply(engine.hosts().any(), Reply.of(0, stored.accepted(), ""))
             instanceof SubmitOutcome.Accepted accepted) {
       return new Batch(spec, stored.folder(), true, Optional.of(accepted.schedulerId()));
     }
@@ -27,6 +29,7 @@ public record Batch(BatchSpec spec, String folder, boolean queued, Optional<Stri
 
   Optional<String> schedulerId(Scheduler scheduler, int index) {
     return acceptedId.map(
-        id -> spec.points().isEmpty() ? scheduler.singleJobId(id) : scheduler.arrayJobId(id, index));
+        id ->
+            spec.points().isEmpty() ? scheduler.singleJobId(id) : scheduler.arrayJobId(id, index));
   }
 }

@@ -32,7 +32,9 @@ public final class Cancellation {
           .store()
           .putMarkers(
               "cancelled",
-              jobs.stream().map(job -> new Note(job.facts().id(), job.facts().folder(), who)).toList());
+              jobs.stream()
+                  .map(job -> new Note(job.facts().id(), job.facts().folder(), who))
+                  .toList());
     } catch (ConnectionException e) {
       throw e;
     } catch (ClusterException e) {

@@ -25,7 +25,10 @@ public record Dependencies(List<JobTracker> waiting, Optional<Ending> failure) {
         jobs.stream()
             .filter(job -> job.state().isFinal() && job.state() != JobState.SUCCEEDED)
             .map(job -> "its dependency " + job.facts().id() + " ended as " + job.state())
-            .map(why -> new Ending(JobState.CANCELLED, OptionalInt.empty(), Instant.now(), List.of(), why))
+            .map(
+                why ->
+                    new Ending(
+                        JobState.CANCELLED, OptionalInt.empty(), Instant.now(), List.of(), why))
             .findFirst();
     if (failure.isPresent()) {
       return new Dependencies(List.of(), failure);

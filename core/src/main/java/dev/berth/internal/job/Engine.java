@@ -9,11 +9,16 @@ import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Reporter;
 import dev.berth.spi.Scheduler;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 
 /** What the parts that serve one cluster share. */
 public record Engine(
-    Hosts hosts, Scheduler scheduler, RunStore store, Environments environments, Reporter reporter) {
+    Hosts hosts,
+    Scheduler scheduler,
+    RunStore store,
+    Environments environments,
+    Reporter reporter) {
   public static Engine of(Hosts hosts, Scheduler scheduler, Reporter reporter) {
     Host primary = hosts.primary();
     return new Engine(
@@ -47,6 +52,13 @@ public record Engine(
     return scheduler.queuePerHost()
         ? hosts.named(batch.machine(), batch.host())
         : Optional.of(hosts.any());
+  }
+
+  /** Returns a host for each queue that can be reached. */
+  public List<Host> queueHosts() {
+    return scheduler.queuePerHost()
+        ? hosts.names().stream().flatMap(name -> hosts.reach(name).stream()).toList()
+        : List.of(hosts.any());
   }
 
   /** Like {@link #queueHost}, for work that cannot do without. */

@@ -34,7 +34,8 @@ public final class Explainer {
       return new Explanation(
           title
               + (job.state() == JobState.RUNNING ? " is running" : " is suspended by the scheduler")
-              + last.map(attempt -> " on " + attempt.node() + ", since " + attempt.started()).orElse("")
+              + last.map(attempt -> " on " + attempt.node() + ", since " + attempt.started())
+                  .orElse("")
               + (attempts.size() > 1 ? ", as attempt " + attempts.size() : "")
               + ".",
           false);
@@ -70,11 +71,16 @@ public final class Explainer {
                 ? " Give it more attempts with resumable(n)."
                 : " Submit it again; resumable() does that by itself.";
     String reason = ending.reason().isEmpty() ? "." : ": " + ending.reason() + ".";
-    String code = ending.exitCode().isPresent() ? " with exit code " + ending.exitCode().getAsInt() : "";
+    String code =
+        ending.exitCode().isPresent() ? " with exit code " + ending.exitCode().getAsInt() : "";
     return title(job)
         + switch (ending.state()) {
           case SUCCEEDED -> (held ? " has ended" : " succeeded") + reason;
-          case FAILED -> " failed" + code + reason + (ending.causes().isEmpty() ? "" : " See " + job.stderr() + ".");
+          case FAILED ->
+              " failed"
+                  + code
+                  + reason
+                  + (ending.causes().isEmpty() ? "" : " See " + job.stderr() + ".");
           case CANCELLED ->
               (held ? " was released" : " was cancelled")
                   + (ending.reason().startsWith("by ") ? " " + ending.reason() + "." : reason);

@@ -21,9 +21,9 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Follows the one file in which all jobs announce their markers, and the scheduler's event log if it
- * has one. An announcement is only a hint: appends from two nodes can overwrite each other on NFS,
- * and then the queue watcher finds the job gone and reads its markers.
+ * Follows the one file in which all jobs announce their markers, and the scheduler's event log if
+ * it has one. An announcement is only a hint: appends from two nodes can overwrite each other on
+ * NFS, and then the queue watcher finds the job gone and reads its markers.
  */
 final class FileWatcher {
   private static final Duration LONGEST_REST = Duration.ofSeconds(1);
@@ -113,7 +113,8 @@ final class FileWatcher {
         .scheduler()
         .eventLog()
         .ifPresent(
-            log -> engine.hosts().reached().forEach(host -> logs.put(log.path(host), host.machine())));
+            log ->
+                engine.hosts().reached().forEach(host -> logs.put(log.path(host), host.machine())));
     return logs;
   }
 
@@ -154,11 +155,17 @@ final class FileWatcher {
       return List.of();
     }
     Map<String, JobStatus> latest = new HashMap<>();
-    statuses.forEach(status -> latest.put(status.schedulerId(), status));
+    statuses.forEach(
+        status ->
+            latest.merge(
+                status.schedulerId(),
+                status,
+                (first, next) -> first.state().isFinal() ? first : next));
     List<JobTracker> heard = new ArrayList<>();
     for (JobTracker job : monitor.watched()) {
       JobStatus status = latest.get(job.schedulerId());
-      if (status != null && job.batch().filter(in -> in.spec().machine().equals(machine)).isPresent()) {
+      if (status != null
+          && job.batch().filter(in -> in.spec().machine().equals(machine)).isPresent()) {
         // An event that was read with a start marker may be the older of the two.
         boolean overtaken =
             status.state() == JobState.PENDING

@@ -132,7 +132,10 @@ public final class JobHandle extends LiveOutput implements Job {
   private JobResult result() {
     JobLogs logs = new JobLogs(monitor, job, () -> {});
     return new JobOutcome(
-        job.facts(), job.ending().orElseThrow(), job.attempts(), Captured.from(logs, logs.settled()));
+        job.facts(),
+        job.ending().orElseThrow(),
+        job.attempts(),
+        Captured.from(logs, logs.settled()));
   }
 
   @Override
@@ -196,7 +199,8 @@ public final class JobHandle extends LiveOutput implements Job {
     // The jobs of one script share a run directory.
     String run = id().split("\\.", -1)[0];
     if (monitor.watched().stream().anyMatch(other -> other.facts().id().startsWith(run + "."))) {
-      throw new JobException(id(), "Other jobs of the same script have not ended. Await them first.", null);
+      throw new JobException(
+          id(), "Other jobs of the same script have not ended. Await them first.", null);
     }
     monitor.engine().store().remove(List.of(run));
   }

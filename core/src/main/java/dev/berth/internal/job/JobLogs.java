@@ -28,7 +28,9 @@ record JobLogs(Monitor monitor, JobTracker job, Runnable whileWaiting) implement
         monitor
             .engine()
             .store()
-            .read(List.of(new FileRange(facts.stdout(), stdout), new FileRange(facts.stderr(), stderr)));
+            .read(
+                List.of(
+                    new FileRange(facts.stdout(), stdout), new FileRange(facts.stderr(), stderr)));
     Slice out = rewoundIfEmptied(slices.get(0), wait);
     Slice err = rewoundIfEmptied(slices.get(1), wait);
     boolean ended = over && !isLate(out, err);
@@ -76,7 +78,11 @@ record JobLogs(Monitor monitor, JobTracker job, Runnable whileWaiting) implement
     monitor.tailer().add(watch);
     try {
       monitor.await(
-          job, () -> watch.changed() || job.state().isFinal(), whileWaiting, Deadline.FOREVER, () -> "");
+          job,
+          () -> watch.changed() || job.state().isFinal(),
+          whileWaiting,
+          Deadline.FOREVER,
+          () -> "");
     } finally {
       monitor.tailer().remove(watch);
     }

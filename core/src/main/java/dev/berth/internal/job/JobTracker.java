@@ -106,7 +106,9 @@ public final class JobTracker {
 
   /** Tells whether its logs can grow. Only the scheduler knows when a user's own script starts. */
   synchronized boolean mayBeWriting() {
-    return !markers.attempts().isEmpty() || state() != JobState.PENDING || facts.kind() == Kind.SCRIPT;
+    return !markers.attempts().isEmpty()
+        || state() != JobState.PENDING
+        || facts.kind() == Kind.SCRIPT;
   }
 
   synchronized boolean wasHeardOf() {
@@ -207,7 +209,9 @@ public final class JobTracker {
         markers.lastExit().map(Exit::at).or(() -> ending().map(Ending::at)).orElseGet(Instant::now);
     return markers
         .lastAttempt()
-        .map(start -> Duration.ofSeconds(Math.max(0, Duration.between(start.at(), end).toSeconds())));
+        .map(
+            start ->
+                Duration.ofSeconds(Math.max(0, Duration.between(start.at(), end).toSeconds())));
   }
 
   public synchronized List<Attempt> attempts() {

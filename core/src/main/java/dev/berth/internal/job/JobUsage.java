@@ -33,10 +33,15 @@ record JobUsage(
   @Override
   public String toString() {
     Optional<Duration> cpuAsked =
-        requested.cpus().stream().mapToObj(cpus -> elapsed.multipliedBy((long) cpus * requested.nodes())).findFirst();
+        requested.cpus().stream()
+            .mapToObj(cpus -> elapsed.multipliedBy((long) cpus * requested.nodes()))
+            .findFirst();
     return TextTable.of("", "USED", "OF")
         .row("time", Units.format(elapsed), requested.time().map(Units::format).orElse("-"))
-        .row("CPU time", cpuTime.map(Units::format).orElse("-"), cpuAsked.map(Units::format).orElse("-"))
+        .row(
+            "CPU time",
+            cpuTime.map(Units::format).orElse("-"),
+            cpuAsked.map(Units::format).orElse("-"))
         .row("peak memory", bytes(peakMemoryBytes), bytes(requested.memoryBytes()))
         .toString();
   }

@@ -94,6 +94,17 @@ public final class Monitor {
     queue.awaitQuery();
   }
 
+  /** Asks soon how the jobs stand, since some may have been acted on behind their handles. */
+  public void doubtAll() {
+    watched().forEach(JobTracker::forgetHearsay);
+    queue.hurry();
+  }
+
+  /** Cancels every job that is watched, also those that the scheduler does not have yet. */
+  public void cancelWatched() {
+    Cancellation.cancel(this, List.copyOf(watched()));
+  }
+
   void askSoon() {
     queue.hurry();
   }
@@ -137,7 +148,12 @@ public final class Monitor {
           .putMarkers(
               "result",
               endings.entrySet().stream()
-                  .map(e -> new Note(e.getKey().facts().id(), e.getKey().facts().folder(), e.getValue().text()))
+                  .map(
+                      e ->
+                          new Note(
+                              e.getKey().facts().id(),
+                              e.getKey().facts().folder(),
+                              e.getValue().text()))
                   .toList());
       read(List.copyOf(endings.keySet()));
     } catch (ClusterException e) {
@@ -169,7 +185,11 @@ public final class Monitor {
    * it brings back a link that needs a prompt, and runs {@code meanwhile} after each change.
    */
   public void await(
-      Object lock, BooleanSupplier done, Runnable meanwhile, Duration timeout, Supplier<String> what) {
+      Object lock,
+      BooleanSupplier done,
+      Runnable meanwhile,
+      Duration timeout,
+      Supplier<String> what) {
     Deadline deadline = Deadline.in(timeout);
     while (!done.getAsBoolean()) {
       checkOpen();

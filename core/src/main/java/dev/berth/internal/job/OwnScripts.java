@@ -22,14 +22,20 @@ public final class OwnScripts {
   public static List<JobTracker> submit(Monitor monitor, Submissions submissions, Path file) {
     String text = RecipeFiles.readText(file);
     if (text.isBlank()) {
-      throw new IllegalArgumentException(file + " is empty. Give an sbatch script or a submit file.");
+      throw new IllegalArgumentException(
+          file + " is empty. Give an sbatch script or a submit file.");
     }
     String name = String.valueOf(file.getFileName()).replaceFirst("(?<=.)\\.\\w+$", "");
     RunSpec run =
         RunSpec.single(
-            Kind.SCRIPT, name, Optional.empty(), String.valueOf(file.getFileName()), JobShape.plain(Resources.none()));
+            Kind.SCRIPT,
+            name,
+            Optional.empty(),
+            String.valueOf(file.getFileName()),
+            JobShape.plain(Resources.none()));
     Placed placed =
-        submissions.place(run, submissions.dependencies(List.of()), plans -> plans.script(run, text));
+        submissions.place(
+            run, submissions.dependencies(List.of()), plans -> plans.script(run, text));
     try {
       List<JobTracker> jobs = trackers(monitor, placed.spec(), placed.batch(), "");
       monitor.watch(jobs);
@@ -37,14 +43,19 @@ public final class OwnScripts {
     } catch (ClusterException e) {
       throw new JobException(
           run.id(),
-          file + " is submitted as " + run.id() + ", but its jobs could not be listed. " + e.getMessage(),
+          file
+              + " is submitted as "
+              + run.id()
+              + ", but its jobs could not be listed. "
+              + e.getMessage(),
           e);
     }
   }
 
   /** Returns the jobs in {@code listing}; if that is empty, the scheduler is asked for it, once. */
   static List<JobTracker> trackers(Monitor monitor, RunSpec run, Batch batch, String listing) {
-    List<String> lines = (listing.isEmpty() ? list(monitor.engine(), batch) : listing).lines().toList();
+    List<String> lines =
+        (listing.isEmpty() ? list(monitor.engine(), batch) : listing).lines().toList();
     List<JobTracker> jobs = new ArrayList<>();
     for (int line = 0; line + 2 < lines.size(); line += 3) {
       String[] head = lines.get(line).split(" ", 2);
@@ -77,8 +88,10 @@ public final class OwnScripts {
             batch.spec().created(),
             Resources.none());
     StringBuilder listing = new StringBuilder();
-    for (ScriptJob job : engine.scheduler().scriptJobs(engine.requireQueueHost(batch.spec()), whole)) {
-      listing.append(job.index() + " " + job.schedulerId() + "\n" + job.stdout() + "\n" + job.stderr() + "\n");
+    for (ScriptJob job :
+        engine.scheduler().scriptJobs(engine.requireQueueHost(batch.spec()), whole)) {
+      listing.append(
+          job.index() + " " + job.schedulerId() + "\n" + job.stdout() + "\n" + job.stderr() + "\n");
     }
     engine.store().putFile(batch.folder() + "/script-jobs", listing.toString());
     return listing.toString();

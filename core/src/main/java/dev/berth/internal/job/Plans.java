@@ -32,7 +32,11 @@ public record Plans(Scheduler scheduler, Site site, String hostName) {
   public static Draft draft(Site site, JobSpec job) {
     RunSpec spec =
         RunSpec.single(
-            Kind.JOB, job.name(), job.key(), job.command().toString(), JobShape.of(site, job, job.name()));
+            Kind.JOB,
+            job.name(),
+            job.key(),
+            job.command().toString(),
+            JobShape.of(site, job, job.name()));
     String folder = RunStore.folder(site, spec.id());
     return new Draft(
         spec,
@@ -78,7 +82,9 @@ public record Plans(Scheduler scheduler, Site site, String hostName) {
                 batch.jobName(),
                 folder,
                 shape.resources(),
-                batch.points().isEmpty() ? OptionalInt.empty() : OptionalInt.of(batch.points().size()),
+                batch.points().isEmpty()
+                    ? OptionalInt.empty()
+                    : OptionalInt.of(batch.points().size()),
                 batch.maxParallel(),
                 run.kind() == Kind.ALLOCATION,
                 shape.resume(),
@@ -118,7 +124,10 @@ public record Plans(Scheduler scheduler, Site site, String hostName) {
     // The job must be back in the queue before the scheduler ends it for good.
     Duration margin = Deadline.shorter(TIME_TO_REQUEUE, resume.ahead().dividedBy(4));
     String timers =
-        " berth_signal=" + resume.signal() + " berth_grace=" + seconds(resume.ahead().minus(margin));
+        " berth_signal="
+            + resume.signal()
+            + " berth_grace="
+            + seconds(resume.ahead().minus(margin));
     if (limit.isEmpty()) {
       return timers;
     }
@@ -137,7 +146,8 @@ public record Plans(Scheduler scheduler, Site site, String hostName) {
   private static String words(List<String> points) {
     String first = points.get(0);
     for (int i = 0; i < points.size(); i++) {
-      if (first.contains(".") || !points.get(i).equals(Integer.toString(Integer.parseInt(first) + i))) {
+      if (first.contains(".")
+          || !points.get(i).equals(Integer.toString(Integer.parseInt(first) + i))) {
         return String.join(" ", points);
       }
     }

@@ -38,7 +38,9 @@ public final class QueueRoom {
         || count.taken.since().compareTo(fits ? engine.duration("queryInterval") : RECOUNT) > 0) {
       try {
         long live =
-            engine.scheduler().live(host, List.of()).stream().filter(job -> !job.state().isFinal()).count();
+            engine.scheduler().live(host, List.of()).stream()
+                .filter(job -> !job.state().isFinal())
+                .count();
         count = new Count((int) live, Deadline.now());
         counts.put(host.name(), count);
       } catch (ClusterException e) {

@@ -143,10 +143,13 @@ final class QueueWatcher {
         } else {
           gone.put(job, own);
         }
-        statuses.stream().filter(status -> isUnwanted(job, status)).forEach(status -> unwanted.add(status.schedulerId()));
+        statuses.stream()
+            .filter(status -> isUnwanted(job, status))
+            .forEach(status -> unwanted.add(status.schedulerId()));
       }
       // The markers are read after the queue, so a job that has just ended is not taken for lost.
-      monitor.read(jobs.stream().filter(job -> gone.containsKey(job) || lagsBehind(job, queue)).toList());
+      monitor.read(
+          jobs.stream().filter(job -> gone.containsKey(job) || lagsBehind(job, queue)).toList());
       monitor.review(jobs);
       gone.keySet().removeIf(job -> job.state().isFinal());
       recall(host, gone);
@@ -173,7 +176,10 @@ final class QueueWatcher {
     if (gone.isEmpty()) {
       return;
     }
-    Optional<Map<Key, List<JobStatus>>> history = history(host, gone.keySet().stream().filter(job -> job.markers().cancelledBy().isEmpty()).toList());
+    Optional<Map<Key, List<JobStatus>>> history =
+        history(
+            host,
+            gone.keySet().stream().filter(job -> job.markers().cancelledBy().isEmpty()).toList());
     gone.forEach(
         (job, ending) ->
             job.miss(
@@ -181,21 +187,27 @@ final class QueueWatcher {
                 history.map(
                     records ->
                         records.getOrDefault(key(job), List.of()).stream()
-                            .filter(old -> job.schedulerId().isEmpty() || old.schedulerId().equals(job.schedulerId()))
+                            .filter(
+                                old ->
+                                    job.schedulerId().isEmpty()
+                                        || old.schedulerId().equals(job.schedulerId()))
                             .toList())));
     monitor.review(gone.keySet());
   }
 
   private Optional<Map<Key, List<JobStatus>>> history(Host host, List<JobTracker> jobs) {
     try {
-      return Optional.of(jobs.isEmpty() ? Map.of() : index(engine.scheduler().history(host, refs(jobs))));
+      return Optional.of(
+          jobs.isEmpty() ? Map.of() : index(engine.scheduler().history(host, refs(jobs))));
     } catch (ClusterException e) {
       LOG.debug("No records from the scheduler on {}: {}", host.name(), e.getMessage());
       return Optional.empty();
     }
   }
 
-  /** Picks the job from among its twins: the one that ran the command, or else one that still may. */
+  /**
+   * Picks the job from among its twins: the one that ran the command, or else one that still may.
+   */
   private static Optional<JobStatus> own(JobTracker job, List<JobStatus> statuses) {
     boolean claimed = !job.markers().attempts().isEmpty();
     return statuses.stream()
@@ -207,7 +219,8 @@ final class QueueWatcher {
 
   /** A twin, or a job whose cancelling did not reach the scheduler, would only waste a turn. */
   private static boolean isUnwanted(JobTracker job, JobStatus status) {
-    boolean twin = !job.markers().attempts().isEmpty() && !status.schedulerId().equals(job.schedulerId());
+    boolean twin =
+        !job.markers().attempts().isEmpty() && !status.schedulerId().equals(job.schedulerId());
     boolean waits = status.state() == JobState.PENDING || status.state() == JobState.HELD;
     return waits && (twin || job.markers().cancelledBy().isPresent());
   }
@@ -218,7 +231,8 @@ final class QueueWatcher {
   }
 
   private static Map<Key, List<JobStatus>> index(List<JobStatus> statuses) {
-    return statuses.stream().collect(groupingBy(status -> new Key(status.jobName(), status.index())));
+    return statuses.stream()
+        .collect(groupingBy(status -> new Key(status.jobName(), status.index())));
   }
 
   private static List<JobRef> refs(List<JobTracker> jobs) {

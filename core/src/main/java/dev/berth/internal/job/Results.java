@@ -2,9 +2,11 @@ package dev.berth.internal.job;
 
 import dev.berth.ClusterException;
 import dev.berth.internal.transport.Threads;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 /** Completes users' futures on a few threads, and fails those that are left when it is closed. */
 final class Results {
   private final Executor threads = Threads.limited("results", 4);
-  private final Set<CompletableFuture<?>> open = ConcurrentHashMap.newKeySet();
+  private final Set<CompletableFuture<?>> open =
+      Collections.synchronizedSet(Collections.newSetFromMap(new IdentityHashMap<>()));
   private volatile @Nullable ClusterException closed;
 
   <T> CompletableFuture<T> afterOrOnClose(CompletableFuture<?> event, Supplier<T> value) {
@@ -28,6 +31,6 @@ final class Results {
 
   void close(ClusterException why) {
     closed = why;
-    open.forEach(result -> result.completeExceptionally(why));
+    List.copyOf(open).forEach(result -> result.completeExceptionally(why));
   }
 }

@@ -24,6 +24,7 @@ record Standing(
   }
 
   static Standing ended(Ending ending, boolean mustRecord) {
-    return new Standing(ending.state(), ending.reason(), false, false, Optional.of(ending), mustRecord);
+    return new Standing(
+        ending.state(), ending.reason(), false, false, Optional.of(ending), mustRecord);
   }
 }

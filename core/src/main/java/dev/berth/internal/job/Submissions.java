@@ -84,7 +84,13 @@ public final class Submissions {
             after,
             plans -> {
               RunFiles files = plans.single(draft, after.refs());
-              after.failure().ifPresent(ending -> files.add("result", ending.text() + "\n").add("withdrawn", ending.reason() + "\n"));
+              after
+                  .failure()
+                  .ifPresent(
+                      ending ->
+                          files
+                              .add("result", ending.text() + "\n")
+                              .add("withdrawn", ending.reason() + "\n"));
               return files;
             });
     if (placed.spec.kind() != draft.spec().kind()) {
@@ -98,7 +104,8 @@ public final class Submissions {
               "its key names an earlier job, which runs another command: " + placed.spec.command());
     }
     boolean earlier = !placed.spec.created().equals(draft.spec().created());
-    return Attachments.track(monitor, placed.spec, placed.batch, earlier || after.failure().isPresent());
+    return Attachments.track(
+        monitor, placed.spec, placed.batch, earlier || after.failure().isPresent());
   }
 
   Placed place(RunSpec run, Dependencies after, Function<Plans, RunFiles> files) {
@@ -124,7 +131,9 @@ public final class Submissions {
                     "spec.json",
                     text -> {
                       RunSpec stored = SpecJson.readRun(text, path);
-                      return stored.batch().orElseThrow(() -> new ClusterException(keyTaken(stored)));
+                      return stored
+                          .batch()
+                          .orElseThrow(() -> new ClusterException(keyTaken(stored)));
                     },
                     run.shapes().get(0).logPrefix()));
         Optional<Rejection> rejection = receipt.rejection().filter(why -> !why.withdrawn());
@@ -140,7 +149,8 @@ public final class Submissions {
       }
     }
     throw new ClusterException(
-        String.join("\n", refusals) + " Wait for some jobs to end; a sweep feeds the queue by itself.");
+        String.join("\n", refusals)
+            + " Wait for some jobs to end; a sweep feeds the queue by itself.");
   }
 
   public static String refusal(Engine engine, RunSpec run, Host host, Rejection rejection) {
@@ -157,6 +167,8 @@ public final class Submissions {
   public static String keyTaken(RunSpec stored) {
     return "The key \"%s\" belongs to %s, which is a %s. Choose another key."
         .formatted(
-            stored.key().orElse(""), stored.id(), stored.kind() == RunSpec.Kind.SWEEP ? "sweep" : "job");
+            stored.key().orElse(""),
+            stored.id(),
+            stored.kind() == RunSpec.Kind.SWEEP ? "sweep" : "job");
   }
 }

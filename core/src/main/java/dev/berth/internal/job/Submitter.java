@@ -64,7 +64,8 @@ public final class Submitter {
    */
   public record Rejection(String words, boolean forLackOfRoom, boolean withdrawn) {}
 
-  private record Try(String description, int number, Optional<Reply> reply, boolean adopted, String withdrawn) {}
+  private record Try(
+      String description, int number, Optional<Reply> reply, boolean adopted, String withdrawn) {}
 
   private final Engine engine;
   private final Duration spacing;
@@ -103,7 +104,10 @@ public final class Submitter {
     Deadline deadline = Deadline.in(engine.duration("outageTimeout"));
     for (Try attempt = first; ; ) {
       if (!attempt.withdrawn.isEmpty()) {
-        return new Receipt(first.description, unconfirmed, Optional.of(new Rejection(attempt.withdrawn, false, true)));
+        return new Receipt(
+            first.description,
+            unconfirmed,
+            Optional.of(new Rejection(attempt.withdrawn, false, true)));
       }
       if (attempt.adopted || !spec.scheduler().equals(engine.scheduler().name())) {
         return new Receipt(first.description, found, Optional.empty());
@@ -141,7 +145,8 @@ public final class Submitter {
 
   private Reply send(Host host, Request request, int number, byte[] archive) {
     Waits.sleep(takeTurn());
-    String logFolder = request.logPrefix.map(path -> path.substring(0, path.lastIndexOf('/') + 1)).orElse("");
+    String logFolder =
+        request.logPrefix.map(path -> path.substring(0, path.lastIndexOf('/') + 1)).orElse("");
     return host.run(
         SUBMIT
             .with(request.folder, request.description, Integer.toString(number), logFolder)
@@ -177,7 +182,9 @@ public final class Submitter {
         fields.get(6).strip());
   }
 
-  /** A controller that wakes from a stall may answer a query before the submit queued ahead of it. */
+  /**
+   * A controller that wakes from a stall may answer a query before the submit queued ahead of it.
+   */
   private boolean isQueued(Host host, Batch batch, Deadline deadline) {
     String subject = "submitting " + batch.spec().jobName();
     engine.reporter().status(subject, "no clear answer from the scheduler; looking for the job");
@@ -209,14 +216,30 @@ public final class Submitter {
     List<JobRef> refs =
         List.of(
             new JobRef(
-                spec.jobName(), 0, Optional.empty(), batch.folder(), batch.folder(), spec.created(), Resources.none()));
+                spec.jobName(),
+                0,
+                Optional.empty(),
+                batch.folder(),
+                batch.folder(),
+                spec.created(),
+                Resources.none()));
     return named(spec, engine.scheduler().live(host, refs).stream())
-        .or(() -> engine.store().markers(List.of(batch.folder())).get(0).lastAttempt().map(start -> start.schedulerId()))
+        .or(
+            () ->
+                engine
+                    .store()
+                    .markers(List.of(batch.folder()))
+                    .get(0)
+                    .lastAttempt()
+                    .map(start -> start.schedulerId()))
         .or(() -> named(spec, engine.scheduler().history(host, refs).stream()));
   }
 
   private static Optional<String> named(BatchSpec spec, Stream<JobStatus> statuses) {
-    return statuses.filter(job -> job.jobName().equals(spec.jobName())).map(JobStatus::schedulerId).findFirst();
+    return statuses
+        .filter(job -> job.jobName().equals(spec.jobName()))
+        .map(JobStatus::schedulerId)
+        .findFirst();
   }
 
   private static JobException unknown(Request request, ClusterException cause) {

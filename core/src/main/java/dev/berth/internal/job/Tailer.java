@@ -57,13 +57,21 @@ final class Tailer {
   private Duration step() {
     // A job that waits in the queue writes nothing.
     List<Watch> due = watches.stream().filter(watch -> watch.job.mayBeWriting()).toList();
-    List<String> paths = due.stream().flatMap(watch -> watch.sizes.keySet().stream()).distinct().toList();
+    List<String> paths =
+        due.stream().flatMap(watch -> watch.sizes.keySet().stream()).distinct().toList();
     if (paths.isEmpty()) {
       lastActivity = Deadline.now();
       return watches.isEmpty() ? Deadline.FOREVER : Duration.ofMillis(100);
     }
     List<String> lines =
-        engine.hosts().any().run(SIZES.with(paths)).orThrow("Cannot read a log").stdout().lines().toList();
+        engine
+            .hosts()
+            .any()
+            .run(SIZES.with(paths))
+            .orThrow("Cannot read a log")
+            .stdout()
+            .lines()
+            .toList();
     Map<String, Long> sizes = new HashMap<>();
     for (int i = 0; i < paths.size(); i++) {
       sizes.put(paths.get(i), Long.parseLong(lines.get(i).strip().split(" ", -1)[0]));

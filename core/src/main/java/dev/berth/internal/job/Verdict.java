@@ -56,7 +56,9 @@ record Verdict(JobFacts job, Placement placement, Markers markers, Hearsay heard
     if (done.cause().equals("logs")) {
       return certain(
           FAILED,
-          "its log " + job.stdout() + " cannot be written from the node. Use a folder on the shared file system");
+          "its log "
+              + job.stdout()
+              + " cannot be written from the node. Use a folder on the shared file system");
     }
     if (done.stopped() && markers.cancelledBy().isPresent()) {
       return certain(CANCELLED, markers.cancelledBy().get());
@@ -74,8 +76,10 @@ record Verdict(JobFacts job, Placement placement, Markers markers, Hearsay heard
     if (placement == Placement.WAITING_FOR_ROOM) {
       return markers.cancelledBy().flatMap(who -> certain(CANCELLED, who));
     }
-    if (markers.done().isPresent() && heard.status().filter(s -> s.state() == PENDING).isPresent()) {
-      // The scheduler took the node away and will start the job again, only for it to leave at once.
+    if (markers.done().isPresent()
+        && heard.status().filter(s -> s.state() == PENDING).isPresent()) {
+      // The scheduler took the node away and will start the job again, only for it to leave at
+      // once.
       return Optional.of(byLastExit(PREEMPTED, ""));
     }
     if (heard.absences() == 0) {
@@ -106,7 +110,10 @@ record Verdict(JobFacts job, Placement placement, Markers markers, Hearsay heard
           finished && !overrules ? recorded(SUCCEEDED, "") : recorded(word.state(), word.reason()));
     }
     if (markers.done().isPresent()) {
-      return Optional.of(interruption().map(cause -> byLastExit(cause.state(), cause.reason())).orElseGet(this::byLastExit));
+      return Optional.of(
+          interruption()
+              .map(cause -> byLastExit(cause.state(), cause.reason()))
+              .orElseGet(this::byLastExit));
     }
     boolean wroteNothing = markers.attempts().isEmpty() && word.state() == FAILED;
     if (job.kind() == Kind.SCRIPT) {
@@ -139,10 +146,13 @@ record Verdict(JobFacts job, Placement placement, Markers markers, Hearsay heard
   }
 
   private Optional<Standing> withNoWord() {
-    if (heard.absences() < 2) {
+    // Records that end with a live job outrank a queue that does not list it.
+    if (heard.absences() < 2 || heard.history().filter(records -> !records.isEmpty()).isPresent()) {
       return Optional.empty();
     }
-    if (markers.lastExit().isPresent() && heard.history().filter(List::isEmpty).isPresent() && markers.done().isPresent()) {
+    if (markers.lastExit().isPresent()
+        && heard.history().filter(List::isEmpty).isPresent()
+        && markers.done().isPresent()) {
       return Optional.of(byLastExit());
     }
     if (!absentFor(grace)) {
@@ -165,18 +175,26 @@ record Verdict(JobFacts job, Placement placement, Markers markers, Hearsay heard
   private Standing byLastExit() {
     Optional<Start> last = markers.lastAttempt();
     boolean restarted = markers.done().filter(done -> done.cause().equals("restarted")).isPresent();
-    if (last.isEmpty() || restarted || !markers.lastExit().map(Exit::cause).orElse("").equals("terminated")) {
+    if (last.isEmpty()
+        || restarted
+        || !markers.lastExit().map(Exit::cause).orElse("").equals("terminated")) {
       return byLastExit(last.map(attempt -> cause(job, attempt)).orElse(CANCELLED), "");
     }
     Duration ran = Duration.between(last.get().at(), markers.lastExit().orElseThrow().at());
     boolean atLimit =
-        job.shape().resources().time().filter(limit -> ran.plusSeconds(5).compareTo(limit) >= 0).isPresent();
+        job.shape()
+            .resources()
+            .time()
+            .filter(limit -> ran.plusSeconds(5).compareTo(limit) >= 0)
+            .isPresent();
     return atLimit
         ? byLastExit(TIMED_OUT, "")
         : byLastExit(CANCELLED, "by a TERM signal; the scheduler has no record of who sent it");
   }
 
-  /** Returns the ending that the last exit gives, with this state if it was stopped from outside. */
+  /**
+   * Returns the ending that the last exit gives, with this state if it was stopped from outside.
+   */
   private Standing byLastExit(JobState ifStopped, String why) {
     Optional<Exit> exit = markers.lastExit().filter(last -> !last.stopped());
     if (exit.isEmpty()) {
@@ -186,7 +204,8 @@ record Verdict(JobFacts job, Placement placement, Markers markers, Hearsay heard
     if (exit.get().cause().equals("memory") && code == 137) {
       return recorded(OUT_OF_MEMORY, "the kernel killed it");
     }
-    return recorded(code == 0 ? SUCCEEDED : FAILED, code > 128 ? "killed by signal " + (code - 128) : "");
+    return recorded(
+        code == 0 ? SUCCEEDED : FAILED, code > 128 ? "killed by signal " + (code - 128) : "");
   }
 
   private Standing stillThere() {
@@ -231,7 +250,9 @@ record Verdict(JobFacts job, Placement placement, Markers markers, Hearsay heard
 
   private String outOfAttempts() {
     int most = job.shape().maxAttempts();
-    return most > 1 && markers.attempts().size() >= most ? "all " + most + " attempts are used" : "";
+    return most > 1 && markers.attempts().size() >= most
+        ? "all " + most + " attempts are used"
+        : "";
   }
 
   private boolean absentFor(Duration time) {
@@ -250,14 +271,27 @@ record Verdict(JobFacts job, Placement placement, Markers markers, Hearsay heard
     List<JobState> causes = new ArrayList<>();
     markers.attempts().forEach(attempt -> causes.add(cause(job, attempt)));
     // A job that is cancelled while it waits for its next attempt did not end its last one so.
-    boolean waited = state == CANCELLED && markers.done().isEmpty() && markers.lastExit().isPresent();
+    boolean waited =
+        state == CANCELLED && markers.done().isEmpty() && markers.lastExit().isPresent();
     if (!causes.isEmpty() && !waited) {
       causes.set(causes.size() - 1, state);
     }
     OptionalInt code =
-        markers.lastExit().map(Exit::code).orElseGet(() -> state == SUCCEEDED || state == FAILED ? heard.ending().map(JobStatus::exitCode).orElse(OptionalInt.empty()) : OptionalInt.empty());
+        markers
+            .lastExit()
+            .map(Exit::code)
+            .orElseGet(
+                () ->
+                    state == SUCCEEDED || state == FAILED
+                        ? heard.ending().map(JobStatus::exitCode).orElse(OptionalInt.empty())
+                        : OptionalInt.empty());
     Instant at = markers.done().map(Exit::at).orElseGet(Instant::now);
-    return new Ending(state, code, at, List.copyOf(causes), markers.note().filter(note -> reason.isEmpty()).orElse(reason));
+    return new Ending(
+        state,
+        code,
+        at,
+        List.copyOf(causes),
+        markers.note().filter(note -> reason.isEmpty()).orElse(reason));
   }
 
   private static String joined(String first, String second) {

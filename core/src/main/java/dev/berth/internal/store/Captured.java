@@ -73,7 +73,9 @@ public record Captured(Slice stdout, Slice stderr) implements LogSource {
         + new String(bytes, start, bytes.length - start, UTF_8);
   }
 
-  /** Returns the end of standard error, or else of standard output, to follow an error's message. */
+  /**
+   * Returns the end of standard error, or else of standard output, to follow an error's message.
+   */
   public String lastWords() {
     String errors = lastLines(stderr);
     return errors.isEmpty() ? titled("stdout", lastLines(stdout)) : titled("stderr", errors);

@@ -25,7 +25,8 @@ public record JobShape(
 
   /** Returns the shape of a job that runs once and asks for nothing but resources. */
   public static JobShape plain(Resources resources) {
-    return new JobShape(resources, 1, Optional.empty(), Optional.empty(), Optional.empty(), List.of());
+    return new JobShape(
+        resources, 1, Optional.empty(), Optional.empty(), Optional.empty(), List.of());
   }
 
   /** Returns a spec's shape under the site's rules, for a run called {@code name}. */

@@ -72,7 +72,10 @@ public record Markers(
       }
       Duration cpu = Duration.ZERO;
       for (Matcher time = TIME.matcher(text); time.find(); ) {
-        cpu = cpu.plusMinutes(number(time, 1)).plusSeconds(number(time, 2)).plusMillis(number(time, 3));
+        cpu =
+            cpu.plusMinutes(number(time, 1))
+                .plusSeconds(number(time, 2))
+                .plusMillis(number(time, 3));
       }
       return Optional.of(
           new Exit(
@@ -188,7 +191,9 @@ public record Markers(
 
   private static Optional<String> line(Map<String, String> files, String name) {
     String text = files.getOrDefault(name, "");
-    return text.endsWith("\n") ? Optional.of(text.substring(0, text.length() - 1)) : Optional.empty();
+    return text.endsWith("\n")
+        ? Optional.of(text.substring(0, text.length() - 1))
+        : Optional.empty();
   }
 
   private static long number(Matcher matcher, int group) {

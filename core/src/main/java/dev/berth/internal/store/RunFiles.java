@@ -65,7 +65,9 @@ public final class RunFiles {
         (name, bytes) ->
             texts.put(
                 name,
-                name.matches("(.*/)?(secrets|stdin)") ? "(not shown)\n" : new String(bytes, UTF_8)));
+                name.matches("(.*/)?(secrets|stdin)")
+                    ? "(not shown)\n"
+                    : new String(bytes, UTF_8)));
     return texts;
   }
 

@@ -31,8 +31,8 @@ public final class RunIds {
   }
 
   /**
-   * Returns a name that no other submission has. A key's id comes back after its run is deleted, and
-   * the scheduler's records of the old job must not be taken for the new one.
+   * Returns a name that no other submission has. A key's id comes back after its run is deleted,
+   * and the scheduler's records of the old job must not be taken for the new one.
    */
   public static String jobName(String name, String id) {
     return plain(name, 40) + "-" + random(4) + "." + id;
@@ -44,9 +44,13 @@ public final class RunIds {
     return plain.isEmpty() ? "job" : plain.substring(0, Math.min(longest, plain.length()));
   }
 
+  public static boolean isId(String text) {
+    return ID.matcher(text.strip()).matches();
+  }
+
   /** Returns an id as the user gave it, less the white space of a copy and paste. */
   public static String checked(String id) {
-    if (!ID.matcher(id.strip()).matches()) {
+    if (!isId(id)) {
       throw new IllegalArgumentException(
           "\""
               + id

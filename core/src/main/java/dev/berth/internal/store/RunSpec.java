@@ -59,6 +59,15 @@ public record RunSpec(
 
   public RunSpec with(BatchSpec submission) {
     return new RunSpec(
-        id, kind, name, created, key, command, shapes, Optional.of(submission), points, maxParallel);
+        id,
+        kind,
+        name,
+        created,
+        key,
+        command,
+        shapes,
+        Optional.of(submission),
+        points,
+        maxParallel);
   }
 }

@@ -119,14 +119,18 @@ public final class RunStore {
   }
 
   public void putFile(String path, String text) {
-    shell.get().run(PUT_FILE.with(path).input(text.getBytes(UTF_8))).orThrow("Cannot write " + path);
+    shell
+        .get()
+        .run(PUT_FILE.with(path).input(text.getBytes(UTF_8)))
+        .orThrow("Cannot write " + path);
   }
 
   public List<Slice> read(List<FileRange> ranges) {
     List<String> arguments = new ArrayList<>();
     for (FileRange file : ranges) {
       arguments.addAll(
-          List.of(file.path, Long.toString(file.range.from()), Integer.toString(file.range.limit())));
+          List.of(
+              file.path, Long.toString(file.range.from()), Integer.toString(file.range.limit())));
     }
     return Slice.parse(
         ByteBuffer.wrap(

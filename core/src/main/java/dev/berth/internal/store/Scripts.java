@@ -11,11 +11,14 @@ import java.util.List;
 public final class Scripts {
   private Scripts() {}
 
-  /** Joins resources, named like {@code store/range.sh}, so that later ones can call earlier ones. */
+  /**
+   * Joins resources, named like {@code store/range.sh}, so that later ones can call earlier ones.
+   */
   public static Script load(String... names) {
     StringBuilder text = new StringBuilder();
     for (String name : names) {
-      text.append(Script.read(Scripts.class.getResourceAsStream("/dev/berth/internal/" + name)).text());
+      text.append(
+          Script.read(Scripts.class.getResourceAsStream("/dev/berth/internal/" + name)).text());
     }
     return Script.read(new ByteArrayInputStream(text.toString().getBytes(UTF_8)));
   }

@@ -33,7 +33,8 @@ public record Slice(long size, long from, byte[] bytes) {
     while (reply.hasRemaining()) {
       String[] header = line(reply).split(" ", -1);
       byte[] bytes = new byte[Integer.parseInt(header[2])];
-      if (bytes.length > 0 && (reply.remaining() <= bytes.length || reply.get(bytes).get() != '\n')) {
+      if (bytes.length > 0
+          && (reply.remaining() <= bytes.length || reply.get(bytes).get() != '\n')) {
         throw new ClusterException("A log was cut short while it was being read. Try again.");
       }
       slices.add(new Slice(Long.parseLong(header[0]), Long.parseLong(header[1]), bytes));
@@ -48,6 +49,6 @@ public record Slice(long size, long from, byte[] bytes) {
     while (reply.hasRemaining() && reply.get() != '\n') {
       length++;
     }
-    return new String(reply.array(), start, length, US_ASCII);
+    return new String(reply.array(), reply.arrayOffset() + start, length, US_ASCII);
   }
 }

@@ -154,7 +154,9 @@ public final class SpecJson {
 
   private static PointSpec point(JsonNode json) {
     Map<String, String> values = new LinkedHashMap<>();
-    json.required("values").properties().forEach(e -> values.put(e.getKey(), e.getValue().asText()));
+    json.required("values")
+        .properties()
+        .forEach(e -> values.put(e.getKey(), e.getValue().asText()));
     return new PointSpec(values, json.required("shape").asInt(), json.required("output").asText());
   }
 

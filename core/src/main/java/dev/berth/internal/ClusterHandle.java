@@ -1,0 +1,200 @@
+package dev.berth.internal;
+
+import dev.berth.Allocation;
+import dev.berth.Availability;
+import dev.berth.Cluster;
+import dev.berth.ClusterException;
+import dev.berth.Diagnosis;
+import dev.berth.Environment;
+import dev.berth.Job;
+import dev.berth.JobSpec;
+import dev.berth.Profile;
+import dev.berth.QueueSnapshot;
+import dev.berth.RemoteFiles;
+import dev.berth.Resources;
+import dev.berth.Runner;
+import dev.berth.internal.allocation.Allocations;
+import dev.berth.internal.allocation.LoginNode;
+import dev.berth.internal.files.LinkFiles;
+import dev.berth.internal.job.Engine;
+import dev.berth.internal.job.JobHandle;
+import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.job.Monitor;
+import dev.berth.internal.job.OwnScripts;
+import dev.berth.internal.job.Submissions;
+import dev.berth.internal.store.RunIds;
+import dev.berth.internal.transport.Host;
+import dev.berth.internal.view.Doctor;
+import dev.berth.internal.view.NodeTable;
+import dev.berth.internal.view.QueueTable;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+
+/** The user's side of a cluster. It hands each call to the part that serves it. */
+final class ClusterHandle implements Cluster {
+  private final Engine engine;
+  private final Monitor monitor;
+  private final Runs runs;
+  private final Submissions submissions;
+  private final Allocations allocations;
+  private final LoginNode login;
+  private final RemoteFiles files;
+
+  ClusterHandle(Engine engine) {
+    this.engine = engine;
+    this.monitor = new Monitor(engine);
+    this.runs = new Runs(monitor);
+    this.submissions = new Submissions(monitor, runs::job);
+    this.allocations = new Allocations(monitor, submissions);
+    this.login = new LoginNode(engine);
+    this.files =
+        new LinkFiles(
+            engine.hosts().primary(), () -> engine.hosts().any().link(), engine.reporter());
+  }
+
+  @Override
+  public Profile profile() {
+    return engine.profile();
+  }
+
+  @Override
+  public String scheduler() {
+    return engine.scheduler().name();
+  }
+
+  @Override
+  public Runner login() {
+    return login;
+  }
+
+  @Override
+  public RemoteFiles files() {
+    return files;
+  }
+
+  @Override
+  public void prepare(Environment environment) {
+    engine.environments().prepare(environment, false, this::allocate);
+  }
+
+  @Override
+  public void rebuild(Environment environment) {
+    engine.environments().prepare(environment, true, this::allocate);
+  }
+
+  @Override
+  public Allocation allocate(Resources resources) {
+    return allocations.allocate(resources);
+  }
+
+  @Override
+  public Allocation request(Resources resources) {
+    return allocations.request(resources);
+  }
+
+  @Override
+  public Allocation allocation(String id) {
+    return allocations.attach(runs.job(id));
+  }
+
+  @Override
+  public Job submit(JobSpec spec) {
+    return handle(submissions.submit(spec));
+  }
+
+  @Override
+  public List<Job> submitScript(Path script) {
+    return OwnScripts.submit(monitor, submissions, script).stream().map(this::handle).toList();
+  }
+
+  @Override
+  public Job job(String id) {
+    return handle(runs.job(id));
+  }
+
+  @Override
+  public List<Job> jobs() {
+    return runs.jobs().stream().map(this::handle).toList();
+  }
+
+  private Job handle(JobTracker job) {
+    return new JobHandle(monitor, job);
+  }
+
+  @Override
+  public List<String> sweepIds() {
+    return runs.sweepIds();
+  }
+
+  @Override
+  public List<String> prune(Duration age) {
+    return runs.prune(age);
+  }
+
+  @Override
+  public Availability availability() {
+    return NodeTable.of(engine.scheduler().availability(engine.hosts().any()));
+  }
+
+  @Override
+  public QueueSnapshot queue() {
+    return QueueTable.of(engine.scheduler().queue(engine.hosts().any(), false));
+  }
+
+  @Override
+  public QueueSnapshot queueOfEveryone() {
+    return QueueTable.of(engine.scheduler().queue(engine.hosts().any(), true));
+  }
+
+  @Override
+  public void cancel(String id) {
+    if (id.isBlank()) {
+      throw new IllegalArgumentException("A job's id cannot be blank. queue() shows the ids.");
+    }
+    if (RunIds.isId(id)) {
+      job(id).cancel();
+    } else {
+      engine.scheduler().cancel(engine.hosts().any(), List.of(id.strip()));
+      monitor.doubtAll();
+    }
+  }
+
+  @Override
+  public void cancelAll() {
+    monitor.cancelWatched();
+    engine.queueHosts().forEach(engine.scheduler()::cancelAll);
+  }
+
+  @Override
+  public Diagnosis doctor() {
+    return Doctor.examine(engine.hosts().any(), engine.scheduler());
+  }
+
+  @Override
+  public void close() {
+    ClusterException closed =
+        new ClusterException(this + " is closed. Connect again; its jobs go on.");
+    try {
+      allocations.close();
+    } finally {
+      login.close();
+      monitor.close(closed);
+      engine.hosts().close(closed);
+    }
+  }
+
+  @Override
+  public String toString() {
+    Host host = engine.hosts().primary();
+    return "Cluster "
+        + profile().name()
+        + " ("
+        + scheduler()
+        + ", "
+        + host.user()
+        + "@"
+        + host.machine()
+        + ")";
+  }
+}

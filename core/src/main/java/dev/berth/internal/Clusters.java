@@ -1,0 +1,55 @@
+package dev.berth.internal;
+
+import dev.berth.Cluster;
+import dev.berth.ClusterException;
+import dev.berth.ConnectOptions;
+import dev.berth.Diagnosis;
+import dev.berth.Profile;
+import dev.berth.internal.job.Engine;
+import dev.berth.internal.job.Hosts;
+import dev.berth.internal.transport.Host;
+import dev.berth.internal.transport.LocalTransport;
+import dev.berth.internal.transport.Reporter;
+import dev.berth.internal.transport.ssh.SshTransports;
+import dev.berth.internal.view.Doctor;
+import java.util.List;
+
+/** Makes a cluster out of a profile. */
+public final class Clusters {
+  private static final String THIS_MACHINE = "localhost";
+
+  private Clusters() {}
+
+  public static Cluster connect(Profile profile, ConnectOptions options) {
+    Schedulers schedulers = new Schedulers(options.schedulers());
+    // A missing module is reported before a login costs a second factor.
+    profile.setting("scheduler").ifPresent(schedulers::named);
+    List<String> names = profile.settingList("hosts");
+    Hosts hosts =
+        new Hosts(
+            names.isEmpty() ? List.of(THIS_MACHINE) : names,
+            name ->
+                Host.connect(
+                    name,
+                    profile,
+                    names.isEmpty()
+                        ? new LocalTransport()
+                        : SshTransports.create(profile, name, options.prompter()),
+                    schedulers.telltales()));
+    try {
+      return new ClusterHandle(
+          Engine.of(hosts, schedulers.on(hosts.primary()), new Reporter(options.progress())));
+    } catch (RuntimeException e) {
+      hosts.close(new ClusterException("The connection was given up.", e));
+      throw e;
+    }
+  }
+
+  public static Diagnosis doctor(Profile profile, ConnectOptions options) {
+    try (Cluster cluster = connect(profile, options)) {
+      return cluster.doctor();
+    } catch (ClusterException e) {
+      return Doctor.failedToConnect(profile, e);
+    }
+  }
+}

@@ -1,0 +1,110 @@
+package dev.berth.internal;
+
+import dev.berth.ClusterException;
+import dev.berth.Profile;
+import dev.berth.SchedulerProvider;
+import dev.berth.internal.direct.DirectScheduler;
+import dev.berth.internal.transport.Host;
+import dev.berth.spi.Scheduler;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** The schedulers that this program has, and the choice among them. */
+final class Schedulers {
+  /** The commands of schedulers whose modules Berth has, so that a missing module can be named. */
+  private static final Map<String, String> PUBLISHED =
+      Map.of("sbatch", "slurm", "condor_submit", "condor");
+
+  private final Map<String, Scheduler> byName = new TreeMap<>();
+
+  Schedulers(List<SchedulerProvider> added) {
+    add(new DirectScheduler());
+    // Berth's own loader may not be the thread's, as in JShell or an application server.
+    ServiceLoader.load(Scheduler.class).forEach(this::add);
+    ServiceLoader.load(Scheduler.class, Scheduler.class.getClassLoader()).forEach(this::add);
+    for (SchedulerProvider provider : added) {
+      if (!(provider instanceof Scheduler scheduler)) {
+        throw new IllegalArgumentException(
+            provider.getClass().getName() + " must implement dev.berth.spi.Scheduler.");
+      }
+      add(scheduler);
+    }
+  }
+
+  private void add(Scheduler scheduler) {
+    byName.put(scheduler.name(), scheduler);
+  }
+
+  List<String> telltales() {
+    return List.copyOf(namesByTelltale().keySet());
+  }
+
+  Scheduler named(String name) {
+    Scheduler scheduler = byName.get(name);
+    if (scheduler != null) {
+      return scheduler;
+    }
+    throw new ClusterException(
+        PUBLISHED.containsValue(name)
+            ? "The module for the scheduler \"%s\" is missing. Add dev.berth:berth-%s to the program's dependencies; a shaded jar must merge META-INF/services."
+                .formatted(name, name)
+            : "There is no scheduler \"%s\". Name one of %s, or add yours with ConnectOptions.scheduler(...)."
+                .formatted(
+                    name,
+                    Stream.concat(byName.keySet().stream(), PUBLISHED.values().stream())
+                        .distinct()
+                        .sorted()
+                        .toList()));
+  }
+
+  /** Returns the scheduler that the profile names, or else the one that the host has. */
+  Scheduler on(Host host) {
+    Scheduler scheduler = named(host.profile().setting("scheduler").orElseGet(() -> detect(host)));
+    Optional<String> missing = scheduler.telltaleCommand().filter(command -> !host.has(command));
+    if (missing.isPresent()) {
+      throw new ClusterException(
+          "The scheduler \"%s\" is not on %s: a login shell there finds no %s. Check the host, or add the command's folder to the profile's \"path\"."
+              .formatted(scheduler.name(), host.name(), missing.get()));
+    }
+    return scheduler;
+  }
+
+  /** Returns the scheduler for a profile when there is no host to ask. */
+  Scheduler offline(Profile profile) {
+    List<Scheduler> detectable =
+        byName.values().stream().filter(known -> known.telltaleCommand().isPresent()).toList();
+    if (profile.setting("scheduler").isEmpty() && detectable.size() != 1) {
+      throw new ClusterException(
+          "With no connection, the scheduler cannot be detected. Name it, as in profile.scheduler(\"slurm\").");
+    }
+    return profile.setting("scheduler").map(this::named).orElseGet(() -> detectable.get(0));
+  }
+
+  private String detect(Host host) {
+    Map<String, String> names = namesByTelltale();
+    List<String> found =
+        names.keySet().stream().filter(host::has).map(names::get).distinct().toList();
+    if (found.size() == 1) {
+      return found.get(0);
+    }
+    throw new ClusterException(
+        found.isEmpty()
+            ? "No scheduler was found on %s: a login shell there has none of %s. Add the scheduler's folder to the profile's \"path\"; or, for a machine where work may run as plain processes, use profile.scheduler(\"direct\")."
+                .formatted(host.name(), String.join(", ", names.keySet()))
+            : "%s has more than one scheduler: %s. Choose one, as in profile.scheduler(\"%s\")."
+                .formatted(host.name(), String.join(" and ", found), found.get(0)));
+  }
+
+  private Map<String, String> namesByTelltale() {
+    Map<String, String> names = new LinkedHashMap<>(new TreeMap<>(PUBLISHED));
+    byName.forEach(
+        (name, scheduler) ->
+            scheduler.telltaleCommand().ifPresent(command -> names.put(command, name)));
+    return names;
+  }
+}
