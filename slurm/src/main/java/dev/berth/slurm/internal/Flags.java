@@ -96,6 +96,10 @@ record Flags(Map<String, String> options, List<String> rest) {
     return named;
   }
 
+  static String clusters(Map<String, String> options) {
+    return byLongName(options).getOrDefault("clusters", "");
+  }
+
   static String spell(String name, String value) {
     return "--" + name + (value.isEmpty() ? "" : "=" + value);
   }

@@ -133,9 +133,9 @@ final class Records {
   private static String canceller(String uid, Map<String, String> users) {
     String user = users.getOrDefault(uid, "");
     if (uid.equals("0")) {
-      return "cancelled by root, which is Slurm itself or an administrator";
+      return "by root, which is Slurm itself or an administrator";
     }
-    return "cancelled by " + (user.isEmpty() ? "the user with id " + uid : user);
+    return "by " + (user.isEmpty() ? "the user with id " + uid : user);
   }
 
   private static String joined(Stream<String> items) {

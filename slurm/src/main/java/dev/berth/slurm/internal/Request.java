@@ -34,6 +34,11 @@ final class Request {
         throw new ClusterException(objection.get());
       }
     }
+    if (!Flags.clusters(raw).equals(Flags.clusters(profile.settingsUnder("options.slurm")))) {
+      throw new ClusterException(
+          "The Slurm option --clusters cannot be set for one job, since every later call has to go"
+              + " there too. Set the profile key \"options.slurm.clusters\".");
+    }
     put("nodes", Integer.toString(resources.nodes()));
     put(resources.nodes() == 1 && !raw.containsKey("nodes") ? "ntasks" : "ntasks-per-node", "1");
     resources.cpus().ifPresent(cpus -> put("cpus-per-task", Integer.toString(cpus)));

@@ -21,7 +21,7 @@ final class Tools {
 
   private Tools(Shell shell, Collection<String> clusters) {
     this.shell = shell;
-    String usual = clustersIn(shell.profile().settingsUnder("options.slurm"));
+    String usual = Flags.clusters(shell.profile().settingsUnder("options.slurm"));
     for (String cluster : clusters) {
       String named = cluster.isEmpty() ? usual : cluster;
       this.clusters.add(named.isEmpty() ? LOGINS_OWN : named);
@@ -55,12 +55,6 @@ final class Tools {
   }
 
   private static String cluster(JobRef job) {
-    return job.schedulerId()
-        .map(id -> JobId.parse(id).cluster())
-        .orElseGet(() -> clustersIn(job.resources().options("slurm")));
-  }
-
-  private static String clustersIn(Map<String, String> options) {
-    return Flags.byLongName(options).getOrDefault("clusters", "");
+    return job.schedulerId().map(id -> JobId.parse(id).cluster()).orElse("");
   }
 }

@@ -170,7 +170,7 @@ class QueueTest {
         history.stream()
             .map(each -> each.schedulerId() + " " + each.state() + " " + each.node())
             .toList());
-    assertEquals("cancelled by ada", history.get(1).reason());
+    assertEquals("by ada", history.get(1).reason());
     assertEquals(3, SLURM.history(saying(records), List.of(ref("array", 0, ""))).size());
   }
 
