@@ -114,13 +114,12 @@ public final class DirectScheduler implements Scheduler {
 
   @Override
   public List<JobStatus> history(Shell shell, List<JobRef> jobs) {
-    Set<List<String>> places = new LinkedHashSet<>();
+    Set<String> places = new LinkedHashSet<>();
     for (JobRef job : jobs) {
       String index = job.schedulerId().isPresent() ? Integer.toString(job.index()) : "all";
-      places.add(List.of(job.submissionDirectory(), index));
+      places.add(job.submissionDirectory() + "/" + index);
     }
-    return QueueScript.run(shell, "history", places.stream().flatMap(List::stream).toList())
-        .stream()
+    return QueueScript.run(shell, "history", List.copyOf(places)).stream()
         .map(line -> ending(line, shell.machine()))
         .toList();
   }

@@ -59,36 +59,34 @@ action_list() {
   unlock
 }
 
-# Arguments: pairs of a submission's folder and an index, or "all".
+# Arguments: FOLDER/INDEX or FOLDER/all for each submission's folder.
 action_history() {
-  local file line
-  folder=
-  while (($#)); do
-    if [[ $1 == "$folder" && -f $1/direct/next ]] || load "$1"; then
-      if [[ $2 == all ]]; then files=("$records"/ended/*[0-9]); else files=("$records/ended/$2"); fi
-      for file in "${files[@]}"; do
-        [[ -f $file ]] || continue
-        while read -r line; do echo "$id $name $array ${file##*/} $line"; done <"$file"
-      done
-    fi
-    shift 2
+  local job files file line loaded=''
+  for job in "${many[@]}"; do
+    [[ $loaded == "${job%/*}" ]] || load "${job%/*}" || { loaded='' && continue; }
+    loaded=$folder
+    files=("$records/ended/${job##*/}")
+    [[ $job != */all ]] || files=("$records"/ended/*[0-9])
+    for file in "${files[@]}"; do
+      [[ -f $file ]] || continue
+      while read -r line; do echo "$id $name $array ${file##*/} $line"; done <"$file"
+    done
   done
 }
 
 # Arguments: "ids", "names" or "all", and then those.
 action_cancel() {
   local by="cancelled by ${USER:-$(id -un)}" what=$1 link job loaded=''
-  shift
   lock
   if [[ $what == ids ]]; then
-    for job; do
+    for job in "${many[@]:1}"; do
       [[ $loaded == "${job%_*}" ]] || load_id "${job%_*}" || { loaded='' && continue; }
       loaded=$id
       if [[ $job == *_* ]]; then cancel_job "${job#*_}" "$by"; else cancel_submission "$by"; fi
     done
   else
     for link in "$state"/queue/*; do
-      load "$link" && [[ $what == all || " $* " == *" $name "* ]] && cancel_submission "$by"
+      load "$link" && [[ $what == all || " ${many[*]:1} " == *" $name "* ]] && cancel_submission "$by"
     done
   fi
   dispatch
@@ -123,4 +121,9 @@ action_machine() {
 
 [[ $2 == shell ]] || umask 077
 state=$1
-"action_$2" "${@:3}"
+action=$2
+shift 2
+# Old versions of bash copy all arguments at each call of a function, and there may be thousands.
+many=("$@")
+set -- "${many[@]:0:3}"
+"action_$action" "$@"
