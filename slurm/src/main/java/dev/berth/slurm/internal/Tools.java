@@ -7,7 +7,6 @@ import dev.berth.spi.Shell;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 

@@ -152,7 +152,18 @@ class BatchScriptTest {
 
   @ParameterizedTest
   @ValueSource(
-      strings = {"job-name", "-J", "--output", "out", "array", "wrap", "wait", "no-requeue", "-M", "a b"})
+      strings = {
+        "job-name",
+        "-J",
+        "--output",
+        "out",
+        "array",
+        "wrap",
+        "wait",
+        "no-requeue",
+        "-M",
+        "a b"
+      })
   void refusesOptionsThatWouldBreakIt(String name) {
     assertThrows(ClusterException.class, () -> plan(PLAIN, cpu(1).option("slurm", name, "x")));
   }
