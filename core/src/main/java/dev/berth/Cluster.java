@@ -136,6 +136,12 @@ public interface Cluster extends AutoCloseable {
   void cancelAll();
 
   /**
+   * Returns the free space and quota of home and scratch, and what Berth's own folders take. It
+   * walks none of the user's other folders.
+   */
+  Storage storage();
+
+  /**
    * Checks the login, the scheduler, accounts, the work directory and tools, and says what to mend.
    */
   Diagnosis doctor();

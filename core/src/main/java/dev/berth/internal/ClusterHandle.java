@@ -13,8 +13,10 @@ import dev.berth.QueueSnapshot;
 import dev.berth.RemoteFiles;
 import dev.berth.Resources;
 import dev.berth.Runner;
+import dev.berth.Storage;
 import dev.berth.internal.allocation.Allocations;
 import dev.berth.internal.allocation.LoginNode;
+import dev.berth.internal.files.Janitor;
 import dev.berth.internal.files.LinkFiles;
 import dev.berth.internal.job.Engine;
 import dev.berth.internal.job.JobHandle;
@@ -164,6 +166,11 @@ final class ClusterHandle implements Cluster {
   public void cancelAll() {
     monitor.cancelWatched();
     engine.queueHosts().forEach(engine.scheduler()::cancelAll);
+  }
+
+  @Override
+  public Storage storage() {
+    return new Janitor(engine.hosts().any(), runs, engine.reporter()).storage();
   }
 
   @Override

@@ -1,6 +1,8 @@
 package dev.berth.internal;
 
 import dev.berth.ClusterException;
+import dev.berth.internal.files.Janitor;
+import dev.berth.internal.files.Janitor.LiveRun;
 import dev.berth.internal.job.Attachments;
 import dev.berth.internal.job.Attachments.Run;
 import dev.berth.internal.job.JobTracker;
@@ -14,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The run directories of all kinds: finding their jobs, and removing those that are over. */
-final class Runs {
+final class Runs implements Janitor.Engine {
   private final Monitor monitor;
 
   Runs(Monitor monitor) {
@@ -54,7 +56,29 @@ final class Runs {
         .toList();
   }
 
-  List<String> prune(Duration age) {
+  /** A run whose jobs cannot be listed counts as live, so that what it uses is kept. */
+  @Override
+  public List<LiveRun> liveRuns() {
+    return all().entrySet().stream()
+        .filter(
+            run ->
+                run.getValue().isEmpty()
+                    || run.getValue().stream().anyMatch(job -> !job.state().isFinal()))
+        .map(Map.Entry::getKey)
+        .map(
+            run ->
+                new LiveRun(
+                    run.id(), run.kind() == RunSpec.Kind.JOB || run.kind() == RunSpec.Kind.SWEEP))
+        .toList();
+  }
+
+  @Override
+  public void forgetEnvironments() {
+    monitor.engine().environments().forget();
+  }
+
+  @Override
+  public List<String> prune(Duration age) {
     if (age.isNegative()) {
       throw new IllegalArgumentException(
           "An age cannot be negative. Duration.ZERO prunes all that has ended.");

@@ -21,6 +21,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
@@ -31,6 +32,9 @@ import java.util.regex.Pattern;
  * large one gets a stream, which takes longer to open but holds up no other call.
  */
 final class Courier {
+  /** How long a script may take that copies, measures or removes a whole tree. */
+  static final Duration WHOLE_TREE = Duration.ofHours(6);
+
   static final int SMALL = 1 << 20;
 
   private static final int MOST_TRIES = 8;

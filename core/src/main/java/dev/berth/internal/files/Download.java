@@ -3,6 +3,7 @@ package dev.berth.internal.files;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;
+import dev.berth.internal.store.Scripts;
 import dev.berth.internal.transport.LinkCutException;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
@@ -15,7 +16,8 @@ import java.nio.file.Path;
 
 /** Copies a file or a folder from the cluster. The first request brings all of a small one. */
 final class Download {
-  private static final Script DOWNLOAD = Scripts.load("download.sh");
+  private static final Script DOWNLOAD =
+      Scripts.load("files/common.sh", "files/download.sh").timeout(Courier.WHOLE_TREE);
 
   private Download() {}
 

@@ -6,6 +6,7 @@ import dev.berth.ClusterException;
 import dev.berth.RemoteFile;
 import dev.berth.RemoteFiles;
 import dev.berth.SyncResult;
+import dev.berth.internal.store.Scripts;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Link;
 import dev.berth.internal.transport.Reporter;
@@ -22,9 +23,9 @@ import java.util.function.Supplier;
 
 /** The files at the far end of a link: the login node's, or an allocation's. */
 public final class LinkFiles implements RemoteFiles {
-  private static final Script LIST = Scripts.load("list.sh");
-  private static final Script READ = Scripts.load("read.sh");
-  private static final Script WRITE = Scripts.load("write.sh");
+  private static final Script LIST = Scripts.load("files/common.sh", "files/list.sh");
+  private static final Script READ = Scripts.load("files/common.sh", "files/read.sh");
+  private static final Script WRITE = Scripts.load("files/common.sh", "files/write.sh");
   private static final int MOST_TO_READ = 8 << 20;
 
   private final Host host;

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.berth.SyncResult;
 import dev.berth.internal.files.Courier.Delivery;
 import dev.berth.internal.files.LocalFile.Kind;
+import dev.berth.internal.store.Scripts;
 import dev.berth.internal.store.TarWriter;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
@@ -32,8 +33,9 @@ import java.util.concurrent.ThreadLocalRandom;
 final class Sync {
   static final String RECORDS = ".berth-sync";
 
-  private static final Script LAST = Scripts.load("last-snapshot.sh");
-  private static final Script SNAPSHOT = Scripts.load("snapshot.sh");
+  private static final Script LAST = Scripts.load("files/common.sh", "files/last-snapshot.sh");
+  private static final Script SNAPSHOT =
+      Scripts.load("files/common.sh", "files/snapshot.sh").timeout(Courier.WHOLE_TREE);
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss-", Locale.ROOT).withZone(ZoneOffset.UTC);
   private static final int COPY_FAILED = 75;

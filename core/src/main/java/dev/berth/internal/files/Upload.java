@@ -2,6 +2,7 @@ package dev.berth.internal.files;
 
 import dev.berth.internal.files.Courier.Delivery;
 import dev.berth.internal.files.LocalFile.Kind;
+import dev.berth.internal.store.Scripts;
 import dev.berth.internal.store.TarWriter;
 import dev.berth.spi.Script;
 import java.io.IOException;
@@ -12,7 +13,7 @@ import java.util.List;
 
 /** Copies a file or a folder to the cluster, byte for byte. */
 final class Upload {
-  private static final Script UPLOAD = Scripts.load("upload.sh");
+  private static final Script UPLOAD = Scripts.load("files/common.sh", "files/upload.sh");
 
   private Upload() {}
 

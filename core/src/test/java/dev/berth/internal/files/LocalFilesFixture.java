@@ -14,6 +14,7 @@ import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Link;
 import dev.berth.internal.transport.LocalTransport;
 import dev.berth.internal.transport.Reporter;
+import dev.berth.spi.Sh;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -88,9 +89,14 @@ abstract class LocalFilesFixture {
 
   /** Returns files behind a session in which a bash script stands in for tar. */
   RemoteFiles filesWithTar(String body) throws IOException {
-    Path tar = put(temp, "bin/tar", "#!/usr/bin/env bash\nPATH=${PATH#*:}\n" + body + "\n");
-    Files.setAttribute(tar, "unix:mode", 0755);
-    return filesAfter("export PATH='" + tar.getParent() + "':$PATH");
+    tool("tar", body);
+    return filesAfter("export PATH=" + Sh.quote(temp + "/bin") + ":$PATH");
+  }
+
+  /** Writes a bash script into the folder bin, which must come first on its PATH. */
+  void tool(String name, String body) throws IOException {
+    Path script = put(temp, "bin/" + name, "#!/usr/bin/env bash\nPATH=${PATH#*:}\n" + body + "\n");
+    Files.setAttribute(script, "unix:mode", 0755);
   }
 
   Reporter reporter() {

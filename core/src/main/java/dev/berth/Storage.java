@@ -1,0 +1,37 @@
+package dev.berth;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The user's space on the cluster at one moment, and what Berth takes of it. It prints as a table,
+ * and its figures stay as they are after {@link #free()}.
+ */
+public interface Storage extends Iterable<StorageArea> {
+  /**
+   * Returns the file systems {@code home}, {@code scratch} if there is one and {@code work} if the
+   * work directory is in neither; Berth's folders {@code runs}, {@code code}, {@code environments}
+   * and {@code images}; and the profile's caches that exist, each under its variable's name.
+   */
+  List<StorageArea> areas();
+
+  /** Returns the area of that name, if there is one. */
+  Optional<StorageArea> area(String name);
+
+  /**
+   * Removes what Berth made, can make again, and no queued or running job uses: environments,
+   * images, caches and snapshots of code. It keeps each project's last snapshot, and any in which a
+   * job wrote or edited a file. While an allocation or a user's own script is queued or running, it
+   * cannot tell what is in use and removes none of these.
+   *
+   * @return the paths that were removed or emptied
+   */
+  List<String> free();
+
+  /**
+   * Like {@link #free()}, and also removes the run directories, with their logs and outputs, of
+   * jobs that ended more than {@code age} ago.
+   */
+  List<String> free(Duration age);
+}

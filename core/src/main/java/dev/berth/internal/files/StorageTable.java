@@ -1,0 +1,66 @@
+package dev.berth.internal.files;
+
+import dev.berth.Storage;
+import dev.berth.StorageArea;
+import dev.berth.spi.TextTable;
+import dev.berth.spi.Units;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** The areas as they were measured. */
+record StorageTable(List<StorageArea> areas, Janitor janitor) implements Storage {
+  record Row(
+      String name,
+      String path,
+      OptionalLong usedBytes,
+      OptionalLong quotaBytes,
+      OptionalLong freeBytes)
+      implements StorageArea {
+    @Override
+    public String toString() {
+      return "%s (%s): %s used, %s quota, %s free"
+          .formatted(name, path, size(usedBytes), size(quotaBytes), size(freeBytes));
+    }
+  }
+
+  @Override
+  public Optional<StorageArea> area(String name) {
+    return areas.stream().filter(area -> area.name().equals(name)).findFirst();
+  }
+
+  @Override
+  public List<String> free() {
+    return janitor.free();
+  }
+
+  @Override
+  public List<String> free(Duration age) {
+    return janitor.free(age);
+  }
+
+  @Override
+  public Iterator<StorageArea> iterator() {
+    return areas.iterator();
+  }
+
+  @Override
+  public String toString() {
+    TextTable table = TextTable.of("AREA", "USED", "QUOTA", "FREE", "PATH");
+    for (StorageArea area : areas) {
+      table.row(
+          area.name(),
+          size(area.usedBytes()),
+          size(area.quotaBytes()),
+          size(area.freeBytes()),
+          area.path());
+    }
+    return table.toString();
+  }
+
+  private static String size(OptionalLong bytes) {
+    return bytes.isPresent() ? Units.formatBytes(bytes.getAsLong()) : "-";
+  }
+}
