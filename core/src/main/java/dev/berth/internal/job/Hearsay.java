@@ -2,6 +2,7 @@ package dev.berth.internal.job;
 
 import dev.berth.internal.transport.Deadline;
 import dev.berth.spi.JobStatus;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
@@ -30,6 +31,20 @@ record Hearsay(
         absences + 1,
         absences == 0 ? Deadline.now() : firstAbsence,
         records.or(() -> history));
+  }
+
+  /** Returns the records of its attempts; none if asking for them failed. */
+  List<JobStatus> records() {
+    return history.orElse(List.of());
+  }
+
+  /** Tells whether the last record is of a job that has not ended. */
+  boolean recordedAsLive() {
+    return !records().isEmpty() && !records().get(records().size() - 1).state().isFinal();
+  }
+
+  boolean absentFor(Duration time) {
+    return absences > 0 && firstAbsence.since().compareTo(time) >= 0;
   }
 
   /** Returns how the scheduler says the job ended. Its records say more than its queue. */

@@ -136,6 +136,10 @@ public final class JobTracker {
     if (asked.nanos() - markersRead.nanos() < 0 || standing.state().isFinal()) {
       return;
     }
+    if (fresh.attempts().size() < markers.attempts().size()) {
+      // No attempt is ever taken back, so the folder is out of sight for the moment.
+      return;
+    }
     markersRead = asked;
     if (!fresh.attempts().equals(markers.attempts())) {
       newsSince = Deadline.now();
@@ -227,7 +231,7 @@ public final class JobTracker {
               start.node(),
               position < causes.size()
                   ? causes.get(position)
-                  : runs ? JobState.RUNNING : Verdict.cause(facts, start),
+                  : runs ? JobState.RUNNING : Endings.cause(facts, start),
               start.exit().map(Exit::code).orElse(OptionalInt.empty()),
               start.at(),
               start.exit().map(Exit::at),

@@ -1,19 +1,14 @@
 package dev.berth.internal.job;
 
 import dev.berth.ClusterException;
-import dev.berth.JobState;
 import dev.berth.WaitTimeoutException;
 import dev.berth.internal.store.Markers;
 import dev.berth.internal.store.Markers.Ending;
-import dev.berth.internal.store.RunStore.Note;
-import dev.berth.internal.store.Scripts;
 import dev.berth.internal.transport.Deadline;
 import dev.berth.internal.transport.Threads;
 import dev.berth.internal.transport.Waits;
-import dev.berth.spi.Script;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,13 +18,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Keeps every unfinished job of one cluster up to date, with a fixed number of threads. */
 public final class Monitor {
-  private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
-  private static final Script SCHEDULER_LOG = Scripts.load("job/scheduler-log.sh");
   private static final Duration GLANCE = Duration.ofSeconds(1);
 
   private final Engine engine;
@@ -38,6 +29,7 @@ public final class Monitor {
   private final FileWatcher files;
   private final QueueWatcher queue;
   private final Tailer tailer;
+  private final Recorder recorder;
   private final Executor listeners = Threads.limited("listeners", 1);
   private final Results results = new Results();
 
@@ -46,6 +38,7 @@ public final class Monitor {
     this.files = new FileWatcher(engine, this);
     this.queue = new QueueWatcher(engine, this);
     this.tailer = new Tailer(engine);
+    this.recorder = new Recorder(engine.store(), this::read);
   }
 
   public Engine engine() {
@@ -134,50 +127,8 @@ public final class Monitor {
       queue.hurry();
     }
     if (!endings.isEmpty()) {
-      record(endings);
+      recorder.record(endings);
     }
-  }
-
-  /** The first client to record an ending decides it, so that all clients agree for ever. */
-  private void record(Map<JobTracker, Ending> endings) {
-    try {
-      Map<String, String> logs = new HashMap<>();
-      endings.replaceAll((job, ending) -> withSchedulerLog(job, ending, logs));
-      engine
-          .store()
-          .putMarkers(
-              "result",
-              endings.entrySet().stream()
-                  .map(
-                      e ->
-                          new Note(
-                              e.getKey().facts().id(),
-                              e.getKey().facts().folder(),
-                              e.getValue().text()))
-                  .toList());
-      read(List.copyOf(endings.keySet()));
-    } catch (ClusterException e) {
-      LOG.debug("Could not record how {} jobs ended: {}", endings.size(), e.getMessage());
-    }
-    endings.forEach(JobTracker::conclude);
-  }
-
-  private Ending withSchedulerLog(JobTracker job, Ending ending, Map<String, String> logs) {
-    if (ending.state() != JobState.FAILED || !ending.causes().isEmpty() || job.batch().isEmpty()) {
-      return ending;
-    }
-    String log =
-        logs.computeIfAbsent(
-            job.batch().get().folder(),
-            folder -> engine.hosts().any().run(SCHEDULER_LOG.with(folder)).stdout().strip());
-    return log.isEmpty()
-        ? ending
-        : new Ending(
-            ending.state(),
-            ending.exitCode(),
-            ending.at(),
-            ending.causes(),
-            ending.reason() + ". The scheduler's log ends: " + log);
   }
 
   /**

@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -40,29 +41,54 @@ public record Markers(
       String node,
       Optional<Exit> exit) {}
 
+  /** How the command ended: by itself, or because it was stopped from outside. */
+  public enum Outcome {
+    SUCCEEDED,
+    FAILED,
+    STOPPED
+  }
+
+  /** What the wrapper saw disturb the command, or what kept it from starting. */
+  public enum Cause {
+    NONE,
+    /** The kernel killed a process of the job. */
+    MEMORY,
+    /** The wrapper's own timer. */
+    LIMIT,
+    /** The scheduler sent the warning signal. */
+    WARNED,
+    /** Somebody sent TERM. */
+    TERMINATED,
+    /** The job has a {@code cancelled} marker. */
+    CANCELLED,
+    /** The job was started once more than it has attempts. */
+    RESTARTED,
+    /** The logs cannot be written. */
+    LOGS
+  }
+
   /**
    * How the wrapper saw an attempt end.
    *
-   * @param word {@code SUCCEEDED}, {@code FAILED}, or {@code STOPPED} from outside
-   * @param code empty if the command did not run
-   * @param cause {@code none}, {@code memory}, {@code limit}, {@code warned} or {@code terminated};
-   *     or, if it did not run, {@code cancelled}, {@code restarted} or {@code logs}
+   * @param code empty if the command did not run, or has not exited yet
    */
   public record Exit(
-      String word,
+      Outcome outcome,
       Instant at,
       OptionalInt code,
-      String cause,
+      Cause cause,
       long stdoutSize,
       long stderrSize,
       Duration cpuTime) {
     private static final Pattern LINE =
-        Pattern.compile("(\\w+) (\\d{1,12}) (-|\\d{1,3}) (\\w+)(?: (\\d{1,18}) (\\d{1,18}))? *\n");
+        Pattern.compile(
+            "(%s) (\\d{1,12}) (-|\\d{1,3}) ((?i:%s))(?: (\\d{1,18}) (\\d{1,18}))? *\n"
+                .formatted(anyOf(Outcome.values()), anyOf(Cause.values())));
     // Bash's `times` writes the locale's decimal sign.
     private static final Pattern TIME = Pattern.compile("(\\d{1,9})m(\\d\\d?)\\D(\\d{3})s");
 
     public boolean stopped() {
-      return word.equals("STOPPED");
+      return outcome == Outcome.STOPPED;
     }
 
     static Optional<Exit> parse(String text) {
@@ -79,10 +105,10 @@ public record Markers(
       }
       return Optional.of(
           new Exit(
-              line.group(1),
+              Outcome.valueOf(line.group(1)),
               Instant.ofEpochSecond(number(line, 2)),
               exitCode(line.group(3)),
-              line.group(4),
+              Cause.valueOf(line.group(4).toUpperCase(Locale.ROOT)),
               number(line, 5),
               number(line, 6),
               cpu));
@@ -98,6 +124,11 @@ public record Markers(
       JobState state, OptionalInt exitCode, Instant at, List<JobState> causes, String reason) {
     private static final Pattern TEXT =
         Pattern.compile("(\\w+) (\\d{1,12}) (-|\\d{1,3}) ([\\w,]*)\n(.*)\n", Pattern.DOTALL);
+
+    /** Returns the same ending with another state and reason. */
+    public Ending with(JobState newState, String newReason) {
+      return new Ending(newState, exitCode, at, causes, newReason);
+    }
 
     /** Returns the text of a {@code result} marker, less the last line end. */
     public String text() {
@@ -142,7 +173,7 @@ public record Markers(
       if (!start.lookingAt()) {
         break;
       }
-      // The last attempt writes "done" first, and its own marker may not be there yet.
+      // The exit of an attempt that ends the job is in "done".
       boolean last = !files.containsKey("attempt-" + (number + 1));
       String own = files.getOrDefault("attempt-" + number + ".exit", "");
       attempts.add(
@@ -158,7 +189,7 @@ public record Markers(
         List.copyOf(attempts),
         // A command that ran has a start, so without one the folder is not all visible yet.
         done.filter(exit -> exit.code().isEmpty() || !attempts.isEmpty()),
-        Ending.parse(files.getOrDefault("result", "")),
+        Ending.parse(files.getOrDefault("result", "")).filter(ending -> ending.state().isFinal()),
         line(files, "cancelled"),
         line(files, "holder"),
         line(files, "note"));
@@ -194,6 +225,10 @@ public record Markers(
     return text.endsWith("\n")
         ? Optional.of(text.substring(0, text.length() - 1))
         : Optional.empty();
+  }
+
+  private static String anyOf(Enum<?>[] words) {
+    return Arrays.stream(words).map(Enum::name).collect(Collectors.joining("|"));
   }
 
   private static long number(Matcher matcher, int group) {

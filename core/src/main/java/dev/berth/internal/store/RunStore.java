@@ -23,6 +23,7 @@ public final class RunStore {
   private static final Script DESCRIBE = Scripts.load("store/describe.sh");
   private static final Script RANGES = Scripts.load("store/range.sh", "store/ranges.sh");
   private static final Script REMOVE = Scripts.load("store/remove.sh");
+  private static final Script SCHEDULER_LOG = Scripts.load("store/scheduler-log.sh");
   private static final int JOBS_PER_REQUEST = 500;
 
   /**
@@ -116,6 +117,11 @@ public final class RunStore {
       some.forEach(note -> arguments.addAll(List.of(note.jobId, note.folder, note.text)));
       shell.get().run(PUT_MARKERS.with(arguments)).orThrow("Cannot write under " + runs());
     }
+  }
+
+  /** Returns the last lines that the scheduler logged in a submission's folder. */
+  public String schedulerLog(String folder) {
+    return shell.get().run(SCHEDULER_LOG.with(folder)).stdout().strip();
   }
 
   public void putFile(String path, String text) {

@@ -54,21 +54,32 @@ public final class SpecJson {
 
   /** Reads a {@code spec.json}, whose path is for messages. */
   public static RunSpec readRun(String text, String path) {
-    return read(
-        text,
-        path,
-        json ->
-            new RunSpec(
-                json.required("id").asText(),
-                Kind.valueOf(json.required("kind").asText().toUpperCase(Locale.ROOT)),
-                json.required("name").asText(),
-                Instant.parse(json.required("created").asText()),
-                optional(json, "key").map(JsonNode::asText),
-                json.path("command").asText(),
-                list(json.required("shapes"), SpecJson::shape),
-                optional(json, "batch").map(SpecJson::batch),
-                list(json.path("points"), SpecJson::point),
-                count(json, "maxParallel")));
+    return read(text, path, json -> complete(run(json)));
+  }
+
+  private static RunSpec complete(RunSpec run) {
+    boolean whole =
+        run.kind() == Kind.SWEEP
+            ? run.points().stream().allMatch(p -> p.shape() >= 0 && p.shape() < run.shapes().size())
+            : run.batch().isPresent() && !run.shapes().isEmpty();
+    if (!whole) {
+      throw new IllegalArgumentException("A shape or the batch is missing.");
+    }
+    return run;
+  }
+
+  private static RunSpec run(JsonNode json) {
+    return new RunSpec(
+        json.required("id").asText(),
+        Kind.valueOf(json.required("kind").asText().toUpperCase(Locale.ROOT)),
+        json.required("name").asText(),
+        Instant.parse(json.required("created").asText()),
+        optional(json, "key").map(JsonNode::asText),
+        json.path("command").asText(),
+        list(json.required("shapes"), SpecJson::shape),
+        optional(json, "batch").map(SpecJson::batch),
+        list(json.path("points"), SpecJson::point),
+        count(json, "maxParallel"));
   }
 
   /** Reads a {@code batch.json}, whose path is for messages. */
@@ -79,8 +90,8 @@ public final class SpecJson {
   private static <T> T read(String text, String path, Function<JsonNode, T> reader) {
     try {
       JsonNode json = MAPPER.readTree(text);
-      int format = json.required("format").asInt();
-      if (format > FORMAT) {
+      String format = json.required("format").asText();
+      if (!format.equals(Integer.toString(FORMAT))) {
         throw new ClusterException(
             "%s has format %s, and this release of Berth reads up to format %s. Upgrade Berth."
                 .formatted(path, format, FORMAT));

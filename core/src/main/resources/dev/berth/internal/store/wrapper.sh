@@ -52,20 +52,8 @@ while [[ -e $job/attempt-$BERTH_ATTEMPT ]]; do BERTH_ATTEMPT=$((BERTH_ATTEMPT + 
 ((BERTH_ATTEMPT <= berth_attempts)) || give_up STOPPED restarted
 (umask "$umask_before" && : >>"$out" && : >>"$err") || give_up FAILED logs
 
-cause=none alarms=() input=/dev/null kills_before=$(memory_kills)
+cause=none pid='' alarms=() input=/dev/null kills_before=$(memory_kills)
 [[ ! -e $inputs/stdin ]] || input=$inputs/stdin
-mark "attempt-$BERTH_ATTEMPT" "$(date +%s) $berth_scheduler_id $(sizes) $HOSTNAME"
-
-# The command gets a process group of its own, so that a signal reaches all of it.
-set -m
-(
-  umask "$umask_before"
-  # shellcheck disable=SC1091
-  [[ ! -e $inputs/secrets ]] || . "$inputs/secrets"
-  exec bash "$inputs/command.sh"
-) <"$input" >>"$out" 2>>"$err" &
-set +m
-pid=$!
 
 on_warning() {
   [[ $cause != none ]] || cause=$1
@@ -73,7 +61,8 @@ on_warning() {
 }
 on_term() {
   [[ $cause == limit ]] || cause=terminated
-  if ((berth_attempts > 1)) && [[ ! -e $job/cancelled ]]; then signal "$berth_signal"; else signal TERM; fi
+  [[ ! -e $job/cancelled ]] || cause=cancelled
+  if ((berth_attempts > 1)) && [[ $cause != cancelled ]]; then signal "$berth_signal"; else signal TERM; fi
   # KILL may follow before the command has ended.
   mark "attempt-$BERTH_ATTEMPT.exit" "STOPPED $(date +%s) - $cause"
 }
@@ -84,6 +73,19 @@ fi
 trap on_term TERM
 trap '[[ $cause != none ]] || cause=limit; signal TERM; alarm 5 PROF' ALRM
 trap 'signal KILL' PROF
+mark "attempt-$BERTH_ATTEMPT" "$(date +%s) $berth_scheduler_id $(sizes) $HOSTNAME"
+
+# The command gets a process group of its own, so that a signal reaches all of it.
+set -m
+(
+  [[ $cause == none ]] || exit 143
+  umask "$umask_before"
+  # shellcheck disable=SC1091
+  [[ ! -e $inputs/secrets ]] || . "$inputs/secrets"
+  exec bash "$inputs/command.sh"
+) <"$input" >>"$out" 2>>"$err" &
+pid=$!
+set +m
 [[ -z ${berth_warn_after-} ]] || alarm "$berth_warn_after" VTALRM
 [[ -z ${berth_stop_after-} ]] || alarm "$berth_stop_after" ALRM
 
@@ -98,26 +100,31 @@ for ((naps = 0; naps < 5 || naps < berth_grace * 5; naps++)); do
   sleep 0.2
 done
 signal KILL
+# A signal from here on must not overwrite the record, nor end the commands that write it.
+trap '' TERM ALRM ${berth_signal:+"$berth_signal" VTALRM}
 ((${#alarms[@]} == 0)) || kill -- "${alarms[@]}" 2>/dev/null
 [[ $cause != none || $(memory_kills) == "$kills_before" ]] || cause=memory
+[[ $cause == none || $cause == memory || ! -e $job/cancelled ]] || cause=cancelled
 
 resumable=$((berth_attempts > 1))
-[[ ! -e $job/cancelled ]] || resumable=0
+[[ $cause != cancelled ]] || resumable=0
 case $cause:$code:$resumable in
   none:0:* | memory:0:* | *:0:1) state=SUCCEEDED ;;
   none:* | memory:*) state=FAILED ;;
   *) state=STOPPED ;;
 esac
 ending="$state $(date +%s) $code $cause $(sizes)"
+# A client may delete the folder as soon as it sees "done", so nothing is written after that.
 finish() {
-  mark 'done' "$ending"
   [[ $state != SUCCEEDED && ${berth_points+set} || ! -e $inputs/secrets ]] || rm -f "$inputs/secrets"
+  mark 'done' "$ending"
 }
-again=$((resumable && BERTH_ATTEMPT < berth_attempts))
-[[ $state == STOPPED ]] || again=0
-((again)) || finish
-mark "attempt-$BERTH_ATTEMPT.exit" "$ending"
-# After TERM the scheduler may still requeue the job by itself, so the folder stays open.
-if ((again)) && ! berth_requeue "$cause" && [[ $cause != terminated ]]; then finish; fi
+if [[ $state == STOPPED ]] && ((resumable && BERTH_ATTEMPT < berth_attempts)); then
+  mark "attempt-$BERTH_ATTEMPT.exit" "$ending"
+  # After TERM the scheduler may still requeue the job by itself, so the folder stays open.
+  berth_requeue "$cause" || [[ $cause == terminated ]] || finish
+else
+  finish
+fi
 [[ $state != STOPPED ]] || ((code != 0)) || code=143
 exit "$code"

@@ -26,6 +26,7 @@ import dev.berth.Profile;
 import dev.berth.Resources;
 import dev.berth.Usage;
 import dev.berth.WaitTimeoutException;
+import dev.berth.spi.Sh;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
@@ -61,7 +62,7 @@ public abstract class BatchContract extends Contract {
     assertEquals(OptionalInt.of(0), result.orThrow().exitCode());
     assertEquals(List.of("out\n", "err\n"), List.of(result.stdout(), result.stderr()));
     assertEquals(List.of(SUCCEEDED), attemptStates(result));
-    assertEquals("kept\n", cluster().login().run("cat", job.outputDirectory() + "/made").stdout());
+    assertEquals("kept\n", fixture().exec("cat " + Sh.quote(job.outputDirectory() + "/made")));
     await().until(() -> seen.contains(SUCCEEDED));
     assertEquals(List.of(RUNNING, SUCCEEDED), seen.stream().filter(s -> s != PENDING).toList());
     job.cancel();

@@ -1,0 +1,133 @@
+package dev.berth.internal.job;
+
+import static dev.berth.JobState.CANCELLED;
+import static dev.berth.JobState.FAILED;
+import static dev.berth.JobState.NODE_FAILED;
+import static dev.berth.JobState.OUT_OF_MEMORY;
+import static dev.berth.JobState.PREEMPTED;
+import static dev.berth.JobState.SUCCEEDED;
+import static dev.berth.JobState.TIMED_OUT;
+
+import dev.berth.JobState;
+import dev.berth.internal.store.Markers;
+import dev.berth.internal.store.Markers.Cause;
+import dev.berth.internal.store.Markers.Ending;
+import dev.berth.internal.store.Markers.Exit;
+import dev.berth.internal.store.Markers.Outcome;
+import dev.berth.internal.store.Markers.Start;
+import dev.berth.spi.JobStatus;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/** Says how a job ended, once the {@link Verdict} is that it has. */
+record Endings(JobFacts job, Markers markers, Hearsay heard) {
+  private static final int KILLED = 137;
+
+  /** Returns what ended an attempt that is over, as far as its markers tell. */
+  static JobState cause(JobFacts job, Start attempt) {
+    if (attempt.exit().isEmpty()) {
+      return NODE_FAILED;
+    }
+    Exit exit = attempt.exit().get();
+    if (!exit.stopped()) {
+      return exit.outcome() == Outcome.SUCCEEDED ? SUCCEEDED : FAILED;
+    }
+    return switch (exit.cause()) {
+      case CANCELLED -> CANCELLED;
+      case LIMIT -> TIMED_OUT;
+      // Where Berth does not know the limit, it is the scheduler that warns of it.
+      case WARNED -> job.shape().resources().time().isEmpty() ? TIMED_OUT : PREEMPTED;
+      default -> ranToItsLimit(job, attempt, exit) ? TIMED_OUT : PREEMPTED;
+    };
+  }
+
+  private static boolean ranToItsLimit(JobFacts job, Start start, Exit exit) {
+    Duration ran = Duration.between(start.at(), exit.at());
+    // The scheduler's clock starts a little before the wrapper does.
+    return job.shape()
+        .resources()
+        .time()
+        .filter(limit -> ran.plusSeconds(5).compareTo(limit) >= 0)
+        .isPresent();
+  }
+
+  /** Returns the ending that the markers give when the scheduler has nothing to add. */
+  Ending byMarkers() {
+    Optional<Start> last = markers.lastAttempt();
+    JobState cause = last.map(attempt -> cause(job, attempt)).orElse(CANCELLED);
+    boolean unexplained =
+        cause == PREEMPTED
+            && exitWas(Cause.TERMINATED)
+            && markers.done().filter(done -> done.cause() == Cause.RESTARTED).isEmpty();
+    return unexplained
+        ? byLastExit(CANCELLED, "by a TERM signal; the scheduler has no record of who sent it")
+        : byLastExit(cause, "");
+  }
+
+  /** Returns the ending of a job that the scheduler interrupted, if its command was under way. */
+  Ending byLastExit(JobState ifStopped, String why) {
+    Optional<Exit> exit = markers.lastExit().filter(last -> !last.stopped());
+    if (exit.isEmpty()) {
+      return interrupted(ifStopped, why);
+    }
+    int code = exit.get().code().orElse(0);
+    if (exit.get().cause() == Cause.MEMORY && code == KILLED) {
+      return of(OUT_OF_MEMORY, "the kernel killed it");
+    }
+    return of(code == 0 ? SUCCEEDED : FAILED, code > 128 ? "killed by signal " + (code - 128) : "");
+  }
+
+  /** Returns an ending from outside. A scheduler may call any requeue a preemption. */
+  Ending interrupted(JobState state, String why) {
+    boolean ownTimer = state == PREEMPTED && exitWas(Cause.LIMIT);
+    int most = job.shape().maxAttempts();
+    boolean used = state != CANCELLED && most > 1 && markers.attempts().size() >= most;
+    return of(
+        ownTimer ? TIMED_OUT : state,
+        joined(ownTimer ? "" : why, used ? "all " + most + " attempts are used" : ""));
+  }
+
+  Ending of(JobState state, String reason) {
+    List<JobState> causes = new ArrayList<>();
+    markers.attempts().forEach(attempt -> causes.add(cause(job, attempt)));
+    if (!causes.isEmpty() && !(state == CANCELLED && waitedForAnotherAttempt())) {
+      causes.set(causes.size() - 1, state);
+    }
+    Optional<JobStatus> exited =
+        heard.ending().filter(word -> state == SUCCEEDED || state == FAILED);
+    return new Ending(
+        state,
+        markers
+            .lastExit()
+            .map(Exit::code)
+            .or(() -> exited.map(JobStatus::exitCode))
+            .orElse(OptionalInt.empty()),
+        markers.done().map(Exit::at).orElseGet(Instant::now),
+        List.copyOf(causes),
+        markers.note().filter(note -> reason.isEmpty()).orElse(reason));
+  }
+
+  /** Tells whether the last attempt was over, for a cause of its own, before the job ended. */
+  private boolean waitedForAnotherAttempt() {
+    if (job.shape().maxAttempts() == 1
+        || markers.done().filter(done -> done.code().isPresent()).isPresent()) {
+      return false;
+    }
+    return exitWas(Cause.LIMIT)
+        || exitWas(Cause.WARNED)
+        || (exitWas(Cause.TERMINATED) && markers.cancelledBy().isPresent())
+        || heard.records().size() > markers.attempts().size();
+  }
+
+  private boolean exitWas(Cause cause) {
+    return markers.lastExit().filter(exit -> exit.cause() == cause).isPresent();
+  }
+
+  static String joined(String first, String second) {
+    return first.isEmpty() || second.isEmpty() ? first + second : first + "; " + second;
+  }
+}
