@@ -49,7 +49,7 @@ final class Records {
     Reply reply = Tools.on(shell, jobs).run("list_records", arguments);
     if (!reply.ok()
         && reply.stderr().matches("(?s).*(storage is disabled|sacct: command not found).*")) {
-      return List.of();
+      return LoggedEndings.read(shell, jobs);
     }
     return attempts(new Listing(reply.orThrow("sacct failed")), jobs);
   }

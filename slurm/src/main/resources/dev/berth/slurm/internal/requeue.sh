@@ -1,4 +1,7 @@
 # shellcheck shell=bash
+# Where there is no accounting, this line tells which attempt Slurm's messages in the log are about.
+echo "Berth: start $((${SLURM_RESTART_COUNT:-0} + 1)) on $HOSTNAME"
+
 # Puts this job back in the queue, unless somebody has cancelled it. Fails if it will not run again.
 # $1 is limit, warned or terminated.
 berth_requeue() {
