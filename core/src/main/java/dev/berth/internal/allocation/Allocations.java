@@ -1,24 +1,158 @@
 package dev.berth.internal.allocation;
 
-import dev.berth.Allocation;
+import dev.berth.ClusterException;
+import dev.berth.JobException;
 import dev.berth.Resources;
+import dev.berth.internal.job.Cancellation;
+import dev.berth.internal.job.Explainer;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.Monitor;
+import dev.berth.internal.job.Plans.Draft;
 import dev.berth.internal.job.Submissions;
+import dev.berth.internal.store.RunSpec;
+import dev.berth.internal.store.RunStore.Note;
+import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.transport.Threads;
+import dev.berth.internal.transport.Waits;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** The allocations of one cluster. */
-public record Allocations(Monitor monitor, Submissions submissions) {
-  public Allocation allocate(Resources resources) {
-    return request(resources).awaitReady();
+/** The allocations of one cluster, and the duty to release those that were made here. */
+public final class Allocations {
+  private static final Logger LOG = LoggerFactory.getLogger(Allocations.class);
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+  private final Monitor monitor;
+  private final Submissions submissions;
+  private final Set<Lease> open = ConcurrentHashMap.newKeySet();
+  private final Set<JobTracker> owned = ConcurrentHashMap.newKeySet();
+  private int submitting;
+
+  public Allocations(Monitor monitor, Submissions submissions) {
+    this.monitor = monitor;
+    this.submissions = submissions;
   }
 
-  public Allocation request(Resources resources) {
-    throw new UnsupportedOperationException("Allocations are not built yet.");
+  /** Waits for the node, and withdraws the request if anything ends the wait. */
+  public Lease allocate(Resources resources) {
+    Lease lease = request(resources);
+    boolean granted = false;
+    try {
+      lease.awaitReady(Deadline.FOREVER);
+      granted = true;
+      return lease;
+    } finally {
+      if (!granted) {
+        Waits.despiteInterrupt(() -> Waits.isDoneWithin(Threads.run(() -> withdraw(lease)), PATIENCE));
+      }
+    }
   }
 
-  public Allocation attach(JobTracker job) {
-    throw new UnsupportedOperationException("Allocations are not built yet.");
+  public Lease request(Resources resources) {
+    Draft draft = Holder.draft(monitor.engine().hosts().primary(), resources);
+    // Were the caller's thread stopped in the middle of a submit, nobody would know of the job.
+    CompletableFuture<Lease> submitted = Threads.onBehalf(() -> submit(draft));
+    boolean handedOver = false;
+    try {
+      Lease lease = Waits.get(submitted);
+      handedOver = true;
+      return lease;
+    } finally {
+      if (!handedOver) {
+        CompletableFuture<Void> unused = submitted.thenAcceptAsync(this::withdraw, Threads::execute);
+      }
+    }
   }
 
-  public void close() {}
+  private Lease submit(Draft draft) {
+    countSubmits(1);
+    try {
+      JobTracker job = submissions.submit(draft);
+      owned.add(job);
+      job.observe(() -> job.ending().ifPresent(ending -> owned.remove(job)));
+      return lease(job);
+    } finally {
+      countSubmits(-1);
+    }
+  }
+
+  private synchronized void countSubmits(int change) {
+    submitting += change;
+    notifyAll();
+  }
+
+  public Lease attach(JobTracker job) {
+    if (job.facts().kind() != RunSpec.Kind.ALLOCATION) {
+      throw new JobException(job.facts().id(), Explainer.title(job.facts()) + " is not an allocation. Attach to it with job(id).", null);
+    }
+    return lease(job);
+  }
+
+  private Lease lease(JobTracker job) {
+    Lease lease = new Lease(monitor, job);
+    open.add(lease);
+    lease.whenOver(() -> open.remove(lease));
+    return lease;
+  }
+
+  public void detach(Lease lease) {
+    JobTracker job = lease.job();
+    if (job.state().isFinal()) {
+      throw new JobException(lease.id(), Explainer.ending(job.facts(), job.ending().orElseThrow()), null);
+    }
+    monitor.engine().store().putMarkers("detached", List.of(new Note(lease.id(), job.facts().folder(), "detached")));
+    owned.remove(job);
+  }
+
+  /** Drops the link to an allocation that goes on. */
+  public void letGo(Lease lease) {
+    lease.letGo(new JobException(lease.id(), "This handle is closed. Attach again with allocation(\"" + lease.id() + "\").", null));
+  }
+
+  public void release(Lease lease) {
+    Waits.despiteInterrupt(() -> release(List.of(lease.job())));
+  }
+
+  private void release(List<JobTracker> jobs) {
+    // An open bridge can keep the node after the job has gone.
+    for (Lease lease : open) {
+      if (jobs.contains(lease.job())) {
+        lease.letGo(new JobException(lease.id(), Explainer.title(lease.job().facts()) + " was released. Allocate again.", null));
+      }
+    }
+    if (jobs.stream().anyMatch(job -> !job.state().isFinal())) {
+      Cancellation.cancel(monitor, jobs);
+    }
+    jobs.forEach(owned::remove);
+  }
+
+  private void withdraw(Lease lease) {
+    try {
+      release(lease);
+    } catch (ClusterException e) {
+      LOG.warn("Allocation {} could not be withdrawn, and ends at its idle timeout: {}", lease.id(), e.getMessage());
+    }
+  }
+
+  /** Releases what was made here and not detached, and lets go of the rest. */
+  public void close() {
+    awaitSubmits();
+    try {
+      release(List.copyOf(owned));
+    } finally {
+      open.forEach(this::letGo);
+    }
+  }
+
+  private synchronized void awaitSubmits() {
+    Deadline deadline = Deadline.in(PATIENCE);
+    while (submitting > 0 && !deadline.passed()) {
+      Waits.on(this, deadline.left());
+    }
+  }
 }

@@ -1,22 +1,72 @@
 package dev.berth.internal.allocation;
 
+import dev.berth.ClusterException;
 import dev.berth.Command;
 import dev.berth.Execution;
 import dev.berth.Result;
 import dev.berth.Runner;
 import dev.berth.internal.job.Engine;
+import dev.berth.internal.store.RunIds;
+import dev.berth.internal.transport.Host;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 
-/** Runs commands on the login node. */
-public record LoginNode(Engine engine) implements Runner {
+/** Runs commands on a login node. Those that still run are killed when it is closed. */
+public final class LoginNode implements Runner {
+  private final Engine engine;
+  private final Runnable onFirstUse;
+  private final Map<Spool, Commands> spools = new LinkedHashMap<>();
+
+  public LoginNode(Engine engine, Runnable onFirstUse) {
+    this.engine = engine;
+    this.onFirstUse = onFirstUse;
+  }
+
   @Override
   public Result run(Command command) {
-    return start(command).await();
+    return commands(engine.hosts().any()).run(command);
   }
 
   @Override
   public Execution start(Command command) {
-    throw new UnsupportedOperationException("Commands on the login node are not built yet.");
+    return commands(engine.hosts().any()).start(command);
   }
 
-  public void close() {}
+  private synchronized Commands commands(Host host) {
+    for (Map.Entry<Spool, Commands> known : spools.entrySet()) {
+      if (known.getKey().link().equals(host.link())) {
+        return known.getValue();
+      }
+    }
+    onFirstUse.run();
+    String folder = host.temporary() + "/berth-login." + RunIds.random(12);
+    Spool spool =
+        new Spool(
+            host.link(),
+            folder,
+            false,
+            () ->
+                new ClusterException(
+                    "It is not known how the command ended, and it may still run. The link to %s came back on another login node, or %s was removed. To stay on one login node, name it in the profile's hosts."
+                        .formatted(host.name(), folder)));
+    Commands commands = new Commands(engine, spool, host.machine());
+    spools.put(spool, commands);
+    return commands;
+  }
+
+  /** Cleans up where the link is up: that is not worth a wait or a second factor. */
+  public void close() {
+    List<Spool> used;
+    synchronized (this) {
+      used = List.copyOf(spools.keySet());
+      spools.clear();
+    }
+    used.stream().filter(spool -> spool.link().isUp()).forEach(spool -> spool.call("clear", "-", List.of()));
+  }
+
+  @Override
+  public String toString() {
+    return "Login node " + engine.hosts().primary().machine();
+  }
 }

@@ -1,0 +1,73 @@
+package dev.berth.internal.allocation;
+
+import dev.berth.internal.job.Engine;
+import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.job.Monitor;
+import dev.berth.internal.transport.Channel;
+import dev.berth.internal.transport.Connection;
+import dev.berth.internal.transport.Host;
+import dev.berth.internal.transport.Transport;
+import dev.berth.spi.JobRef;
+import dev.berth.spi.Script;
+
+/** The way from the login node into a running job, which the scheduler provides. */
+final class Bridge implements Transport, Connection {
+  private final Engine engine;
+  private final JobTracker job;
+  private final Runnable beforeRedial;
+  private volatile boolean dialled;
+
+  Bridge(Monitor monitor, JobTracker job, Runnable beforeRedial) {
+    this.engine = monitor.engine();
+    this.job = job;
+    this.beforeRedial = beforeRedial;
+  }
+
+  @Override
+  public Connection connect(boolean mayPrompt) {
+    if (dialled) {
+      beforeRedial.run();
+    }
+    dialled = true;
+    return this;
+  }
+
+  /** Starts bash on the node, which is all that a link asks for. */
+  @Override
+  public Channel exec(String command) {
+    Host host = login();
+    return host.link().openStream(Script.line(engine.scheduler().bridgeCommand(host, ref(), node())));
+  }
+
+  /** Says no, so that the job is looked at before each new bridge. */
+  @Override
+  public boolean isAlive() {
+    return false;
+  }
+
+  @Override
+  public String terminalCommand(String command) {
+    return login().transport().terminalCommand(command);
+  }
+
+  /** Returns the line that opens an interactive shell in the job from this machine. */
+  String shellCommand() {
+    Host host = login();
+    return terminalCommand(Holder.attended(host, job.facts().folder(), engine.scheduler().shellCommand(host, ref(), node())));
+  }
+
+  Host login() {
+    return engine.requireQueueHost(job.batch().orElseThrow().spec());
+  }
+
+  String node() {
+    return job.markers().lastAttempt().orElseThrow().node();
+  }
+
+  private JobRef ref() {
+    return job.ref().orElseThrow();
+  }
+
+  @Override
+  public void close() {}
+}

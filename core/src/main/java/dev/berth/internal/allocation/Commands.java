@@ -1,0 +1,166 @@
+package dev.berth.internal.allocation;
+
+import dev.berth.ClusterException;
+import dev.berth.Command;
+import dev.berth.Execution;
+import dev.berth.Result;
+import dev.berth.Runner;
+import dev.berth.internal.allocation.Report.State;
+import dev.berth.internal.allocation.Report.Until;
+import dev.berth.internal.job.Engine;
+import dev.berth.internal.store.CommandScript;
+import dev.berth.internal.store.RunFiles;
+import dev.berth.internal.store.RunIds;
+import dev.berth.internal.store.Slice.Range;
+import dev.berth.internal.transport.LinkCutException;
+import dev.berth.internal.transport.Threads;
+import dev.berth.spi.Reply;
+import dev.berth.spi.Script;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Starts commands on one machine, each exactly once and in one round trip. */
+public final class Commands implements Runner {
+  private static final Logger LOG = LoggerFactory.getLogger(Commands.class);
+  private static final String SERVICE = "service-";
+
+  private final Engine engine;
+  private final Spool spool;
+  private final Leftovers leftovers;
+  private final String client = RunIds.random(8);
+  private final AtomicLong count = new AtomicLong();
+
+  /** One name may stand for several login nodes, and only the one that got a request knows of it. */
+  private volatile String lastMachine;
+
+  Commands(Engine engine, Spool spool, String machine) {
+    this.engine = engine;
+    this.spool = spool;
+    this.leftovers = new Leftovers(spool);
+    this.lastMachine = machine;
+  }
+
+  @Override
+  public Result run(Command command) {
+    RemoteExecution execution = execution(newKey(), command, false);
+    boolean ended = false;
+    try {
+      Result result = execution.finish(launch(execution, command, Until.END), false);
+      ended = true;
+      return result;
+    } finally {
+      if (!ended) {
+        abandon(execution);
+      }
+    }
+  }
+
+  @Override
+  public Execution start(Command command) {
+    return start(newKey(), command);
+  }
+
+  private Execution start(String key, Command command) {
+    RemoteExecution execution = execution(key, command, command.stdin().isEmpty());
+    boolean started = false;
+    try {
+      launch(execution, command, Until.START);
+      started = true;
+      return execution;
+    } finally {
+      if (!started) {
+        abandon(execution);
+      }
+    }
+  }
+
+  /**
+   * Starts a command that any client can find again, and that keeps an allocation from idling out
+   * only by writing to its standard output. A second start under one name gives the first command.
+   *
+   * @param name letters, digits and dashes
+   */
+  public Execution startService(String name, Command command) {
+    return start(SERVICE + name, command);
+  }
+
+  /** Returns the names of the services that run. */
+  public List<String> services() {
+    return spool.call("services", "-", List.of()).stdout().lines().toList();
+  }
+
+  /** Attaches to a service. */
+  public Execution service(String name) {
+    return new RemoteExecution(spool, SERVICE + name, name, false, size -> {});
+  }
+
+  /** Tells the holder that its allocation is in use. */
+  public void noteActivity() {
+    spool.call("touch", "-", List.of());
+  }
+
+  private String newKey() {
+    return client + "-" + count.incrementAndGet();
+  }
+
+  private RemoteExecution execution(String key, Command command, boolean takesInput) {
+    command.environment().ifPresent(engine.environments()::stage);
+    return new RemoteExecution(
+        spool,
+        key,
+        command.toString(),
+        takesInput,
+        key.startsWith(SERVICE) ? size -> {} : size -> leftovers.add(key, size));
+  }
+
+  private Report launch(RemoteExecution execution, Command command, Until until) {
+    String machine = lastMachine;
+    Reply reply;
+    try {
+      reply = spool.link().runOnce(request(execution, command, until, ""));
+    } catch (LinkCutException e) {
+      // The first copy may still arrive, and must then find that the command has run.
+      leftovers.keep(execution.key());
+      reply = spool.link().run(request(execution, command, until, spool.held() ? "" : machine));
+    }
+    Report report = execution.checked(reply);
+    lastMachine = report.machine();
+    if (report.state() == State.WAITING) {
+      throw new ClusterException(
+          report.machine() + " has not started the command in a minute. Check that " + spool.folder() + " there is not full, and that the machine is not overloaded.");
+    }
+    return report;
+  }
+
+  private Script request(RemoteExecution execution, Command command, Until until, String sentTo) {
+    Range first = until == Until.END ? RemoteExecution.FIRST_PIECE : Range.NOTHING;
+    List<String> arguments =
+        new ArrayList<>(
+            List.of(
+                sentTo,
+                spool.held() ? "holder" : "login",
+                CommandScript.render(engine.hosts().primary(), command),
+                RunFiles.secrets(command),
+                command.environment().isPresent() ? "file" : "source",
+                command.stdin().isPresent() ? "fixed" : until == Until.START ? "pieces" : "none",
+                command.timeout().map(time -> BigDecimal.valueOf(time.toMillis(), 3).toPlainString()).orElse("-")));
+    arguments.addAll(until.arguments(first, first));
+    return spool.request("start", execution.key(), arguments).input(command.stdin().orElse(new byte[0]));
+  }
+
+  /** The caller's thread may be interrupted or stopped, so another one kills the command. */
+  private static void abandon(RemoteExecution execution) {
+    Threads.execute(
+        () -> {
+          try {
+            execution.kill();
+          } catch (ClusterException e) {
+            LOG.debug("Could not kill {}: {}", execution, e.getMessage());
+          }
+        });
+  }
+}

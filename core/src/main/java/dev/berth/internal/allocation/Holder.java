@@ -1,0 +1,46 @@
+package dev.berth.internal.allocation;
+
+import dev.berth.Resources;
+import dev.berth.internal.job.Plans.Draft;
+import dev.berth.internal.store.JobShape;
+import dev.berth.internal.store.RunFiles;
+import dev.berth.internal.store.RunSpec;
+import dev.berth.internal.store.RunStore;
+import dev.berth.internal.store.Scripts;
+import dev.berth.internal.store.SiteRules;
+import dev.berth.spi.Sh;
+import dev.berth.spi.Site;
+import dev.berth.spi.Units;
+import java.time.Duration;
+import java.util.Optional;
+
+/** Writes the batch job that holds an allocation. */
+final class Holder {
+  private static final String HOLDER = Scripts.load("allocation/supervise.sh", "allocation/holder.sh").text();
+  private static final String ATTEND = Scripts.load("allocation/attend.sh").text();
+
+  private Holder() {}
+
+  static Draft draft(Site site, Resources wanted) {
+    JobShape shape = JobShape.plain(SiteRules.apply(site.profile(), wanted, true));
+    RunSpec spec = RunSpec.single(RunSpec.Kind.ALLOCATION, "allocation", Optional.empty(), "holder", shape);
+    Duration idle = idleTimeout(site);
+    String settings =
+        "run=" + Sh.quote(RunStore.folder(site, spec.id())) + "\nidle=" + idle.toSeconds() + " idle_text=" + Sh.quote(Units.format(idle)) + " tick=" + tick(idle) + "\n";
+    return new Draft(spec, new RunFiles().add("command.sh", settings + HOLDER).add("attend.sh", ATTEND).addWrapper());
+  }
+
+  /** Returns a line for the login node that runs {@code shellLine}, and counts as use meanwhile. */
+  static String attended(Site site, String runFolder, String shellLine) {
+    return Sh.join("bash", runFolder + "/attend.sh", Long.toString(tick(idleTimeout(site))), shellLine);
+  }
+
+  private static Duration idleTimeout(Site site) {
+    return site.profile().settingDuration("idleTimeout").orElseThrow();
+  }
+
+  /** Returns the seconds between the holder's looks at whether it is in use. */
+  private static long tick(Duration idle) {
+    return Math.max(1, Math.min(10, idle.toSeconds() / 10));
+  }
+}

@@ -1,0 +1,58 @@
+package dev.berth.internal.allocation;
+
+import dev.berth.internal.store.LogSource.Fetch;
+import dev.berth.internal.store.Slice;
+import dev.berth.internal.store.Slice.Range;
+import dev.berth.spi.Reply;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * How a command stands, with a piece of its output.
+ *
+ * @param cause what stopped it: {@code none}, {@code killed}, {@code timeout}, or {@code ending} for
+ *     the end of what it ran in
+ */
+record Report(String machine, State state, int exitCode, String cause, Fetch output) {
+  enum State {
+    WAITING,
+    STARTED,
+    EXIT,
+    /** Its supervisor was killed. */
+    ORPHANED,
+    /** This machine knows nothing of it. */
+    ABSENT
+  }
+
+  /** What a request waits for, for a minute at most, before it reports. */
+  enum Until {
+    NOTHING,
+    START,
+    OUTPUT,
+    END;
+
+    List<String> arguments(Range stdout, Range stderr) {
+      return List.of(
+          name().toLowerCase(Locale.ROOT),
+          Long.toString(stdout.from()),
+          Integer.toString(stdout.limit()),
+          Long.toString(stderr.from()),
+          Integer.toString(stderr.limit()));
+    }
+  }
+
+  static Report parse(Reply reply) {
+    ByteBuffer bytes = ByteBuffer.wrap(reply.bytes());
+    String[] words = Slice.line(bytes).split(" ", -1);
+    State state = State.valueOf(words[1].toUpperCase(Locale.ROOT));
+    List<Slice> slices = Slice.parse(bytes);
+    boolean ended = state == State.EXIT;
+    return new Report(
+        words[0],
+        state,
+        ended ? Integer.parseInt(words[2]) : 0,
+        ended ? words[3] : "none",
+        new Fetch(slices.get(0), slices.get(1), ended));
+  }
+}

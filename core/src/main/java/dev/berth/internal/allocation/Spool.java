@@ -1,0 +1,36 @@
+package dev.berth.internal.allocation;
+
+import dev.berth.ClusterException;
+import dev.berth.internal.store.Scripts;
+import dev.berth.internal.transport.Link;
+import dev.berth.spi.Reply;
+import dev.berth.spi.Script;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/**
+ * The folder on one machine that holds its commands' state and output, as {@code request.sh} serves
+ * it.
+ *
+ * @param held whether a holder starts the commands
+ * @param whyGone finds out why the folder or a command's supervisor has gone
+ */
+record Spool(Link link, String folder, boolean held, Supplier<ClusterException> whyGone) {
+  private static final Script REQUEST =
+      Scripts.load("store/range.sh", "allocation/supervise.sh", "allocation/request.sh");
+
+  Script request(String action, String key, List<String> more) {
+    List<String> arguments = new ArrayList<>(List.of(action, folder, key));
+    arguments.addAll(more);
+    return REQUEST.with(arguments);
+  }
+
+  Reply call(String action, String key, List<String> more) {
+    return checked(link.run(request(action, key, more)));
+  }
+
+  Reply checked(Reply reply) {
+    return reply.orThrow("Berth keeps the output of commands in " + folder + ", and cannot use it. Free some space there");
+  }
+}

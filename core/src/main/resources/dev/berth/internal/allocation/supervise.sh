@@ -1,0 +1,96 @@
+# shellcheck shell=bash disable=SC2329,SC2317,SC2154
+# Runs one command and records how it ends. Its files are in $spool and start with its key:
+#   KEY.state     the supervisor's pid, then "started", then "exit CODE CAUSE"
+#   KEY.waiters   FIFOs to wake when the state changes
+#   KEY.TAG.sh    the script, with .secrets and .stdin beside it; each request has its own tag
+#   KEY.in.N      input that comes later, in numbered pieces; an empty one ends it
+
+berth_wake() {
+  local fifo
+  while read -r fifo; do
+    [[ ! -p $spool/$fifo ]] || echo 1<>"$spool/$fifo"
+  done <"$files.waiters"
+}
+
+berth_feed() {
+  local piece
+  mkfifo "$files.feed" && exec 6<>"$files.feed" || return
+  for ((piece = 0; ; piece++)); do
+    until [[ -e $files.in.$piece ]]; do read -r -t 30 -u 6 _ || [[ -p $files.feed ]] || return; done
+    [[ -s $files.in.$piece ]] && cat "$files.in.$piece" && rm -f "$files.in.$piece" || return
+  done
+}
+
+berth_signal() { kill -s "$1" -- "-${group:-$!}"; }
+
+berth_alarm() {
+  set -m
+  { sleep "$1" && kill -s "$2" "$self"; } &
+  set +m
+  alarms+=("-$!")
+  disown
+}
+
+# Arguments: the cause, and the seconds between TERM and KILL.
+berth_stop() {
+  [[ $cause != none ]] || cause=$1
+  berth_signal TERM && berth_signal CONT && berth_alarm "$2" PROF
+}
+
+berth_become_command() {
+  set +m
+  echo started >>"$files.state"
+  berth_wake 2>/dev/null
+  [[ ! -e $files.kill ]] || exit 143
+  # shellcheck disable=SC1090
+  [[ ! -s $script.secrets ]] || { . "$script.secrets" && : >"$script.secrets"; }
+  # An environment's script counts on being a shell of its own.
+  [[ $how == source ]] || exec bash "$script.sh"
+  # shellcheck disable=SC1090
+  . "$script.sh"
+}
+
+# Runs in the background. Arguments: the key, the tag, "source" or "file", where the input comes
+# from ("none", "fixed" or "pieces"), and the seconds it may take or "-".
+berth_supervise() {
+  local files=$spool/$1 script=$spool/$1.$2 how=$3 cause=none group='' feeder='' alarms=() self code
+  self=${BASHPID:-$(exec sh -c 'echo $PPID')}
+  # A background shell starts with these ignored, and the command would inherit that.
+  trap - INT QUIT
+  # A request that was sent twice stops here.
+  set -C
+  echo "$self" >"$files.state" || return
+  set +C
+  case $4 in
+    none) exec 5</dev/null ;;
+    fixed) exec 5<"$script.stdin" ;;
+    pieces) exec 5< <(berth_feed) && feeder=$! ;;
+  esac
+  trap 'berth_stop killed 5' USR1
+  set -m
+  berth_become_command <&5 >>"$files.out" 2>>"$files.err" 3>&- 5<&- &
+  group=$!
+  set +m
+  exec 5<&-
+  trap 'berth_stop timeout 5' ALRM
+  trap 'berth_stop ending 3' TERM HUP
+  trap 'berth_signal KILL' PROF
+  [[ $5 == - ]] || berth_alarm "$5" ALRM
+
+  while kill -0 "$group"; do wait "$group"; done
+  wait "$group"
+  code=$?
+  trap : ALRM
+  # A scheduler that ends a job signals all of its processes, and may have reached the command first.
+  [[ $cause != none ]] || ((code != 137 && code != 143)) || sleep 0.5
+  echo "exit $code $cause" >>"$files.state"
+  berth_wake
+  [[ -z $feeder ]] || kill "$feeder"
+  [[ ! -p $spool/orders ]] || echo "end $self" >&3
+  # What the command left behind must still be reached by KILL, and by the allocation's end.
+  while [[ $cause != none || -p $spool/orders ]] && berth_signal 0; do
+    if [[ $cause == none ]]; then sleep 2; else sleep 0.1; fi &
+    wait $!
+  done
+  ((${#alarms[@]} == 0)) || kill -- "${alarms[@]}"
+}
