@@ -31,6 +31,9 @@ public interface Allocation extends Runner, AutoCloseable {
    */
   Allocation awaitReady(Duration timeout);
 
+  /** Returns the files that the node sees, also on its own disk. */
+  RemoteFiles files();
+
   /** Returns a line to paste into a terminal on this machine, for a shell inside the allocation. */
   String shellCommand();
 

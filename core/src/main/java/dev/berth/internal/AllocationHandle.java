@@ -25,7 +25,8 @@ final class AllocationHandle implements Allocation {
     this.allocations = allocations;
     this.lease = lease;
     this.job = job;
-    this.files = new LinkFiles(lease.engine().hosts().primary(), lease::link, lease.engine().reporter());
+    this.files =
+        new LinkFiles(lease.engine().hosts().primary(), lease::link, lease.engine().reporter());
   }
 
   @Override

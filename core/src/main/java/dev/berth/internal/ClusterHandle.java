@@ -15,6 +15,7 @@ import dev.berth.Resources;
 import dev.berth.Runner;
 import dev.berth.Storage;
 import dev.berth.internal.allocation.Allocations;
+import dev.berth.internal.allocation.Lease;
 import dev.berth.internal.allocation.LoginNode;
 import dev.berth.internal.files.Janitor;
 import dev.berth.internal.files.LinkFiles;
@@ -26,6 +27,7 @@ import dev.berth.internal.job.OwnScripts;
 import dev.berth.internal.job.Submissions;
 import dev.berth.internal.store.RunIds;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.transport.Waits;
 import dev.berth.internal.view.Doctor;
 import dev.berth.internal.view.NodeTable;
 import dev.berth.internal.view.QueueTable;
@@ -42,6 +44,7 @@ final class ClusterHandle implements Cluster {
   private final Allocations allocations;
   private final LoginNode login;
   private final RemoteFiles files;
+  private final ExitHook exitHook = new ExitHook(this::giveBack);
 
   ClusterHandle(Engine engine) {
     this.engine = engine;
@@ -49,7 +52,7 @@ final class ClusterHandle implements Cluster {
     this.runs = new Runs(monitor);
     this.submissions = new Submissions(monitor, runs::job);
     this.allocations = new Allocations(monitor, submissions);
-    this.login = new LoginNode(engine);
+    this.login = new LoginNode(engine, exitHook::arm);
     this.files =
         new LinkFiles(
             engine.hosts().primary(), () -> engine.hosts().any().link(), engine.reporter());
@@ -87,17 +90,23 @@ final class ClusterHandle implements Cluster {
 
   @Override
   public Allocation allocate(Resources resources) {
-    return allocations.allocate(resources);
+    exitHook.arm();
+    return handle(allocations.allocate(resources));
   }
 
   @Override
   public Allocation request(Resources resources) {
-    return allocations.request(resources);
+    exitHook.arm();
+    return handle(allocations.request(resources));
   }
 
   @Override
   public Allocation allocation(String id) {
-    return allocations.attach(runs.job(id));
+    return handle(allocations.attach(runs.job(id)));
+  }
+
+  private Allocation handle(Lease lease) {
+    return new AllocationHandle(allocations, lease, handle(lease.job()));
   }
 
   @Override
@@ -183,11 +192,19 @@ final class ClusterHandle implements Cluster {
     ClusterException closed =
         new ClusterException(this + " is closed. Connect again; its jobs go on.");
     try {
+      Waits.despiteInterrupt(this::giveBack);
+    } finally {
+      exitHook.disarm();
+      monitor.close(closed);
+      engine.hosts().close(closed);
+    }
+  }
+
+  private void giveBack() {
+    try {
       allocations.close();
     } finally {
       login.close();
-      monitor.close(closed);
-      engine.hosts().close(closed);
     }
   }
 

@@ -18,10 +18,12 @@ final class ExitHook {
     this.hook = new Thread(() -> run(giveBack), "berth-exit");
   }
 
-  // On one of Berth's own threads nothing prompts, and a dead link cannot hold up the exit for long.
+  // On one of Berth's own threads nothing prompts, and a dead link cannot hold up the exit for
+  // long.
   private static void run(Runnable giveBack) {
     if (!Waits.isDoneWithin(Threads.run(giveBack), PATIENCE)) {
-      LOG.warn("The cluster does not answer. Allocations that were not released end at their idle timeout.");
+      LOG.warn(
+          "The cluster does not answer. Allocations that were not released end at their idle timeout.");
     }
   }
 

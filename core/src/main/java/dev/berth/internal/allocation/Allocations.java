@@ -32,6 +32,7 @@ public final class Allocations {
   private final Set<Lease> open = ConcurrentHashMap.newKeySet();
   private final Set<JobTracker> owned = ConcurrentHashMap.newKeySet();
   private int submitting;
+  private volatile boolean closed;
 
   public Allocations(Monitor monitor, Submissions submissions) {
     this.monitor = monitor;
@@ -48,7 +49,8 @@ public final class Allocations {
       return lease;
     } finally {
       if (!granted) {
-        Waits.despiteInterrupt(() -> Waits.isDoneWithin(Threads.run(() -> withdraw(lease)), PATIENCE));
+        Waits.despiteInterrupt(
+            () -> Waits.isDoneWithin(Threads.run(() -> withdraw(lease)), PATIENCE));
       }
     }
   }
@@ -64,7 +66,8 @@ public final class Allocations {
       return lease;
     } finally {
       if (!handedOver) {
-        CompletableFuture<Void> unused = submitted.thenAcceptAsync(this::withdraw, Threads::execute);
+        CompletableFuture<Void> unused =
+            submitted.thenAcceptAsync(this::withdraw, Threads::execute);
       }
     }
   }
@@ -88,7 +91,10 @@ public final class Allocations {
 
   public Lease attach(JobTracker job) {
     if (job.facts().kind() != RunSpec.Kind.ALLOCATION) {
-      throw new JobException(job.facts().id(), Explainer.title(job.facts()) + " is not an allocation. Attach to it with job(id).", null);
+      throw new JobException(
+          job.facts().id(),
+          Explainer.title(job.facts()) + " is not an allocation. Attach to it with job(id).",
+          null);
     }
     return lease(job);
   }
@@ -103,15 +109,23 @@ public final class Allocations {
   public void detach(Lease lease) {
     JobTracker job = lease.job();
     if (job.state().isFinal()) {
-      throw new JobException(lease.id(), Explainer.ending(job.facts(), job.ending().orElseThrow()), null);
+      throw new JobException(
+          lease.id(), Explainer.ending(job.facts(), job.ending().orElseThrow()), null);
     }
-    monitor.engine().store().putMarkers("detached", List.of(new Note(lease.id(), job.facts().folder(), "detached")));
+    monitor
+        .engine()
+        .store()
+        .putMarkers("detached", List.of(new Note(lease.id(), job.facts().folder(), "detached")));
     owned.remove(job);
   }
 
   /** Drops the link to an allocation that goes on. */
   public void letGo(Lease lease) {
-    lease.letGo(new JobException(lease.id(), "This handle is closed. Attach again with allocation(\"" + lease.id() + "\").", null));
+    lease.letGo(
+        new JobException(
+            lease.id(),
+            "This handle is closed. Attach again with allocation(\"" + lease.id() + "\").",
+            null));
   }
 
   public void release(Lease lease) {
@@ -122,7 +136,11 @@ public final class Allocations {
     // An open bridge can keep the node after the job has gone.
     for (Lease lease : open) {
       if (jobs.contains(lease.job())) {
-        lease.letGo(new JobException(lease.id(), Explainer.title(lease.job().facts()) + " was released. Allocate again.", null));
+        lease.letGo(
+            new JobException(
+                lease.id(),
+                Explainer.title(lease.job().facts()) + " was released. Allocate again.",
+                null));
       }
     }
     if (jobs.stream().anyMatch(job -> !job.state().isFinal())) {
@@ -135,18 +153,26 @@ public final class Allocations {
     try {
       release(lease);
     } catch (ClusterException e) {
-      LOG.warn("Allocation {} could not be withdrawn, and ends at its idle timeout: {}", lease.id(), e.getMessage());
+      LOG.warn(
+          "Allocation {} could not be withdrawn, and ends at its idle timeout: {}",
+          lease.id(),
+          e.getMessage());
     }
   }
 
   /** Releases what was made here and not detached, and lets go of the rest. */
   public void close() {
+    closed = true;
     awaitSubmits();
     try {
       release(List.copyOf(owned));
     } finally {
       open.forEach(this::letGo);
     }
+  }
+
+  public boolean isClosed() {
+    return closed;
   }
 
   private synchronized void awaitSubmits() {

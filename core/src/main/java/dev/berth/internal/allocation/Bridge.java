@@ -36,7 +36,8 @@ final class Bridge implements Transport, Connection {
   @Override
   public Channel exec(String command) {
     Host host = login();
-    return host.link().openStream(Script.line(engine.scheduler().bridgeCommand(host, ref(), node())));
+    return host.link()
+        .openStream(Script.line(engine.scheduler().bridgeCommand(host, ref(), node())));
   }
 
   /** Says no, so that the job is looked at before each new bridge. */
@@ -53,7 +54,9 @@ final class Bridge implements Transport, Connection {
   /** Returns the line that opens an interactive shell in the job from this machine. */
   String shellCommand() {
     Host host = login();
-    return terminalCommand(Holder.attended(host, job.facts().folder(), engine.scheduler().shellCommand(host, ref(), node())));
+    return terminalCommand(
+        Holder.attended(
+            host, job.facts().folder(), engine.scheduler().shellCommand(host, ref(), node())));
   }
 
   Host login() {

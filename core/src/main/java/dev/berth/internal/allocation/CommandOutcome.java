@@ -5,7 +5,8 @@ import dev.berth.Result;
 import dev.berth.internal.store.Captured;
 
 /** A command's ending, with the ends of its output. */
-record CommandOutcome(String title, String machine, int exitCode, boolean timedOut, Captured output) implements Result {
+record CommandOutcome(String title, String machine, int exitCode, boolean timedOut, Captured output)
+    implements Result {
   @Override
   public String stdout() {
     return Captured.text(output.stdout());
@@ -25,7 +26,13 @@ record CommandOutcome(String title, String machine, int exitCode, boolean timedO
   public Result orThrow() {
     if (!succeeded()) {
       throw new CommandFailedException(
-          title + (timedOut ? " passed its timeout" : " failed with exit code " + exitCode) + " on " + machine + "." + output.lastWords(), this);
+          title
+              + (timedOut ? " passed its timeout" : " failed with exit code " + exitCode)
+              + " on "
+              + machine
+              + "."
+              + output.lastWords(),
+          this);
     }
     return this;
   }

@@ -34,7 +34,9 @@ public final class Commands implements Runner {
   private final String client = RunIds.random(8);
   private final AtomicLong count = new AtomicLong();
 
-  /** One name may stand for several login nodes, and only the one that got a request knows of it. */
+  /**
+   * One name may stand for several login nodes, and only the one that got a request knows of it.
+   */
   private volatile String lastMachine;
 
   Commands(Engine engine, Spool spool, String machine) {
@@ -131,7 +133,10 @@ public final class Commands implements Runner {
     lastMachine = report.machine();
     if (report.state() == State.WAITING) {
       throw new ClusterException(
-          report.machine() + " has not started the command in a minute. Check that " + spool.folder() + " there is not full, and that the machine is not overloaded.");
+          report.machine()
+              + " has not started the command in a minute. Check that "
+              + spool.folder()
+              + " there is not full, and that the machine is not overloaded.");
     }
     return report;
   }
@@ -147,9 +152,14 @@ public final class Commands implements Runner {
                 RunFiles.secrets(command),
                 command.environment().isPresent() ? "file" : "source",
                 command.stdin().isPresent() ? "fixed" : until == Until.START ? "pieces" : "none",
-                command.timeout().map(time -> BigDecimal.valueOf(time.toMillis(), 3).toPlainString()).orElse("-")));
+                command
+                    .timeout()
+                    .map(time -> BigDecimal.valueOf(time.toMillis(), 3).toPlainString())
+                    .orElse("-")));
     arguments.addAll(until.arguments(first, first));
-    return spool.request("start", execution.key(), arguments).input(command.stdin().orElse(new byte[0]));
+    return spool
+        .request("start", execution.key(), arguments)
+        .input(command.stdin().orElse(new byte[0]));
   }
 
   /** The caller's thread may be interrupted or stopped, so another one kills the command. */

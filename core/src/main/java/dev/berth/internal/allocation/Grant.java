@@ -44,7 +44,9 @@ final class Grant {
           () -> isHeld() || job.state().isFinal(),
           this::look,
           timeout,
-          () -> "%s is not granted after %s (%s). It stays in the queue until you close() it.".formatted(Explainer.title(job.facts()), Units.format(timeout), shown));
+          () ->
+              "%s is not granted after %s (%s). It stays in the queue until you close() it."
+                  .formatted(Explainer.title(job.facts()), Units.format(timeout), shown));
     } finally {
       if (!shown.isEmpty()) {
         reporter.done(subject, isHeld() ? "granted" : "not granted");

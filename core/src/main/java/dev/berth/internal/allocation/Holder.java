@@ -16,23 +16,36 @@ import java.util.Optional;
 
 /** Writes the batch job that holds an allocation. */
 final class Holder {
-  private static final String HOLDER = Scripts.load("allocation/supervise.sh", "allocation/holder.sh").text();
+  private static final String HOLDER =
+      Scripts.load("allocation/supervise.sh", "allocation/holder.sh").text();
   private static final String ATTEND = Scripts.load("allocation/attend.sh").text();
 
   private Holder() {}
 
   static Draft draft(Site site, Resources wanted) {
     JobShape shape = JobShape.plain(SiteRules.apply(site.profile(), wanted, true));
-    RunSpec spec = RunSpec.single(RunSpec.Kind.ALLOCATION, "allocation", Optional.empty(), "holder", shape);
+    RunSpec spec =
+        RunSpec.single(RunSpec.Kind.ALLOCATION, "allocation", Optional.empty(), "holder", shape);
     Duration idle = idleTimeout(site);
     String settings =
-        "run=" + Sh.quote(RunStore.folder(site, spec.id())) + "\nidle=" + idle.toSeconds() + " idle_text=" + Sh.quote(Units.format(idle)) + " tick=" + tick(idle) + "\n";
-    return new Draft(spec, new RunFiles().add("command.sh", settings + HOLDER).add("attend.sh", ATTEND).addWrapper());
+        "run="
+            + Sh.quote(RunStore.folder(site, spec.id()))
+            + "\nidle="
+            + idle.toSeconds()
+            + " idle_text="
+            + Sh.quote(Units.format(idle))
+            + " tick="
+            + tick(idle)
+            + "\n";
+    return new Draft(
+        spec,
+        new RunFiles().add("command.sh", settings + HOLDER).add("attend.sh", ATTEND).addWrapper());
   }
 
   /** Returns a line for the login node that runs {@code shellLine}, and counts as use meanwhile. */
   static String attended(Site site, String runFolder, String shellLine) {
-    return Sh.join("bash", runFolder + "/attend.sh", Long.toString(tick(idleTimeout(site))), shellLine);
+    return Sh.join(
+        "bash", runFolder + "/attend.sh", Long.toString(tick(idleTimeout(site))), shellLine);
   }
 
   private static Duration idleTimeout(Site site) {

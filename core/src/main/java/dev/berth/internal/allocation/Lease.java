@@ -36,7 +36,9 @@ public final class Lease {
     this.monitor = monitor;
     this.job = job;
     this.bridge = new Bridge(monitor, job, this::checkStillHeld);
-    this.link = new Link("allocation " + id(), bridge, false, "", monitor.engine().duration("outageTimeout"));
+    this.link =
+        new Link(
+            "allocation " + id(), bridge, false, "", monitor.engine().duration("outageTimeout"));
     job.observe(() -> job.ending().ifPresent(ending -> Threads.execute(() -> letGo(ended()))));
   }
 
@@ -64,7 +66,9 @@ public final class Lease {
     return bridge.node();
   }
 
-  /** Returns the link to the node. Each stream on it costs a scheduler call, and a relay does not. */
+  /**
+   * Returns the link to the node. Each stream on it costs a scheduler call, and a relay does not.
+   */
   public Link link() {
     commands();
     return link;
@@ -95,7 +99,8 @@ public final class Lease {
     openBridge();
     synchronized (this) {
       if (commands == null) {
-        Spool spool = new Spool(link, job.markers().holder().orElseThrow(), true, this::awaitEnding);
+        Spool spool =
+            new Spool(link, job.markers().holder().orElseThrow(), true, this::awaitEnding);
         commands = new Commands(engine(), spool, bridge.node());
       }
       return commands;
@@ -132,7 +137,11 @@ public final class Lease {
           throw new JobException(
               id(),
               "%s is granted on %s, but %s does not let Berth into it. If the site forbids entering a running job, use submit(...), which needs no way in. %s"
-                  .formatted(Explainer.title(job.facts()), bridge.node(), engine().scheduler().name(), e.getMessage()),
+                  .formatted(
+                      Explainer.title(job.facts()),
+                      bridge.node(),
+                      engine().scheduler().name(),
+                      e.getMessage()),
               e);
         }
       }
@@ -146,7 +155,9 @@ public final class Lease {
     }
     monitor.refresh(List.of(job));
     Markers markers = job.markers();
-    if (job.state().isFinal() || markers.lastExit().isPresent() || markers.cancelledBy().isPresent()) {
+    if (job.state().isFinal()
+        || markers.lastExit().isPresent()
+        || markers.cancelledBy().isPresent()) {
       throw awaitEnding();
     }
     if (commands != null) {
@@ -161,7 +172,10 @@ public final class Lease {
       monitor.await(job, () -> job.state().isFinal() || over.isDone(), () -> {}, VERDICT, () -> "");
     } catch (WaitTimeoutException e) {
       return new JobException(
-          id(), Explainer.title(job.facts()) + " has stopped its commands, and the scheduler has not said why. Close it, and allocate again.", e);
+          id(),
+          Explainer.title(job.facts())
+              + " has stopped its commands, and the scheduler has not said why. Close it, and allocate again.",
+          e);
     }
     return over.isDone() ? over.join() : ended();
   }
@@ -175,7 +189,9 @@ public final class Lease {
     CompletableFuture<Void> unused = over.thenRun(action);
   }
 
-  /** Drops the link and leaves the job as it is. Calls in flight and later ones throw {@code why}. */
+  /**
+   * Drops the link and leaves the job as it is. Calls in flight and later ones throw {@code why}.
+   */
   void letGo(ClusterException why) {
     over.complete(why);
     link.close(over.join());
@@ -189,7 +205,9 @@ public final class Lease {
         + job.facts().shape().resources()
         + "): "
         + state
-        + (state == JobState.RUNNING ? job.markers().lastAttempt().map(start -> " on " + start.node()).orElse("") : "")
+        + (state == JobState.RUNNING
+            ? job.markers().lastAttempt().map(start -> " on " + start.node()).orElse("")
+            : "")
         + (job.reason().isEmpty() ? "" : " (" + job.reason() + ")");
   }
 }

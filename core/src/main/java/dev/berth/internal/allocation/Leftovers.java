@@ -9,7 +9,10 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Removes the files of finished commands, many at a time, since a process costs as much as a command. */
+/**
+ * Removes the files of finished commands, many at a time, since a process costs as much as a
+ * command.
+ */
 final class Leftovers {
   private static final Logger LOG = LoggerFactory.getLogger(Leftovers.class);
   private static final int MOST_COMMANDS = 32;
@@ -47,7 +50,8 @@ final class Leftovers {
     try {
       spool.call("forget", "-", due);
     } catch (ClusterException e) {
-      LOG.debug("The files of {} commands stay in {}: {}", due.size(), spool.folder(), e.getMessage());
+      LOG.debug(
+          "The files of {} commands stay in {}: {}", due.size(), spool.folder(), e.getMessage());
     }
   }
 }

@@ -62,7 +62,9 @@ public final class LoginNode implements Runner {
       used = List.copyOf(spools.keySet());
       spools.clear();
     }
-    used.stream().filter(spool -> spool.link().isUp()).forEach(spool -> spool.call("clear", "-", List.of()));
+    used.stream()
+        .filter(spool -> spool.link().isUp())
+        .forEach(spool -> spool.call("clear", "-", List.of()));
   }
 
   @Override

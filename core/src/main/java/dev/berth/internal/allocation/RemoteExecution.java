@@ -24,7 +24,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** A command whose state and output are in a spool folder, where any link can ask for them again. */
+/**
+ * A command whose state and output are in a spool folder, where any link can ask for them again.
+ */
 final class RemoteExecution extends LiveOutput implements Execution {
   static final Range FIRST_PIECE = new Range(0, Slice.MOST / 4);
 
@@ -37,7 +39,8 @@ final class RemoteExecution extends LiveOutput implements Execution {
   private volatile @Nullable CommandOutcome outcome;
 
   /** Makes a handle; {@code discardFiles} gets the output's size once its files are not needed. */
-  RemoteExecution(Spool spool, String key, String title, boolean takesInput, LongConsumer discardFiles) {
+  RemoteExecution(
+      Spool spool, String key, String title, boolean takesInput, LongConsumer discardFiles) {
     this.spool = spool;
     this.key = key;
     this.title = title;
@@ -52,7 +55,8 @@ final class RemoteExecution extends LiveOutput implements Execution {
   @Override
   public OutputStream stdin() {
     if (input == null) {
-      throw new IllegalStateException("This command's input was fixed when it started. Leave out Command.stdin(...) to write it as it runs.");
+      throw new IllegalStateException(
+          "This command's input was fixed when it started. Leave out Command.stdin(...) to write it as it runs.");
     }
     return input.claim();
   }
@@ -76,7 +80,10 @@ final class RemoteExecution extends LiveOutput implements Execution {
     CompletableFuture<Result> result = result();
     if (!Waits.isDoneWithin(result, timeout)) {
       throw new WaitTimeoutException(
-          title + " still runs after " + Units.format(timeout) + ". It goes on; await it again, or kill() it.");
+          title
+              + " still runs after "
+              + Units.format(timeout)
+              + ". It goes on; await it again, or kill() it.");
     }
     return Waits.get(result);
   }
@@ -101,7 +108,9 @@ final class RemoteExecution extends LiveOutput implements Execution {
       report = ask(Until.END, FIRST_PIECE, FIRST_PIECE);
     }
     Captured output = Captured.from(this::fetch, report.output());
-    CommandOutcome ended = new CommandOutcome(title, report.machine(), report.exitCode(), report.cause().equals("timeout"), output);
+    CommandOutcome ended =
+        new CommandOutcome(
+            title, report.machine(), report.exitCode(), report.cause().equals("timeout"), output);
     outcome = ended;
     if (!logsAreRead || !output.truncated()) {
       discardFiles.accept(output.stdout().size() + output.stderr().size());
@@ -175,7 +184,13 @@ final class RemoteExecution extends LiveOutput implements Execution {
     }
     if (report.state() == State.ORPHANED) {
       throw new ClusterException(
-          "It is not known how " + title + " ended: the bash that watched it on " + report.machine() + " was killed, or " + spool.folder() + " there is full.");
+          "It is not known how "
+              + title
+              + " ended: the bash that watched it on "
+              + report.machine()
+              + " was killed, or "
+              + spool.folder()
+              + " there is full.");
     }
     return report;
   }

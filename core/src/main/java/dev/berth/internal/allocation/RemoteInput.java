@@ -10,7 +10,9 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** A command's standard input. It goes in numbered pieces, so one that is sent again arrives once. */
+/**
+ * A command's standard input. It goes in numbered pieces, so one that is sent again arrives once.
+ */
 final class RemoteInput extends OutputStream {
   private final Spool spool;
   private final String key;
@@ -44,7 +46,8 @@ final class RemoteInput extends OutputStream {
   public synchronized void write(byte[] bytes, int offset, int length) throws IOException {
     Objects.checkFromIndexSize(offset, length, bytes.length);
     if (closed) {
-      throw new IOException("The command's input is closed. Call stdin() before await() or follow().");
+      throw new IOException(
+          "The command's input is closed. Call stdin() before await() or follow().");
     }
     for (int done = 0; done < length; ) {
       int count = Math.min(length - done, Slice.MOST - unsent.size());

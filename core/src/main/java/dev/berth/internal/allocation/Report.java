@@ -11,8 +11,8 @@ import java.util.Locale;
 /**
  * How a command stands, with a piece of its output.
  *
- * @param cause what stopped it: {@code none}, {@code killed}, {@code timeout}, or {@code ending} for
- *     the end of what it ran in
+ * @param cause what stopped it: {@code none}, {@code killed}, {@code timeout}, or {@code ending}
+ *     for the end of what it ran in
  */
 record Report(String machine, State state, int exitCode, String cause, Fetch output) {
   enum State {

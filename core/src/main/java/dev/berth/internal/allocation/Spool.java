@@ -31,6 +31,9 @@ record Spool(Link link, String folder, boolean held, Supplier<ClusterException> 
   }
 
   Reply checked(Reply reply) {
-    return reply.orThrow("Berth keeps the output of commands in " + folder + ", and cannot use it. Free some space there");
+    return reply.orThrow(
+        "Berth keeps the output of commands in "
+            + folder
+            + ", and cannot use it. Free some space there");
   }
 }

@@ -82,7 +82,7 @@ public final class Explainer {
                   + reason
                   + (ending.causes().isEmpty() ? "" : " See " + job.stderr() + ".");
           case CANCELLED ->
-              (held ? " was released" : " was cancelled")
+              " was cancelled"
                   + (ending.reason().startsWith("by ") ? " " + ending.reason() + "." : reason);
           case TIMED_OUT ->
               " reached its time limit"

@@ -27,6 +27,7 @@ public final class JobTracker {
 
   private @Nullable Batch batch;
   private int index;
+  private boolean doubted;
   private String schedulerId = "";
   private Deadline placed = Deadline.now();
   private Markers markers = Markers.NONE;
@@ -152,6 +153,7 @@ public final class JobTracker {
   /** Takes the word on a job that is in the queue, unless the markers have overtaken it. */
   synchronized void hear(JobStatus status, Deadline asked) {
     schedulerId = status.schedulerId();
+    doubted = false;
     if (status.state().isFinal() || asked.nanos() - newsSince.nanos() >= 0) {
       heard = Hearsay.of(status);
     }
@@ -162,6 +164,15 @@ public final class JobTracker {
     heard = Hearsay.NONE;
     newsSince = Deadline.now();
     placed = Deadline.now();
+  }
+
+  /** Notes a sign that the job has died without a marker, until the scheduler is next heard. */
+  synchronized void doubt() {
+    doubted = true;
+  }
+
+  synchronized boolean isDoubted() {
+    return doubted;
   }
 
   synchronized void miss(Optional<JobStatus> ending, Optional<List<JobStatus>> history) {

@@ -98,6 +98,12 @@ public final class Monitor {
     Cancellation.cancel(this, List.copyOf(watched()));
   }
 
+  /** Has the scheduler asked at its next turn, since the job's files cannot tell how it stands. */
+  public void askAbout(JobTracker job) {
+    job.doubt();
+    queue.hurry();
+  }
+
   void askSoon() {
     queue.hurry();
   }

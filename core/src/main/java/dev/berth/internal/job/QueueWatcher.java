@@ -115,7 +115,7 @@ final class QueueWatcher {
         engine.scheduler().eventLog().isPresent()
             && job.facts().kind() != Kind.SCRIPT
             && job.wasHeardOf();
-    return job.isUnsettled() || (silent && !eventsTell);
+    return job.isUnsettled() || job.isDoubted() || (silent && !eventsTell);
   }
 
   private Map<Host, List<JobTracker>> byHost() {

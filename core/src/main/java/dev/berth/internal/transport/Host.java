@@ -23,6 +23,7 @@ public final class Host implements Shell {
   private final String scratch;
   private final String start;
   private final String machine;
+  private final String temporary;
   private final List<String> tools;
   private final String workDir;
 
@@ -36,7 +37,8 @@ public final class Host implements Shell {
     this.scratch = facts.get(2);
     this.start = facts.get(3);
     this.machine = facts.get(4);
-    this.tools = facts.subList(5, facts.size());
+    this.temporary = facts.get(5);
+    this.tools = facts.subList(6, facts.size());
     this.workDir = expand(profile.setting("workDir").orElseThrow());
   }
 
@@ -104,6 +106,11 @@ public final class Host implements Shell {
 
   public Transport transport() {
     return transport;
+  }
+
+  /** Returns a folder on the host's own disk for files that last no longer than a login. */
+  public String temporary() {
+    return temporary;
   }
 
   public boolean has(String tool) {

@@ -58,6 +58,18 @@ public final class Waits {
     }
   }
 
+  /** Cleans up on a thread that may have been interrupted, and keeps its flag. */
+  public static void despiteInterrupt(Runnable work) {
+    boolean interrupted = Thread.interrupted();
+    try {
+      work.run();
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
   /** Sets the thread's flag again, and returns the error to throw. */
   public static ClusterException interrupted(InterruptedException cause) {
     Thread.currentThread().interrupt();
