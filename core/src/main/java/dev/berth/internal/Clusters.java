@@ -13,6 +13,8 @@ import dev.berth.internal.transport.Reporter;
 import dev.berth.internal.transport.ssh.SshTransports;
 import dev.berth.internal.view.Doctor;
 import java.util.List;
+import java.util.function.Function;
+import dev.berth.internal.transport.Transport;
 
 /** Makes a cluster out of a profile. */
 public final class Clusters {
@@ -25,6 +27,7 @@ public final class Clusters {
     // A missing module is reported before a login costs a second factor.
     profile.setting("scheduler").ifPresent(schedulers::named);
     List<String> names = profile.settingList("hosts");
+    Function<String, Transport> ssh = SshTransports.byHost(profile, options.prompter());
     Hosts hosts =
         new Hosts(
             names.isEmpty() ? List.of(THIS_MACHINE) : names,
@@ -34,7 +37,7 @@ public final class Clusters {
                     profile,
                     names.isEmpty()
                         ? new LocalTransport()
-                        : SshTransports.create(profile, name, options.prompter()),
+                        : ssh.apply(name),
                     schedulers.telltales()));
     try {
       return new ClusterHandle(

@@ -6,8 +6,21 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** What one transport keeps from its logins, in memory only. It never holds a one-time code. */
 final class Secrets {
-  private final Map<String, String> answers = new ConcurrentHashMap<>();
+  private final Map<String, String> answers;
   private volatile boolean secondFactor;
+
+  Secrets() {
+    this(new ConcurrentHashMap<>());
+  }
+
+  private Secrets(Map<String, String> answers) {
+    this.answers = answers;
+  }
+
+  /** Shares the answers. A password is kept under its host, so it goes to no other. */
+  Secrets forAnotherHost() {
+    return new Secrets(answers);
+  }
 
   Optional<String> recall(String subject) {
     return Optional.ofNullable(answers.get(subject));

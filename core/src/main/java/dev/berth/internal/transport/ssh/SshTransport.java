@@ -48,11 +48,12 @@ final class SshTransport implements Transport {
   private final Target target;
   private final @Nullable String vpn;
   private final Prompter prompter;
-  private final Secrets secrets = new Secrets();
+  private final Secrets secrets;
   private Client client;
   private boolean hasConnected;
 
-  SshTransport(Target target, Client client, @Nullable String vpn, Prompter prompter) {
+  SshTransport(Target target, Client client, @Nullable String vpn, Prompter prompter, Secrets secrets) {
+    this.secrets = secrets;
     this.target = target;
     this.client = client;
     this.vpn = vpn;

@@ -5,6 +5,7 @@ import dev.berth.Prompter;
 import dev.berth.internal.transport.Transport;
 import java.nio.file.Path;
 import java.util.Locale;
+import java.util.function.Function;
 
 /** The way into this package. */
 public final class SshTransports {
@@ -18,6 +19,16 @@ public final class SshTransports {
    * @throws IllegalArgumentException if {@code ssh} would not take the host, user or port
    */
   public static Transport create(Profile profile, String host, Prompter prompter) {
+    return create(profile, host, prompter, new Secrets());
+  }
+
+  /** Like {@link #create}, for a profile's several hosts: a key's passphrase is asked for once. */
+  public static Function<String, Transport> byHost(Profile profile, Prompter prompter) {
+    Secrets shared = new Secrets();
+    return host -> create(profile, host, prompter, shared.forAnotherHost());
+  }
+
+  private static Transport create(Profile profile, String host, Prompter prompter, Secrets secrets) {
     Target named = Target.parse(host);
     Target target =
         new Target(
@@ -30,7 +41,7 @@ public final class SshTransports {
     SshTransport.Client client =
         SshTransport.Client.valueOf(
             profile.setting("transport").orElse("auto").toUpperCase(Locale.ROOT));
-    return new SshTransport(target, client, profile.setting("vpn").orElse(null), prompter);
+    return new SshTransport(target, client, profile.setting("vpn").orElse(null), prompter, secrets);
   }
 
   private static Path file(String name) {
