@@ -106,7 +106,7 @@ final class JobQueue {
 
   static Consumption consumption(Shell shell, JobRef job) {
     String constraint =
-        "BerthName == %s && ProcId == %d".formatted(ClassAds.string(job.jobName()), job.index());
+        "BerthName == %s && ProcId == %s".formatted(ClassAds.string(job.jobName()), job.index());
     Reply reply =
         shell
             .run(Scripts.ADS.with(USAGE_COLUMNS.after(constraint, "1")))

@@ -67,7 +67,7 @@ final class OwnScript {
       if (isLinked(stream)) {
         script.add(
             firstCommand,
-            "ln -sf \"$(readlink /proc/$$/fd/%d)\" %s\"${SLURM_ARRAY_TASK_ID:-0}\" # for Berth"
+            "ln -sf \"$(readlink /proc/$$/fd/%s)\" %s\"${SLURM_ARRAY_TASK_ID:-0}\" # for Berth"
                 .formatted(stream.equals("output") ? 1 : 2, Sh.quote(link(stream))));
       }
     }
