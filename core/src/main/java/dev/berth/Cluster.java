@@ -129,6 +129,7 @@ public interface Cluster extends AutoCloseable {
 
   /**
    * Cancels any job of the user's, by the scheduler's id that {@link #queue()} shows or by Berth's.
+   * A scheduler's id that is no longer in the queue is no error.
    */
   void cancel(String id);
 

@@ -6,7 +6,10 @@ import java.util.Optional;
 
 /** One job in the scheduler's queue at one moment, whether or not Berth submitted it. */
 public interface QueueEntry {
-  /** Returns the scheduler's own id, such as {@code 4711}, {@code 4711_3} or {@code 12.0}. */
+  /**
+   * Returns the scheduler's own id, such as {@code 4711}, {@code 4711_3} or {@code 12.0}. Where a
+   * profile has several hosts with a queue each, {@code @} and the host follow.
+   */
   String schedulerId();
 
   /** Returns the name as the scheduler has it. That of a Berth job ends in its id. */

@@ -33,6 +33,7 @@ public final class CondorScheduler implements Scheduler {
 
   // Keeps the event log of one submission small enough to read in one reply.
   private static final int LARGEST_ARRAY = 5_000;
+  private static final Pattern JOB_ID = Pattern.compile("\\d+(\\.\\d+)?");
   private static final Pattern ALREADY_GONE =
       Pattern.compile(
           "(?i)|Job \\S+ (not found|already (marked for removal|completed).*)"
@@ -121,6 +122,12 @@ public final class CondorScheduler implements Scheduler {
 
   @Override
   public void cancel(Shell shell, List<String> schedulerIds) {
+    for (String id : schedulerIds) {
+      // condor_rm takes any other word for a user or an option, and removes all that it matches.
+      if (!JOB_ID.matcher(id).matches()) {
+        throw new IllegalArgumentException("\"" + id + "\" is not a job's id, such as 12 or 12.0.");
+      }
+    }
     if (!schedulerIds.isEmpty()) {
       remove(shell, Scripts.CANCEL.with(schedulerIds));
     }

@@ -30,7 +30,6 @@ import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Waits;
 import dev.berth.internal.view.Doctor;
 import dev.berth.internal.view.NodeTable;
-import dev.berth.internal.view.QueueTable;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -40,6 +39,7 @@ final class ClusterHandle implements Cluster {
   private final Engine engine;
   private final Monitor monitor;
   private final Runs runs;
+  private final Queues queues;
   private final Submissions submissions;
   private final Allocations allocations;
   private final LoginNode login;
@@ -50,6 +50,7 @@ final class ClusterHandle implements Cluster {
     this.engine = engine;
     this.monitor = new Monitor(engine);
     this.runs = new Runs(monitor);
+    this.queues = new Queues(monitor);
     this.submissions = new Submissions(monitor, runs::job);
     this.allocations = new Allocations(monitor, submissions);
     this.login = new LoginNode(engine, exitHook::arm);
@@ -150,12 +151,12 @@ final class ClusterHandle implements Cluster {
 
   @Override
   public QueueSnapshot queue() {
-    return QueueTable.of(engine.scheduler().queue(engine.hosts().any(), false));
+    return queues.list(false);
   }
 
   @Override
   public QueueSnapshot queueOfEveryone() {
-    return QueueTable.of(engine.scheduler().queue(engine.hosts().any(), true));
+    return queues.list(true);
   }
 
   @Override
@@ -166,15 +167,13 @@ final class ClusterHandle implements Cluster {
     if (RunIds.isId(id)) {
       job(id).cancel();
     } else {
-      engine.scheduler().cancel(engine.hosts().any(), List.of(id.strip()));
-      monitor.doubtAll();
+      queues.cancel(id.strip());
     }
   }
 
   @Override
   public void cancelAll() {
-    monitor.cancelWatched();
-    engine.queueHosts().forEach(engine.scheduler()::cancelAll);
+    queues.cancelAll();
   }
 
   @Override

@@ -10,11 +10,11 @@ import dev.berth.internal.job.Hosts;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.LocalTransport;
 import dev.berth.internal.transport.Reporter;
+import dev.berth.internal.transport.Transport;
 import dev.berth.internal.transport.ssh.SshTransports;
 import dev.berth.internal.view.Doctor;
 import java.util.List;
 import java.util.function.Function;
-import dev.berth.internal.transport.Transport;
 
 /** Makes a cluster out of a profile. */
 public final class Clusters {
@@ -35,9 +35,7 @@ public final class Clusters {
                 Host.connect(
                     name,
                     profile,
-                    names.isEmpty()
-                        ? new LocalTransport()
-                        : ssh.apply(name),
+                    names.isEmpty() ? new LocalTransport() : ssh.apply(name),
                     schedulers.telltales()));
     try {
       return new ClusterHandle(

@@ -40,4 +40,19 @@ public record NodeRow(
   private static long usable(boolean takesJobs, long free, long total) {
     return takesJobs ? Math.max(0, Math.min(free, total)) : 0;
   }
+
+  @Override
+  public String toString() {
+    StringBuilder text = new StringBuilder(name + " (" + state + "): ");
+    totalGpus.forEach(
+        (model, total) ->
+            text.append(freeGpus.getOrDefault(model, 0) + "/" + total + " " + model + ", "));
+    return text
+        + "%s/%s CPUs and %s/%s free"
+            .formatted(
+                freeCpus,
+                totalCpus,
+                Units.formatBytes(freeMemoryBytes),
+                Units.formatBytes(totalMemoryBytes));
+  }
 }

@@ -33,4 +33,11 @@ public record QueueRow(
     Matcher berthName = BERTH_NAME.matcher(name);
     return berthName.matches() ? Optional.of(berthName.group(1)) : Optional.empty();
   }
+
+  @Override
+  public String toString() {
+    return "%s %s of %s: %s".formatted(schedulerId, name.replaceAll("\\p{Cc}+", " "), user, state)
+        + (nodes.isEmpty() ? "" : " on " + String.join(",", nodes))
+        + (reason.isEmpty() ? "" : " (" + reason + ")");
+  }
 }

@@ -255,7 +255,7 @@ public final class DirectScheduler implements Scheduler {
 
   @Override
   public List<NodeRow> availability(Shell shell) {
-    return List.of(new Machine(shell).row(QueuedJob.list(shell)));
+    return List.of(Machine.survey(shell));
   }
 
   @Override

@@ -15,11 +15,22 @@ final class Machine {
   private final List<String> facts;
 
   Machine(Shell shell) {
-    this.shell = shell;
-    this.facts = QueueScript.run(shell, "machine", List.of());
+    this(shell, QueueScript.run(shell, "machine", List.of()));
   }
 
-  NodeRow row(List<QueuedJob> queue) {
+  private Machine(Shell shell, List<String> facts) {
+    this.shell = shell;
+    this.facts = facts;
+  }
+
+  /** Returns what is free, from one request for the machine's facts and its queue. */
+  static NodeRow survey(Shell shell) {
+    List<String> lines = QueueScript.run(shell, "survey", List.of());
+    List<String> queue = lines.stream().dropWhile(line -> !line.startsWith("submission ")).toList();
+    return new Machine(shell, lines).row(QueuedJob.parse(queue));
+  }
+
+  private NodeRow row(List<QueuedJob> queue) {
     List<QueuedJob> running = queue.stream().filter(QueuedJob::running).toList();
     List<String> taken = running.stream().flatMap(job -> job.devices().stream()).toList();
     Map<String, Integer> free = new LinkedHashMap<>();

@@ -25,8 +25,11 @@ record QueuedJob(
 
   /** Starts what can start, and lists the queue. */
   static List<QueuedJob> list(Shell shell) {
+    return parse(QueueScript.run(shell, "list", List.of()));
+  }
+
+  static List<QueuedJob> parse(List<String> lines) {
     List<QueuedJob> all = new ArrayList<>();
-    List<String> lines = QueueScript.run(shell, "list", List.of());
     int start = 0;
     for (int end = 1; end <= lines.size(); end++) {
       if (end == lines.size() || lines.get(end).startsWith("submission ")) {

@@ -9,6 +9,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.StringJoiner;
 
 /** The areas as they were measured. */
 record StorageTable(List<StorageArea> areas, Janitor janitor) implements Storage {
@@ -21,8 +22,11 @@ record StorageTable(List<StorageArea> areas, Janitor janitor) implements Storage
       implements StorageArea {
     @Override
     public String toString() {
-      return "%s (%s): %s used, %s quota, %s free"
-          .formatted(name, path, size(usedBytes), size(quotaBytes), size(freeBytes));
+      StringJoiner figures = new StringJoiner(", ", ": ", "").setEmptyValue("");
+      usedBytes.ifPresent(bytes -> figures.add(Units.formatBytes(bytes) + " used"));
+      quotaBytes.ifPresent(bytes -> figures.add(Units.formatBytes(bytes) + " quota"));
+      freeBytes.ifPresent(bytes -> figures.add(Units.formatBytes(bytes) + " free"));
+      return name + " (" + path + ")" + figures;
     }
   }
 

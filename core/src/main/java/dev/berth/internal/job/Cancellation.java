@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** Cancels jobs: first by a marker, which keeps a command from starting, then at the scheduler. */
 public final class Cancellation {
@@ -25,22 +26,7 @@ public final class Cancellation {
   public static void cancel(Monitor monitor, List<JobTracker> all) {
     Engine engine = monitor.engine();
     List<JobTracker> jobs = all.stream().filter(job -> !job.state().isFinal()).toList();
-    String who = "by " + engine.hosts().primary().user() + ", through Berth";
-    ClusterException unmarked = null;
-    try {
-      engine
-          .store()
-          .putMarkers(
-              "cancelled",
-              jobs.stream()
-                  .map(job -> new Note(job.facts().id(), job.facts().folder(), who))
-                  .toList());
-    } catch (ConnectionException e) {
-      throw e;
-    } catch (ClusterException e) {
-      // A full quota must not keep a GPU busy.
-      unmarked = e;
-    }
+    Optional<ClusterException> unmarked = mark(engine, jobs);
     Map<Host, List<List<JobTracker>>> byHost = new LinkedHashMap<>();
     jobs.stream()
         .filter(job -> job.batch().isPresent())
@@ -54,10 +40,50 @@ public final class Cancellation {
                         host -> new ArrayList<>())
                     .add(batch));
     byHost.forEach((host, batches) -> tell(engine, host, batches, all));
+    followUp(monitor, jobs, unmarked);
+  }
+
+  /** Empties the user's queue on these hosts, and stops the watched jobs that are in none yet. */
+  public static void cancelAll(Monitor monitor, List<Host> hosts) {
+    Engine engine = monitor.engine();
+    List<JobTracker> jobs =
+        monitor.watched().stream()
+            .filter(
+                job ->
+                    job.batch()
+                        .map(batch -> engine.queueHost(batch.spec()).isPresent())
+                        .orElse(true))
+            .toList();
+    Optional<ClusterException> unmarked = mark(engine, jobs);
+    hosts.forEach(engine.scheduler()::cancelAll);
+    followUp(monitor, jobs, unmarked);
+  }
+
+  private static Optional<ClusterException> mark(Engine engine, List<JobTracker> jobs) {
+    String who = "by " + engine.hosts().primary().user() + ", through Berth";
+    try {
+      engine
+          .store()
+          .putMarkers(
+              "cancelled",
+              jobs.stream()
+                  .map(job -> new Note(job.facts().id(), job.facts().folder(), who))
+                  .toList());
+      return Optional.empty();
+    } catch (ConnectionException e) {
+      throw e;
+    } catch (ClusterException e) {
+      // A full quota must not keep a GPU busy.
+      return Optional.of(e);
+    }
+  }
+
+  private static void followUp(
+      Monitor monitor, List<JobTracker> jobs, Optional<ClusterException> unmarked) {
     jobs.forEach(JobTracker::forgetHearsay);
     monitor.watch(jobs);
-    if (unmarked != null && jobs.stream().anyMatch(job -> job.batch().isEmpty())) {
-      throw unmarked;
+    if (unmarked.isPresent() && jobs.stream().anyMatch(job -> job.batch().isEmpty())) {
+      throw unmarked.get();
     }
   }
 

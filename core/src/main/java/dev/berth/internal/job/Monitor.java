@@ -93,11 +93,6 @@ public final class Monitor {
     queue.hurry();
   }
 
-  /** Cancels every job that is watched, also those that the scheduler does not have yet. */
-  public void cancelWatched() {
-    Cancellation.cancel(this, List.copyOf(watched()));
-  }
-
   /** Has the scheduler asked at its next turn, since the job's files cannot tell how it stands. */
   public void askAbout(JobTracker job) {
     job.doubt();

@@ -119,6 +119,11 @@ action_machine() {
   done
 }
 
+action_survey() {
+  action_machine
+  action_list
+}
+
 [[ $2 == shell ]] || umask 077
 state=$1
 action=$2

@@ -33,6 +33,8 @@ class TablesTest {
         """,
         nodes.toString());
     assertEquals(
+        "gpu01 (mixed): 1/2 a100, 12/16 CPUs and 148G/156G free", nodes.nodes().get(0).toString());
+    assertEquals(
         List.of(1, 1, 0, 4),
         List.of(
             nodes.freeGpus(), nodes.freeGpus("A100"), nodes.freeGpus("h100"), nodes.totalGpus()));
@@ -49,6 +51,7 @@ class TablesTest {
         7   a b   me    RUNNING  1     1m30s/1h  gpu01\
         """,
         queue.toString());
+    assertEquals("[7 a b of me: RUNNING on gpu01]", queue.entries().toString());
     assertEquals(queue, queue.onNode("gpu01"));
     assertEquals("No jobs in the queue.", queue.onNode("gpu0").toString());
   }

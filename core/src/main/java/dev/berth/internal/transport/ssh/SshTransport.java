@@ -52,7 +52,8 @@ final class SshTransport implements Transport {
   private Client client;
   private boolean hasConnected;
 
-  SshTransport(Target target, Client client, @Nullable String vpn, Prompter prompter, Secrets secrets) {
+  SshTransport(
+      Target target, Client client, @Nullable String vpn, Prompter prompter, Secrets secrets) {
     this.secrets = secrets;
     this.target = target;
     this.client = client;

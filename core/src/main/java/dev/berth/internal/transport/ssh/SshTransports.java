@@ -28,7 +28,8 @@ public final class SshTransports {
     return host -> create(profile, host, prompter, shared.forAnotherHost());
   }
 
-  private static Transport create(Profile profile, String host, Prompter prompter, Secrets secrets) {
+  private static Transport create(
+      Profile profile, String host, Prompter prompter, Secrets secrets) {
     Target named = Target.parse(host);
     Target target =
         new Target(
