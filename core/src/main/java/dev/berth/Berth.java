@@ -32,6 +32,14 @@ public final class Berth {
     return Previews.of(profile, spec);
   }
 
+  /**
+   * Like {@link #preview(Profile, JobSpec)}, for a sweep. Arrays are shown whole, since only the
+   * scheduler knows how large one may be.
+   */
+  public static Preview preview(Profile profile, SweepSpec spec) {
+    return Previews.of(profile, spec);
+  }
+
   /** Like {@link Cluster#doctor()}, but a login that fails is a finding too. */
   public static Diagnosis doctor(Profile profile) {
     return doctor(profile, ConnectOptions.defaults());

@@ -97,6 +97,17 @@ public interface Cluster extends AutoCloseable {
   Job submit(JobSpec spec);
 
   /**
+   * Submits a job for each point of a grid, each exactly once, in as few calls as the scheduler
+   * allows. Points that do not fit in the queue now follow later; see {@link Sweep#needsClient()}.
+   * If the scheduler refuses some points after it has taken others, the refused ones are {@code
+   * FAILED}, with its words as the reason.
+   *
+   * @throws JobException if an outage leaves the outcome unknown; it carries the sweep's id
+   * @throws ClusterException if the site or the scheduler refuses the sweep; nothing was queued
+   */
+  Sweep submit(SweepSpec spec);
+
+  /**
    * Submits an sbatch script or an HTCondor submit file from this machine, as it is, and returns
    * its jobs. Relative paths in it start at the home folder. Berth's wrapper is not in these jobs,
    * so their state comes from the scheduler alone and later, and they have no attempts.
@@ -108,6 +119,9 @@ public interface Cluster extends AutoCloseable {
 
   /** Returns the jobs and allocations in the work directory, oldest first, without sweeps. */
   List<Job> jobs();
+
+  /** Attaches to a sweep that any program submitted, and carries on feeding it to the queue. */
+  Sweep sweep(String id);
 
   /** Returns the ids of the sweeps in the work directory, oldest first. */
   List<String> sweepIds();
@@ -129,7 +143,8 @@ public interface Cluster extends AutoCloseable {
 
   /**
    * Cancels any job of the user's, by the scheduler's id that {@link #queue()} shows or by Berth's.
-   * A scheduler's id that is no longer in the queue is no error.
+   * A scheduler's id that is no longer in the queue is no error. A sweep's id cancels all of its
+   * points.
    */
   void cancel(String id);
 

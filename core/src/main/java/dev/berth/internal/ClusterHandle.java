@@ -14,6 +14,8 @@ import dev.berth.RemoteFiles;
 import dev.berth.Resources;
 import dev.berth.Runner;
 import dev.berth.Storage;
+import dev.berth.Sweep;
+import dev.berth.SweepSpec;
 import dev.berth.internal.allocation.Allocations;
 import dev.berth.internal.allocation.Lease;
 import dev.berth.internal.allocation.LoginNode;
@@ -26,6 +28,7 @@ import dev.berth.internal.job.Monitor;
 import dev.berth.internal.job.OwnScripts;
 import dev.berth.internal.job.Submissions;
 import dev.berth.internal.store.RunIds;
+import dev.berth.internal.sweep.Sweeps;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Waits;
 import dev.berth.internal.view.Doctor;
@@ -38,6 +41,7 @@ import java.util.List;
 final class ClusterHandle implements Cluster {
   private final Engine engine;
   private final Monitor monitor;
+  private final Sweeps sweeps;
   private final Runs runs;
   private final Queues queues;
   private final Submissions submissions;
@@ -49,9 +53,10 @@ final class ClusterHandle implements Cluster {
   ClusterHandle(Engine engine) {
     this.engine = engine;
     this.monitor = new Monitor(engine);
-    this.runs = new Runs(monitor);
     this.queues = new Queues(monitor);
-    this.submissions = new Submissions(monitor, runs::job);
+    this.submissions = new Submissions(monitor, this::find);
+    this.sweeps = new Sweeps(monitor, submissions);
+    this.runs = new Runs(monitor, sweeps);
     this.allocations = new Allocations(monitor, submissions);
     this.login = new LoginNode(engine, exitHook::arm);
     this.files =
@@ -130,8 +135,22 @@ final class ClusterHandle implements Cluster {
     return runs.jobs().stream().map(this::handle).toList();
   }
 
+  private JobTracker find(String id) {
+    return runs.job(id);
+  }
+
   private Job handle(JobTracker job) {
     return new JobHandle(monitor, job);
+  }
+
+  @Override
+  public Sweep submit(SweepSpec spec) {
+    return sweeps.submit(spec);
+  }
+
+  @Override
+  public Sweep sweep(String id) {
+    return sweeps.attach(id);
   }
 
   @Override
@@ -165,7 +184,7 @@ final class ClusterHandle implements Cluster {
       throw new IllegalArgumentException("A job's id cannot be blank. queue() shows the ids.");
     }
     if (RunIds.isId(id)) {
-      job(id).cancel();
+      runs.cancel(id);
     } else {
       queues.cancel(id.strip());
     }
@@ -194,6 +213,7 @@ final class ClusterHandle implements Cluster {
       Waits.despiteInterrupt(this::giveBack);
     } finally {
       exitHook.disarm();
+      sweeps.close();
       monitor.close(closed);
       engine.hosts().close(closed);
     }

@@ -1,11 +1,16 @@
 package dev.berth.internal;
 
+import dev.berth.Environment;
 import dev.berth.JobSpec;
 import dev.berth.Preview;
 import dev.berth.Profile;
+import dev.berth.SweepSpec;
 import dev.berth.internal.job.Plans;
 import dev.berth.internal.store.CommandScript;
+import dev.berth.internal.store.RunFiles;
+import dev.berth.internal.sweep.SweepDraft;
 import dev.berth.spi.Site;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -18,15 +23,24 @@ public final class Previews {
   public static Preview of(Profile profile, JobSpec job) {
     Plans plans = plans(profile);
     Plans.Draft draft = Plans.draft(plans.site(), job);
+    return listing(
+        plans.site(),
+        draft.spec().id(),
+        plans.single(draft, List.of()),
+        job.command().environment().stream().toList());
+  }
+
+  public static Preview of(Profile profile, SweepSpec sweep) {
+    Plans plans = plans(profile);
+    SweepDraft draft = SweepDraft.of(plans, sweep);
+    return listing(plans.site(), draft.spec().id(), draft.preview(plans), draft.environments());
+  }
+
+  private static Preview listing(
+      Site site, String id, RunFiles run, Collection<Environment> environments) {
     Map<String, String> files = new LinkedHashMap<>();
-    plans
-        .single(draft, List.of())
-        .shown()
-        .forEach((name, text) -> files.put("runs/" + draft.spec().id() + "/" + name, text));
-    job.command()
-        .environment()
-        .ifPresent(
-            environment -> files.putAll(CommandScript.previewFiles(plans.site(), environment)));
+    run.shown().forEach((name, text) -> files.put("runs/" + id + "/" + name, text));
+    environments.forEach(each -> files.putAll(CommandScript.previewFiles(site, each)));
     return new Listing(Collections.unmodifiableMap(files));
   }
 

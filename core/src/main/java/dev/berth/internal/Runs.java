@@ -5,31 +5,51 @@ import dev.berth.internal.files.Janitor;
 import dev.berth.internal.files.Janitor.LiveRun;
 import dev.berth.internal.job.Attachments;
 import dev.berth.internal.job.Attachments.Run;
+import dev.berth.internal.job.Cancellation;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.Monitor;
 import dev.berth.internal.store.RunIds;
 import dev.berth.internal.store.RunSpec;
+import dev.berth.internal.sweep.Sweeps;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
 
 /** The run directories of all kinds: finding their jobs, and removing those that are over. */
 final class Runs implements Janitor.Engine {
   private final Monitor monitor;
+  private final Sweeps sweeps;
 
-  Runs(Monitor monitor) {
+  Runs(Monitor monitor, Sweeps sweeps) {
     this.monitor = monitor;
+    this.sweeps = sweeps;
   }
 
   JobTracker job(String given) {
     String id = RunIds.checked(given);
-    return monitor.find(id).orElseGet(() -> attach(id));
+    return sweeps.knownPoint(id).or(() -> monitor.find(id)).orElseGet(() -> attach(id));
+  }
+
+  /** Cancels a job, a point or a whole sweep. */
+  void cancel(String given) {
+    String id = RunIds.checked(given);
+    Optional<Run> sweep =
+        id.contains(".") || monitor.find(id).isPresent()
+            ? Optional.empty()
+            : Optional.of(Attachments.open(monitor.engine(), id)).filter(Runs::isSweep);
+    Cancellation.cancel(monitor, sweep.map(sweeps::jobs).orElseGet(() -> List.of(job(id))));
   }
 
   private JobTracker attach(String id) {
-    List<JobTracker> jobs = Attachments.jobs(monitor, Attachments.open(monitor.engine(), id));
+    Run run = Attachments.open(monitor.engine(), id);
+    if (isSweep(run)) {
+      return sweeps.point(run, id);
+    }
+    List<JobTracker> jobs = Attachments.jobs(monitor, run);
     Attachments.catchUp(monitor, jobs);
     return jobs.stream()
         .filter(job -> job.facts().id().equals(id))
@@ -45,21 +65,20 @@ final class Runs implements Janitor.Engine {
   }
 
   List<JobTracker> jobs() {
-    return all().values().stream().flatMap(List::stream).toList();
+    return read(run -> !isSweep(run)).values().stream().flatMap(List::stream).toList();
   }
 
   List<String> sweepIds() {
     return Attachments.openAll(monitor.engine()).stream()
-        .map(Run::spec)
-        .filter(spec -> spec.kind() == RunSpec.Kind.SWEEP)
-        .map(RunSpec::id)
+        .filter(Runs::isSweep)
+        .map(run -> run.spec().id())
         .toList();
   }
 
   /** A run whose jobs cannot be listed counts as live, so that what it uses is kept. */
   @Override
   public List<LiveRun> liveRuns() {
-    return all().entrySet().stream()
+    return read(run -> true).entrySet().stream()
         .filter(
             run ->
                 run.getValue().isEmpty()
@@ -85,7 +104,7 @@ final class Runs implements Janitor.Engine {
     }
     Instant now = Instant.now();
     List<String> old =
-        all().entrySet().stream()
+        read(run -> true).entrySet().stream()
             .filter(run -> !run.getValue().isEmpty())
             .filter(run -> run.getValue().stream().allMatch(job -> endedAgo(job, now, age)))
             .map(run -> run.getKey().id())
@@ -101,11 +120,23 @@ final class Runs implements Janitor.Engine {
         .isPresent();
   }
 
-  private Map<RunSpec, List<JobTracker>> all() {
+  private Map<RunSpec, List<JobTracker>> read(Predicate<Run> wanted) {
     Map<RunSpec, List<JobTracker>> runs = new LinkedHashMap<>();
-    Attachments.openAll(monitor.engine())
-        .forEach(run -> runs.put(run.spec(), Attachments.jobs(monitor, run)));
-    Attachments.catchUp(monitor, runs.values().stream().flatMap(List::stream).toList());
+    for (Run run : Attachments.openAll(monitor.engine())) {
+      if (wanted.test(run)) {
+        runs.put(run.spec(), isSweep(run) ? sweeps.jobs(run) : Attachments.jobs(monitor, run));
+      }
+    }
+    Attachments.catchUp(
+        monitor,
+        runs.values().stream()
+            .flatMap(List::stream)
+            .filter(job -> job.facts().kind() != RunSpec.Kind.SWEEP)
+            .toList());
     return runs;
+  }
+
+  private static boolean isSweep(Run run) {
+    return run.spec().kind() == RunSpec.Kind.SWEEP;
   }
 }

@@ -29,7 +29,6 @@ public record Batch(BatchSpec spec, String folder, boolean queued, Optional<Stri
 
   Optional<String> schedulerId(Scheduler scheduler, int index) {
     return acceptedId.map(
-        id ->
-            spec.points().isEmpty() ? scheduler.singleJobId(id) : scheduler.arrayJobId(id, index));
+        id -> spec.isArray() ? scheduler.arrayJobId(id, index) : scheduler.singleJobId(id));
   }
 }

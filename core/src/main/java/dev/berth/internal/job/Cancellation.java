@@ -27,6 +27,7 @@ public final class Cancellation {
     Engine engine = monitor.engine();
     List<JobTracker> jobs = all.stream().filter(job -> !job.state().isFinal()).toList();
     Optional<ClusterException> unmarked = mark(engine, jobs);
+    jobs.stream().flatMap(job -> job.locator().stream()).distinct().toList().forEach(Runnable::run);
     Map<Host, List<List<JobTracker>>> byHost = new LinkedHashMap<>();
     jobs.stream()
         .filter(job -> job.batch().isPresent())

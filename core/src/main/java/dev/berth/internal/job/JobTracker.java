@@ -26,6 +26,7 @@ public final class JobTracker {
   private final List<Runnable> observers = new ArrayList<>(1);
 
   private @Nullable Batch batch;
+  private @Nullable Runnable locator;
   private int index;
   private boolean doubted;
   private String schedulerId = "";
@@ -48,6 +49,21 @@ public final class JobTracker {
   /** Notes the call to the scheduler that this job is a part of. */
   public synchronized void place(Scheduler scheduler, Batch in, int position) {
     place(in, position, in.schedulerId(scheduler, position).orElse(""));
+  }
+
+  /** Like {@link #place}, for a job whose first news can wait for the next regular query. */
+  public synchronized void placeQuietly(Scheduler scheduler, Batch in, int position) {
+    place(scheduler, in, position);
+    placed = new Deadline(placed.nanos() - Duration.ofDays(1).toNanos());
+  }
+
+  /** Sets how to find out whether another client or thread has placed this job meanwhile. */
+  public synchronized void locateWith(Runnable lookUp) {
+    locator = lookUp;
+  }
+
+  synchronized Optional<Runnable> locator() {
+    return batch == null ? Optional.ofNullable(locator) : Optional.empty();
   }
 
   synchronized void place(Batch in, int position, String id) {

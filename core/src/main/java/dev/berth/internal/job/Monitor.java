@@ -28,6 +28,7 @@ public final class Monitor {
   private final CompletableFuture<ClusterException> closed = new CompletableFuture<>();
   private final FileWatcher files;
   private final QueueWatcher queue;
+  private final QueueRoom room;
   private final Tailer tailer;
   private final Recorder recorder;
   private final Executor listeners = Threads.limited("listeners", 1);
@@ -37,6 +38,7 @@ public final class Monitor {
     this.engine = engine;
     this.files = new FileWatcher(engine, this);
     this.queue = new QueueWatcher(engine, this);
+    this.room = new QueueRoom(engine);
     this.tailer = new Tailer(engine);
     this.recorder = new Recorder(engine.store(), this::read);
   }
@@ -97,6 +99,22 @@ public final class Monitor {
   public void askAbout(JobTracker job) {
     job.doubt();
     queue.hurry();
+  }
+
+  /** Ends jobs that will never reach the scheduler, and records that for other clients. */
+  public void conclude(List<JobTracker> jobs, Ending ending) {
+    Map<JobTracker, Ending> endings = new LinkedHashMap<>();
+    jobs.forEach(job -> endings.put(job, ending));
+    recorder.record(endings);
+  }
+
+  /** Ends jobs whose run directory is gone. */
+  public void abandon(Collection<JobTracker> jobs, Ending ending) {
+    jobs.forEach(job -> job.conclude(ending));
+  }
+
+  QueueRoom room() {
+    return room;
   }
 
   void askSoon() {

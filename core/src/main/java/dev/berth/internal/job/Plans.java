@@ -82,9 +82,7 @@ public record Plans(Scheduler scheduler, Site site, String hostName) {
                 batch.jobName(),
                 folder,
                 shape.resources(),
-                batch.points().isEmpty()
-                    ? OptionalInt.empty()
-                    : OptionalInt.of(batch.points().size()),
+                batch.isArray() ? OptionalInt.of(batch.points().size()) : OptionalInt.empty(),
                 batch.maxParallel(),
                 run.kind() == Kind.ALLOCATION,
                 shape.resume(),

@@ -3,24 +3,31 @@ package dev.berth.internal.job;
 import dev.berth.ClusterException;
 import dev.berth.internal.transport.Deadline;
 import dev.berth.internal.transport.Host;
+import dev.berth.spi.JobStatus;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Estimates how many more jobs fit under the profile's {@code limits.jobs}, with few queries. */
+/**
+ * Estimates how many more jobs fit under the profile's {@code limits.jobs}. It counts from the
+ * monitor's queries, and makes one of its own only when these are too old.
+ */
 public final class QueueRoom {
   private static final Logger LOG = LoggerFactory.getLogger(QueueRoom.class);
   private static final Duration RECOUNT = Duration.ofSeconds(2);
 
-  private record Count(int jobs, Deadline taken) {}
+  /** The jobs of one name, known to be queued at some moment. */
+  private record Count(int jobs, Deadline at) {}
 
   private final Engine engine;
   private final OptionalInt limit;
-  private final Map<String, Count> counts = new ConcurrentHashMap<>();
+  private final Map<String, Map<String, Count>> countsByHost = new HashMap<>();
+  private final Map<String, Deadline> countedAt = new HashMap<>();
 
   QueueRoom(Engine engine) {
     this.engine = engine;
@@ -29,29 +36,70 @@ public final class QueueRoom {
 
   /** Returns how many of {@code wanted} jobs fit. Without an answer, the scheduler is to say. */
   public int room(Host host, int wanted) {
+    return room(host, wanted, name -> false, 0, false);
+  }
+
+  /**
+   * Like {@link #room(Host, int)}, for a caller that knows better how its own jobs stand.
+   *
+   * @param own tells the names of the caller's jobs
+   * @param ownLive how many of these are in the queue now
+   * @param patient whether a lack of room may be as old as the monitor's last query
+   */
+  public int room(Host host, int wanted, Predicate<String> own, int ownLive, boolean patient) {
     if (limit.isEmpty()) {
       return wanted;
     }
-    Count count = counts.get(host.name());
-    boolean fits = count != null && count.jobs + wanted <= limit.getAsInt();
-    if (count == null
-        || count.taken.since().compareTo(fits ? engine.duration("queryInterval") : RECOUNT) > 0) {
+    int most = limit.getAsInt() - ownLive;
+    // The margin lets the monitor's own query come first.
+    Duration usual = engine.duration("queryInterval").multipliedBy(3).dividedBy(2);
+    boolean fits = wanted <= most - others(host, own);
+    if (most > 0 && isOlder(host, fits || patient ? usual : RECOUNT)) {
+      Deadline asked = Deadline.now();
       try {
-        long live =
-            engine.scheduler().live(host, List.of()).stream()
-                .filter(job -> !job.state().isFinal())
-                .count();
-        count = new Count((int) live, Deadline.now());
-        counts.put(host.name(), count);
+        saw(host, engine.scheduler().live(host, List.of()), asked);
       } catch (ClusterException e) {
         LOG.debug("Cannot count the jobs on {}: {}", host.name(), e.getMessage());
-        return Math.min(wanted, limit.getAsInt());
+        return Math.min(wanted, most);
       }
     }
-    return Math.max(0, Math.min(wanted, limit.getAsInt() - count.jobs));
+    return Math.max(0, Math.min(wanted, most - others(host, own)));
   }
 
-  public void took(Host host, int jobs) {
-    counts.computeIfPresent(host.name(), (name, old) -> new Count(old.jobs + jobs, old.taken));
+  public synchronized void took(Host host, String jobName, int jobs) {
+    if (limit.isPresent()) {
+      counts(host).put(jobName, new Count(jobs, Deadline.now()));
+    }
+  }
+
+  /** Takes the answer to a query that began at {@code asked}. */
+  synchronized void saw(Host host, List<JobStatus> queue, Deadline asked) {
+    if (limit.isEmpty()) {
+      return;
+    }
+    Map<String, Integer> seen = new HashMap<>();
+    queue.stream()
+        .filter(job -> !job.state().isFinal())
+        .forEach(job -> seen.merge(job.jobName(), 1, Integer::sum));
+    Map<String, Count> counts = counts(host);
+    counts.values().removeIf(count -> count.at.nanos() - asked.nanos() < 0);
+    seen.forEach((name, jobs) -> counts.putIfAbsent(name, new Count(jobs, asked)));
+    countedAt.put(host.name(), Deadline.now());
+  }
+
+  private synchronized int others(Host host, Predicate<String> own) {
+    return counts(host).entrySet().stream()
+        .filter(entry -> !own.test(entry.getKey()))
+        .mapToInt(entry -> entry.getValue().jobs)
+        .sum();
+  }
+
+  private synchronized boolean isOlder(Host host, Duration age) {
+    Deadline at = countedAt.get(host.name());
+    return at == null || at.since().compareTo(age) > 0;
+  }
+
+  private Map<String, Count> counts(Host host) {
+    return countsByHost.computeIfAbsent(host.name(), name -> new HashMap<>());
   }
 }

@@ -132,7 +132,9 @@ final class QueueWatcher {
   private void ask(Host host, List<JobTracker> jobs) {
     try {
       Deadline asked = Deadline.now();
-      Map<Key, List<JobStatus>> queue = index(engine.scheduler().live(host, refs(jobs)));
+      List<JobStatus> live = engine.scheduler().live(host, refs(jobs));
+      monitor.room().saw(host, live, asked);
+      Map<Key, List<JobStatus>> queue = index(live);
       Map<JobTracker, Optional<JobStatus>> gone = new LinkedHashMap<>();
       List<String> unwanted = new ArrayList<>();
       for (JobTracker job : jobs) {

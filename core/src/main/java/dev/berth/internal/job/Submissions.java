@@ -32,7 +32,7 @@ public final class Submissions {
     this.monitor = monitor;
     this.engine = monitor.engine();
     this.submitter = new Submitter(engine);
-    this.room = new QueueRoom(engine);
+    this.room = monitor.room();
     this.finder = finder;
   }
 
@@ -138,7 +138,7 @@ public final class Submissions {
                     run.shapes().get(0).logPrefix()));
         Optional<Rejection> rejection = receipt.rejection().filter(why -> !why.withdrawn());
         if (rejection.isEmpty()) {
-          room.took(host, 1);
+          room.took(host, receipt.batch().spec().jobName(), 1);
           return new Placed(SpecJson.readRun(receipt.description(), path), receipt.batch());
         }
         engine.store().remove(List.of(run.id()));

@@ -84,7 +84,11 @@ record Verdict(JobFacts job, Placement placement, Markers markers, Hearsay heard
 
   private Optional<Ending> beforeReachingTheQueue() {
     if (placement == Placement.WAITING_FOR_ROOM) {
-      return markers.cancelledBy().map(who -> endings().of(CANCELLED, who));
+      // One that has started was submitted by another client, and has yet to stop.
+      return markers
+          .cancelledBy()
+          .filter(who -> markers.attempts().isEmpty())
+          .map(who -> endings().of(CANCELLED, who));
     }
     // This is not recorded, so that submitting the same key again can still queue the job.
     boolean neverTaken =

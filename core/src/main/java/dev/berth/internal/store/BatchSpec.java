@@ -19,4 +19,10 @@ public record BatchSpec(
     String machine,
     Instant created,
     List<String> points,
-    OptionalInt maxParallel) {}
+    OptionalInt maxParallel) {
+
+  /** A sweep's lone point goes as a plain job, which also serves a site that allows no arrays. */
+  public boolean isArray() {
+    return points.size() > 1;
+  }
+}

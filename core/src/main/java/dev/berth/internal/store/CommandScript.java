@@ -32,26 +32,42 @@ public final class CommandScript {
 
   /** Returns the script. It does no I/O. Secret variables are expected to be exported already. */
   public static String render(Site site, Command command) {
+    return setting(site, command) + launch(command);
+  }
+
+  /** Returns the first part, which rests on the directory, the environment and variables' names. */
+  public static String setting(Site site, Command command) {
     Optional<EnvironmentPlan> plan =
         command.environment().map(environment -> new EnvironmentPlan(site, environment));
-    Set<String> names = new LinkedHashSet<>(command.env().keySet());
-    names.addAll(command.secretEnv().keySet());
-
     StringBuilder script = new StringBuilder();
     plan.ifPresent(layers -> script.append(layers.libraryLine()));
     script.append(changeDirectory(site.expand(command.directory().orElse("."))));
-    script.append(siteVariables(site, names)).append(THREADS);
+    script.append(siteVariables(site, variableNames(command))).append(THREADS);
     // Builds come before the command's own variables, since other commands share them.
     plan.ifPresent(layers -> script.append(layers.layerLines()));
+    return script.toString();
+  }
+
+  /** Returns the last part, which sets the command's variables and becomes its program. */
+  public static String launch(Command command) {
+    boolean layered = command.environment().isPresent();
+    Set<String> names = variableNames(command);
+    StringBuilder script = new StringBuilder();
     command
         .env()
         .forEach((name, value) -> script.append(isShellsOwn(name) ? "" : export(name, value)));
     names.removeIf(CommandScript::isShellsOwn);
-    if (plan.isPresent() && !names.isEmpty()) {
+    if (layered && !names.isEmpty()) {
       script.append("BERTH_VARIABLES+=" + Sh.quote(" " + String.join(" ", names)) + "\n");
     }
-    script.append(plan.isPresent() ? "berth_exec " : "exec -- ");
+    script.append(layered ? "berth_exec " : "exec -- ");
     return script.append(Sh.join(argv(command))).append('\n').toString();
+  }
+
+  public static Set<String> variableNames(Command command) {
+    Set<String> names = new LinkedHashSet<>(command.env().keySet());
+    names.addAll(command.secretEnv().keySet());
+    return names;
   }
 
   /** Returns an environment's text files by their paths under the work directory. */

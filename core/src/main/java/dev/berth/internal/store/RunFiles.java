@@ -27,6 +27,12 @@ public final class RunFiles {
     return this;
   }
 
+  /** Adds files under {@code prefix}, which ends with a slash. */
+  public RunFiles addAll(String prefix, RunFiles more) {
+    more.files.forEach((name, bytes) -> files.put(prefix + name, bytes));
+    return this;
+  }
+
   public RunFiles addWrapper() {
     return add("wrapper.sh", WRAPPER);
   }
@@ -42,6 +48,11 @@ public final class RunFiles {
             + Sh.quote(output)
             + "\nmkdir -p \"$BERTH_CHECKPOINT_DIR\" \"$BERTH_OUTPUT_DIR\" || exit\n"
             + CommandScript.render(site, command));
+    return addInputs(prefix, command);
+  }
+
+  /** Adds a command's secrets and standard input, if it has any, under {@code prefix}. */
+  public RunFiles addInputs(String prefix, Command command) {
     if (!command.secretEnv().isEmpty()) {
       add(prefix + "secrets", secrets(command));
     }

@@ -72,9 +72,14 @@ public final class RunStore {
   public List<Stored> describe(String parent, String description, String... children) {
     List<String> arguments = new ArrayList<>(List.of(description, parent));
     arguments.addAll(List.of(children));
-    Iterator<String> fields =
+    return described(
+        parent,
         Scripts.fields(shell.get().run(DESCRIBE.with(arguments)).orThrow("Cannot read " + parent))
-            .iterator();
+            .iterator());
+  }
+
+  /** Reads what {@code describe.sh} printed. */
+  public static List<Stored> described(String parent, Iterator<String> fields) {
     List<Stored> found = new ArrayList<>();
     while (fields.hasNext()) {
       found.add(

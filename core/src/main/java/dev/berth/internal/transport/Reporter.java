@@ -25,11 +25,15 @@ public final class Reporter {
 
   /** Reports a share of the work as done, with the time left estimated from the time it took. */
   public void status(String subject, String message, double fraction, Duration took) {
-    LOG.debug("{}: {}", subject, message);
     Optional<Duration> left =
         fraction > 0
             ? Optional.of(Duration.ofSeconds((long) (took.toSeconds() * (1 - fraction) / fraction)))
             : Optional.empty();
+    status(subject, message, fraction, left);
+  }
+
+  public void status(String subject, String message, double fraction, Optional<Duration> left) {
+    LOG.debug("{}: {}", subject, message);
     send(new News(Progress.Kind.STATUS, subject, message, OptionalDouble.of(fraction), left));
   }
 

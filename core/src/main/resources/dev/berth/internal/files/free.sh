@@ -9,7 +9,7 @@ now=$(date +%s)
 status=0
 
 print_run() {
-  local names=("$1"/*.json "$1"/*.sh "$1"/points/*/command.sh)
+  local names=("$1"/*.json "$1"/*.sh "$1"/commands/*.sh)
   with_names cat 2>/dev/null
   echo
 }

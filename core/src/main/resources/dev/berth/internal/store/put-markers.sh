@@ -5,8 +5,14 @@ events=$1/events name=$2
 shift 2
 umask 077
 set -C
+# A sweep's point has no folder until it starts. One mkdir makes them all.
+missing=() position=0
+for word; do
+  ((position++ % 3 == 1)) || continue
+  [[ -d $word || ${word%/*} != */points || ! -d ${word%/*/*} ]] || missing+=("$word")
+done
+((${#missing[@]} == 0)) || mkdir -p "${missing[@]}" || exit
 while (($#)); do
-  [[ -d $2 || ${2%/*} != */points || ! -d ${2%/*/*} ]] || mkdir -p "$2"
   if [[ -d $2 && ! -s $2/$name ]]; then
     # An empty marker is what a full disk leaves.
     printf '%s\n' "$3" 2>/dev/null >"$2/$name" || [[ -s $2/$name ]] || printf '%s\n' "$3" >|"$2/$name" || exit

@@ -2,11 +2,12 @@
 # Runs one attempt of a Berth job and records how it went. The job script sets the berth_ variables.
 umask_before=$(umask)
 umask 077
-job=$berth_run inputs=$berth_run
+job=$berth_run inputs=$berth_run script=("$berth_run/command.sh")
 export BERTH_JOB_ID=${berth_run##*/} BERTH_ATTEMPT=1
 if [[ ${berth_points+set} ]]; then
   point=${berth_points[berth_index]}
   job=$berth_run/points/$point inputs=$berth_run/points/${point%%.*}
+  script=("$berth_run/commands/$((${point%%.*} / 100)).sh" "${point%%.*}")
   BERTH_JOB_ID+=.$point
   [[ -d $job ]] || mkdir -p "$job"
 fi
@@ -82,7 +83,7 @@ set -m
   umask "$umask_before"
   # shellcheck disable=SC1091
   [[ ! -e $inputs/secrets ]] || . "$inputs/secrets"
-  exec bash "$inputs/command.sh"
+  exec bash "${script[@]}"
 ) <"$input" >>"$out" 2>>"$err" &
 pid=$!
 set +m

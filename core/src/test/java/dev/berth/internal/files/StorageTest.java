@@ -121,7 +121,7 @@ class StorageTest extends LocalFilesFixture implements Janitor.Engine {
     Files.setLastModifiedTime(
         put(work(), "envs/dead" + HASH + ".lock", ""), FileTime.fromMillis(0));
     put(work(), "runs/1/command.sh", Sh.quote(work() + "/envs/job" + HASH + "/x y"));
-    put(work(), "runs/2/points/0/command.sh", work() + "/envs/point" + HASH);
+    put(work(), "runs/2/commands/0.sh", work() + "/envs/point" + HASH);
     put(work(), "runs/3/command.sh", work() + "/envs/ended" + HASH);
     live.addAll(List.of(new LiveRun("1", true), new LiveRun("2", true), new LiveRun("4", false)));
     Storage storage = storage(Profile.local());

@@ -144,6 +144,7 @@ public abstract class Contract {
       if (!used.queuedNames().isEmpty()) {
         try (Cluster last = Cluster.connect(used.profile())) {
           last.jobs().forEach(Job::cancel);
+          last.sweepIds().forEach(last::cancel);
         }
       }
     }

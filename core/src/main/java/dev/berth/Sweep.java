@@ -1,0 +1,70 @@
+package dev.berth;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+
+/**
+ * One job for each point of a {@link Grid}. It prints as a table of parameters, state, time and
+ * exit code. Thread-safe.
+ */
+public interface Sweep {
+  /** Returns the id for {@link Cluster#sweep(String)}. */
+  String id();
+
+  /** Returns the sweep's name. */
+  String name();
+
+  /** Returns the points, in grid order. */
+  List<Point> points();
+
+  /** Returns the latest job of each point, in grid order. */
+  List<Job> jobs();
+
+  /** Returns how many points are in each state that occurs. It does no I/O. */
+  Map<JobState, Integer> counts();
+
+  /**
+   * Tells whether some points have not been handed to the scheduler, because of the site's limit on
+   * queued jobs or of {@link SweepSpec#maxParallel(int)}. They are submitted as room comes, but
+   * only while some program has this sweep open.
+   */
+  boolean needsClient();
+
+  /** Returns the folder on the cluster that holds each point's output folder, under its name. */
+  String outputDirectory();
+
+  /**
+   * Waits until every point has ended, and returns this. Giving up cancels nothing.
+   *
+   * @throws JobException if all that is left is held for an error, or can never start
+   */
+  Sweep await();
+
+  /**
+   * Like {@link #await()}, for a while.
+   *
+   * @throws WaitTimeoutException if a point is still queued or running after {@code timeout}
+   */
+  Sweep await(Duration timeout);
+
+  /** Waits like {@link #await()}, and passes on each result as it comes, on the calling thread. */
+  void forEachResult(BiConsumer<Point, JobResult> results);
+
+  /** Cancels every point that has not ended, without waiting for them to stop. */
+  void cancel();
+
+  /**
+   * Submits a new job for each point that has ended in anything but success, and returns these. A
+   * point keeps its checkpoint and output folders, and its earlier job keeps its logs and state.
+   */
+  List<Job> retryFailed();
+
+  /**
+   * Removes the sweep's run directory, with all logs, checkpoints and output folders.
+   *
+   * @throws ClusterException if a point has not ended
+   */
+  void delete();
+}

@@ -1,0 +1,86 @@
+package dev.berth.internal.sweep;
+
+import dev.berth.Command;
+import dev.berth.Environment;
+import dev.berth.internal.store.CommandScript;
+import dev.berth.internal.store.RunFiles;
+import dev.berth.spi.Sh;
+import dev.berth.spi.Site;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Writes the points' commands, many to a file and with what they share written once: a file for
+ * each point would be most of the cost of submitting, and worse on a shared file system.
+ */
+final class CommandFiles {
+  // wrapper.sh finds a point's file by the same number.
+  private static final int POINTS_PER_FILE = 100;
+
+  private record Setting(
+      Optional<String> directory, Optional<Environment> environment, Set<String> variables) {}
+
+  private final Site site;
+  private final String folder;
+  private final RunFiles files = new RunFiles();
+  private final Map<Setting, String> settings = new HashMap<>();
+  private final Map<String, List<String>> pointsBySetting = new LinkedHashMap<>();
+  private final List<String> outputs = new ArrayList<>();
+  private final StringBuilder launches = new StringBuilder();
+  private int count;
+
+  CommandFiles(Site site, String folder) {
+    this.site = site;
+    this.folder = folder;
+  }
+
+  /** Adds the next point, whose output folder has this name. */
+  void add(Command command, String output) {
+    String point = Integer.toString(count++);
+    String setting =
+        settings.computeIfAbsent(
+            new Setting(
+                command.directory(), command.environment(), CommandScript.variableNames(command)),
+            key -> CommandScript.setting(site, command));
+    pointsBySetting.computeIfAbsent(setting, text -> new ArrayList<>()).add(point);
+    outputs.add(output);
+    launches.append(point + ")\n" + CommandScript.launch(command) + ";;\n");
+    files.addInputs("points/" + point + "/", command);
+    if (outputs.size() == POINTS_PER_FILE) {
+      writeFile();
+    }
+  }
+
+  RunFiles finish() {
+    if (!outputs.isEmpty()) {
+      writeFile();
+    }
+    return files;
+  }
+
+  private void writeFile() {
+    int first = count - outputs.size();
+    StringBuilder text = new StringBuilder();
+    text.append("# The commands of points " + first + " to " + (count - 1) + ".\n");
+    text.append("berth_point=$1\nshift\n");
+    text.append("berth_outputs=(" + Sh.join(outputs) + ")\n");
+    text.append("export BERTH_CHECKPOINT_DIR=" + Sh.quote(folder + "/points/"));
+    text.append("$berth_point/checkpoint\n");
+    text.append("export BERTH_OUTPUT_DIR=" + Sh.quote(folder + "/outputs/"));
+    text.append("${berth_outputs[berth_point - " + first + "]}\n");
+    text.append("mkdir -p \"$BERTH_CHECKPOINT_DIR\" \"$BERTH_OUTPUT_DIR\" || exit\n");
+    text.append("case $berth_point in\n");
+    pointsBySetting.forEach(
+        (setting, points) -> text.append(String.join("|", points) + ")\n" + setting + ";;\n"));
+    text.append("esac\ncase $berth_point in\n").append(launches).append("esac\n");
+    files.add("commands/" + first / POINTS_PER_FILE + ".sh", text.toString());
+    pointsBySetting.clear();
+    outputs.clear();
+    launches.setLength(0);
+  }
+}

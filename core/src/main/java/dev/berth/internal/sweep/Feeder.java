@@ -1,0 +1,359 @@
+package dev.berth.internal.sweep;
+
+import dev.berth.ClusterException;
+import dev.berth.JobException;
+import dev.berth.JobState;
+import dev.berth.internal.job.Batch;
+import dev.berth.internal.job.Dependencies;
+import dev.berth.internal.job.Engine;
+import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.job.Monitor;
+import dev.berth.internal.job.Plans;
+import dev.berth.internal.job.Submissions;
+import dev.berth.internal.job.Submitter;
+import dev.berth.internal.job.Submitter.Receipt;
+import dev.berth.internal.job.Submitter.Rejection;
+import dev.berth.internal.store.BatchSpec;
+import dev.berth.internal.store.JobShape;
+import dev.berth.internal.store.Markers.Ending;
+import dev.berth.internal.store.RunFiles;
+import dev.berth.internal.store.RunSpec;
+import dev.berth.internal.store.SpecJson;
+import dev.berth.internal.sweep.Ledger.Entry;
+import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.transport.Host;
+import dev.berth.internal.transport.Waits;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.ToIntFunction;
+
+/** Hands one sweep's jobs to the scheduler, as far as the queue and maxParallel have room. */
+final class Feeder {
+  // While this many jobs wait in the queue for each free place, the places are left to add up.
+  private static final int PENDING_PER_PLACE = 4;
+
+  /** On whose behalf a round is made. */
+  enum Occasion {
+    /** The sweep is new: a refusal before anything is queued is the caller's error. */
+    SUBMIT,
+    /** A user waits for the round. */
+    CALL,
+    /** Nobody waits, so the round adds no query to the monitor's. */
+    BACKGROUND
+  }
+
+  private final Monitor monitor;
+  private final Engine engine;
+  private final Submissions submissions;
+  private final ToIntFunction<Host> largestArray;
+  private final RunSpec spec;
+  private final Ledger ledger;
+  // It is held for one call at a time, and is fair, so that a cancel gets in between two calls.
+  private final ReentrantLock lock = new ReentrantLock(true);
+  private final Map<String, Ceiling> ceilings = new HashMap<>();
+  private volatile boolean active;
+  private volatile Optional<Trouble> trouble = Optional.empty();
+
+  private record Trouble(ClusterException latest, Deadline since) {}
+
+  /** Makes a feeder that only reads, until its first {@link #feed}. */
+  Feeder(
+      Monitor monitor,
+      Submissions submissions,
+      RunSpec spec,
+      ToIntFunction<Host> largestArray,
+      Consumer<Feeder> onNews) {
+    this.monitor = monitor;
+    this.engine = monitor.engine();
+    this.submissions = submissions;
+    this.largestArray = largestArray;
+    this.spec = spec;
+    this.ledger = new Ledger(monitor, spec, () -> onNews.accept(this), this::refresh);
+  }
+
+  Ledger ledger() {
+    return ledger;
+  }
+
+  boolean isActive() {
+    return active;
+  }
+
+  /**
+   * Returns the error that has kept every round from its end for longer than an outage may last.
+   */
+  Optional<ClusterException> lastingTrouble() {
+    return trouble
+        .filter(known -> known.since.since().compareTo(engine.duration("outageTimeout")) > 0)
+        .map(Trouble::latest);
+  }
+
+  /** Reads the run directory. If active, it also finishes a batch that was left half done. */
+  void refresh() {
+    locked(
+        () -> {
+          Optional<BatchSpec> unsettled = ledger.read();
+          while (active && unsettled.isPresent()) {
+            send(
+                engine.requireQueueHost(unsettled.get()),
+                unsettled.get(),
+                new RunFiles(),
+                Occasion.CALL);
+            unsettled = ledger.read();
+          }
+          return true;
+        });
+  }
+
+  /** Asks for a new job for each point that has not succeeded, and returns these. */
+  List<JobTracker> requestRetries() {
+    return locked(
+        () -> {
+          refresh();
+          if (ledger.isGone()) {
+            throw new JobException(
+                spec.id(), ledger.title() + " was deleted. Submit it anew.", null);
+          }
+          List<Slot> retries =
+              ledger.latest().stream()
+                  .filter(
+                      last ->
+                          last.job().state().isFinal() && last.job().state() != JobState.SUCCEEDED)
+                  .map(Entry::slot)
+                  .map(slot -> new Slot(slot.point(), slot.retry() + 1, slot.shape()))
+                  .toList();
+          if (!retries.isEmpty()) {
+            checkScheduler();
+          }
+          return retries.isEmpty() ? List.of() : ledger.request(retries);
+        });
+  }
+
+  /** Submits what fits now. Returns how long to rest if no job ends, or nothing if none waits. */
+  Optional<Duration> feed(Occasion occasion) {
+    active = true;
+    try {
+      if (occasion != Occasion.SUBMIT) {
+        refresh();
+      }
+      boolean more = true;
+      while (more) {
+        more = round(occasion);
+      }
+      trouble = Optional.empty();
+    } catch (ClusterException e) {
+      trouble = Optional.of(new Trouble(e, trouble.map(Trouble::since).orElseGet(Deadline::now)));
+      throw e;
+    }
+    if (ledger.latest().stream().noneMatch(Entry::waits)) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        locked(
+            () ->
+                ceilings.values().stream()
+                    .map(Ceiling::untilProbe)
+                    .reduce(engine.duration("queryInterval").dividedBy(4), Deadline::shorter)));
+  }
+
+  /** Offers the first host with room its part, and tells whether another round may do more. */
+  private boolean round(Occasion occasion) {
+    int number = locked(ledger::nextBatch);
+    Load load = new Load(ledger.latest());
+    int lanes = spec.maxParallel().orElse(Integer.MAX_VALUE) - load.lanes();
+    if (load.waiting().isEmpty() || lanes <= 0) {
+      return false;
+    }
+    checkScheduler();
+    Dependencies after = submissions.dependencies(shape(load.waiting().get(0)).after());
+    for (Host host : submissions.candidates(after)) {
+      int live = load.live(host, engine.scheduler().queuePerHost());
+      int count = portion(load, room(host, live, load.waiting().size(), occasion), lanes);
+      if (count == 0) {
+        continue;
+      }
+      int largest = count == 1 ? 1 : Math.max(1, largestArray.applyAsInt(host));
+      for (Piece piece : Piece.cut(load.waiting().subList(0, count), largest, lanes)) {
+        if (!offer(host, piece, number++, live, occasion)) {
+          break;
+        }
+        live += piece.slots().size();
+      }
+      return true;
+    }
+    return false;
+  }
+
+  private int room(Host host, int live, int wanted, Occasion occasion) {
+    int learned = locked(() -> ceiling(host).room(live, wanted));
+    return learned == 0
+        ? 0
+        : submissions
+            .room()
+            .room(
+                host,
+                learned,
+                name -> name.endsWith("." + spec.id()),
+                live,
+                occasion == Occasion.BACKGROUND);
+  }
+
+  /** Returns how many of the waiting jobs to submit now. */
+  private int portion(Load load, int room, int lanes) {
+    if (spec.maxParallel().isEmpty()) {
+      boolean worthACall =
+          room == load.waiting().size() || room * PENDING_PER_PLACE >= load.pending();
+      return worthACall ? room : 0;
+    }
+    // A batch keeps its lanes for good, so a few lanes must not get the work of all.
+    double share = (double) lanes / spec.maxParallel().getAsInt();
+    return Math.min(room, (int) Math.ceil(share * (room + load.live())));
+  }
+
+  /** Tells whether the piece was queued as planned, so that the rest of the plan still holds. */
+  private boolean offer(Host planned, Piece piece, int number, int live, Occasion occasion) {
+    JobShape shape = spec.shapes().get(piece.shape());
+    Dependencies after = submissions.dependencies(shape.after());
+    Host host =
+        after.waiting().isEmpty() ? planned : submissions.candidates(after).iterator().next();
+    Plans plans = submissions.plans(host);
+    BatchSpec mine = plans.newBatch(spec, piece.names(), piece.maxParallel());
+    return locked(
+        () -> {
+          if (ledger.nextBatch() != number
+              || ledger.members(mine).stream().anyMatch(job -> job.state().isFinal())) {
+            return false;
+          }
+          if (after.failure().isPresent()) {
+            endWaiting(shape, after.failure().get());
+            return false;
+          }
+          RunFiles files = SweepDraft.batchFiles(plans, spec, shape, mine, number, after.refs());
+          Receipt receipt = send(host, mine, files, occasion);
+          if (!receipt.batch().spec().equals(mine)) {
+            refresh();
+            return false;
+          }
+          int size = piece.slots().size();
+          if (receipt.rejection().isEmpty()) {
+            ceiling(planned).took(live + size);
+          } else if (receipt.rejection().get().forLackOfRoom()
+              || receipt.rejection().get().withdrawn()) {
+            ceiling(planned).refused(live, size);
+          }
+          return receipt.rejection().isEmpty();
+        });
+  }
+
+  /** Settles the next batch, which is the one in its folder if another client came first. */
+  private Receipt send(Host host, BatchSpec batch, RunFiles files, Occasion occasion) {
+    String folder = ledger.folder() + "/batches/" + ledger.nextBatch();
+    Receipt receipt =
+        submissions
+            .submitter()
+            .submit(
+                host,
+                new Submitter.Request(
+                    spec.id(),
+                    folder,
+                    files,
+                    "batch.json",
+                    text -> SpecJson.readBatch(text, folder + "/batch.json"),
+                    shape(batch).logPrefix()));
+    if (receipt.rejection().isEmpty()) {
+      queued(host, receipt.batch(), occasion);
+      return receipt;
+    }
+    Rejection rejection = receipt.rejection().get();
+    if (!rejection.withdrawn()) {
+      String refusal = Submissions.refusal(engine, spec, host, rejection);
+      if (!rejection.forLackOfRoom()) {
+        refused(shape(receipt.batch().spec()), refusal, occasion);
+      }
+      engine.store().putFile(folder + "/withdrawn", refusal + "\n");
+    }
+    ledger.passOver();
+    return receipt;
+  }
+
+  private void queued(Host host, Batch batch, Occasion occasion) {
+    List<JobTracker> jobs = ledger.enter(batch, occasion == Occasion.BACKGROUND);
+    submissions.room().took(host, batch.spec().jobName(), jobs.size());
+    // The jobs were watched before the call, so there are no markers to catch up on.
+    monitor.watch(List.of());
+    // One that was cancelled during the call would wait for its turn only to leave.
+    List<String> cancelled =
+        jobs.stream()
+            .filter(job -> job.state().isFinal() && job.markers().attempts().isEmpty())
+            .flatMap(job -> job.ref().orElseThrow().schedulerId().stream())
+            .toList();
+    if (!cancelled.isEmpty()) {
+      engine.scheduler().cancel(engine.requireQueueHost(batch.spec()), cancelled);
+    }
+  }
+
+  /** The scheduler would refuse every other point of the shape too, so it is not asked again. */
+  private void refused(JobShape shape, String refusal, Occasion occasion) {
+    if (occasion == Occasion.SUBMIT
+        && ledger.all().stream().allMatch(job -> job.batch().isEmpty())) {
+      throw new ClusterException(refusal);
+    }
+    endWaiting(
+        shape, new Ending(JobState.FAILED, OptionalInt.empty(), Instant.now(), List.of(), refusal));
+    engine.reporter().notice("sweep " + spec.name(), "some points have failed. " + refusal);
+  }
+
+  private void endWaiting(JobShape shape, Ending ending) {
+    int index = spec.shapes().indexOf(shape);
+    monitor.conclude(
+        ledger.latest().stream()
+            .filter(entry -> entry.slot().shape() == index && entry.waits())
+            .map(Entry::job)
+            .toList(),
+        ending);
+  }
+
+  private void checkScheduler() {
+    if (!ledger.scheduler().equals(engine.scheduler().name())) {
+      throw new JobException(
+          spec.id(),
+          "%s belongs to %s, and this profile uses %s. To submit more of it, connect with a profile for %2$s."
+              .formatted(ledger.title(), ledger.scheduler(), engine.scheduler().name()),
+          null);
+    }
+  }
+
+  private JobShape shape(Slot slot) {
+    return spec.shapes().get(slot.shape());
+  }
+
+  private JobShape shape(BatchSpec batch) {
+    return ledger.members(batch).get(0).facts().shape();
+  }
+
+  private Ceiling ceiling(Host host) {
+    return ceilings.computeIfAbsent(
+        host.name(), name -> new Ceiling(engine.duration("queryInterval").multipliedBy(10)));
+  }
+
+  private <T> T locked(Supplier<T> work) {
+    try {
+      lock.lockInterruptibly();
+    } catch (InterruptedException e) {
+      throw Waits.interrupted(e);
+    }
+    try {
+      return work.get();
+    } finally {
+      lock.unlock();
+    }
+  }
+}

@@ -1,0 +1,94 @@
+package dev.berth.internal.sweep;
+
+import dev.berth.JobState;
+import dev.berth.internal.job.Batch;
+import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.sweep.Ledger.Entry;
+import dev.berth.internal.transport.Host;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** What a sweep has left to do at one moment: the jobs that wait here, and those in a queue. */
+final class Load {
+  private static final class Queued {
+    final Batch batch;
+    int live;
+    int pending;
+    int running;
+    int stuck;
+
+    Queued(Batch batch) {
+      this.batch = batch;
+    }
+
+    int lanes() {
+      return Math.min(live, batch.spec().maxParallel().orElse(live));
+    }
+  }
+
+  private final List<Slot> waiting = new ArrayList<>();
+  private final Map<String, Queued> batches = new HashMap<>();
+  private Optional<JobTracker> firstStuck = Optional.empty();
+
+  Load(List<Entry> entries) {
+    for (Entry entry : entries) {
+      JobTracker job = entry.job();
+      JobState state = job.state();
+      if (state.isFinal()) {
+        continue;
+      }
+      Optional<Batch> batch = job.batch();
+      if (batch.isEmpty()) {
+        waiting.add(entry.slot());
+        continue;
+      }
+      Queued in = batches.computeIfAbsent(batch.get().folder(), key -> new Queued(batch.get()));
+      in.live++;
+      if (job.isStuck()) {
+        in.stuck++;
+        firstStuck = firstStuck.or(() -> Optional.of(job));
+      } else if (state == JobState.PENDING) {
+        in.pending++;
+      } else if (state == JobState.RUNNING) {
+        in.running++;
+      }
+    }
+  }
+
+  /** Returns the jobs that the scheduler does not have, in grid order. */
+  List<Slot> waiting() {
+    return waiting;
+  }
+
+  /** Returns how many jobs are in any queue. */
+  int live() {
+    return batches.values().stream().mapToInt(in -> in.live).sum();
+  }
+
+  /** Returns how many jobs are in the queue that a host submits to. */
+  int live(Host host, boolean queuePerHost) {
+    return batches.values().stream()
+        .filter(in -> !queuePerHost || in.batch.spec().machine().equals(host.machine()))
+        .mapToInt(in -> in.live)
+        .sum();
+  }
+
+  /** Returns how many queued jobs are ready to take the next free node. */
+  int pending() {
+    return batches.values().stream().mapToInt(in -> in.pending).sum();
+  }
+
+  /** Returns how many of the queued jobs could run at once. */
+  int lanes() {
+    return batches.values().stream().mapToInt(Queued::lanes).sum();
+  }
+
+  /** Returns a job that cannot start, if such jobs are all there is or take up every lane. */
+  Optional<JobTracker> blocker() {
+    return firstStuck.filter(
+        job -> batches.values().stream().allMatch(in -> in.running == 0 && in.stuck >= in.lanes()));
+  }
+}

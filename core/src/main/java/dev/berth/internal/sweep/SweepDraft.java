@@ -1,0 +1,164 @@
+package dev.berth.internal.sweep;
+
+import dev.berth.Environment;
+import dev.berth.JobSpec;
+import dev.berth.Point;
+import dev.berth.SweepSpec;
+import dev.berth.internal.job.Plans;
+import dev.berth.internal.store.BatchSpec;
+import dev.berth.internal.store.JobShape;
+import dev.berth.internal.store.RunFiles;
+import dev.berth.internal.store.RunIds;
+import dev.berth.internal.store.RunSpec;
+import dev.berth.internal.store.RunSpec.Kind;
+import dev.berth.internal.store.RunSpec.PointSpec;
+import dev.berth.internal.store.RunStore;
+import dev.berth.internal.store.SpecJson;
+import dev.berth.spi.JobRef;
+import dev.berth.spi.Site;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** The files that a sweep's run directory starts with. It does no I/O. */
+public record SweepDraft(RunSpec spec, RunFiles files, Set<Environment> environments) {
+  private static final Pattern UNSAFE = Pattern.compile("^[-.]|[^A-Za-z0-9_.,=+-]");
+  private static final int LONGEST_NAME = 200;
+
+  /** Asks for each point's job, and checks it against the site's rules and the scheduler's. */
+  public static SweepDraft of(Plans plans, SweepSpec sweep) {
+    Site site = plans.site();
+    String id = RunIds.forKey(sweep.key());
+    CommandFiles commands = new CommandFiles(site, RunStore.folder(site, id));
+    Map<List<Object>, Integer> shapeByRequest = new HashMap<>();
+    Map<JobShape, Integer> shapes = new LinkedHashMap<>();
+    Set<Environment> environments = new LinkedHashSet<>();
+    Set<String> outputs = new HashSet<>();
+    List<PointSpec> points = new ArrayList<>();
+    String firstCommand = "";
+    for (Point point : sweep.grid()) {
+      JobSpec job = jobFor(sweep, point);
+      int shape =
+          shapeByRequest.computeIfAbsent(
+              request(job),
+              key ->
+                  shapes.computeIfAbsent(
+                      JobShape.of(site, job, sweep.name()), fresh -> shapes.size()));
+      String output = outputName(point, points.size(), outputs);
+      firstCommand = points.isEmpty() ? job.command().toString() : firstCommand;
+      points.add(new PointSpec(point.values(), shape, output));
+      commands.add(job.command(), output);
+      job.command().environment().ifPresent(environments::add);
+    }
+    RunSpec spec =
+        new RunSpec(
+            id,
+            Kind.SWEEP,
+            sweep.name(),
+            Instant.now(),
+            sweep.key(),
+            firstCommand,
+            List.copyOf(shapes.keySet()),
+            Optional.empty(),
+            List.copyOf(points),
+            sweep.maxParallel());
+    // What the scheduler cannot do is found now, and not after other points were submitted.
+    for (JobShape shape : spec.shapes()) {
+      batchFiles(
+          plans,
+          spec,
+          shape,
+          plans.newBatch(spec, List.of("0"), OptionalInt.empty()),
+          0,
+          List.of());
+    }
+    RunFiles files =
+        new RunFiles()
+            .add("spec.json", SpecJson.write(spec))
+            .add("origin", origin(plans.scheduler().name(), spec) + "\n")
+            .addAll(commands.finish())
+            .addWrapper();
+    return new SweepDraft(spec, files, environments);
+  }
+
+  /** Returns the line that tells a sweep from a later one of the same key, and who can feed it. */
+  static String origin(String scheduler, RunSpec spec) {
+    return scheduler + " " + spec.created();
+  }
+
+  /** Returns the files of the sweep's batch with this number. */
+  static RunFiles batchFiles(
+      Plans plans, RunSpec spec, JobShape shape, BatchSpec batch, int number, List<JobRef> after) {
+    String folder = RunStore.folder(plans.site(), spec.id()) + "/batches/" + number;
+    return plans
+        .submission(spec, shape, batch, folder, after)
+        .add("batch.json", SpecJson.write(batch));
+  }
+
+  /** Returns the files with those of the first batches, as an empty queue would take them. */
+  public RunFiles preview(Plans plans) {
+    int size = spec.points().size();
+    int room = Math.min(size, plans.site().profile().settingInt("limits.jobs").orElse(size));
+    List<Slot> slots =
+        IntStream.range(0, room)
+            .mapToObj(i -> new Slot(i, 0, spec.points().get(i).shape()))
+            .toList();
+    RunFiles all = new RunFiles().addAll(files);
+    int number = 0;
+    for (Piece piece : Piece.cut(slots, size, spec.maxParallel().orElse(size))) {
+      BatchSpec batch = plans.newBatch(spec, piece.names(), piece.maxParallel());
+      JobShape shape = spec.shapes().get(piece.shape());
+      all.addAll(
+          "batches/" + number + "/", batchFiles(plans, spec, shape, batch, number, List.of()));
+      number++;
+    }
+    return all;
+  }
+
+  private static JobSpec jobFor(SweepSpec sweep, Point point) {
+    JobSpec job =
+        Objects.requireNonNull(
+            sweep.jobFor(point),
+            () ->
+                "The sweep's function gave null for "
+                    + point
+                    + ". Leave points out with Grid.filter.");
+    if (job.key().isPresent()) {
+      throw new IllegalArgumentException(
+          "The job of " + point + " has a key, which a point cannot. Use SweepSpec.key instead.");
+    }
+    return job;
+  }
+
+  /** Returns all that a job's shape rests on, so that the site's rules run once for like jobs. */
+  private static List<Object> request(JobSpec job) {
+    return List.of(
+        job.resources(),
+        job.maxAttempts(),
+        job.warningSignal(),
+        job.warningTime(),
+        job.mailOnEnd(),
+        job.mailOnFailure(),
+        job.logDirectory(),
+        job.after());
+  }
+
+  /** Returns a folder name that no other point has, even on a disk that ignores case. */
+  private static String outputName(Point point, int index, Set<String> taken) {
+    String safe = UNSAFE.matcher(point.name()).replaceAll("_");
+    String name = safe.substring(0, Math.min(safe.length(), LONGEST_NAME));
+    return taken.add(name.toLowerCase(Locale.ROOT)) ? name : name + "@" + index;
+  }
+}

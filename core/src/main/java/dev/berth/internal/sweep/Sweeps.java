@@ -1,0 +1,293 @@
+package dev.berth.internal.sweep;
+
+import dev.berth.ClusterException;
+import dev.berth.ConnectionException;
+import dev.berth.JobException;
+import dev.berth.Sweep;
+import dev.berth.SweepSpec;
+import dev.berth.internal.job.Attachments;
+import dev.berth.internal.job.Attachments.Run;
+import dev.berth.internal.job.Engine;
+import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.job.Monitor;
+import dev.berth.internal.job.Poller;
+import dev.berth.internal.job.Submissions;
+import dev.berth.internal.store.JobShape;
+import dev.berth.internal.store.RunIds;
+import dev.berth.internal.store.RunSpec;
+import dev.berth.internal.store.RunSpec.Kind;
+import dev.berth.internal.store.RunStore;
+import dev.berth.internal.store.Scripts;
+import dev.berth.internal.store.SpecJson;
+import dev.berth.internal.sweep.Feeder.Occasion;
+import dev.berth.internal.sweep.Ledger.Entry;
+import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.transport.Host;
+import dev.berth.spi.Reply;
+import dev.berth.spi.Script;
+import java.lang.ref.WeakReference;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Submits and finds the sweeps of one cluster, and feeds all that are open from one thread. */
+public final class Sweeps {
+  private static final Logger LOG = LoggerFactory.getLogger(Sweeps.class);
+  private static final Script CREATE = Scripts.load("store/unpack.sh", "sweep/create.sh");
+  // Jobs that end together are replaced in one call, and the scheduler has time to let them go.
+  private static final Duration GATHER = Duration.ofSeconds(1);
+
+  private final Monitor monitor;
+  private final Engine engine;
+  private final Submissions submissions;
+  private final Poller poller = new Poller("sweeps", this::step);
+  private final Set<Feeder> hungry = ConcurrentHashMap.newKeySet();
+  private final Map<String, Integer> largestArrays = new ConcurrentHashMap<>();
+  // The monitor keeps a sweep alive for as long as it watches one of its jobs.
+  private final Map<String, WeakReference<Feeder>> known = new HashMap<>();
+
+  public Sweeps(Monitor monitor, Submissions submissions) {
+    this.monitor = monitor;
+    this.engine = monitor.engine();
+    this.submissions = submissions;
+  }
+
+  public Sweep submit(SweepSpec sweep) {
+    SweepDraft draft = SweepDraft.of(submissions.plans(engine.hosts().primary()), sweep);
+    draft.environments().forEach(engine.environments()::stage);
+    draft.spec().shapes().stream()
+        .map(JobShape::after)
+        .distinct()
+        .forEach(submissions::dependencies);
+    Optional<RunSpec> earlier = create(draft);
+    if (earlier.isPresent()) {
+      return resume(earlier.get(), draft.spec());
+    }
+    Feeder feeder = feeder(draft.spec(), false);
+    try {
+      feed(feeder, Occasion.SUBMIT);
+    } catch (JobException e) {
+      throw e;
+    } catch (ClusterException e) {
+      if (isOutage(e) || feeder.ledger().all().stream().anyMatch(job -> job.batch().isPresent())) {
+        throw unfinished(draft.spec(), e);
+      }
+      feeder.ledger().forget();
+      engine.store().remove(List.of(draft.spec().id()));
+      throw e;
+    }
+    return new SweepHandle(monitor, this, feeder);
+  }
+
+  /** Makes the run directory, or returns the spec in the one that the key names already. */
+  private Optional<RunSpec> create(SweepDraft draft) {
+    Host host = engine.hosts().any();
+    String folder = RunStore.folder(engine.hosts().primary(), draft.spec().id());
+    Reply reply =
+        host.run(
+                CREATE
+                    .with(folder, SweepDraft.origin(engine.scheduler().name(), draft.spec()))
+                    .input(draft.files().archive(folder)))
+            .orThrow(
+                "Cannot write in the work directory "
+                    + host.workDir()
+                    + ", so nothing was submitted. Free some space there, or set the profile's workDir to a writable folder that the nodes share");
+    return Optional.of(reply.stdout())
+        .filter(text -> !text.isEmpty())
+        .map(text -> SpecJson.readRun(text, folder + "/spec.json"));
+  }
+
+  private Sweep resume(RunSpec stored, RunSpec given) {
+    if (stored.kind() != Kind.SWEEP) {
+      throw new ClusterException(Submissions.keyTaken(stored));
+    }
+    if (!stored.command().equals(given.command()) || !stored.points().equals(given.points())) {
+      engine
+          .reporter()
+          .notice(
+              "sweep " + stored.name(),
+              "its key names an earlier sweep, with other points or commands. The first of its %s points runs: %s"
+                  .formatted(stored.points().size(), stored.command()));
+    }
+    return new SweepHandle(monitor, this, carryOn(feeder(stored, true)));
+  }
+
+  public Sweep attach(String given) {
+    String id = RunIds.checked(given);
+    Feeder feeder =
+        known(id)
+            .map(this::carryOn)
+            .filter(same -> !same.ledger().isGone())
+            .orElseGet(() -> carryOn(feeder(sweepSpec(id), true)));
+    return new SweepHandle(monitor, this, feeder);
+  }
+
+  private RunSpec sweepSpec(String id) {
+    RunSpec spec = Attachments.open(engine, id).spec();
+    if (spec.kind() != Kind.SWEEP || !spec.id().equals(id)) {
+      throw new ClusterException(
+          id + " is a job, not a sweep. Attach to it with job(id); sweepIds() lists the sweeps.");
+    }
+    return spec;
+  }
+
+  /** Returns the point with this id, if its sweep has been read here and still has it. */
+  public Optional<JobTracker> knownPoint(String id) {
+    String[] parts = id.split("\\.", 2);
+    Optional<Feeder> feeder = parts.length == 2 ? known(parts[0]) : Optional.empty();
+    if (feeder.isEmpty()) {
+      return Optional.empty();
+    }
+    Ledger ledger = feeder.get().ledger();
+    if (!feeder.get().isActive()) {
+      carryOn(feeder.get());
+    } else if (monitor.find(id).isEmpty()) {
+      feeder.get().refresh();
+    }
+    return ledger.isGone() ? Optional.empty() : ledger.find(parts[1]);
+  }
+
+  /** Returns one point's job. Its sweep is fed from now on, or the job might wait for ever. */
+  public JobTracker point(Run sweep, String id) {
+    RunSpec spec = sweep.spec();
+    if (id.equals(spec.id())) {
+      throw new ClusterException(id + " is a sweep, not a job. Attach to it with sweep(id).");
+    }
+    return carryOn(feeder(spec, true))
+        .ledger()
+        .find(id.substring(spec.id().length() + 1))
+        .orElseThrow(
+            () ->
+                new ClusterException(
+                    "There is no job %s. Its sweep has %s points, counted from 0; Sweep.jobs() lists them."
+                        .formatted(id, spec.points().size())));
+  }
+
+  /** Returns all of a sweep's jobs, up to date. This does not start to feed it. */
+  public List<JobTracker> jobs(Run sweep) {
+    Feeder feeder = feeder(sweep.spec(), true);
+    feeder.refresh();
+    return feeder.ledger().all();
+  }
+
+  public void close() {
+    poller.close();
+  }
+
+  /** A sweep that cannot be fed from here can still be looked at and cancelled. */
+  Feeder carryOn(Feeder feeder) {
+    feeder.refresh();
+    try {
+      feed(feeder, Occasion.CALL);
+    } catch (ClusterException e) {
+      if (isOutage(e)) {
+        throw e;
+      }
+      engine
+          .reporter()
+          .notice("sweep " + feeder.ledger().spec().name(), String.valueOf(e.getMessage()));
+    }
+    return feeder;
+  }
+
+  /** Submits what fits now, and leaves the rest to the thread. */
+  void feed(Feeder feeder, Occasion occasion) {
+    boolean again = occasion != Occasion.SUBMIT;
+    try {
+      again = feeder.feed(occasion).isPresent();
+    } finally {
+      if (again && hungry.add(feeder)) {
+        poller.stepWithin(GATHER);
+        announce(feeder.ledger());
+      }
+    }
+  }
+
+  private void announce(Ledger ledger) {
+    long waiting = ledger.latest().stream().filter(Entry::waits).count();
+    if (waiting > 0) {
+      engine
+          .reporter()
+          .notice(
+              "sweep " + ledger.spec().name(),
+              ("%s of %s points wait for room in the queue%s. They are submitted only while some program has the sweep open:"
+                      + " keep this one running, or attach later with cluster.sweep(\"%s\").")
+                  .formatted(
+                      waiting,
+                      ledger.points().size(),
+                      ledger.spec().maxParallel().isPresent() ? " or under maxParallel" : "",
+                      ledger.spec().id()));
+    }
+  }
+
+  private Duration step() {
+    Duration rest = Deadline.FOREVER;
+    for (Feeder feeder : List.copyOf(hungry)) {
+      Optional<Duration> own = Optional.of(engine.duration("queryInterval"));
+      try {
+        own = feeder.feed(Occasion.BACKGROUND);
+      } catch (ClusterException e) {
+        LOG.info("{} cannot be fed now: {}", feeder.ledger().title(), e.getMessage());
+      }
+      if (own.isEmpty()) {
+        hungry.remove(feeder);
+        // A retry may have come in since the round.
+        if (feeder.ledger().latest().stream().anyMatch(Entry::waits)) {
+          hungry.add(feeder);
+          own = Optional.of(GATHER);
+        }
+      }
+      rest = Deadline.shorter(rest, own.orElse(rest));
+    }
+    return rest.compareTo(GATHER) < 0 ? GATHER : rest;
+  }
+
+  private void onNews(Feeder feeder) {
+    if (hungry.contains(feeder)) {
+      poller.stepWithin(GATHER);
+    }
+  }
+
+  private synchronized Optional<Feeder> known(String id) {
+    return Optional.ofNullable(known.get(id))
+        .map(WeakReference::get)
+        .filter(feeder -> !feeder.ledger().isGone());
+  }
+
+  private synchronized Feeder feeder(RunSpec spec, boolean hasPast) {
+    Optional<Feeder> earlier = known(spec.id());
+    if (earlier.isPresent() && earlier.get().ledger().spec().created().equals(spec.created())) {
+      return earlier.get();
+    }
+    // Its key has been used again since it was deleted.
+    earlier.ifPresent(old -> old.ledger().forget());
+    Feeder feeder = new Feeder(monitor, submissions, spec, this::largestArray, this::onNews);
+    feeder.ledger().open(hasPast);
+    known.values().removeIf(reference -> reference.refersTo(null));
+    known.put(spec.id(), new WeakReference<>(feeder));
+    return feeder;
+  }
+
+  private int largestArray(Host host) {
+    return largestArrays.computeIfAbsent(
+        host.name(), name -> engine.scheduler().maxArraySize(host));
+  }
+
+  private static boolean isOutage(ClusterException error) {
+    return error instanceof ConnectionException || error.getCause() instanceof InterruptedException;
+  }
+
+  private static JobException unfinished(RunSpec spec, ClusterException cause) {
+    return new JobException(
+        spec.id(),
+        "Sweep %s may be submitted only in part. Attach to it by that id to carry on or to cancel it. %s"
+            .formatted(spec.id(), cause.getMessage()),
+        cause.getCause() instanceof InterruptedException ? cause.getCause() : cause);
+  }
+}

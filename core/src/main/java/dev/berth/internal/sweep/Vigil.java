@@ -1,0 +1,115 @@
+package dev.berth.internal.sweep;
+
+import dev.berth.ClusterException;
+import dev.berth.JobException;
+import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.job.Monitor;
+import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.transport.Reporter;
+import dev.berth.spi.Units;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+
+/** One thread's wait for a sweep. It shows progress, and gives up when waiting cannot help. */
+final class Vigil implements AutoCloseable {
+  private static final Duration BETWEEN_REPORTS = Duration.ofMillis(200);
+  private static final Duration BETWEEN_CHECKS = Duration.ofSeconds(1);
+  // Longer than it takes to feed a sweep, or for a scheduler to start an array's next job.
+  private static final Duration BLOCKED_FOR_GOOD = Duration.ofSeconds(3);
+
+  private final Monitor monitor;
+  private final Feeder feeder;
+  private final Ledger ledger;
+  private final Reporter reporter;
+  private final String subject;
+  private final int unfinishedAtStart;
+  private final Deadline started = Deadline.now();
+  private Deadline nextReport = Deadline.now();
+  private Deadline nextCheck = Deadline.now();
+  private Deadline lastHope = Deadline.now();
+  private String shown = "";
+
+  Vigil(Monitor monitor, Sweeps sweeps, Feeder feeder) {
+    this.monitor = monitor;
+    this.feeder = feeder;
+    this.ledger = feeder.ledger();
+    this.reporter = monitor.engine().reporter();
+    this.subject = "sweep " + ledger.spec().name();
+    // Another program may have retried points since this one saw the sweep end.
+    if (ledger.tally().unfinished() == 0 && !ledger.isGone() && !monitor.closed().isDone()) {
+      sweeps.carryOn(feeder);
+    }
+    this.unfinishedAtStart = ledger.tally().unfinished();
+  }
+
+  void until(BooleanSupplier done, Duration timeout) {
+    monitor.await(
+        ledger.tally(),
+        done,
+        () -> {
+          report();
+          check();
+        },
+        timeout,
+        () ->
+            "%s has not ended after %s: %s. It goes on; await it again, or cancel() it."
+                .formatted(ledger.title(), Units.format(timeout), ledger.tally()));
+  }
+
+  private void report() {
+    String now = ledger.tally().toString();
+    if (!nextReport.passed() || now.equals(shown)) {
+      return;
+    }
+    nextReport = Deadline.in(BETWEEN_REPORTS);
+    shown = now;
+    int unfinished = ledger.tally().unfinished();
+    // Only what ended during this wait shows the pace.
+    int ended = unfinishedAtStart - unfinished;
+    reporter.status(
+        subject,
+        now,
+        1 - (double) unfinished / ledger.points().size(),
+        ended > 0
+            ? Optional.of(Duration.ofSeconds(started.since().toSeconds() * unfinished / ended))
+            : Optional.empty());
+  }
+
+  private void check() {
+    if (!nextCheck.passed()) {
+      return;
+    }
+    nextCheck = Deadline.in(BETWEEN_CHECKS);
+    Load load = new Load(ledger.latest());
+    Optional<ClusterException> trouble = feeder.lastingTrouble();
+    if (trouble.isPresent() && load.live() == 0 && !load.waiting().isEmpty()) {
+      throw new JobException(
+          ledger.spec().id(),
+          "%s cannot submit its last %s points. %s"
+              .formatted(ledger.title(), load.waiting().size(), trouble.get().getMessage()),
+          trouble.get());
+    }
+    Optional<JobTracker> blocker = load.blocker();
+    if (blocker.isEmpty()) {
+      lastHope = Deadline.now();
+    } else if (lastHope.since().compareTo(BLOCKED_FOR_GOOD) > 0) {
+      throw new JobException(
+          ledger.spec().id(),
+          "%s cannot go on (%s). Its point %s cannot start: %s. Mend that and release() the held jobs, or cancel() the sweep."
+              .formatted(
+                  ledger.title(),
+                  ledger.tally(),
+                  blocker.get().facts().name(),
+                  blocker.get().reason()),
+          null);
+    }
+  }
+
+  @Override
+  public void close() {
+    if (!shown.isEmpty()) {
+      reporter.done(subject, ledger.tally().toString());
+    }
+  }
+}

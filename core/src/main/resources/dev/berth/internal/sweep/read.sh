@@ -1,0 +1,18 @@
+# shellcheck shell=bash
+# Prints, with a NUL after each, a sweep's origin and the names of its retries; nothing if the sweep
+# is gone. Then it sets the arguments with which describe.sh prints the batches from a number on.
+# Arguments: the run directory, and that number.
+[[ -e $1 ]] || exit 0
+cd "$1" && read -r origin <origin || exit
+shopt -s nullglob
+retries=(retries/*)
+printf '%s\0' "$origin" "${retries[*]#retries/}"
+# Listing the folder makes NFS forget which names were missing.
+: batches/*
+batches=()
+for ((number = $2; ; number++)); do
+  [[ -d batches/$number ]] || break
+  batches+=("$number")
+done
+((${#batches[@]})) || exit 0
+set -- batch.json "$1/batches" "${batches[@]}"
