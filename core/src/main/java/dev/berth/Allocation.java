@@ -1,6 +1,7 @@
 package dev.berth;
 
 import java.time.Duration;
+import java.util.List;
 
 /**
  * Resources held for running many commands. They are released by {@link #close()}, by closing the
@@ -36,6 +37,38 @@ public interface Allocation extends Runner, AutoCloseable {
 
   /** Returns a line to paste into a terminal on this machine, for a shell inside the allocation. */
   String shellCommand();
+
+  /** Starts the Jupyter that is on the node's {@code PATH}, like {@link #jupyter(JupyterSpec)}. */
+  default Notebook jupyter() {
+    return jupyter(JupyterSpec.defaults());
+  }
+
+  /**
+   * Starts a Jupyter server on the node, and returns once it answers through a tunnel. Each call
+   * starts another.
+   *
+   * @throws ClusterException if Jupyter is missing or dies, with the end of its log
+   */
+  Notebook jupyter(JupyterSpec spec);
+
+  /**
+   * Returns the notebooks that run here, oldest first, also those that another program started.
+   * Each gets a tunnel, on the local port that it first had if that is free.
+   */
+  List<Notebook> notebooks();
+
+  /**
+   * Leads a free port of this machine's 127.0.0.1 to a port of the node. The server may start
+   * later.
+   */
+  Tunnel forward(int port);
+
+  /**
+   * Like {@link #forward(int)}, from a chosen local port.
+   *
+   * @throws ClusterException if that port is taken
+   */
+  Tunnel forward(int port, int localPort);
 
   /**
    * Lets the allocation outlive this program, to its time limit, with no idle timeout. After this,

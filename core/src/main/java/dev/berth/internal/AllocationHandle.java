@@ -4,13 +4,20 @@ import dev.berth.Allocation;
 import dev.berth.Command;
 import dev.berth.Execution;
 import dev.berth.Job;
+import dev.berth.JupyterSpec;
+import dev.berth.Notebook;
 import dev.berth.RemoteFiles;
 import dev.berth.Result;
+import dev.berth.Tunnel;
 import dev.berth.internal.allocation.Allocations;
 import dev.berth.internal.allocation.Lease;
 import dev.berth.internal.files.LinkFiles;
+import dev.berth.internal.notebook.Servers;
 import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.transport.Link;
 import java.time.Duration;
+import java.util.List;
+import java.util.OptionalInt;
 
 /** The user's side of an allocation. It hands each call to the part that serves it. */
 final class AllocationHandle implements Allocation {
@@ -18,6 +25,7 @@ final class AllocationHandle implements Allocation {
   private final Lease lease;
   private final Job job;
   private final RemoteFiles files;
+  private final Servers servers;
   private volatile boolean detached;
   private volatile boolean released;
 
@@ -26,7 +34,15 @@ final class AllocationHandle implements Allocation {
     this.lease = lease;
     this.job = job;
     this.files =
-        new LinkFiles(lease.engine().hosts().primary(), lease::link, lease.engine().reporter());
+        new LinkFiles(
+            lease.engine().hosts().primary(), () -> linkInUse(lease), lease.engine().reporter());
+    this.servers = new Servers(lease);
+  }
+
+  private static Link linkInUse(Lease lease) {
+    Link link = lease.link();
+    lease.activity().note();
+    return link;
   }
 
   @Override
@@ -73,6 +89,26 @@ final class AllocationHandle implements Allocation {
   @Override
   public String shellCommand() {
     return lease.shellCommand();
+  }
+
+  @Override
+  public Notebook jupyter(JupyterSpec spec) {
+    return servers.jupyter(spec);
+  }
+
+  @Override
+  public List<Notebook> notebooks() {
+    return servers.notebooks();
+  }
+
+  @Override
+  public Tunnel forward(int port) {
+    return servers.forward(port, OptionalInt.empty());
+  }
+
+  @Override
+  public Tunnel forward(int port, int localPort) {
+    return servers.forward(port, OptionalInt.of(localPort));
   }
 
   @Override

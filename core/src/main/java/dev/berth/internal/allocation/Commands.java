@@ -2,6 +2,7 @@ package dev.berth.internal.allocation;
 
 import dev.berth.ClusterException;
 import dev.berth.Command;
+import dev.berth.Environment;
 import dev.berth.Execution;
 import dev.berth.Result;
 import dev.berth.Runner;
@@ -20,6 +21,7 @@ import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,6 +32,7 @@ public final class Commands implements Runner {
 
   private final Engine engine;
   private final Spool spool;
+  private final Consumer<Environment> stage;
   private final Leftovers leftovers;
   private final String client = RunIds.random(8);
   private final AtomicLong count = new AtomicLong();
@@ -39,8 +42,9 @@ public final class Commands implements Runner {
    */
   private volatile String lastMachine;
 
-  Commands(Engine engine, Spool spool, String machine) {
+  Commands(Engine engine, Spool spool, String machine, Consumer<Environment> stage) {
     this.engine = engine;
+    this.stage = stage;
     this.spool = spool;
     this.leftovers = new Leftovers(spool);
     this.lastMachine = machine;
@@ -101,7 +105,7 @@ public final class Commands implements Runner {
   }
 
   /** Tells the holder that its allocation is in use. */
-  public void noteActivity() {
+  void noteActivity() {
     spool.call("touch", "-", List.of());
   }
 
@@ -110,7 +114,7 @@ public final class Commands implements Runner {
   }
 
   private RemoteExecution execution(String key, Command command, boolean takesInput) {
-    command.environment().ifPresent(engine.environments()::stage);
+    command.environment().ifPresent(stage);
     return new RemoteExecution(
         spool,
         key,

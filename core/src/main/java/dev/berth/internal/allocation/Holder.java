@@ -8,6 +8,7 @@ import dev.berth.internal.store.RunSpec;
 import dev.berth.internal.store.RunStore;
 import dev.berth.internal.store.Scripts;
 import dev.berth.internal.store.SiteRules;
+import dev.berth.spi.Script;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
 import dev.berth.spi.Units;
@@ -46,6 +47,11 @@ final class Holder {
   static String attended(Site site, String runFolder, String shellLine) {
     return Sh.join(
         "bash", runFolder + "/attend.sh", Long.toString(tick(idleTimeout(site))), shellLine);
+  }
+
+  /** Returns a line for the login node that counts as use once. */
+  static Script signOfLife(String runFolder) {
+    return Script.line("echo >" + Sh.quote(runFolder + "/attended"));
   }
 
   private static Duration idleTimeout(Site site) {

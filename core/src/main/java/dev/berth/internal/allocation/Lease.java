@@ -2,6 +2,7 @@ package dev.berth.internal.allocation;
 
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
+import dev.berth.Environment;
 import dev.berth.JobException;
 import dev.berth.JobState;
 import dev.berth.WaitTimeoutException;
@@ -29,6 +30,7 @@ public final class Lease {
   private final JobTracker job;
   private final Bridge bridge;
   private final Link link;
+  private final Activity activity;
   private final CompletableFuture<ClusterException> over = new CompletableFuture<>();
   private volatile @Nullable Commands commands;
 
@@ -39,6 +41,7 @@ public final class Lease {
     this.link =
         new Link(
             "allocation " + id(), bridge, false, "", monitor.engine().duration("outageTimeout"));
+    this.activity = new Activity(this::touch, monitor.engine().duration("idleTimeout"));
     job.observe(() -> job.ending().ifPresent(ending -> Threads.execute(() -> letGo(ended()))));
   }
 
@@ -96,14 +99,40 @@ public final class Lease {
       return ready;
     }
     awaitGrant(timeout);
+    return activity.during(this::enter);
+  }
+
+  private Commands enter() {
     openBridge();
     synchronized (this) {
       if (commands == null) {
         Spool spool =
             new Spool(link, job.markers().holder().orElseThrow(), true, this::awaitEnding);
-        commands = new Commands(engine(), spool, bridge.node());
+        commands = new Commands(engine(), spool, bridge.node(), this::stage);
       }
       return commands;
+    }
+  }
+
+  /** An environment's first use may build it on the login node, which takes long. */
+  private void stage(Environment environment) {
+    activity.during(
+        () -> {
+          engine().environments().stage(environment);
+          return environment;
+        });
+  }
+
+  public Activity activity() {
+    return activity;
+  }
+
+  private void touch() {
+    Commands ready = commands;
+    if (ready == null) {
+      login().run(Holder.signOfLife(job.facts().folder()));
+    } else {
+      ready.noteActivity();
     }
   }
 

@@ -26,8 +26,9 @@ is_in_use() {
   busy=$alive
   [[ $busy == ' ' ]] || return 0
   [[ ! -s $run/attended ]] || { : >"$run/attended" && return 0; }
+  # Times may be in whole seconds, so a tie counts as use.
   for file in "$spool/active" "$spool"/service-*.out; do
-    [[ ! $file -nt $spool/looked ]] || return 0
+    [[ ! -e $file || $spool/looked -nt $file ]] || return 0
   done
   return 1
 }

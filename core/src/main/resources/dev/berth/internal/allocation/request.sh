@@ -19,15 +19,20 @@ supervisor_is_gone() {
   [[ -n $supervisor ]] && ! kill -0 "$supervisor" && kill -0 "$holder"
 } 2>/dev/null
 
+# A size costs a process, so files that are older than this request's last look are passed over.
 # Arguments: standard output's offset and limit, then standard error's.
 has_new_output() {
+  local seen=$spool/seen-$tag
+  [[ -z $looked || ! $seen -nt $files.out || ! $seen -nt $files.err ]] || return 1
+  looked=yes
+  : >"$seen"
   [[ $2 != 0 && -s $files.out ]] && (($(wc -c <"$files.out") > $1)) && return
   [[ $4 != 0 && -s $files.err ]] && (($(wc -c <"$files.err") > $3))
 }
 
 # Waits a minute at most. Arguments: "start", "output" or "end", then the two ranges.
 await() {
-  local until=$1 wake=wake-$tag deadline=$((SECONDS + 60)) naps=(2) nap=0
+  local until=$1 wake=wake-$tag deadline=$((SECONDS + 60)) naps=(2) nap=0 looked=''
   shift
   [[ -p $spool/$wake ]] || mkfifo "$spool/$wake" || return
   exec 7<>"$spool/$wake"

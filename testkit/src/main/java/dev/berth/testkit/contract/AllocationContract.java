@@ -41,17 +41,22 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What an allocation does on every scheduler. The test for the shell needs python3 on this machine. */
+/**
+ * What an allocation does on every scheduler. The test for the shell needs python3 on this machine.
+ */
 public abstract class AllocationContract extends Contract {
   private static final Duration IDLE = Duration.ofSeconds(10);
   private static final List<String> AWKWARD =
-      List.of("'", "\"", "$HOME", "$(id)", "`", "\\", "\r\n", " ", "*", "~", "!", "%s", "-n", "é", "漢", "😀", "\n~.");
+      List.of(
+          "'", "\"", "$HOME", "$(id)", "`", "\\", "\r\n", " ", "*", "~", "!", "%s", "-n", "é", "漢",
+          "😀", "\n~.");
 
   /** For a subclass that supplies the fixture. */
   protected AllocationContract() {}
 
   @Test
-  void aCommandRunsOnTheNodeWithItsOwnGpusAndSoDoesAShellWhichCountsAsUse(@TempDir Path local) throws Exception {
+  void aCommandRunsOnTheNodeWithItsOwnGpusAndSoDoesAShellWhichCountsAsUse(@TempDir Path local)
+      throws Exception {
     if (!fixture().hasGpus()) {
       assertFails("gpu", () -> cluster().allocate(gpu(1)));
     }
@@ -111,7 +116,8 @@ public abstract class AllocationContract extends Contract {
         for (int i = 0; i < 12; i++) {
           texts.add(awkwardText(random));
         }
-        List<String> words = new ArrayList<>(List.of("sh", "-c", "printf '%s\\0' \"$A\" \"$B\" \"$@\"", "sh"));
+        List<String> words =
+            new ArrayList<>(List.of("sh", "-c", "printf '%s\\0' \"$A\" \"$B\" \"$@\"", "sh"));
         words.addAll(texts.subList(2, texts.size()));
         Command command = Command.of(words).env("A", texts.get(0)).secretEnv("B", texts.get(1));
         assertEquals(String.join("\0", texts) + "\0", runner.run(command).orThrow().stdout());
@@ -136,13 +142,16 @@ public abstract class AllocationContract extends Contract {
     try (Allocation node = cluster().allocate(SMALL)) {
       for (Runner runner : List.of(node, cluster().login())) {
         Result failed = runner.run("echo out; echo trouble >&2; exit 3");
-        assertEquals(List.of(3, "out\n", "trouble\n"), List.of(failed.exitCode(), failed.stdout(), failed.stderr()));
+        assertEquals(
+            List.of(3, "out\n", "trouble\n"),
+            List.of(failed.exitCode(), failed.stdout(), failed.stderr()));
         assertInstanceOf(CommandFailedException.class, assertFails("trouble", failed::orThrow));
         assertEquals(127, runner.run(Command.of("no-such-program")).exitCode());
         assertEquals("", runner.run("cat").stdout());
         assertEquals("a\0b", runner.run(Command.of("cat").stdin("a\0b")).stdout());
         assertEquals(130, runner.run("sh -c 'kill -INT $$'; exit").exitCode());
-        assertEquals("141\n", runner.run("yes | head -n 1 >/dev/null; echo ${PIPESTATUS[0]}").stdout());
+        assertEquals(
+            "141\n", runner.run("yes | head -n 1 >/dev/null; echo ${PIPESTATUS[0]}").stdout());
         assertTalks(runner);
         assertStops(runner);
       }
@@ -175,7 +184,9 @@ public abstract class AllocationContract extends Contract {
     Result killed = stubborn.await();
     assertEquals(137, killed.exitCode());
     assertFalse(killed.timedOut());
-    await().until(() -> runner.run("ps -o stat= -p " + killed.stdout()).stdout().matches("\\s*(Z.*\n)?"));
+    await()
+        .until(
+            () -> runner.run("ps -o stat= -p " + killed.stdout()).stdout().matches("\\s*(Z.*\n)?"));
   }
 
   @Test
@@ -241,7 +252,10 @@ public abstract class AllocationContract extends Contract {
       first.request(SMALL);
       id = node.id();
     }
-    await().during(IDLE.plusSeconds(4)).pollInterval(Duration.ofSeconds(2)).until(() -> fixture().queuedNames().size() == 1);
+    await()
+        .during(IDLE.plusSeconds(4))
+        .pollInterval(Duration.ofSeconds(2))
+        .until(() -> fixture().queuedNames().size() == 1);
     try (Allocation again = cluster().allocation(id)) {
       assertEquals(again.host() + "\n", again.run("cat", fixture().folder() + "/where").stdout());
     }
@@ -258,7 +272,8 @@ public abstract class AllocationContract extends Contract {
   @Test
   void aWaitingRequestSaysWhyAndIsWithdrawnByAnInterrupt() throws Exception {
     List<String> news = new CopyOnWriteArrayList<>();
-    ConnectOptions listening = ConnectOptions.defaults().progress(progress -> news.add(progress.message()));
+    ConnectOptions listening =
+        ConnectOptions.defaults().progress(progress -> news.add(progress.message()));
     try (Allocation held = cluster().allocate(SMALL);
         Cluster watched = Cluster.connect(cluster().profile(), listening)) {
       int cpus = 0;
@@ -278,7 +293,10 @@ public abstract class AllocationContract extends Contract {
                 }
               });
       waiting.start();
-      await().until(() -> news.toString().toLowerCase(Locale.ROOT), said -> said.matches("(?s).*(cpu|resources|priority|busy).*"));
+      await()
+          .until(
+              () -> news.toString().toLowerCase(Locale.ROOT),
+              said -> said.matches("(?s).*(cpu|resources|priority|busy).*"));
       await().until(() -> fixture().queuedNames().size() == 2);
       waiting.interrupt();
       assertTrue(flagKept.get());

@@ -39,7 +39,8 @@ public abstract class AllocationLinkContract extends Contract {
   private void assertEndsWhileTheLinkIsDown(Runner runner) {
     FaultyLink link = fixture().link();
     Execution running =
-        runner.start(counted("echo before; until [ -e go ]; do sleep 0.2; done; echo after; rm go; exit 7"));
+        runner.start(
+            counted("echo before; until [ -e go ]; do sleep 0.2; done; echo after; rm go; exit 7"));
     List<String> lines = new CopyOnWriteArrayList<>();
     CompletableFuture<Void> following = running.followAsync(lines::add);
     await().until(() -> !lines.isEmpty());
@@ -58,7 +59,9 @@ public abstract class AllocationLinkContract extends Contract {
     int connections = fixture().link().connections();
     fixture().link().cutAfter(direction, cutAfterBytes);
     Result result = runner.run(counted("seq " + lines + "; exit 7"));
-    assertEquals(IntStream.rangeClosed(1, lines).mapToObj(n -> n + "\n").collect(joining()), result.stdout());
+    assertEquals(
+        IntStream.rangeClosed(1, lines).mapToObj(n -> n + "\n").collect(joining()),
+        result.stdout());
     assertEquals(7, result.exitCode());
     assertEquals("ran\n", inFolder("cat runs; rm runs"));
     assertEquals(connections + 1, fixture().link().connections());

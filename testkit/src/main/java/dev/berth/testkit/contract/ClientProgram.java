@@ -50,7 +50,8 @@ final class ClientProgram implements AutoCloseable {
   ClientProgram(Kind kind, Profile profile, String remoteFolder) throws IOException {
     List<String> words = new ArrayList<>();
     words.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    words.addAll(List.of("-Xmx96m", "-XX:+UseSerialGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=off"));
+    words.addAll(
+        List.of("-Xmx96m", "-XX:+UseSerialGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=off"));
     if (kind != Kind.FLOOD) {
       words.add("-XX:TieredStopAtLevel=1");
     }
@@ -58,7 +59,8 @@ final class ClientProgram implements AutoCloseable {
     words.addAll(List.of(kind.name(), remoteFolder));
     profile.toString().lines().skip(1).forEach(line -> words.addAll(setting(profile, line)));
     output = Files.createTempFile("berth-client", ".txt");
-    process = new ProcessBuilder(words).redirectErrorStream(true).redirectOutput(output.toFile()).start();
+    process =
+        new ProcessBuilder(words).redirectErrorStream(true).redirectOutput(output.toFile()).start();
   }
 
   /** Returns the key that a line of a profile's text names, and its values, one to a line. */
@@ -90,7 +92,10 @@ final class ClientProgram implements AutoCloseable {
     Profile profile = Profile.local().without("scheduler");
     for (int i = 2; i < arguments.length; i += 2) {
       List<String> values = arguments[i + 1].lines().toList();
-      profile = values.size() > 1 ? profile.with(arguments[i], values) : profile.with(arguments[i], arguments[i + 1]);
+      profile =
+          values.size() > 1
+              ? profile.with(arguments[i], values)
+              : profile.with(arguments[i], arguments[i + 1]);
     }
     Allocation node = Cluster.connect(profile).allocate(SMALL);
     switch (Kind.valueOf(arguments[0])) {

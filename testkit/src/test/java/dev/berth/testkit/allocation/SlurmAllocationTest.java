@@ -4,8 +4,8 @@ import dev.berth.testkit.ClusterTest;
 import dev.berth.testkit.TestCluster;
 import dev.berth.testkit.contract.AllocationContract;
 import dev.berth.testkit.contract.AllocationLinkContract;
-import dev.berth.testkit.contract.SlurmFixture;
 import dev.berth.testkit.contract.SchedulerFixture;
+import dev.berth.testkit.contract.SlurmFixture;
 import org.junit.jupiter.api.Nested;
 
 @ClusterTest

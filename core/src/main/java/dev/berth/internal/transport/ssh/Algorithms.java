@@ -54,7 +54,7 @@ final class Algorithms {
         signature.getName() + KeyBlob.CERTIFICATE, signature, KeyType.RSA_CERT);
   }
 
-  static Config config(HostConfig host, HostKeyCheck hostKeys) {
+  private static ConfigImpl basics() {
     ConfigImpl config = new ConfigImpl();
     config.setVersion("Berth");
     config.setLoggerFactory(new DebugOnly());
@@ -65,6 +65,24 @@ final class Algorithms {
     config.setVerifyHostKeyCertificates(false);
     // The Watchdog keeps time instead.
     config.setTimeoutMs(0);
+    return config;
+  }
+
+  /**
+   * For a server that Berth started with a key of its own. Every OpenSSH has these, also under
+   * FIPS.
+   */
+  static Config forOwnServer() {
+    ConfigImpl config = basics();
+    config.setKeyExchangeFactories(List.of(new ECDHNistP.Factory256()));
+    config.setKeyAlgorithms(List.of(KeyAlgorithms.ECDSASHANistp256()));
+    config.setCipherFactories(List.of(GcmCiphers.AES128GCM(), BlockCiphers.AES128CTR()));
+    config.setMACFactories(List.of(Macs.HMACSHA2256()));
+    return config;
+  }
+
+  static Config config(HostConfig host, HostKeyCheck hostKeys) {
+    ConfigImpl config = basics();
     config.setKeyExchangeFactories(keyExchanges(host));
     config.setKeyAlgorithms(hostKeyAlgorithms(host, hostKeys));
     config.setCipherFactories(

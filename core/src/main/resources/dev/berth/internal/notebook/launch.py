@@ -1,0 +1,182 @@
+"""Runs Jupyter on a free port, from the environment's own Python (3.6 or later).
+
+Arguments: the port range or "", the seconds between looks at the kernels, "own" if the kernel must
+be this Python, and then Jupyter's. A container sees none of Berth's files, so all is said on
+standard output: "berth-ready PORT BASE_URL" once, and then a dot whenever a kernel has been at work.
+"""
+import sys
+
+# With -c, a user's random.py in the notebook's folder would hide the library's.
+sys.path = [entry for entry in sys.path if entry]
+
+import glob, http.client, importlib.util, json, os, random, shutil, signal, socket
+import subprocess, tempfile, threading, time
+
+TOKEN = os.environ["JUPYTER_TOKEN"]
+START_SECONDS = 300
+PORT_TRIES = 5
+SERVERS = [("jupyterlab", "lab"), ("notebook", "notebook"), ("jupyter_server", "server")]
+# This outranks the user's own settings, which may name a token or a certificate.
+SETTINGS = """import os
+c.IdentityProvider.token = c.PasswordIdentityProvider.token = os.environ["JUPYTER_TOKEN"]
+c.ServerApp.certfile = c.ServerApp.keyfile = ""
+"""
+RUN_MODULE = (
+    "import sys; sys.path = [entry for entry in sys.path if entry]; import runpy; "
+    "runpy.run_module(sys.argv.pop(1), run_name='__main__', alter_sys=True)"
+)
+
+
+def server_command():
+    for module, _ in SERVERS:
+        if importlib.util.find_spec(module):
+            return [sys.executable, "-c", RUN_MODULE, module]
+    for _, name in SERVERS:
+        if shutil.which("jupyter-" + name):
+            return ["jupyter-" + name]
+    sys.exit(
+        "Jupyter is neither installed for %s nor on PATH. Add jupyterlab to the environment, as in "
+        'JupyterSpec.defaults().in(Venv.of("jupyterlab")).' % sys.executable
+    )
+
+
+def write(path, text):
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(path, "w") as file:
+        file.write(text)
+
+
+def prepare(folder, own_kernel):
+    """Puts this Python first among the kernels, without touching the user's own."""
+    if importlib.util.find_spec("ipykernel"):
+        argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        kernel = {"argv": argv, "display_name": "Python 3", "language": "python"}
+        kernel["metadata"] = {"debugger": True}
+        write(folder + "/kernels/python3/kernel.json", json.dumps(kernel))
+    elif own_kernel:
+        sys.exit("%s has no kernel. Add ipykernel to the environment." % sys.executable)
+    write(folder + "/jupyter_server_config.py", SETTINGS)
+    for name in "JUPYTER_PATH", "JUPYTER_CONFIG_PATH":
+        os.environ[name] = os.pathsep.join(filter(None, [folder, os.environ.get(name)]))
+    os.environ["JUPYTER_RUNTIME_DIR"] = folder + "/runtime"
+
+
+def claim(port):
+    """Returns the port if it is free, or any free one for 0."""
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind(("127.0.0.1", port))
+        except OSError:
+            return None
+        return probe.getsockname()[1]
+
+
+def free_port(allowed):
+    first, _, last = (allowed or "0").partition("-")
+    ports = list(range(int(first), int(last or first) + 1))
+    random.shuffle(ports)
+    return next(filter(None, map(claim, ports)), None) or sys.exit(
+        'No port in %s is free. Close a notebook, or widen the profile\'s "jupyter.ports".' % allowed
+    )
+
+
+def ask(port, path):
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=10)
+    try:
+        connection.request("GET", path + "?no_track_activity=1", None, {"Authorization": "token " + TOKEN})
+        reply = connection.getresponse()
+        return json.loads(reply.read().decode()) if reply.status == 200 else None
+    except (OSError, ValueError, http.client.HTTPException):
+        return None
+    finally:
+        connection.close()
+
+
+def copy_log(server):
+    for line in server.stdout:
+        sys.stderr.buffer.write(line.replace(TOKEN.encode(), b"[secret]"))
+        sys.stderr.flush()
+
+
+def ends_within(server, seconds):
+    try:
+        server.wait(seconds)
+        return True
+    except subprocess.TimeoutExpired:
+        return False
+
+
+def await_server(server, port, folder):
+    """Returns the server's base URL once it answers, or None if it ends first."""
+    deadline = time.monotonic() + START_SECONDS
+    while not ends_within(server, 0.1):
+        if time.monotonic() > deadline:
+            sys.exit("Jupyter did not answer within %d seconds." % START_SECONDS)
+        for path in glob.glob(glob.escape(folder) + "/runtime/*server-*.json"):
+            try:
+                with open(path) as file:
+                    info = json.load(file)
+            except (OSError, ValueError):
+                continue
+            if info["token"] != TOKEN:
+                sys.exit("Your Jupyter settings name a token of their own. Remove that line.")
+            if info["port"] == port and ask(port, info["base_url"] + "api/status"):
+                return info["base_url"]
+    return None
+
+
+def watch(server, port, base, seconds):
+    """An open tab polls for ever, so only kernels and terminals show that someone is at work."""
+    paths = [base + "api/kernels", base + "api/terminals"]
+    paths = paths[:1] if ask(port, paths[1]) is None else paths
+    seen = set()
+    while not ends_within(server, seconds):
+        workers = [worker for path in paths for worker in ask(port, path) or []]
+        stamps = {worker.get("last_activity") for worker in workers}
+        if stamps - seen or any(worker.get("execution_state") == "busy" for worker in workers):
+            print(".", end="", flush=True)
+        seen = stamps
+
+
+def serve(command, port, folder, seconds):
+    """Returns the exit code, or None if another server took the port first."""
+    options = ["--no-browser", "--ip=127.0.0.1", "--port=%d" % port, "--port-retries=0"]
+    options += ["--allow-root"] if os.getuid() == 0 else []
+    pipes = dict(stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    server = subprocess.Popen(command + options, **pipes)
+    log = threading.Thread(target=copy_log, args=[server], daemon=True)
+    log.start()
+    try:
+        base = await_server(server, port, folder)
+        if base is None:
+            return (server.returncode or 1) if claim(port) else None
+        print("\nberth-ready %d %s" % (port, base), flush=True)
+        watch(server, port, base, seconds)
+        return server.returncode
+    finally:
+        if not ends_within(server, 2):
+            server.terminate()
+            ends_within(server, 2)
+        log.join(1)
+
+
+def leave(*_):
+    # A container's runtime repeats the signal, which must not cut the cleaning up short.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    sys.exit(0)
+
+
+def main(allowed, seconds, kernel, *arguments):
+    command = server_command() + list(arguments)
+    signal.signal(signal.SIGTERM, leave)
+    with tempfile.TemporaryDirectory(prefix="berth-jupyter.") as folder:
+        prepare(folder, kernel == "own")
+        for _ in range(PORT_TRIES):
+            code = serve(command, free_port(allowed), folder, float(seconds))
+            if code is not None:
+                sys.exit(code if code >= 0 else 128 - code)
+        sys.exit("Other servers took each port first. Try again.")
+
+
+main(*sys.argv[1:])
