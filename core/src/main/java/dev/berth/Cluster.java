@@ -135,7 +135,11 @@ public interface Cluster extends AutoCloseable {
   /** Returns each node, with the GPUs, CPUs and memory that are free on it. */
   Availability availability();
 
-  /** Returns the user's jobs that wait or run, whether Berth submitted them or not. */
+  /**
+   * Returns the user's jobs that wait or run, whether Berth submitted them or not. Where submit
+   * hosts have queues of their own it lists them all, and the progress listener hears of one that
+   * does not answer.
+   */
   QueueSnapshot queue();
 
   /** Returns all users' jobs that wait or run, as far as the site shows them. */
@@ -145,6 +149,9 @@ public interface Cluster extends AutoCloseable {
    * Cancels any job of the user's, by the scheduler's id that {@link #queue()} shows or by Berth's.
    * A scheduler's id that is no longer in the queue is no error. A sweep's id cancels all of its
    * points.
+   *
+   * @throws IllegalArgumentException if the user has a job of that id on several submit hosts. Then
+   *     add the host as the profile names it: {@code 12.0@submit2}.
    */
   void cancel(String id);
 

@@ -7,8 +7,8 @@ import java.util.Optional;
 /** One job in the scheduler's queue at one moment, whether or not Berth submitted it. */
 public interface QueueEntry {
   /**
-   * Returns the scheduler's own id, such as {@code 4711}, {@code 4711_3} or {@code 12.0}. Where a
-   * profile has several hosts with a queue each, {@code @} and the host follow.
+   * Returns the scheduler's own id, such as {@code 4711}, {@code 4711_3} or {@code 12.0}. Where two
+   * submit hosts have a job of the same id, {@code @} and the host follow.
    */
   String schedulerId();
 

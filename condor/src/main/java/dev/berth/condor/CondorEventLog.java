@@ -17,8 +17,12 @@ enum CondorEventLog implements EventLog {
   static final String WANTED_EVENTS = "1,4,5,7,9,10,11,12,13,24";
 
   @Override
-  public String path(Site site) {
-    return site.workDir() + "/condor-" + site.machine().replaceAll("[^\\w.-]", "_") + ".log";
+  public String path(String workDir, String machine) {
+    return workDir + "/condor-" + machine.replaceAll("[^\\w.-]", "_") + ".log";
+  }
+
+  static String of(Site site) {
+    return INSTANCE.path(site.workDir(), site.machine());
   }
 
   @Override

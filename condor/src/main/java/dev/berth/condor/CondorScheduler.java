@@ -57,6 +57,16 @@ public final class CondorScheduler implements Scheduler {
     return true;
   }
 
+  @Override
+  public boolean sharesRecords() {
+    return true;
+  }
+
+  @Override
+  public boolean queuesHopelessJobs() {
+    return true;
+  }
+
   // HTCondor looks at a job's policy about once a minute, and then only holds or removes it.
   @Override
   public boolean enforces(Duration timeLimit) {

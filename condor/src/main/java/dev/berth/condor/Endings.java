@@ -20,6 +20,11 @@ final class Endings {
       Pattern.compile(AFTER_HOLD + "(\\d{1,4}): (.*)", Pattern.DOTALL);
   private static final Set<Integer> BY_USER = Set.of(1, 15);
   private static final int SPOOLING = 16;
+
+  // The job could not start its program, open its output or input, or enter its folder.
+  private static final Set<Integer> FILE_HOLDS = Set.of(6, 7, 8, 14);
+  private static final String SHARE_FILES =
+      "; the machines need a shared file system with this path and the profile's workDir on it";
   // Sites enforce their limits with policies, whose holds differ only in their words.
   private static final List<Integer> POLICY_OR_RESOURCES = List.of(3, 21, 26, 34);
   private static final List<Integer> DURATION = List.of(46, 47);
@@ -58,7 +63,8 @@ final class Endings {
     }
     boolean byUser = BY_USER.contains(code);
     String words = byUser && reason.endsWith("unspecified") ? "via condor_hold" : reason;
-    return new Standing(JobState.HELD, words, OptionalInt.empty(), !byUser);
+    String hint = FILE_HOLDS.contains(code) ? SHARE_FILES : "";
+    return new Standing(JobState.HELD, words + hint, OptionalInt.empty(), !byUser);
   }
 
   static Standing removed(String reason) {

@@ -10,15 +10,12 @@ import dev.berth.spi.Script;
 import dev.berth.spi.Shell;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.regex.Pattern;
 
 /** Finds out why a job waits. */
 final class Explainer {
   private static final Columns COLUMNS = JobAds.columnsWith("BerthGateOf");
   private static final Pattern SECTION = Pattern.compile("~analysis~\n");
-  // The job could not start its program, open its output or input, or enter its folder.
-  private static final Set<Integer> FILE_HOLDS = Set.of(6, 7, 8, 14);
 
   private Explainer() {}
 
@@ -41,7 +38,7 @@ final class Explainer {
     Ad ad = own.get(0);
     JobStatus status = JobAds.queued(ad);
     if (status.state() == JobState.HELD) {
-      return held(ad, status);
+      return held(status);
     }
     if (status.state() != JobState.PENDING) {
       return new Explanation("The job is not waiting: it is " + status.state() + ".", false);
@@ -51,12 +48,8 @@ final class Explainer {
         : idle(Analysis.parse(parts[1]), Analysis.parse(parts[2]));
   }
 
-  private static Explanation held(Ad ad, JobStatus status) {
-    String mend =
-        FILE_HOLDS.contains(ad.number("HoldReasonCode"))
-            ? "Check that the machines share its files, and the profile's workDir, with the submit"
-                + " host. Then release() it."
-            : status.stuck() ? "Mend that, then release() it." : "It runs after release().";
+  private static Explanation held(JobStatus status) {
+    String mend = status.stuck() ? "Mend that, then release() it." : "It runs after release().";
     String reason = status.reason().replaceFirst("\\.$", "");
     return new Explanation("HTCondor holds the job: " + reason + ". " + mend, status.stuck());
   }
@@ -111,7 +104,7 @@ final class Explainer {
   private static String conditions(Analysis analysis) {
     return analysis.unmet().isEmpty()
         ? "all of its requirements together"
-        : String.join(", nor ", analysis.unmet());
+        : GpuModels.inWords(String.join(", nor ", analysis.unmet()));
   }
 
   private static String mend(Analysis analysis) {

@@ -14,6 +14,15 @@ final class GpuModels {
   static final String DEVICE_NAME = "(TARGET.GPUs_DeviceName ?: TARGET.CUDADeviceName ?: \"\")";
 
   private static final Pattern WORD = Pattern.compile("[a-z]+|[0-9]+");
+  private static final String BEFORE = "(?<![a-z0-9])";
+  private static final String BETWEEN_WORDS = "[^a-z0-9]*";
+  private static final String AFTER = "(?![a-z0-9])";
+  private static final Pattern MODEL_TEST =
+      Pattern.compile(
+          Pattern.quote("regexp(\"" + BEFORE)
+              + "([-a-z0-9^*\\[\\]]*)"
+              + Pattern.quote(AFTER)
+              + "\",.*?\"i\"\\)");
 
   private GpuModels() {}
 
@@ -30,11 +39,18 @@ final class GpuModels {
         .orElseGet(() -> "regexp(\"%s\", %s, \"i\")".formatted(pattern(model), DEVICE_NAME));
   }
 
+  /** Puts the tests that {@link #requirement} writes back into words. */
+  static String inWords(String condition) {
+    return MODEL_TEST
+        .matcher(condition)
+        .replaceAll(test -> "the GPU model " + test.group(1).replace(BETWEEN_WORDS, ""));
+  }
+
   /** Finds rtx6000 in "Quadro RTX 6000", but neither a10 in "A100" nor l40 in "L40S". */
   static String pattern(String model) {
     return WORD.matcher(model.toLowerCase(Locale.ROOT))
         .results()
         .map(MatchResult::group)
-        .collect(joining("[^a-z0-9]*", "(?<![a-z0-9])", "(?![a-z0-9])"));
+        .collect(joining(BETWEEN_WORDS, BEFORE, AFTER));
   }
 }

@@ -80,7 +80,7 @@ final class JobPlan {
             .setWithMacros("output", log)
             .setWithMacros("error", log)
             .set("log", CondorEventLog.OWN_LOG)
-            .set("dagman_log", CondorEventLog.INSTANCE.path(site))
+            .set("dagman_log", CondorEventLog.of(site))
             .set("+DAGManNodesMask", ClassAds.string(CondorEventLog.WANTED_EVENTS));
     writeResources(file);
     writePlacement(file);

@@ -34,7 +34,7 @@ final class UserScripts {
             "condor_submit",
             "-terse",
             setting("log", directory + "/" + CondorEventLog.OWN_LOG),
-            setting("dagman_log", CondorEventLog.INSTANCE.path(site)),
+            setting("dagman_log", CondorEventLog.of(site)),
             setting("MY.DAGManNodesMask", ClassAds.string(CondorEventLog.WANTED_EVENTS)),
             setting("MY.BerthName", ClassAds.string(jobName)),
             setting("batch_name", jobName),

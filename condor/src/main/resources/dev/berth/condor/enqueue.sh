@@ -24,6 +24,9 @@ for name in HOME USER LOGNAME SHELL PATH LANG LC_ALL SCRATCH CONDOR_CONFIG; do
   [ -z "${!name:-}" ] || printf 'export %s=%q\n' "$name" "${!name}"
 done >login.env.$$ && mv -f login.env.$$ login.env || exit
 
+# A gate tells by this whether it can expect the job in its own queue.
+echo "$HOSTNAME" >submit-host || exit
+
 [ -e gate.sub ] || exec condor_submit -terse job.sub
 
 # The gate goes first, so that there is never a waiting job with nothing to let it through.

@@ -54,6 +54,13 @@ recorded_ending() {
   fi | tail -n 1
 }
 
+# A job in another host's queue is never listed here, so only its log can say that it has left.
+lives_elsewhere() {
+  local folder=${submissions[$1]}
+  [ -s "$folder/submit-host" ] && [ "$(<"$folder/submit-host")" != "$(<submit-host)" ] &&
+    ! grep -qsE '^036 |ClusterRemoveEvent' "$folder/events.log"
+}
+
 judge_departed() {
   local i name
   for i in "${!names[@]}"; do
@@ -65,6 +72,7 @@ judge_departed() {
         # A user's own submit file has no wrapper, and so writes no done file.
         [ -e "${submissions[i]}/job.sub" ] || { unset 'names[i]' && continue; } ;;
       3\ * | 4\ *) failure="dependency $name did not succeed" ;;
+      *) ! lives_elsewhere "$i" || continue ;;
     esac
     [ $((SECONDS - ${gone_since[i]:=$SECONDS})) -le "$file_grace" ] ||
       failure="dependency $name left the queue with no result"

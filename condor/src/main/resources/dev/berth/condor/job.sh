@@ -1,12 +1,13 @@
 #!/bin/bash
 # HTCondor starts this in the submission's folder, with the job's id as $1.
 
-# HTCondor ignores SIGPIPE in jobs, so `yes | head` would complain. Bash cannot undo that itself.
+# HTCondor has jobs ignore some signals, so `yes | head` would complain and Ctrl-C would do nothing.
+# Bash cannot undo that itself.
 if [ $# = 1 ]; then
-  if env --default-signal=PIPE true 2>/dev/null; then
-    exec env --default-signal=PIPE "$BASH" "$0" "$1" restored
+  if env --default-signal true 2>/dev/null; then
+    exec env --default-signal "$BASH" "$0" "$1" restored
   elif command -v perl >/dev/null; then
-    exec perl -e '$SIG{PIPE} = "DEFAULT"; exec @ARGV' "$BASH" "$0" "$1" restored
+    exec perl -e '$SIG{$_} = "DEFAULT" for qw(HUP INT QUIT PIPE); exec @ARGV' "$BASH" "$0" "$1" restored
   fi
 fi
 

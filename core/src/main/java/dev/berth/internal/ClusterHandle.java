@@ -26,6 +26,7 @@ import dev.berth.internal.job.JobHandle;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.Monitor;
 import dev.berth.internal.job.OwnScripts;
+import dev.berth.internal.job.Queues;
 import dev.berth.internal.job.Submissions;
 import dev.berth.internal.store.RunIds;
 import dev.berth.internal.sweep.Sweeps;
@@ -33,6 +34,7 @@ import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Waits;
 import dev.berth.internal.view.Doctor;
 import dev.berth.internal.view.NodeTable;
+import dev.berth.internal.view.QueueTable;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -170,12 +172,12 @@ final class ClusterHandle implements Cluster {
 
   @Override
   public QueueSnapshot queue() {
-    return queues.list(false);
+    return QueueTable.of(queues.rows(false));
   }
 
   @Override
   public QueueSnapshot queueOfEveryone() {
-    return queues.list(true);
+    return QueueTable.of(queues.rows(true));
   }
 
   @Override

@@ -4,8 +4,12 @@ import java.util.List;
 
 /** A file to which the scheduler appends what happens to all of Berth's jobs from one host. */
 public interface EventLog {
-  /** Returns the file's absolute path. It need not exist yet. */
-  String path(Site site);
+  /**
+   * Returns the file's absolute path. It need not exist yet.
+   *
+   * @param machine the {@link Site#machine()} of the submit host, which Berth may not reach
+   */
+  String path(String workDir, String machine);
 
   /**
    * Reads the events in a piece of the file, which may start and end in the middle of one.

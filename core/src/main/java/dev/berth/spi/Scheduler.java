@@ -22,6 +22,23 @@ public interface Scheduler extends SchedulerProvider {
   boolean queuePerHost();
 
   /**
+   * Tells whether it keeps a job's records in the submission's folder. Then {@link #history} works
+   * on every submit host, and {@link Submission#after()} may name jobs in another host's queue,
+   * unless they come from a user's own script.
+   */
+  default boolean sharesRecords() {
+    return false;
+  }
+
+  /**
+   * Tells whether it queues a request that no node can meet, and {@link #live} does not show such a
+   * job as stuck. Berth then calls {@link #explain} for a job that somebody waits for in vain.
+   */
+  default boolean queuesHopelessJobs() {
+    return false;
+  }
+
+  /**
    * Tells whether {@link #live} is free of cost to others, so that it may be asked every second.
    */
   default boolean cheapToQuery() {

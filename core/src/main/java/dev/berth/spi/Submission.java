@@ -36,7 +36,8 @@ import java.util.OptionalInt;
  * @param interactive whether this is the holder of an allocation
  * @param resume set if the scheduler should run the job again after preemption or node failure
  * @param mail who hears of the ending
- * @param after jobs of the same queue that had not ended a moment ago, and must succeed first
+ * @param after jobs that had not ended a moment ago, and must succeed first. They are in the same
+ *     queue, unless the scheduler {@link Scheduler#sharesRecords() shares its records}.
  * @param body the last lines of the job script, which hand over to Berth's wrapper
  */
 public record Submission(

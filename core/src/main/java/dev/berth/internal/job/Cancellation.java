@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
+import dev.berth.internal.store.BatchSpec;
 import dev.berth.internal.store.RunSpec.Kind;
 import dev.berth.internal.store.RunStore.Note;
 import dev.berth.internal.transport.Deadline;
@@ -12,6 +13,7 @@ import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Waits;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,23 +31,26 @@ public final class Cancellation {
     Optional<ClusterException> unmarked = mark(engine, jobs);
     jobs.stream().flatMap(job -> job.locator().stream()).distinct().toList().forEach(Runnable::run);
     Map<Host, List<List<JobTracker>>> byHost = new LinkedHashMap<>();
-    jobs.stream()
-        .filter(job -> job.batch().isPresent())
-        .collect(groupingBy(job -> job.batch().orElseThrow().folder()))
-        .values()
-        .forEach(
-            batch ->
-                byHost
-                    .computeIfAbsent(
-                        engine.requireQueueHost(batch.get(0).batch().orElseThrow().spec()),
-                        host -> new ArrayList<>())
-                    .add(batch));
+    List<BatchSpec> outOfReach = new ArrayList<>();
+    for (List<JobTracker> batch : byBatch(jobs)) {
+      BatchSpec spec = batch.get(0).batch().orElseThrow().spec();
+      engine
+          .queueHost(spec)
+          .ifPresentOrElse(
+              host -> byHost.computeIfAbsent(host, unused -> new ArrayList<>()).add(batch),
+              () -> outOfReach.add(spec));
+    }
     byHost.forEach((host, batches) -> tell(engine, host, batches, all));
     followUp(monitor, jobs, unmarked);
+    if (!outOfReach.isEmpty()) {
+      throw new ClusterException(
+          "The scheduler could not be told to cancel %s, which goes on if it is running. %s"
+              .formatted(outOfReach.get(0).jobName(), engine.outOfReach(outOfReach.get(0))));
+    }
   }
 
-  /** Empties the user's queue on these hosts, and stops the watched jobs that are in none yet. */
-  public static void cancelAll(Monitor monitor, List<Host> hosts) {
+  /** Has the user's queues emptied, and stops the watched jobs that are in none yet. */
+  static void cancelAll(Monitor monitor, Runnable emptyQueues) {
     Engine engine = monitor.engine();
     List<JobTracker> jobs =
         monitor.watched().stream()
@@ -56,7 +61,7 @@ public final class Cancellation {
                         .orElse(true))
             .toList();
     Optional<ClusterException> unmarked = mark(engine, jobs);
-    hosts.forEach(engine.scheduler()::cancelAll);
+    emptyQueues.run();
     followUp(monitor, jobs, unmarked);
   }
 
@@ -86,6 +91,13 @@ public final class Cancellation {
     if (unmarked.isPresent() && jobs.stream().anyMatch(job -> job.batch().isEmpty())) {
       throw unmarked.get();
     }
+  }
+
+  private static Collection<List<JobTracker>> byBatch(List<JobTracker> jobs) {
+    return jobs.stream()
+        .filter(job -> job.batch().isPresent())
+        .collect(groupingBy(job -> job.batch().orElseThrow().folder()))
+        .values();
   }
 
   private static void tell(

@@ -3,6 +3,7 @@ package dev.berth.internal.job;
 import dev.berth.ClusterException;
 import dev.berth.JobState;
 import dev.berth.internal.store.Markers.Ending;
+import dev.berth.internal.store.RunSpec.Kind;
 import dev.berth.internal.transport.Host;
 import dev.berth.spi.JobRef;
 import java.time.Instant;
@@ -51,10 +52,11 @@ public record Dependencies(List<JobTracker> waiting, Optional<Ending> failure) {
     return waiting.stream().flatMap(job -> job.ref().stream()).toList();
   }
 
-  /** Returns the host in whose queue the jobs wait, if there are any. */
+  /** Returns the host whose queue a job must join in order to wait for these, if there is one. */
   Optional<Host> host(Engine engine) {
     List<Host> hosts =
         waiting.stream()
+            .filter(job -> !isSeenFromEveryHost(engine, job))
             .map(job -> engine.requireQueueHost(job.batch().orElseThrow().spec()))
             .distinct()
             .toList();
@@ -64,5 +66,11 @@ public record Dependencies(List<JobTracker> waiting, Optional<Ending> failure) {
               + " both. Await one of them first.");
     }
     return hosts.stream().findFirst();
+  }
+
+  private static boolean isSeenFromEveryHost(Engine engine, JobTracker job) {
+    return engine.scheduler().sharesRecords()
+        && job.facts().kind() != Kind.SCRIPT
+        && job.batch().orElseThrow().spec().scheduler().equals(engine.scheduler().name());
   }
 }

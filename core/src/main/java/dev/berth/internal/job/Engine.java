@@ -9,7 +9,6 @@ import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Reporter;
 import dev.berth.spi.Scheduler;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 
 /** What the parts that serve one cluster share. */
@@ -24,7 +23,7 @@ public record Engine(
     return new Engine(
         hosts,
         scheduler,
-        new RunStore(primary.workDir(), hosts::any),
+        new RunStore(primary.workDir(), hosts::roaming),
         new Environments(primary, reporter),
         reporter);
   }
@@ -52,13 +51,6 @@ public record Engine(
     return scheduler.queuePerHost()
         ? hosts.named(batch.machine(), batch.host())
         : Optional.of(hosts.any());
-  }
-
-  /** Returns a host for each queue that can be reached. */
-  public List<Host> queueHosts() {
-    return scheduler.queuePerHost()
-        ? hosts.names().stream().flatMap(name -> hosts.reach(name).stream()).toList()
-        : List.of(hosts.any());
   }
 
   /** Like {@link #queueHost}, for work that cannot do without. */

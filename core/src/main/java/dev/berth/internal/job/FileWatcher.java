@@ -1,12 +1,14 @@
 package dev.berth.internal.job;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.stream.Collectors.toMap;
 
 import dev.berth.JobState;
 import dev.berth.internal.store.RunStore.FileRange;
 import dev.berth.internal.store.Slice;
 import dev.berth.internal.store.Slice.Range;
 import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.transport.Host;
 import dev.berth.spi.EventLog;
 import dev.berth.spi.JobStatus;
 import java.time.Duration;
@@ -19,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 
 /**
  * Follows the one file in which all jobs announce their markers, and the scheduler's event log if
@@ -106,16 +109,20 @@ final class FileWatcher {
     return jobs;
   }
 
-  /** Returns the submit host's name by the path of its event log, for each that was reached. */
+  /** Returns the submit host's name by the path of its event log, for each that may have news. */
   private Map<String, String> eventLogs() {
-    Map<String, String> logs = new HashMap<>();
-    engine
-        .scheduler()
-        .eventLog()
-        .ifPresent(
-            log ->
-                engine.hosts().reached().forEach(host -> logs.put(log.path(host), host.machine())));
-    return logs;
+    Optional<EventLog> log = engine.scheduler().eventLog();
+    if (log.isEmpty()) {
+      return Map.of();
+    }
+    String workDir = engine.hosts().primary().workDir();
+    return Stream.concat(
+            engine.hosts().reached().stream().map(Host::machine),
+            monitor.watched().stream()
+                .flatMap(job -> job.batch().stream())
+                .map(batch -> batch.spec().machine()))
+        .distinct()
+        .collect(toMap(machine -> log.get().path(workDir, machine), machine -> machine));
   }
 
   private FileRange nextRange(String path) {

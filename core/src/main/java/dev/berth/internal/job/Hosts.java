@@ -6,6 +6,7 @@ import dev.berth.ConnectionException.Kind;
 import dev.berth.internal.transport.Deadline;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Threads;
+import dev.berth.spi.Shell;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -14,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,7 +25,19 @@ public final class Hosts {
   private static final Logger LOG = LoggerFactory.getLogger(Hosts.class);
   private static final Duration REST = Duration.ofSeconds(30);
 
-  private record Failure(ConnectionException error, Deadline retry) {}
+  // Sites ban an address whose logins fail again and again.
+  private static final Duration REST_AFTER_REFUSAL = Duration.ofMinutes(10);
+
+  /** A failed login. One in the background may have failed only for want of a prompt. */
+  private record Failure(ConnectionException error, Deadline at, boolean inBackground) {
+    boolean forbidsAnotherTry() {
+      if (!isRefusal(error)) {
+        return at.since().compareTo(REST) < 0;
+      }
+      return Threads.inBackground()
+          || (!inBackground && at.since().compareTo(REST_AFTER_REFUSAL) < 0);
+    }
+  }
 
   private final List<String> names;
   private final Function<String, Host> login;
@@ -68,7 +82,17 @@ public final class Hosts {
     if (names.size() == 1 || primary.link().isUp()) {
       return primary;
     }
-    return names().stream().flatMap(name -> reach(name).stream()).findFirst().orElse(primary);
+    // A dead host can take long to say so, and one that is in use saves the wait.
+    return names.stream()
+        .flatMap(name -> connected(name).stream())
+        .findFirst()
+        .or(() -> names().stream().flatMap(name -> reach(name).stream()).findFirst())
+        .orElse(primary);
+  }
+
+  /** Returns a shell for work that any host can do, which moves on when its host goes away. */
+  public Shell roaming() {
+    return names.size() == 1 ? primary : new RoamingShell(this);
   }
 
   /** Returns the hosts' names, with the primary first. */
@@ -89,9 +113,8 @@ public final class Hosts {
       return Optional.of(primary);
     }
     Failure failure = failures.get(name);
-    if (failure != null
-        && (!failure.retry.passed() || (isRefusal(failure.error) && Threads.inBackground()))) {
-      return Optional.ofNullable(reached.get(name)).filter(host -> host.link().isUp());
+    if (failure != null && failure.forbidsAnotherTry()) {
+      return connected(name);
     }
     try {
       return Optional.of(connect(name));
@@ -101,6 +124,16 @@ public final class Hosts {
     }
   }
 
+  /** Returns why a host was last passed over. */
+  String whyPassedOver(String name) {
+    Failure failure = failures.get(name);
+    return failure == null ? "It did not answer." : String.valueOf(failure.error.getMessage());
+  }
+
+  private Optional<Host> connected(String name) {
+    return Optional.ofNullable(reached.get(name)).filter(host -> host.link().isUp());
+  }
+
   /** Returns the host that calls itself {@code machine}, trying {@code likelyName} first. */
   Optional<Host> named(String machine, String likelyName) {
     for (Host host : reached.values()) {
@@ -108,8 +141,8 @@ public final class Hosts {
         return reach(host.name());
       }
     }
-    List<String> candidates = names.contains(likelyName) ? List.of(likelyName) : names;
-    return candidates.stream()
+    // Another profile may have used that name for another machine.
+    return Stream.concat(Stream.of(likelyName).filter(names::contains), names.stream())
         .flatMap(name -> reach(name).stream())
         .filter(host -> host.machine().equals(machine))
         .findFirst();
@@ -131,7 +164,7 @@ public final class Hosts {
       failures.remove(name);
       return host;
     } catch (ConnectionException e) {
-      failures.put(name, new Failure(e, Deadline.in(REST)));
+      failures.put(name, new Failure(e, Deadline.now(), Threads.inBackground()));
       throw e;
     }
   }

@@ -15,6 +15,7 @@ import dev.berth.internal.transport.Reporter;
 import dev.berth.spi.Units;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -116,6 +117,14 @@ public final class JobHandle extends LiveOutput implements Job {
   }
 
   private void refuseIfStuck() {
+    Optional<String> hopeless = monitor.prospects().whyHopeless(job);
+    if (hopeless.isPresent()) {
+      throw new JobException(
+          id(),
+          "%s cannot start. %s It stays in the queue until you cancel() it."
+              .formatted(Explainer.title(job.facts()), hopeless.get()),
+          null);
+    }
     if (job.isStuck()) {
       throw new JobException(
           id(),

@@ -132,6 +132,10 @@ public final class JobTracker {
     return heard.status().isPresent();
   }
 
+  synchronized Optional<JobStatus> heardEnding() {
+    return heard.ending();
+  }
+
   synchronized Duration sincePlaced() {
     return placed.since();
   }

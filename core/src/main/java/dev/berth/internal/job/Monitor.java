@@ -31,6 +31,7 @@ public final class Monitor {
   private final QueueRoom room;
   private final Tailer tailer;
   private final Recorder recorder;
+  private final Prospects prospects;
   private final Executor listeners = Threads.limited("listeners", 1);
   private final Results results = new Results();
 
@@ -39,6 +40,7 @@ public final class Monitor {
     this.files = new FileWatcher(engine, this);
     this.queue = new QueueWatcher(engine, this);
     this.room = new QueueRoom(engine);
+    this.prospects = new Prospects(engine);
     this.tailer = new Tailer(engine);
     this.recorder = new Recorder(engine.store(), this::read);
   }
@@ -185,6 +187,10 @@ public final class Monitor {
   /** Completes, with the error for later calls, when the cluster is closed. */
   public CompletableFuture<ClusterException> closed() {
     return closed;
+  }
+
+  public Prospects prospects() {
+    return prospects;
   }
 
   Tailer tailer() {

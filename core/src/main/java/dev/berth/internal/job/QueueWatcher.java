@@ -93,7 +93,9 @@ final class QueueWatcher {
       everAsked = true;
     }
     try {
-      byHost().forEach(this::ask);
+      byHost()
+          .forEach(
+              (host, jobs) -> host.ifPresentOrElse(it -> ask(it, jobs), () -> readRecords(jobs)));
     } finally {
       synchronized (this) {
         lastQuery = Deadline.now();
@@ -118,15 +120,41 @@ final class QueueWatcher {
     return job.isUnsettled() || job.isDoubted() || (silent && !eventsTell);
   }
 
-  private Map<Host, List<JobTracker>> byHost() {
+  private Map<Optional<Host>, List<JobTracker>> byHost() {
     Map<String, Optional<Host>> hostOfBatch = new HashMap<>();
-    Map<Host, List<JobTracker>> jobs = new LinkedHashMap<>();
+    Map<Optional<Host>, List<JobTracker>> jobs = new LinkedHashMap<>();
     for (JobTracker job : monitor.watched()) {
       job.batch()
-          .flatMap(in -> hostOfBatch.computeIfAbsent(in.folder(), f -> engine.queueHost(in.spec())))
+          .map(in -> hostOfBatch.computeIfAbsent(in.folder(), f -> engine.queueHost(in.spec())))
           .ifPresent(host -> jobs.computeIfAbsent(host, h -> new ArrayList<>()).add(job));
     }
     return jobs;
+  }
+
+  /** Follows jobs whose queue is out of reach. Only a record of an ending can end one. */
+  private void readRecords(List<JobTracker> jobs) {
+    if (!engine.scheduler().sharesRecords()) {
+      return;
+    }
+    Deadline asked = Deadline.now();
+    Map<Key, List<JobStatus>> records = history(engine.hosts().any(), jobs).orElse(Map.of());
+    monitor.read(jobs);
+    for (JobTracker job : jobs) {
+      List<JobStatus> own = ownRecords(job, records);
+      if (own.isEmpty()) {
+        // A user's own script may keep its log elsewhere, and then its ending comes as an event.
+        job.heardEnding().ifPresent(ending -> job.miss(Optional.of(ending), Optional.empty()));
+        continue;
+      }
+      JobStatus last = own.get(own.size() - 1);
+      if (last.state().isFinal()) {
+        job.miss(Optional.of(last), Optional.of(own));
+      } else if (last.state() != JobState.PENDING || job.markers().done().isEmpty()) {
+        // A job that was stopped seems to wait again until the cause is on record.
+        job.hear(last, asked);
+      }
+    }
+    monitor.review(jobs);
   }
 
   private void ask(Host host, List<JobTracker> jobs) {
@@ -183,18 +211,14 @@ final class QueueWatcher {
             host,
             gone.keySet().stream().filter(job -> job.markers().cancelledBy().isEmpty()).toList());
     gone.forEach(
-        (job, ending) ->
-            job.miss(
-                ending,
-                history.map(
-                    records ->
-                        records.getOrDefault(key(job), List.of()).stream()
-                            .filter(
-                                old ->
-                                    job.schedulerId().isEmpty()
-                                        || old.schedulerId().equals(job.schedulerId()))
-                            .toList())));
+        (job, ending) -> job.miss(ending, history.map(records -> ownRecords(job, records))));
     monitor.review(gone.keySet());
+  }
+
+  private static List<JobStatus> ownRecords(JobTracker job, Map<Key, List<JobStatus>> records) {
+    return records.getOrDefault(key(job), List.of()).stream()
+        .filter(old -> job.schedulerId().isEmpty() || old.schedulerId().equals(job.schedulerId()))
+        .toList();
   }
 
   private Optional<Map<Key, List<JobStatus>>> history(Host host, List<JobTracker> jobs) {

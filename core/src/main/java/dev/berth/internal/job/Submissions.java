@@ -1,6 +1,8 @@
 package dev.berth.internal.job;
 
 import dev.berth.ClusterException;
+import dev.berth.ConnectionException;
+import dev.berth.JobException;
 import dev.berth.JobSpec;
 import dev.berth.internal.job.Plans.Draft;
 import dev.berth.internal.job.Submitter.Receipt;
@@ -114,6 +116,7 @@ public final class Submissions {
     boolean hasChoice = engine.hosts().names().size() > 1 && engine.scheduler().queuePerHost();
     List<Host> full = new ArrayList<>();
     List<String> refusals = new ArrayList<>();
+    JobException unknown = null;
     // A host that seems full is still tried last: the limit may be one on running jobs alone.
     for (Iterable<Host> hosts : List.of(candidates(after), full)) {
       for (Host host : hosts) {
@@ -121,21 +124,18 @@ public final class Submissions {
           full.add(host);
           continue;
         }
-        Receipt receipt =
-            submitter.submit(
-                host,
-                new Submitter.Request(
-                    run.id(),
-                    folder,
-                    files.apply(plans(host)),
-                    "spec.json",
-                    text -> {
-                      RunSpec stored = SpecJson.readRun(text, path);
-                      return stored
-                          .batch()
-                          .orElseThrow(() -> new ClusterException(keyTaken(stored)));
-                    },
-                    run.shapes().get(0).logPrefix()));
+        Receipt receipt;
+        try {
+          receipt = submitter.submit(host, request(run, folder, files.apply(plans(host))));
+        } catch (JobException e) {
+          // The folder is shared, so the next host finds out whether this one got anywhere.
+          if (!(e.getCause() instanceof ConnectionException)) {
+            throw e;
+          }
+          unknown = e;
+          continue;
+        }
+        unknown = null;
         Optional<Rejection> rejection = receipt.rejection().filter(why -> !why.withdrawn());
         if (rejection.isEmpty()) {
           room.took(host, receipt.batch().spec().jobName(), 1);
@@ -148,9 +148,25 @@ public final class Submissions {
         }
       }
     }
+    if (unknown != null) {
+      throw unknown;
+    }
     throw new ClusterException(
         String.join("\n", refusals)
-            + " Wait for some jobs to end; a sweep feeds the queue by itself.");
+            + " Try again later, or when some jobs have ended; a sweep feeds the queue by itself.");
+  }
+
+  private static Submitter.Request request(RunSpec run, String folder, RunFiles files) {
+    return new Submitter.Request(
+        run.id(),
+        folder,
+        files,
+        "spec.json",
+        text -> {
+          RunSpec stored = SpecJson.readRun(text, folder + "/spec.json");
+          return stored.batch().orElseThrow(() -> new ClusterException(keyTaken(stored)));
+        },
+        run.shapes().get(0).logPrefix());
   }
 
   public static String refusal(Engine engine, RunSpec run, Host host, Rejection rejection) {

@@ -54,5 +54,4 @@ class CondorContractTest {
       return new CondorFixture(TestCluster.disruptible());
     }
   }
-
 }

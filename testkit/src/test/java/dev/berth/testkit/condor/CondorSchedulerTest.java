@@ -100,7 +100,9 @@ class CondorSchedulerTest {
         pool.run(job, "cat seen"));
     EventLog log = CONDOR.eventLog().orElseThrow();
     List<JobStatus> events =
-        log.parse(pool.run(job, Sh.join("cat", log.path(pool.shell)))).statuses();
+        log.parse(
+                pool.run(job, Sh.join("cat", log.path(pool.shell.workDir(), pool.shell.machine()))))
+            .statuses();
     assertEquals(
         List.of(RUNNING, SUCCEEDED, RUNNING, SUCCEEDED),
         events.stream().map(JobStatus::state).toList());

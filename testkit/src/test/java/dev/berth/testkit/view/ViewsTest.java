@@ -26,9 +26,6 @@ import dev.berth.testkit.ClusterTest;
 import dev.berth.testkit.FaultyLink;
 import dev.berth.testkit.Login;
 import dev.berth.testkit.TestCluster;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -37,8 +34,6 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -106,34 +101,6 @@ class ViewsTest {
     }
   }
 
-  @Test
-  void listsTheQueueOfEachSubmitHostAndCancelsInTheRightOne(@TempDir Path folder)
-      throws IOException {
-    Login first = site.newUser();
-    Profile condor = first.condor();
-    Login second = site.secondSubmitHost().as(first.user());
-    try (FaultyLink link = second.link()) {
-      Path config = folder.resolve("config");
-      Files.writeString(config, aliased(first, "one") + aliased(link.login(), "two"));
-      Profile both = condor.sshConfig(config).with("hosts", List.of("one", "two"));
-      String one = first.exec(SUBMIT_HELD).split(" ", 2)[0];
-      String two = second.exec(SUBMIT_HELD).split(" ", 2)[0];
-      try (Cluster cluster = Cluster.connect(both)) {
-        assertEquals(List.of(one + "@one", two + "@two"), ids(cluster.queue()));
-        assertThrows(IllegalArgumentException.class, () -> cluster.cancel(two));
-        cluster.cancel(two + "@two");
-        await().until(() -> ids(cluster.queue()).equals(List.of(one + "@one")));
-      }
-
-      link.refuse();
-      try (Cluster cluster = Cluster.connect(both)) {
-        String error = assertThrows(ClusterException.class, cluster::cancelAll).getMessage();
-        assertTrue(error.contains("two cannot be reached"), error);
-        await().until(() -> cluster.queue().entries().isEmpty());
-      }
-    }
-  }
-
   private static void assertShowsTheNodeAsUsed(Cluster viewer, QueueEntry job, boolean hasGpus) {
     // HTCondor's collector hears of a claim a little after the queue does.
     await()
@@ -188,14 +155,6 @@ class ViewsTest {
 
   private static Profile profile(Login login, String scheduler) {
     return scheduler.equals("condor") ? login.condor() : login.profile().scheduler(scheduler);
-  }
-
-  private static String aliased(Login login, String alias) throws IOException {
-    return Files.readString(login.sshConfig()).replace("Host " + Login.ALIAS, "Host " + alias);
-  }
-
-  private static List<String> ids(QueueSnapshot queue) {
-    return queue.entries().stream().map(QueueEntry::schedulerId).toList();
   }
 
   private static QueueEntry entry(QueueSnapshot queue, Job job) {

@@ -1,0 +1,71 @@
+package dev.berth.internal.job;
+
+import dev.berth.JobState;
+import dev.berth.internal.store.RunSpec.Kind;
+import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.transport.Threads;
+import dev.berth.spi.Explanation;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Finds out that a job can never start, where the scheduler would let it wait for ever. Asking is
+ * costly, so it is done only for a job that somebody waits for, and once for all like requests.
+ */
+public final class Prospects {
+  private static final Duration USUAL_WAIT = Duration.ofSeconds(10);
+  private static final Duration HOPE_LASTS = Duration.ofMinutes(10);
+  private static final Duration DESPAIR_LASTS = Duration.ofSeconds(30);
+
+  private record Inquiry(CompletableFuture<Explanation> answer, Deadline asked) {
+    Optional<String> whyHopeless() {
+      return answer.isDone() && !answer.isCompletedExceptionally()
+          ? Optional.of(answer.join()).filter(Explanation::hopeless).map(Explanation::text)
+          : Optional.empty();
+    }
+
+    boolean isStale() {
+      boolean hopeful = whyHopeless().isEmpty() && !answer.isCompletedExceptionally();
+      return asked.since().compareTo(hopeful ? HOPE_LASTS : DESPAIR_LASTS) > 0;
+    }
+  }
+
+  private final Engine engine;
+  private final Map<Object, Inquiry> inquiries = new HashMap<>();
+
+  Prospects(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** Returns the cause and the mend, once they are known. It never waits, so call it again. */
+  public Optional<String> whyHopeless(JobTracker job) {
+    Optional<Batch> batch = job.batch();
+    if (!engine.scheduler().queuesHopelessJobs()
+        || batch.isEmpty()
+        || job.state() != JobState.PENDING
+        || !job.markers().attempts().isEmpty()
+        || job.sincePlaced().compareTo(USUAL_WAIT) < 0) {
+      return Optional.empty();
+    }
+    boolean resourcesSayAll =
+        job.facts().kind() != Kind.SCRIPT && job.facts().shape().after().isEmpty();
+    Object request = resourcesSayAll ? job.facts().shape().resources() : job.facts().id();
+    synchronized (inquiries) {
+      inquiries.values().removeIf(Inquiry::isStale);
+      return inquiries.computeIfAbsent(request, unused -> ask(job, batch.get())).whyHopeless();
+    }
+  }
+
+  private Inquiry ask(JobTracker job, Batch batch) {
+    return new Inquiry(
+        Threads.supply(
+            () ->
+                engine
+                    .scheduler()
+                    .explain(engine.requireQueueHost(batch.spec()), job.ref().orElseThrow())),
+        Deadline.now());
+  }
+}

@@ -1,0 +1,151 @@
+package dev.berth.internal.job;
+
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+
+import dev.berth.ClusterException;
+import dev.berth.internal.transport.Host;
+import dev.berth.spi.QueueRow;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+
+/** The queues of all submit hosts as one. Each numbers its jobs by itself, so ids can clash. */
+public final class Queues {
+  private final Monitor monitor;
+  private final Engine engine;
+
+  public Queues(Monitor monitor) {
+    this.monitor = monitor;
+    this.engine = monitor.engine();
+  }
+
+  /** Lists the jobs of every queue that answers, and tells the user of each that does not. */
+  public List<QueueRow> rows(boolean everyone) {
+    Map<Host, List<QueueRow>> rows = new LinkedHashMap<>();
+    List<String> silent = visit(host -> rows.put(host, engine.scheduler().queue(host, everyone)));
+    if (rows.isEmpty()) {
+      throw new ClusterException(String.join("\n", silent));
+    }
+    silent.forEach(why -> engine.reporter().notice("queue", "Some jobs may be missing. " + why));
+    Map<String, Long> uses =
+        rows.values().stream()
+            .flatMap(List::stream)
+            .collect(groupingBy(QueueRow::schedulerId, counting()));
+    List<QueueRow> all = new ArrayList<>();
+    rows.forEach(
+        (host, own) ->
+            own.forEach(
+                row ->
+                    all.add(uses.getOrDefault(row.schedulerId(), 0L) > 1 ? on(host, row) : row)));
+    return all;
+  }
+
+  private static QueueRow on(Host host, QueueRow row) {
+    return new QueueRow(
+        row.schedulerId() + "@" + host.name(),
+        row.name(),
+        row.user(),
+        row.state(),
+        row.reason(),
+        row.nodes(),
+        row.gpus(),
+        row.elapsed(),
+        row.limit());
+  }
+
+  /** Cancels by the scheduler's id, which {@code @HOST} may follow. */
+  public void cancel(String id) {
+    remove(id);
+    monitor.doubtAll();
+  }
+
+  private void remove(String id) {
+    for (String name : engine.hosts().names()) {
+      if (id.endsWith("@" + name)) {
+        Host host =
+            engine.hosts().reach(name).orElseThrow(() -> new ClusterException(unreached(name)));
+        engine.scheduler().cancel(host, List.of(id.substring(0, id.length() - name.length() - 1)));
+        return;
+      }
+    }
+    if (isOneQueue() || id.contains("@")) {
+      engine.scheduler().cancel(engine.hosts().any(), List.of(id));
+    } else {
+      holders(id).forEach(host -> engine.scheduler().cancel(host, List.of(id)));
+    }
+  }
+
+  /** Returns the one host where the user has a job of this id, or none if it has ended. */
+  private Set<Host> holders(String id) {
+    // The id of an array names all of its jobs.
+    Pattern named = Pattern.compile(Pattern.quote(id) + "(\\p{Punct}.*)?");
+    Map<Host, QueueRow> found = new LinkedHashMap<>();
+    List<String> silent =
+        visit(
+            host ->
+                engine.scheduler().queue(host, false).stream()
+                    .filter(row -> named.matcher(row.schedulerId()).matches())
+                    .forEach(row -> found.putIfAbsent(host, row)));
+    if (found.size() > 1) {
+      throw new IllegalArgumentException(
+          found.entrySet().stream()
+              .map(job -> "%s@%s (%s)".formatted(id, job.getKey().name(), job.getValue().name()))
+              .collect(joining(" or ", "Several submit hosts have a job " + id + ". Name ", ".")));
+    }
+    if (found.isEmpty() && !silent.isEmpty()) {
+      throw new ClusterException(
+          "No queue that answers has a job " + id + ". " + String.join("\n", silent));
+    }
+    return found.keySet();
+  }
+
+  /** Empties every queue that answers, and then throws if one did not. */
+  public void cancelAll() {
+    List<String> silent = new ArrayList<>();
+    Cancellation.cancelAll(monitor, () -> silent.addAll(visit(engine.scheduler()::cancelAll)));
+    if (!silent.isEmpty()) {
+      throw new ClusterException("Some jobs may go on. " + String.join("\n", silent));
+    }
+  }
+
+  private boolean isOneQueue() {
+    return engine.hosts().names().size() == 1 || !engine.scheduler().queuePerHost();
+  }
+
+  /** Does something once for each queue, and returns what went wrong. */
+  private List<String> visit(Consumer<Host> action) {
+    if (isOneQueue()) {
+      action.accept(engine.hosts().any());
+      return List.of();
+    }
+    List<String> failures = new ArrayList<>();
+    Set<String> machines = new HashSet<>();
+    for (String name : engine.hosts().names()) {
+      Host host = engine.hosts().reach(name).orElse(null);
+      if (host == null) {
+        failures.add(unreached(name));
+      } else if (machines.add(host.machine())) {
+        try {
+          action.accept(host);
+        } catch (ClusterException e) {
+          if (Thread.currentThread().isInterrupted() || host.link().isClosed()) {
+            throw e;
+          }
+          failures.add("The queue of " + name + " does not answer. " + e.getMessage());
+        }
+      }
+    }
+    return failures;
+  }
+
+  private String unreached(String name) {
+    return "The queue of " + name + " is out of reach. " + engine.hosts().whyPassedOver(name);
+  }
+}
