@@ -69,7 +69,7 @@ class CondorJobsTest extends PoolTestBase {
         condor_q -jobads "$_CONDOR_JOB_AD" -af RequestGPUs RequestCpus RequestMemory GPUJob Group \
           Project NotifyUser JobNotification ProjectDescription
         grep -E '^(Rank|Requirements) ' "$_CONDOR_JOB_AD" >&2
-        ignored=$(awk '/^SigIgn/ { print $2 }' /proc/self/status)
+        ignored=$(awk '/^SigIgn/ { print $2 }' /proc/$$/status)
         echo "$((16#$ignored & 0xffff)) $HOME $USER $HOSTNAME"
         """;
     Cluster pool = connect(utcs);
