@@ -93,8 +93,7 @@ class CondorJobsTest extends PoolTestBase {
     Job memory = cluster().submit(JobSpec.of(heldFor("over its memory limit"), gate("never")));
     Job resumable =
         cluster().submit(JobSpec.of(heldFor("over its memory limit"), gate("never")).resumable());
-    Job time =
-        cluster().submit(SMALL.option("condor", "allowed_job_duration", "2"), gate("never"));
+    Job time = cluster().submit(SMALL.option("condor", "allowed_job_duration", "2"), gate("never"));
     Cluster absent = connect(fixture().profile());
     String unwatched = absent.submit(heldFor("over its wall time"), gate("never")).id();
     absent.close();
