@@ -43,7 +43,7 @@ final class BridgedRoute implements Route {
   BridgedRoute(Link link, String folder, String host) {
     this.link = link;
     this.keys = folder + "/tunnel-" + UUID.randomUUID();
-    this.addresses = List.of("127.0.0.1", "::1", host);
+    this.addresses = Route.addresses(host);
   }
 
   @Override

@@ -52,6 +52,10 @@ final class JupyterServer implements Notebook {
     return new JupyterServer(host, process, tunnels.open(address.port(), local, USE), address);
   }
 
+  boolean isClosed() {
+    return closed;
+  }
+
   void closeTunnel() {
     tunnel.close();
   }

@@ -13,9 +13,15 @@ import java.util.Optional;
 
 /** The ports of a node that is this machine. */
 final class LocalRoute implements Route {
+  private final List<String> addresses;
+
+  LocalRoute(String host) {
+    this.addresses = Route.addresses(host);
+  }
+
   @Override
   public Optional<Channel> connect(int port) throws IOException {
-    for (String address : List.of("127.0.0.1", "::1")) {
+    for (String address : addresses) {
       Socket socket = new Socket(Proxy.NO_PROXY);
       try {
         socket.setTcpNoDelay(true);

@@ -70,6 +70,8 @@ public final class Servers {
 
   private Optional<JupyterServer> find(String name) {
     synchronized (attaching) {
+      // One that was closed while the link was down still runs.
+      known.values().removeIf(JupyterServer::isClosed);
       if (!known.containsKey(name)) {
         Address.load(lease, name).ifPresent(address -> known.put(name, attach(name, address)));
       }
@@ -98,7 +100,7 @@ public final class Servers {
         String host = lease.host();
         boolean isHere =
             login.transport() instanceof LocalTransport && host.equals(login.machine());
-        Route route = isHere ? new LocalRoute() : new BridgedRoute(lease.link(), folder, host);
+        Route route = isHere ? new LocalRoute(host) : new BridgedRoute(lease.link(), folder, host);
         tunnels = new Tunnels(host, route, lease.activity(), lease.engine().reporter());
         lease.whenOver(tunnels::close);
       }

@@ -1,0 +1,151 @@
+package dev.berth.testkit.allocation;
+
+import static dev.berth.Berth.cpu;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.berth.Allocation;
+import dev.berth.Cluster;
+import dev.berth.Command;
+import dev.berth.Execution;
+import dev.berth.testkit.ClusterTest;
+import dev.berth.testkit.Login;
+import dev.berth.testkit.TestCluster;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.Test;
+
+/** What an allocation costs the cluster. The two system properties make a longer run of it. */
+@ClusterTest
+class AllocationCostTest {
+  private static final int COMMANDS = Integer.getInteger("cost.commands", 320);
+  private static final Duration WINDOW = Duration.ofSeconds(Integer.getInteger("cost.seconds", 20));
+  private static final Duration BACK_OFF = Duration.ofSeconds(40);
+
+  /** Files of commands go 32 at a time, and a command has at most seven. */
+  private static final int MOST_FILES = 32 * 7 + 40;
+
+  private final TestCluster site;
+  private final Login user;
+
+  AllocationCostTest(TestCluster site) {
+    this.site = site;
+    this.user = site.newUser();
+  }
+
+  @Test
+  void commandsLeakNoProcessFileOrDescriptor() {
+    try (Cluster cluster = Cluster.connect(user.slurm());
+        Allocation node = cluster.allocate(cpu(1).time("1h"))) {
+      runCommands(node, 20);
+      List<String> hosts = List.of("login", node.host());
+      List<Held> before = hosts.stream().map(this::least).toList();
+
+      runCommands(node, COMMANDS);
+
+      for (int i = 0; i < hosts.size(); i++) {
+        Held earlier = before.get(i);
+        String host = hosts.get(i);
+        Awaitility.await()
+            .atMost(Duration.ofMinutes(1))
+            .untilAsserted(
+                () -> {
+                  Held now = held(host);
+                  assertTrue(now.isWithin(earlier), host + " had " + earlier + ", and has " + now);
+                });
+        System.out.println(host + " after " + COMMANDS + " commands: " + least(host) + ", from " + earlier);
+      }
+      node.close();
+      Awaitility.await().atMost(Duration.ofMinutes(1)).untilAsserted(() -> assertEquals(new Held(0, 0, 0), held(hosts.get(1))));
+    }
+  }
+
+  private static void runCommands(Allocation node, int count) {
+    for (int i = 0; i < count; i++) {
+      switch (i % 20) {
+        case 0 -> assertEquals("", node.start("cat").await().stdout());
+        case 1 -> assertEquals("in", node.run(Command.of("cat").stdin("in")).stdout());
+        case 2 -> node.run(Command.of("true").timeout(Duration.ofHours(1)).secretEnv("A", "b")).orThrow();
+        case 3 -> {
+          Execution killed = node.start("sleep 600");
+          killed.kill();
+          assertEquals(143, killed.await().exitCode());
+        }
+        default -> assertEquals(i + "\n", node.run("echo", "" + i).stdout());
+      }
+    }
+  }
+
+  private record Held(int processes, int descriptors, int files) {
+    boolean isWithin(Held earlier) {
+      return processes <= earlier.processes && descriptors <= earlier.descriptors && files <= MOST_FILES;
+    }
+  }
+
+  /** A look may catch a request under way. */
+  private Held least(String host) {
+    return Stream.generate(() -> held(host)).limit(3).min(Comparator.comparingInt(Held::descriptors)).orElseThrow();
+  }
+
+  private Held held(String host) {
+    String[] counts =
+        site.exec(
+                host,
+                """
+                pids=$(pgrep -u %1$s)
+                echo $(wc -w <<<"$pids") \
+                  $(for pid in $pids; do runuser -u %1$s ls /proc/$pid/fd; done 2>/dev/null | wc -l) \
+                  $(find /tmp /dev/shm -user %1$s 2>/dev/null | wc -l)
+                """
+                    .formatted(user.user()))
+            .strip()
+            .split(" ", -1);
+    return new Held(Integer.parseInt(counts[0]), Integer.parseInt(counts[1]), Integer.parseInt(counts[2]));
+  }
+
+  @Test
+  void anIdleAllocationTakesUnderOnePercentOfACore() throws InterruptedException {
+    try (Cluster cluster = Cluster.connect(user.slurm());
+        Allocation node = cluster.allocate(cpu(1).time("1h"))) {
+      assertQuiet("idle", node);
+    }
+  }
+
+  @Test
+  void soDoesFollowingAQuietCommand() throws InterruptedException {
+    try (Cluster cluster = Cluster.connect(user.slurm());
+        Allocation node = cluster.allocate(cpu(1).time("1h"))) {
+      Execution quiet = node.start("echo out; echo err >&2; sleep 3000");
+      CompletableFuture<Void> following = quiet.followAsync(line -> {});
+      assertQuiet("following", node);
+      quiet.kill();
+      following.join();
+    }
+  }
+
+  private void assertQuiet(String what, Allocation node) throws InterruptedException {
+    Thread.sleep(BACK_OFF.toMillis());
+    List<String> hosts = List.of("login", node.host());
+    long start = System.nanoTime();
+    List<Double> before = hosts.stream().map(this::cpuSeconds).toList();
+    Thread.sleep(WINDOW.toMillis());
+    for (int i = 0; i < hosts.size(); i++) {
+      double used = cpuSeconds(hosts.get(i)) - before.get(i);
+      double percent = 100 * used / ((System.nanoTime() - start) / 1e9);
+      String figure = "%s, %s: %.2f%% of a core".formatted(what, hosts.get(i), percent);
+      System.out.println(figure);
+      assertTrue(percent < 1, figure);
+    }
+  }
+
+  /** Adds up the user's processes, with the children that they have waited for. */
+  private double cpuSeconds(String host) {
+    String stats = "for pid in $(pgrep -u " + user.user() + "); do cat /proc/$pid/stat; done 2>/dev/null";
+    String sum = " | sed 's/.*) //' | awk '{ ticks += $12 + $13 + $14 + $15 } END { print ticks / 100 }'";
+    return Double.parseDouble(site.exec(host, "{ " + stats + "; true; }" + sum));
+  }
+}
