@@ -57,10 +57,13 @@ class AllocationCostTest {
                   Held now = held(host);
                   assertTrue(now.isWithin(earlier), host + " had " + earlier + ", and has " + now);
                 });
-        System.out.println(host + " after " + COMMANDS + " commands: " + least(host) + ", from " + earlier);
+        System.out.println(
+            host + " after " + COMMANDS + " commands: " + least(host) + ", from " + earlier);
       }
       node.close();
-      Awaitility.await().atMost(Duration.ofMinutes(1)).untilAsserted(() -> assertEquals(new Held(0, 0, 0), held(hosts.get(1))));
+      Awaitility.await()
+          .atMost(Duration.ofMinutes(1))
+          .untilAsserted(() -> assertEquals(new Held(0, 0, 0), held(hosts.get(1))));
     }
   }
 
@@ -69,7 +72,8 @@ class AllocationCostTest {
       switch (i % 20) {
         case 0 -> assertEquals("", node.start("cat").await().stdout());
         case 1 -> assertEquals("in", node.run(Command.of("cat").stdin("in")).stdout());
-        case 2 -> node.run(Command.of("true").timeout(Duration.ofHours(1)).secretEnv("A", "b")).orThrow();
+        case 2 ->
+            node.run(Command.of("true").timeout(Duration.ofHours(1)).secretEnv("A", "b")).orThrow();
         case 3 -> {
           Execution killed = node.start("sleep 600");
           killed.kill();
@@ -82,13 +86,18 @@ class AllocationCostTest {
 
   private record Held(int processes, int descriptors, int files) {
     boolean isWithin(Held earlier) {
-      return processes <= earlier.processes && descriptors <= earlier.descriptors && files <= MOST_FILES;
+      return processes <= earlier.processes
+          && descriptors <= earlier.descriptors
+          && files <= MOST_FILES;
     }
   }
 
   /** A look may catch a request under way. */
   private Held least(String host) {
-    return Stream.generate(() -> held(host)).limit(3).min(Comparator.comparingInt(Held::descriptors)).orElseThrow();
+    return Stream.generate(() -> held(host))
+        .limit(3)
+        .min(Comparator.comparingInt(Held::descriptors))
+        .orElseThrow();
   }
 
   private Held held(String host) {
@@ -104,7 +113,8 @@ class AllocationCostTest {
                     .formatted(user.user()))
             .strip()
             .split(" ", -1);
-    return new Held(Integer.parseInt(counts[0]), Integer.parseInt(counts[1]), Integer.parseInt(counts[2]));
+    return new Held(
+        Integer.parseInt(counts[0]), Integer.parseInt(counts[1]), Integer.parseInt(counts[2]));
   }
 
   @Test
@@ -144,8 +154,10 @@ class AllocationCostTest {
 
   /** Adds up the user's processes, with the children that they have waited for. */
   private double cpuSeconds(String host) {
-    String stats = "for pid in $(pgrep -u " + user.user() + "); do cat /proc/$pid/stat; done 2>/dev/null";
-    String sum = " | sed 's/.*) //' | awk '{ ticks += $12 + $13 + $14 + $15 } END { print ticks / 100 }'";
+    String stats =
+        "for pid in $(pgrep -u " + user.user() + "); do cat /proc/$pid/stat; done 2>/dev/null";
+    String sum =
+        " | sed 's/.*) //' | awk '{ ticks += $12 + $13 + $14 + $15 } END { print ticks / 100 }'";
     return Double.parseDouble(site.exec(host, "{ " + stats + "; true; }" + sum));
   }
 }

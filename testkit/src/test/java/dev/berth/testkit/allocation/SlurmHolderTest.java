@@ -50,15 +50,18 @@ class SlurmHolderTest extends Contract {
 
   private int controllerCalls() {
     String user = fixture().exec("id -nu").strip();
-    Matcher count = Pattern.compile("\\b" + user + "\\s+\\(\\s*\\d+\\) count:(\\d+)").matcher(site.exec("login", "sdiag"));
+    Matcher count =
+        Pattern.compile("\\b" + user + "\\s+\\(\\s*\\d+\\) count:(\\d+)")
+            .matcher(site.exec("login", "sdiag"));
     assertTrue(count.find());
     return Integer.parseInt(count.group(1));
   }
 
   @Test
   void saysThatTheSiteForbidsTheBridgeAndGivesTheNodeBack() {
-    fixture().exec(
-        """
+    fixture()
+        .exec(
+            """
         mkdir bin; cat >bin/srun <<'END'; chmod +x bin/srun
         #!/bin/sh
         echo >>~/tries; echo 'srun: error: Access/permission denied' >&2; exit 1
@@ -68,7 +71,8 @@ class SlurmHolderTest extends Contract {
 
     JobException refusal = assertThrows(JobException.class, () -> strict.allocate(SMALL));
 
-    assertMentions(refusal.getMessage(), "does not let Berth in", "submit(...)", "Access/permission denied");
+    assertMentions(
+        refusal.getMessage(), "does not let Berth in", "submit(...)", "Access/permission denied");
     assertTrue(lines("tries").size() <= 12, lines("tries").size() + " tries");
     awaitEmptyQueue();
   }
@@ -97,7 +101,8 @@ class SlurmHolderTest extends Contract {
 
       own.faults().killNode(node.host());
 
-      assertMentions(assertThrows(JobException.class, running::await).getMessage(), "lost its node");
+      assertMentions(
+          assertThrows(JobException.class, running::await).getMessage(), "lost its node");
       assertEquals(JobState.NODE_FAILED, node.job().state());
       assertFalse(running.isRunning());
     }

@@ -25,7 +25,10 @@ final class JupyterClient {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
 
   private final HttpClient http =
-      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).proxy(HttpClient.Builder.NO_PROXY).build();
+      HttpClient.newBuilder()
+          .version(HttpClient.Version.HTTP_1_1)
+          .proxy(HttpClient.Builder.NO_PROXY)
+          .build();
   private final URI url;
 
   JupyterClient(Notebook notebook) {
@@ -45,7 +48,8 @@ final class JupyterClient {
   }
 
   HttpResponse<String> post(String path) throws Exception {
-    return send(HttpRequest.newBuilder(withToken(path)).POST(HttpRequest.BodyPublishers.ofString("{}")));
+    return send(
+        HttpRequest.newBuilder(withToken(path)).POST(HttpRequest.BodyPublishers.ofString("{}")));
   }
 
   private HttpResponse<String> send(HttpRequest.Builder request) throws Exception {
@@ -61,14 +65,21 @@ final class JupyterClient {
   /** Starts a cell, and returns the first line that it prints. The cell may go on. */
   String firstLine(String kernel, String code) throws Exception {
     Messages messages = new Messages();
-    URI channels = URI.create(withToken("api/kernels/" + kernel + "/channels").toString().replaceFirst("http", "ws"));
-    WebSocket socket = http.newWebSocketBuilder().buildAsync(channels, messages).get(PATIENCE.toSeconds(), SECONDS);
+    URI channels =
+        URI.create(
+            withToken("api/kernels/" + kernel + "/channels").toString().replaceFirst("http", "ws"));
+    WebSocket socket =
+        http.newWebSocketBuilder()
+            .buildAsync(channels, messages)
+            .get(PATIENCE.toSeconds(), SECONDS);
     try {
       String id = UUID.randomUUID().toString();
       Map<String, Object> request =
           Map.of(
               "channel", "shell",
-              "header", Map.of("msg_id", id, "session", id, "msg_type", "execute_request", "version", "5.3"),
+              "header",
+                  Map.of(
+                      "msg_id", id, "session", id, "msg_type", "execute_request", "version", "5.3"),
               "parent_header", Map.of(),
               "metadata", Map.of(),
               "content", Map.of("code", code, "silent", false));

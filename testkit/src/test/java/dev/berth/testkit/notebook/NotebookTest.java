@@ -44,9 +44,14 @@ class NotebookTest {
   @ValueSource(strings = {"slurm", "condor", "direct"})
   void aCellRunsOnTheJobsGpuAlsoAfterACutAndFromAnotherClient(String scheduler) throws Exception {
     boolean hasGpus = !scheduler.equals("direct");
-    Login user = lab.sshd("DisableForwarding yes", "MaxSessions " + (hasGpus ? 10 : 1)).as(lab.newUser().user());
+    Login user =
+        lab.sshd("DisableForwarding yes\nMaxSessions " + (hasGpus ? 10 : 1))
+            .as(lab.newUser().user());
     try (FaultyLink link = user.link()) {
-      Profile profile = scheduler.equals("condor") ? link.login().condor() : link.login().profile().scheduler(scheduler);
+      Profile profile =
+          scheduler.equals("condor")
+              ? link.login().condor()
+              : link.login().profile().scheduler(scheduler);
       String id;
       String kernel;
       URI url;
@@ -60,12 +65,18 @@ class NotebookTest {
         kernel = client.startKernel();
         String gpus = node.run("echo -n $CUDA_VISIBLE_DEVICES").stdout();
         assertEquals(hasGpus, !gpus.isEmpty());
-        assertEquals(gpus, client.firstLine(kernel, "import os; kept = 42; print(os.environ['CUDA_VISIBLE_DEVICES'])"));
+        assertEquals(
+            gpus,
+            client.firstLine(
+                kernel, "import os; kept = 42; print(os.environ['CUDA_VISIBLE_DEVICES'])"));
         assertEquals(404, client.get("api/no-such-thing/" + notebook.token()).statusCode());
         assertTokenIsHidden(node, notebook);
 
         link.cut();
-        await().atMost(PATIENCE).ignoreExceptions().until(() -> client.get("api/status").statusCode() == 200);
+        await()
+            .atMost(PATIENCE)
+            .ignoreExceptions()
+            .until(() -> client.get("api/status").statusCode() == 200);
         assertEquals("42", client.firstLine(kernel, "print(kept)"));
         node.detach();
         id = node.id();
@@ -109,7 +120,11 @@ class NotebookTest {
         Allocation node = cluster.allocate(cpu(1).time("10m"))) {
       Notebook first = node.jupyter(JupyterSpec.defaults().directory("~/my work"));
       Notebook second =
-          node.jupyter(JupyterSpec.defaults().in(Venv.existing("~/own")).env("SEED", "7").argument("--ServerApp.base_url=/two"));
+          node.jupyter(
+              JupyterSpec.defaults()
+                  .in(Venv.existing("~/own"))
+                  .env("SEED", "7")
+                  .argument("--ServerApp.base_url=/two"));
       assertNotEquals(first.token(), second.token());
       assertEquals(List.of(first, second), node.notebooks());
       assertEquals("2\n", node.run("ss -Hltn | grep -c '127.0.0.1:590[01] '").stdout());
@@ -121,7 +136,8 @@ class NotebookTest {
       JupyterClient two = new JupyterClient(second);
       assertEquals(
           "/home/" + user.user() + "/own 7",
-          two.firstLine(two.startKernel(), "import os, sys; print(sys.prefix, os.environ['SEED'])"));
+          two.firstLine(
+              two.startKernel(), "import os, sys; print(sys.prefix, os.environ['SEED'])"));
 
       second.close();
       assertEquals(List.of(first), node.notebooks());
@@ -135,14 +151,17 @@ class NotebookTest {
   @Test
   void saysWhyJupyterDoesNotStart() {
     Login user = lab.newUser();
-    user.exec("python3 -m venv --without-pip bare; mkdir tools; ln -s /usr/bin/{bash,sh} ~/bare/bin/python3 tools");
+    user.exec(
+        "python3 -m venv --without-pip bare; mkdir tools; ln -s /usr/bin/{bash,sh} ~/bare/bin/python3 tools");
     try (Cluster cluster = Cluster.connect(user.slurm());
         Allocation node = cluster.allocate(cpu(1).time("10m"))) {
       JupyterSpec bare = JupyterSpec.defaults().in(Venv.existing("~/bare"));
       assertFails("Add ipykernel to the environment", () -> node.jupyter(bare));
       String tools = "/home/" + user.user() + "/tools";
       assertFails("Add jupyterlab to the environment", () -> node.jupyter(bare.env("PATH", tools)));
-      assertFails("No such directory", () -> node.jupyter(JupyterSpec.defaults().argument("--ServerApp.root_dir=/none")));
+      assertFails(
+          "No such directory",
+          () -> node.jupyter(JupyterSpec.defaults().argument("--ServerApp.root_dir=/none")));
       assertEquals(List.of(), node.notebooks());
     }
   }
@@ -170,7 +189,10 @@ class NotebookTest {
           .until(() -> user.exec("squeue --me -h -o %T").equals("RUNNING\n"));
 
       link.restore();
-      await().atMost(PATIENCE).ignoreExceptions().until(() -> client.get("api/kernels").body().contains("busy"));
+      await()
+          .atMost(PATIENCE)
+          .ignoreExceptions()
+          .until(() -> client.get("api/kernels").body().contains("busy"));
       user.exec("touch stop");
       await()
           .atMost(PATIENCE)

@@ -57,7 +57,8 @@ class TunnelTest {
   private record Server(Execution process, int port) {
     static Server start(Allocation node, String address, int port) throws IOException {
       Execution process = node.start(Command.of("python3", "-c", ECHO_SERVER, address, "" + port));
-      try (var lines = new BufferedReader(new InputStreamReader(process.stdoutLog().open(0), UTF_8))) {
+      try (var lines =
+          new BufferedReader(new InputStreamReader(process.stdoutLog().open(0), UTF_8))) {
         return new Server(process, Integer.parseInt(lines.readLine()));
       }
     }
@@ -66,7 +67,8 @@ class TunnelTest {
   @ClusterTest
   @ParameterizedTest
   @ValueSource(strings = {"slurm", "condor", "relays"})
-  void carriesManyConnectionsWhereTheLoginNodeForwardsNothing(String way, TestCluster lab) throws Exception {
+  void carriesManyConnectionsWhereTheLoginNodeForwardsNothing(String way, TestCluster lab)
+      throws Exception {
     Login user = lab.sshd("DisableForwarding yes").as(lab.newUser().user());
     if (way.equals("relays")) {
       user.exec("mkdir bin; ln -s /bin/false bin/sshd");
@@ -81,11 +83,15 @@ class TunnelTest {
 
         String bridges = "pgrep -u $USER -x 'srun|ssh'";
         String before = user.exec(bridges);
-        whileHolding(tunnel, 24, () -> {
-  assertEquals(before, user.exec(bridges));
-  String clients = node.run("ss -Htnp state established dport = :" + server.port()).stdout();
-  assertEquals(way.equals("relays"), clients.contains("\"cat\""), clients);
-});
+        whileHolding(
+            tunnel,
+            24,
+            () -> {
+              assertEquals(before, user.exec(bridges));
+              String clients =
+                  node.run("ss -Htnp state established dport = :" + server.port()).stdout();
+              assertEquals(way.equals("relays"), clients.contains("\"cat\""), clients);
+            });
         assertEquals(1, link.connections());
         assertEchoes(node.forward(Server.start(node, node.host(), 0).port()), 10);
 
@@ -108,7 +114,10 @@ class TunnelTest {
       Tunnel tunnel = node.forward(server.port());
       assertEchoes(tunnel, 1_000_000);
       assertEchoes(node.forward(server.port(), server.port()), 10);
-      String taken = assertThrows(ClusterException.class, () -> node.forward(server.port(), tunnel.localPort())).getMessage();
+      String taken =
+          assertThrows(
+                  ClusterException.class, () -> node.forward(server.port(), tunnel.localPort()))
+              .getMessage();
       assertTrue(taken.contains("Name another local port"), taken);
       assertThrows(IllegalArgumentException.class, () -> node.forward(70_000));
       assertSurvivesRefusal(node, server, tunnel);
@@ -121,7 +130,8 @@ class TunnelTest {
   @Test
   void trafficKeepsTheAllocationFromIdlingOut(@TempDir Path work) throws Exception {
     Duration idle = Duration.ofSeconds(10);
-    try (Cluster cluster = Cluster.connect(Profile.local().workDir(work.toString()).idleTimeout(idle));
+    try (Cluster cluster =
+            Cluster.connect(Profile.local().workDir(work.toString()).idleTimeout(idle));
         ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
         Allocation node = cluster.allocate(cpu(1));
         Socket client = connect(node.forward(server.getLocalPort()));
@@ -139,7 +149,8 @@ class TunnelTest {
     }
   }
 
-  private static void assertSurvivesRefusal(Allocation node, Server server, Tunnel tunnel) throws Exception {
+  private static void assertSurvivesRefusal(Allocation node, Server server, Tunnel tunnel)
+      throws Exception {
     server.process().kill();
     server.process().await();
     assertThrows(
