@@ -1,0 +1,7 @@
+/** Berth's environment that runs in an Apptainer container. */
+module dev.berth.apptainer {
+  requires transitive dev.berth;
+  requires static org.jspecify;
+
+  exports dev.berth.apptainer;
+}

@@ -1,0 +1,10 @@
+/** Berth's scheduler for HTCondor. */
+module dev.berth.condor {
+  requires transitive dev.berth;
+  requires static org.jspecify;
+
+  exports dev.berth.condor;
+
+  provides dev.berth.spi.Scheduler with
+      dev.berth.condor.CondorScheduler;
+}

@@ -1,0 +1,13 @@
+/** Gets work onto university GPU clusters. Start at {@link dev.berth.Cluster}. */
+module dev.berth {
+  requires com.fasterxml.jackson.databind;
+  requires com.hierynomus.sshj;
+  requires org.slf4j;
+  requires static org.jspecify;
+
+  exports dev.berth;
+  exports dev.berth.env;
+  exports dev.berth.spi;
+
+  uses dev.berth.spi.Scheduler;
+}

@@ -1,0 +1,113 @@
+package dev.berth.testkit.campaign;
+
+import static dev.berth.Berth.cpu;
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.CREATE;
+
+import dev.berth.Allocation;
+import dev.berth.Cluster;
+import dev.berth.Job;
+import dev.berth.JobException;
+import dev.berth.JobResult;
+import dev.berth.Profile;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorCompletionService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * A user's program, which may be killed at any moment and then carries on from its own files. It
+ * retries nothing: an error that reaches it fails the campaign.
+ */
+record Client(Cluster cluster, Path ledger, long seed) {
+  private static final int WORKERS = 16;
+  private static final int COMMANDS_PER_ALLOCATION = 40;
+
+  /** Takes an ssh_config, the scheduler, the ledger's folder, the seed and the number of jobs. */
+  public static void main(String[] args) {
+    Profile profile =
+        Profile.ssh("cluster")
+            .sshConfig(Path.of(args[0]))
+            .scheduler(args[1])
+            .idleTimeout(Duration.ofSeconds(20))
+            .with("queryInterval", "10s");
+    try {
+      new Client(Cluster.connect(profile), Path.of(args[2]), Long.parseLong(args[3])).work(Integer.parseInt(args[4]));
+      // The allocation that is open now is left for the JVM's exit to release.
+      System.exit(0);
+    } catch (Exception e) {
+      e.printStackTrace(System.out);
+      System.exit(1);
+    }
+  }
+
+  private void work(int jobs) throws Exception {
+    Files.createFile(ledger.resolve("connected"));
+    AtomicInteger next = new AtomicInteger();
+    List<Callable<Boolean>> tasks = new ArrayList<>(List.of(this::useAllocations));
+    for (int worker = 0; worker < WORKERS; worker++) {
+      tasks.add(
+          () -> {
+            for (int job; (job = next.getAndIncrement()) < jobs; ) {
+              see(job);
+            }
+            return true;
+          });
+    }
+    var finished = new ExecutorCompletionService<Boolean>(Executors.newCachedThreadPool());
+    for (Callable<Boolean> task : tasks) {
+      var unused = finished.submit(task);
+    }
+    for (int worker = 0; worker < WORKERS; worker++) {
+      finished.take().get();
+    }
+  }
+
+  private void see(int number) throws IOException {
+    Path outcome = ledger.resolve(number + ".result");
+    if (Files.exists(outcome)) {
+      return;
+    }
+    Role role = Role.of(seed, number);
+    Job job = cluster.submit(role.spec(number));
+    if (role == Role.IS_CANCELLED) {
+      job.cancel();
+    }
+    Path log = ledger.resolve(number + ".log");
+    try (OutputStream copy = Files.newOutputStream(log, CREATE, APPEND);
+        InputStream rest = job.stdoutLog().open(Files.size(log))) {
+      rest.transferTo(copy);
+    }
+    JobResult result = job.await();
+    String text =
+        String.join(" ", job.id(), result.state().name(), "" + result.exitCode().orElse(-1), "" + result.attempts().size(), result.reason());
+    Files.move(Files.writeString(ledger.resolve(number + ".draft"), text), outcome, StandardCopyOption.ATOMIC_MOVE);
+  }
+
+  private boolean useAllocations() throws IOException {
+    while (true) {
+      try (Allocation node = cluster.allocate(cpu(1))) {
+        for (int i = 0; i < COMMANDS_PER_ALLOCATION; i++) {
+          String token = UUID.randomUUID().toString();
+          String heard = node.run("echo " + token + " | tee -a runs/commands; sleep 0.5").orThrow().stdout();
+          Files.writeString(ledger.resolve("commands"), heard.equals(token + "\n") ? heard : "wrong\n", CREATE, APPEND);
+        }
+      } catch (JobException e) {
+        // A long outage looks like idleness from the node.
+        if (!e.getMessage().matches("(?s).*(was preempted|was idle).*")) {
+          throw e;
+        }
+      }
+    }
+  }
+}
