@@ -45,6 +45,7 @@ final class Campaign implements AutoCloseable {
   private final int jobs;
   private Process client;
   private long clientsStarted;
+  private int waves;
 
   Campaign(Target target, Path folder, long seed, int jobs) throws IOException {
     this.target = target;
@@ -65,8 +66,9 @@ final class Campaign implements AutoCloseable {
       for (Fault fault : round) {
         for (Campaign campaign : campaigns) {
           campaign.awaitLogin();
+          campaign.releaseWave();
         }
-        Thread.sleep(500 + random.nextInt(3000));
+        Thread.sleep(random.nextInt(3000));
         List<Campaign> live = campaigns.stream().filter(Campaign::goesOn).toList();
         if (live.isEmpty()) {
           return struck;
@@ -80,7 +82,7 @@ final class Campaign implements AutoCloseable {
   private static void strike(List<Campaign> live, Faults faults, Fault fault, Random random) throws Exception {
     switch (fault) {
       case LINK_CUT -> live.forEach(one -> one.link().cut());
-      case LINK_CUT_IN_A_REPLY -> live.forEach(one -> one.link().cutAfter(FaultyLink.Direction.TO_CLIENT, random.nextInt(3000)));
+      case LINK_CUT_IN_A_REPLY -> live.forEach(one -> one.link().cutAfter(FaultyLink.Direction.FROM_CLUSTER, random.nextInt(3000)));
       case LINK_STALLED -> {
         live.forEach(one -> one.link().stall());
         Thread.sleep(1000 + random.nextInt(5000));
@@ -136,6 +138,10 @@ final class Campaign implements AutoCloseable {
   /** The first login is a single try, so no fault falls on it. */
   private void awaitLogin() {
     await().atMost(Duration.ofMinutes(2)).until(() -> Files.exists(ledger.resolve("connected")) || !client.isAlive());
+  }
+
+  private void releaseWave() throws IOException {
+    Files.createFile(ledger.resolve("wave-" + waves++));
   }
 
   private boolean goesOn() {

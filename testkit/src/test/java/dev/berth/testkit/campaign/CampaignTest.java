@@ -22,7 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** scripts/campaign runs this at any size and with any seed. */
 @ClusterTest
 class CampaignTest {
-  private static final int JOBS = Integer.getInteger("campaign.jobs", 32);
+  private static final int JOBS = Integer.getInteger("campaign.jobs", 24);
   private static final long SEED = Long.getLong("campaign.seed", 1);
 
   @Test
@@ -47,7 +47,7 @@ class CampaignTest {
 
       boolean anyPreemption = struck.containsKey(Fault.PREEMPTION);
       System.out.println(String.join("\n", "Seed " + SEED + ": " + struck, slurm.audit(anyPreemption), condor.audit(anyPreemption)));
-      assertEquals(Set.of(Fault.values()), struck.keySet(), "The jobs ended too soon. Run more.");
+      assertEquals(Set.of(Fault.values()), struck.keySet());
     }
   }
 }

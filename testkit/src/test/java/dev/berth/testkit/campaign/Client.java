@@ -59,6 +59,7 @@ record Client(Cluster cluster, Path ledger, long seed) {
       tasks.add(
           () -> {
             for (int job; (job = next.getAndIncrement()) < jobs; ) {
+              awaitWave(job, jobs);
               see(job);
             }
             return true;
@@ -70,6 +71,14 @@ record Client(Cluster cluster, Path ledger, long seed) {
     }
     for (int worker = 0; worker < WORKERS; worker++) {
       finished.take().get();
+    }
+  }
+
+  /** Jobs start in waves, one just ahead of each kind of fault, so that a short run meets them all. */
+  private void awaitWave(int job, int jobs) throws InterruptedException {
+    int wave = job == jobs - 1 ? Campaign.Fault.values().length : job * Campaign.Fault.values().length / jobs;
+    while (!Files.exists(ledger.resolve("wave-" + wave))) {
+      Thread.sleep(100 + 50L * (job % WORKERS));
     }
   }
 
