@@ -24,7 +24,9 @@ public final class Demo {
   private static void run(Profile profile, Resources wanted) {
     try (Cluster cluster = Cluster.connect(profile)) {
       Result result =
-          cluster.allocate(wanted).run("echo Hello from $HOSTNAME, with GPUs: ${CUDA_VISIBLE_DEVICES:-none}");
+          cluster
+              .allocate(wanted)
+              .run("echo Hello from $HOSTNAME, with GPUs: ${CUDA_VISIBLE_DEVICES:-none}");
       System.out.print(result.orThrow().stdout());
       System.out.println(cluster.availability());
     }

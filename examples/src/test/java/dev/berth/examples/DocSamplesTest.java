@@ -44,7 +44,8 @@ class DocSamplesTest {
     var compiler = ToolProvider.getSystemJavaCompiler();
     var found = new DiagnosticCollector<JavaFileObject>();
     try (var files = compiler.getStandardFileManager(null, Locale.ROOT, UTF_8)) {
-      ((JavacTask) compiler.getTask(null, files, found, List.of("-proc:none"), null, samples)).analyze();
+      ((JavacTask) compiler.getTask(null, files, found, List.of("-proc:none"), null, samples))
+          .analyze();
     }
     assertEquals(
         "",
@@ -60,7 +61,8 @@ class DocSamplesTest {
     for (Path page : pages()) {
       for (Matcher link = LINK.matcher(Files.readString(page)); link.find(); ) {
         Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
-        if (!Files.exists(target) || (link.group(2) != null && !anchors(target).contains(link.group(2)))) {
+        if (!Files.exists(target)
+            || (link.group(2) != null && !anchors(target).contains(link.group(2)))) {
           broken.add(page + ": " + link.group());
         }
       }
@@ -71,7 +73,12 @@ class DocSamplesTest {
   private static List<String> anchors(Path page) throws IOException {
     return Files.readAllLines(page).stream()
         .filter(line -> line.startsWith("#"))
-        .map(line -> line.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9 _-]", "").strip().replace(' ', '-'))
+        .map(
+            line ->
+                line.toLowerCase(Locale.ROOT)
+                    .replaceAll("[^a-z0-9 _-]", "")
+                    .strip()
+                    .replace(' ', '-'))
         .toList();
   }
 
@@ -83,7 +90,8 @@ class DocSamplesTest {
 
   /** A sample that declares a type is a file. Any other is the body of a method. */
   private static JavaFileObject source(Path page, int number, String sample) {
-    String imports = sample.lines().filter(line -> line.startsWith("import ")).collect(Collectors.joining(" "));
+    String imports =
+        sample.lines().filter(line -> line.startsWith("import ")).collect(Collectors.joining(" "));
     String body = sample.replaceAll("(?m)^import .*$", "");
     String code =
         Pattern.compile("(?m)^(public |final )*(class|interface|record) ").matcher(body).find()

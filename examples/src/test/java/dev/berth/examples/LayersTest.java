@@ -46,7 +46,9 @@ class LayersTest {
       Matcher own = PACKAGE.matcher(code);
       assertTrue(own.find() && ORDER.contains(own.group(1)), file + " has no place in the order");
       for (Matcher use = USE.matcher(code); use.find(); ) {
-        boolean entry = STATIC_ENTRY_POINTS.contains(file.getFileName().toString()) && use.group(1).equals(".internal");
+        boolean entry =
+            STATIC_ENTRY_POINTS.contains(file.getFileName().toString())
+                && use.group(1).equals(".internal");
         if (ORDER.indexOf(use.group(1)) > ORDER.indexOf(own.group(1)) && !entry) {
           faults.add(file.getFileName() + " uses dev.berth" + use.group(1));
         }
@@ -66,7 +68,9 @@ class LayersTest {
 
   @Test
   void coreNeverBranchesOnASchedulersName() throws IOException {
-    Pattern branch = Pattern.compile("(equals\\(|case )\"(slurm|condor|direct)\"|\"(slurm|condor|direct)\"\\.equals");
+    Pattern branch =
+        Pattern.compile(
+            "(equals\\(|case )\"(slurm|condor|direct)\"|\"(slurm|condor|direct)\"\\.equals");
     for (Path file : sources("core")) {
       assertTrue(!branch.matcher(code(file)).find(), file.toString());
     }

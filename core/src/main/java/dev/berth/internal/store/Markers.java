@@ -169,9 +169,13 @@ public record Markers(
     Optional<Exit> done = Exit.parse(files.getOrDefault("done", ""));
     List<Start> attempts = new ArrayList<>();
     for (int number = 1; ; number++) {
-      Matcher start = Patterns.START.matcher(files.getOrDefault("attempt-" + number, ""));
+      Matcher start = start(files, number);
       if (!start.lookingAt()) {
-        break;
+        // A node that crashes can leave a marker empty, which must not hide the next attempt.
+        start = start(files, number + 1);
+        if (!start.lookingAt()) {
+          break;
+        }
       }
       // The exit of an attempt that ends the job is in "done".
       boolean last = !files.containsKey("attempt-" + (number + 1));
@@ -193,6 +197,10 @@ public record Markers(
         line(files, "cancelled"),
         line(files, "holder"),
         line(files, "note"));
+  }
+
+  private static Matcher start(Map<String, String> files, int number) {
+    return Patterns.START.matcher(files.getOrDefault("attempt-" + number, ""));
   }
 
   public Optional<Start> lastAttempt() {

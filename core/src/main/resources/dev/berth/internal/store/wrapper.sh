@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154,SC2329,SC2317
+# shellcheck shell=bash disable=SC2015,SC2154,SC2329,SC2317
 # Runs one attempt of a Berth job and records how it went. The job script sets the berth_ variables.
 umask_before=$(umask)
 umask 077
@@ -14,14 +14,18 @@ fi
 out=$job/stdout err=$job/stderr
 [[ -z ${berth_logs-} ]] || out=$berth_logs.$BERTH_JOB_ID.out err=$berth_logs.$BERTH_JOB_ID.err
 
+# A scheduler's signal may reach every process of the job, and so end one of these helpers.
+insist() { "$@" || "$@" || "$@"; }
+clock() { now=$(date +%s); }
+measure() { out_size=$(wc -c <"$out") && err_size=$(wc -c <"$err") && sizes="$((out_size)) $((err_size))"; }
 # A marker appears whole, by rename. The line in "events" tells clients to come and read it.
 mark() {
-  { echo "$2" && times; } >"$job/.$1" && mv -f "$job/.$1" "$job/$1"
+  { echo "$2" && times; } >"$job/.$1" && insist mv -f "$job/.$1" "$job/$1"
   echo "$BERTH_JOB_ID $1" >>"${berth_run%/*/*}/events"
 }
-sizes() { echo $(($(wc -c <"$out"))) $(($(wc -c <"$err"))); }
 give_up() {
-  mark 'done' "$1 $(date +%s) - $2"
+  insist clock
+  mark 'done' "$1 $now - $2"
   exit 1
 }
 memory_kills() {
@@ -51,7 +55,9 @@ fi
 while [[ -e $job/attempt-$BERTH_ATTEMPT ]]; do BERTH_ATTEMPT=$((BERTH_ATTEMPT + 1)); done
 [[ ! -e $job/cancelled && ! -e $job/result ]] || give_up STOPPED cancelled
 ((BERTH_ATTEMPT <= berth_attempts)) || give_up STOPPED restarted
-(umask "$umask_before" && : >>"$out" && : >>"$err") || give_up FAILED logs
+umask "$umask_before"
+: >>"$out" && : >>"$err" || give_up FAILED logs
+umask 077
 
 cause=none pid='' alarms=() input=/dev/null kills_before=$(memory_kills)
 [[ ! -e $inputs/stdin ]] || input=$inputs/stdin
@@ -65,7 +71,8 @@ on_term() {
   [[ ! -e $job/cancelled ]] || cause=cancelled
   if ((berth_attempts > 1)) && [[ $cause != cancelled ]]; then signal "$berth_signal"; else signal TERM; fi
   # KILL may follow before the command has ended.
-  mark "attempt-$BERTH_ATTEMPT.exit" "STOPPED $(date +%s) - $cause"
+  insist clock
+  mark "attempt-$BERTH_ATTEMPT.exit" "STOPPED $now - $cause"
 }
 if ((berth_attempts > 1)); then
   trap 'on_warning warned; alarm "$berth_grace" ALRM' "$berth_signal"
@@ -74,7 +81,9 @@ fi
 trap on_term TERM
 trap '[[ $cause != none ]] || cause=limit; signal TERM; alarm 5 PROF' ALRM
 trap 'signal KILL' PROF
-mark "attempt-$BERTH_ATTEMPT" "$(date +%s) $berth_scheduler_id $(sizes) $HOSTNAME"
+insist clock
+insist measure
+mark "attempt-$BERTH_ATTEMPT" "$now $berth_scheduler_id $sizes $HOSTNAME"
 
 # The command gets a process group of its own, so that a signal reaches all of it.
 set -m
@@ -114,7 +123,9 @@ case $cause:$code:$resumable in
   none:* | memory:*) state=FAILED ;;
   *) state=STOPPED ;;
 esac
-ending="$state $(date +%s) $code $cause $(sizes)"
+clock
+measure 2>/dev/null || sizes='0 0'
+ending="$state $now $code $cause $sizes"
 # A client may delete the folder as soon as it sees "done", so nothing is written after that.
 finish() {
   [[ $state != SUCCEEDED && ${berth_points+set} || ! -e $inputs/secrets ]] || rm -f "$inputs/secrets"

@@ -27,7 +27,8 @@ final class Audit {
     this.ledger = ledger;
     String[] fields =
         fixture
-            .exec("for f in runs/* .berth/runs/key-*/stdout; do printf '%s\\0' \"$f\"; cat \"$f\"; printf '\\0'; done")
+            .exec(
+                "for f in runs/* .berth/runs/key-*/stdout; do printf '%s\\0' \"$f\"; cat \"$f\"; printf '\\0'; done")
             .split("\0", -1);
     for (int i = 0; i + 1 < fields.length; i += 2) {
       remote.put(fields[i], fields[i + 1]);
@@ -43,7 +44,8 @@ final class Audit {
     String story = "job " + number + " " + role + ": told " + told + ", recorded " + runs;
 
     assertEquals(runs.stream().distinct().toList(), runs, story);
-    assertTrue(runs.stream().allMatch(run -> Integer.parseInt(run.split(" ", -1)[1]) <= attempts), story);
+    assertTrue(
+        runs.stream().allMatch(run -> Integer.parseInt(run.split(" ", -1)[1]) <= attempts), story);
     assertTrue(attempts <= 1 || role == Role.RESUMES, story);
     List<String> ends = runs.stream().filter(run -> run.startsWith("end")).toList();
     if (state == JobState.PREEMPTED) {
@@ -64,7 +66,9 @@ final class Audit {
   }
 
   private static String wholeOutput(int number) {
-    return IntStream.rangeClosed(1, Role.LINES).mapToObj(line -> "job " + number + " line " + line + " é\n").collect(Collectors.joining());
+    return IntStream.rangeClosed(1, Role.LINES)
+        .mapToObj(line -> "job " + number + " line " + line + " é\n")
+        .collect(Collectors.joining());
   }
 
   /** Checks that no command in an allocation ran twice, and that each one that was answered ran. */

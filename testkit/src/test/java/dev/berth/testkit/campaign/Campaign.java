@@ -37,7 +37,8 @@ final class Campaign implements AutoCloseable {
    *
    * @param preemption a bash line that preempts some of the user's running jobs
    */
-  record Target(String scheduler, LoginFixture fixture, Faults.Daemon controller, String preemption) {}
+  record Target(
+      String scheduler, LoginFixture fixture, Faults.Daemon controller, String preemption) {}
 
   private final Target target;
   private final Path ledger;
@@ -57,7 +58,8 @@ final class Campaign implements AutoCloseable {
   }
 
   /** Strikes all campaigns with each fault in a seeded order, round after round, until they end. */
-  static Map<Fault, Integer> strike(List<Campaign> campaigns, Faults faults, long seed) throws Exception {
+  static Map<Fault, Integer> strike(List<Campaign> campaigns, Faults faults, long seed)
+      throws Exception {
     Random random = new Random(seed);
     Map<Fault, Integer> struck = new TreeMap<>();
     List<Fault> round = new ArrayList<>(List.of(Fault.values()));
@@ -79,10 +81,13 @@ final class Campaign implements AutoCloseable {
     }
   }
 
-  private static void strike(List<Campaign> live, Faults faults, Fault fault, Random random) throws Exception {
+  private static void strike(List<Campaign> live, Faults faults, Fault fault, Random random)
+      throws Exception {
     switch (fault) {
       case LINK_CUT -> live.forEach(one -> one.link().cut());
-      case LINK_CUT_IN_A_REPLY -> live.forEach(one -> one.link().cutAfter(FaultyLink.Direction.FROM_CLUSTER, random.nextInt(3000)));
+      case LINK_CUT_IN_A_REPLY ->
+          live.forEach(
+              one -> one.link().cutAfter(FaultyLink.Direction.FROM_CLUSTER, random.nextInt(3000)));
       case LINK_STALLED -> {
         live.forEach(one -> one.link().stall());
         Thread.sleep(1000 + random.nextInt(5000));
@@ -137,7 +142,9 @@ final class Campaign implements AutoCloseable {
 
   /** The first login is a single try, so no fault falls on it. */
   private void awaitLogin() {
-    await().atMost(Duration.ofMinutes(2)).until(() -> Files.exists(ledger.resolve("connected")) || !client.isAlive());
+    await()
+        .atMost(Duration.ofMinutes(2))
+        .until(() -> Files.exists(ledger.resolve("connected")) || !client.isAlive());
   }
 
   private void releaseWave() throws IOException {
@@ -169,7 +176,8 @@ final class Campaign implements AutoCloseable {
     for (int job = 0; job < jobs; job++) {
       audit.checkJob(job, Role.of(seed, job), anyPreemption);
     }
-    return "%s: %d jobs %s, %d commands in allocations, %d clients".formatted(target.scheduler, jobs, audit, audit.checkCommands(), clientsStarted);
+    return "%s: %d jobs %s, %d commands in allocations, %d clients"
+        .formatted(target.scheduler, jobs, audit, audit.checkCommands(), clientsStarted);
   }
 
   @Override

@@ -43,10 +43,16 @@ class CampaignTest {
             "condor_vacate_job -constraint 'JobStatus == 2 && ClusterId % 2 == 0' || true");
     try (Campaign slurm = new Campaign(onSlurm, folder, SEED, JOBS);
         Campaign condor = new Campaign(onCondor, folder, SEED, JOBS)) {
-      Map<Fault, Integer> struck = Campaign.strike(List.of(slurm, condor), containers.faults(), SEED);
+      Map<Fault, Integer> struck =
+          Campaign.strike(List.of(slurm, condor), containers.faults(), SEED);
 
       boolean anyPreemption = struck.containsKey(Fault.PREEMPTION);
-      System.out.println(String.join("\n", "Seed " + SEED + ": " + struck, slurm.audit(anyPreemption), condor.audit(anyPreemption)));
+      System.out.println(
+          String.join(
+              "\n",
+              "Seed " + SEED + ": " + struck,
+              slurm.audit(anyPreemption),
+              condor.audit(anyPreemption)));
       assertEquals(Set.of(Fault.values()), struck.keySet());
     }
   }

@@ -42,7 +42,8 @@ record Client(Cluster cluster, Path ledger, long seed) {
             .idleTimeout(Duration.ofSeconds(20))
             .with("queryInterval", "10s");
     try {
-      new Client(Cluster.connect(profile), Path.of(args[2]), Long.parseLong(args[3])).work(Integer.parseInt(args[4]));
+      new Client(Cluster.connect(profile), Path.of(args[2]), Long.parseLong(args[3]))
+          .work(Integer.parseInt(args[4]));
       // The allocation that is open now is left for the JVM's exit to release.
       System.exit(0);
     } catch (Exception e) {
@@ -74,9 +75,14 @@ record Client(Cluster cluster, Path ledger, long seed) {
     }
   }
 
-  /** Jobs start in waves, one just ahead of each kind of fault, so that a short run meets them all. */
+  /**
+   * Jobs start in waves, one just ahead of each kind of fault, so that a short run meets them all.
+   */
   private void awaitWave(int job, int jobs) throws InterruptedException {
-    int wave = job == jobs - 1 ? Campaign.Fault.values().length : job * Campaign.Fault.values().length / jobs;
+    int wave =
+        job == jobs - 1
+            ? Campaign.Fault.values().length
+            : job * Campaign.Fault.values().length / jobs;
     while (!Files.exists(ledger.resolve("wave-" + wave))) {
       Thread.sleep(100 + 50L * (job % WORKERS));
     }
@@ -99,8 +105,17 @@ record Client(Cluster cluster, Path ledger, long seed) {
     }
     JobResult result = job.await();
     String text =
-        String.join(" ", job.id(), result.state().name(), "" + result.exitCode().orElse(-1), "" + result.attempts().size(), result.reason());
-    Files.move(Files.writeString(ledger.resolve(number + ".draft"), text), outcome, StandardCopyOption.ATOMIC_MOVE);
+        String.join(
+            " ",
+            job.id(),
+            result.state().name(),
+            "" + result.exitCode().orElse(-1),
+            "" + result.attempts().size(),
+            result.reason());
+    Files.move(
+        Files.writeString(ledger.resolve(number + ".draft"), text),
+        outcome,
+        StandardCopyOption.ATOMIC_MOVE);
   }
 
   private boolean useAllocations() throws IOException {
@@ -108,8 +123,13 @@ record Client(Cluster cluster, Path ledger, long seed) {
       try (Allocation node = cluster.allocate(cpu(1))) {
         for (int i = 0; i < COMMANDS_PER_ALLOCATION; i++) {
           String token = UUID.randomUUID().toString();
-          String heard = node.run("echo " + token + " | tee -a runs/commands; sleep 0.5").orThrow().stdout();
-          Files.writeString(ledger.resolve("commands"), heard.equals(token + "\n") ? heard : "wrong\n", CREATE, APPEND);
+          String heard =
+              node.run("echo " + token + " | tee -a runs/commands; sleep 0.5").orThrow().stdout();
+          Files.writeString(
+              ledger.resolve("commands"),
+              heard.equals(token + "\n") ? heard : "wrong\n",
+              CREATE,
+              APPEND);
         }
       } catch (JobException e) {
         // A long outage looks like idleness from the node.

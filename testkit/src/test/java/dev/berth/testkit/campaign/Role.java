@@ -38,7 +38,16 @@ enum Role {
 
   JobSpec spec(int job) {
     String linger = this == IS_CANCELLED ? "3000" : "0";
-    Command command = Command.of("bash", "-c", SCRIPT, "job", "" + job, "" + LINES, linger, "" + (this == FAILS ? FAILURE : 0));
+    Command command =
+        Command.of(
+            "bash",
+            "-c",
+            SCRIPT,
+            "job",
+            "" + job,
+            "" + LINES,
+            linger,
+            "" + (this == FAILS ? FAILURE : 0));
     JobSpec spec = JobSpec.of(cpu(1).time("1h"), command).name("job" + job).key("job-" + job);
     return this == RESUMES ? spec.resumable(50) : spec;
   }
