@@ -110,7 +110,7 @@ def registry(root):
     write(store + "repositories/tiny/_manifests/tags/1/current/link", entry["digest"])
     write("registry/config.yml", json.dumps(dict(
         version="0.1", storage={"filesystem": {"rootdirectory": str(HERE / "registry")}},
-        http={"addr": ":5000"})))
+        http={"addr": ":5055"})))
 
 
 wheel()
