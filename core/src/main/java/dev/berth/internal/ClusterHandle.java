@@ -60,7 +60,7 @@ final class ClusterHandle implements Cluster {
     this.sweeps = new Sweeps(monitor, submissions);
     this.runs = new Runs(monitor, sweeps);
     this.allocations = new Allocations(monitor, submissions);
-    this.login = new LoginNode(engine, exitHook::arm);
+    this.login = new LoginNode(engine, exitHook::arm, this::allocate);
     this.files =
         new LinkFiles(
             engine.hosts().primary(), () -> engine.hosts().any().link(), engine.reporter());

@@ -1,8 +1,10 @@
 package dev.berth.internal.allocation;
 
+import dev.berth.Allocation;
 import dev.berth.ClusterException;
 import dev.berth.Command;
 import dev.berth.Execution;
+import dev.berth.Resources;
 import dev.berth.Result;
 import dev.berth.Runner;
 import dev.berth.internal.job.Engine;
@@ -11,26 +13,34 @@ import dev.berth.internal.transport.Host;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /** Runs commands on a login node. Those that still run are killed when it is closed. */
 public final class LoginNode implements Runner {
   private final Engine engine;
   private final Runnable onFirstUse;
+  private final Function<Resources, Allocation> allocate;
   private final Map<Spool, Commands> spools = new LinkedHashMap<>();
 
-  public LoginNode(Engine engine, Runnable onFirstUse) {
+  public LoginNode(Engine engine, Runnable onFirstUse, Function<Resources, Allocation> allocate) {
     this.engine = engine;
     this.onFirstUse = onFirstUse;
+    this.allocate = allocate;
   }
 
   @Override
   public Result run(Command command) {
-    return commands(engine.hosts().any()).run(command);
+    return readyFor(command).run(command);
   }
 
   @Override
   public Execution start(Command command) {
-    return commands(engine.hosts().any()).start(command);
+    return readyFor(command).start(command);
+  }
+
+  private Commands readyFor(Command command) {
+    command.environment().ifPresent(env -> engine.environments().stageForLogin(env, allocate));
+    return commands(engine.hosts().any());
   }
 
   private synchronized Commands commands(Host host) {

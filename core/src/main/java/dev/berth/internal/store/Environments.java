@@ -35,8 +35,11 @@ public final class Environments {
 
   private final Host host;
   private final Reporter reporter;
-  private final Map<Environment, Deadline> staged = new ConcurrentHashMap<>();
-  private final Map<Environment, CompletableFuture<Boolean>> staging = new ConcurrentHashMap<>();
+  private final Map<Goal, Deadline> reached = new ConcurrentHashMap<>();
+  private final Map<Goal, CompletableFuture<Boolean>> underWay = new ConcurrentHashMap<>();
+
+  /** An environment that is staged and, if {@code built}, needs no build by its first user. */
+  private record Goal(Environment environment, boolean built) {}
 
   public Environments(Host host, Reporter reporter) {
     this.host = host;
@@ -48,24 +51,39 @@ public final class Environments {
    * one try, and its failure.
    */
   public void stage(Environment environment) {
-    while (staged.getOrDefault(environment, Deadline.now()).passed()) {
+    reach(
+        new Goal(environment, false),
+        () -> {
+          EnvironmentPlan plan = new EnvironmentPlan(host, environment);
+          if (!upload(environment, plan)) {
+            buildOnLogin(environment, build(plan, "build"));
+          }
+        });
+  }
+
+  /** Keeps a command on the login node from building there, where the profile says not to. */
+  public void stageForLogin(Environment environment, Function<Resources, Allocation> allocate) {
+    if (buildsOnNode()) {
+      reach(new Goal(environment, true), () -> prepare(environment, false, allocate));
+    }
+  }
+
+  private void reach(Goal goal, Runnable work) {
+    while (reached.getOrDefault(goal, Deadline.now()).passed()) {
       CompletableFuture<Boolean> mine = new CompletableFuture<>();
-      CompletableFuture<Boolean> running = staging.putIfAbsent(environment, mine);
+      CompletableFuture<Boolean> running = underWay.putIfAbsent(goal, mine);
       if (running == null) {
-        stageFor(mine, environment);
+        workFor(mine, goal, work);
       } else {
         Waits.get(running);
       }
     }
   }
 
-  private void stageFor(CompletableFuture<Boolean> others, Environment environment) {
+  private void workFor(CompletableFuture<Boolean> others, Goal goal, Runnable work) {
     try {
-      EnvironmentPlan plan = new EnvironmentPlan(host, environment);
-      if (!upload(environment, plan)) {
-        buildOnLogin(environment, build(plan, "build"));
-      }
-      staged.put(environment, Deadline.in(TRUSTED));
+      work.run();
+      reached.put(goal, Deadline.in(TRUSTED));
     } catch (RuntimeException e) {
       // One caller's interruption is no reason for the others to fail.
       if (!Thread.currentThread().isInterrupted()) {
@@ -73,7 +91,7 @@ public final class Environments {
       }
       throw e;
     } finally {
-      staging.remove(environment);
+      underWay.remove(goal);
       others.complete(true);
     }
   }
@@ -92,12 +110,12 @@ public final class Environments {
         output.check(running.await().exitCode());
       }
     }
-    staged.put(environment, Deadline.in(TRUSTED));
+    reached.put(new Goal(environment, false), Deadline.in(TRUSTED));
   }
 
   /** Forgets what is on the cluster. It is for after environments were removed. */
   public void forget() {
-    staged.clear();
+    reached.clear();
   }
 
   /** Copies the files that are missing, and tells whether the environment is built. */
@@ -114,9 +132,13 @@ public final class Environments {
     return reply.ok();
   }
 
+  private boolean buildsOnNode() {
+    return host.profile().setting("buildOn").orElseThrow().equals("node");
+  }
+
   /** Returns false if the build is for a compute node to do. */
   private boolean buildOnLogin(Environment environment, Command build) {
-    if (host.profile().setting("buildOn").orElseThrow().equals("node")) {
+    if (buildsOnNode()) {
       return false;
     }
     try (BuildOutput output = new BuildOutput(environment, host.name(), reporter)) {
