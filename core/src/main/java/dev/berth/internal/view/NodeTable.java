@@ -1,13 +1,19 @@
 package dev.berth.internal.view;
 
 import dev.berth.Availability;
+import dev.berth.ClusterException;
 import dev.berth.NodeInfo;
+import dev.berth.Resources;
 import dev.berth.spi.TextTable;
 import dev.berth.spi.Units;
+import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The nodes that a scheduler reported. */
 public record NodeTable(List<NodeInfo> nodes) implements Availability {
@@ -22,16 +28,42 @@ public record NodeTable(List<NodeInfo> nodes) implements Availability {
 
   @Override
   public int freeGpus(String model) {
-    return nodes.stream()
-        .flatMap(node -> node.freeGpus().entrySet().stream())
-        .filter(free -> free.getKey().equalsIgnoreCase(model))
-        .mapToInt(Map.Entry::getValue)
-        .sum();
+    return nodes.stream().mapToInt(node -> sum(node.freeGpus(), Optional.of(model))).sum();
   }
 
   @Override
   public int totalGpus() {
     return nodes.stream().mapToInt(node -> sum(node.totalGpus())).sum();
+  }
+
+  @Override
+  public NodeInfo bestNodeFor(Resources wanted) {
+    Predicate<NodeInfo> hasRoom =
+        node -> holds(wanted, node.freeGpus(), node.freeCpus(), node.freeMemoryBytes());
+    return nodes.stream()
+        .filter(NodeInfo::takesJobs)
+        .filter(node -> wanted.node().map(node.name()::equals).orElse(true))
+        .filter(node -> wanted.partition().map(names -> isIn(node, names)).orElse(true))
+        .filter(node -> holds(wanted, node.totalGpus(), node.totalCpus(), node.totalMemoryBytes()))
+        .max(
+            Comparator.comparing(hasRoom::test)
+                .thenComparingInt(node -> sum(node.freeGpus(), wanted.gpuModel()))
+                .thenComparingLong(NodeInfo::freeMemoryBytes))
+        .orElseThrow(
+            () ->
+                new ClusterException(
+                    "No node that takes jobs could hold " + wanted + ". Ask for less:" + this));
+  }
+
+  private static boolean isIn(NodeInfo node, String partitions) {
+    return node.partitions().isEmpty()
+        || Stream.of(partitions.split(",", -1)).anyMatch(node.partitions()::contains);
+  }
+
+  private static boolean holds(Resources wanted, Map<String, Integer> gpus, int cpus, long memory) {
+    return sum(gpus, wanted.gpuModel()) >= wanted.gpus()
+        && cpus >= wanted.cpus().orElse(1)
+        && memory >= wanted.memoryBytes().orElse(0);
   }
 
   @Override
@@ -64,6 +96,13 @@ public record NodeTable(List<NodeInfo> nodes) implements Availability {
   }
 
   private static int sum(Map<String, Integer> byModel) {
-    return byModel.values().stream().mapToInt(Integer::intValue).sum();
+    return sum(byModel, Optional.empty());
+  }
+
+  private static int sum(Map<String, Integer> byModel, Optional<String> only) {
+    return byModel.entrySet().stream()
+        .filter(model -> only.map(model.getKey()::equalsIgnoreCase).orElse(true))
+        .mapToInt(Map.Entry::getValue)
+        .sum();
   }
 }

@@ -1,9 +1,12 @@
 package dev.berth.internal.view;
 
+import static dev.berth.Berth.gpu;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.berth.Availability;
+import dev.berth.ClusterException;
 import dev.berth.Diagnosis;
 import dev.berth.JobState;
 import dev.berth.QueueSnapshot;
@@ -38,6 +41,30 @@ class TablesTest {
         List.of(1, 1, 0, 4),
         List.of(
             nodes.freeGpus(), nodes.freeGpus("A100"), nodes.freeGpus("h100"), nodes.totalGpus()));
+  }
+
+  @Test
+  void theBestNodeHasRoomOrElseCouldHoldTheRequest() {
+    Map<String, Integer> eight = Map.of("rtx6000", 8);
+    Availability nodes =
+        NodeTable.of(
+            List.of(
+                node("down", "drained", false),
+                node("roomy", "mixed", true),
+                new NodeRow(
+                    "big", "mixed", true, List.of("long"), eight, eight, 2, 64, 1L << 30, 1L << 40)));
+
+    Map.of(
+            gpu(1), "big",
+            gpu(1).cpus(4), "roomy",
+            gpu(1).memory("100G"), "roomy",
+            gpu(1).memory("200G"), "big",
+            gpu(2, "A100"), "roomy",
+            gpu(1).onNode("roomy"), "roomy",
+            gpu(1).cpus(32).partition("short,long"), "big")
+        .forEach((wanted, name) -> assertEquals(name, nodes.bestNodeFor(wanted).name()));
+    Stream.of(gpu(9), gpu(1, "h100"), gpu(1).onNode("down"), gpu(3).partition("short"))
+        .forEach(wanted -> assertThrows(ClusterException.class, () -> nodes.bestNodeFor(wanted)));
   }
 
   @Test
