@@ -17,12 +17,10 @@ import dev.berth.JobResult;
 import dev.berth.JobSpec;
 import dev.berth.JobState;
 import dev.berth.Profile;
-import dev.berth.Resources;
 import dev.berth.Result;
 import dev.berth.apptainer.Apptainer;
 import dev.berth.env.Venv;
 import dev.berth.testkit.ClusterTest;
-import dev.berth.testkit.Disruptive;
 import dev.berth.testkit.Login;
 import dev.berth.testkit.TestCluster;
 import java.nio.file.Files;
@@ -32,6 +30,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Unprivileged Apptainer. The login node runs no containers, as at many sites. */
@@ -45,9 +44,9 @@ class ContainersTest {
       """
       cd "$BERTH_CHECKPOINT_DIR"
       [ ! -e saved ] || exec cat saved
-      bash -c 'trap warned=1 TERM USR1; : >~/running
+      bash -c 'trap warned=1 TERM USR2; : >~/running
         until [ "$warned" ]; do sleep 0.2; done
-        trap "" TERM USR1; sleep 1; cat /etc/inside >saved'
+        trap "" TERM USR2; sleep 1; cat /etc/inside >saved'
       exit 1
       """;
 
@@ -155,30 +154,21 @@ class ContainersTest {
     }
   }
 
-  @Test
-  @Disruptive
-  void aJobInASifFileSavesItsCheckpointWhenSlurmPreemptsIt(TestCluster site) throws Exception {
-    resumesAfter(
-        site,
-        "slurm",
-        cpu(1).partition("graceful"),
-        "sbatch -p urgent --exclusive -t 1 -o /dev/null --wrap true -w \"$(squeue -h -o %%B -j %s)\"");
-  }
-
-  @Test
-  void aJobInASifFileSavesItsCheckpointWhenHtcondorVacatesIt(TestCluster site) throws Exception {
-    resumesAfter(site, "condor", cpu(1), "condor_vacate_job %s");
-  }
-
-  private static void resumesAfter(
-      TestCluster site, String scheduler, Resources resources, String disturbance)
-      throws Exception {
+  // Slurm signals every process, as on preemption, or the batch shell, as before the time limit.
+  @ParameterizedTest
+  @CsvSource({
+    "slurm, scancel --full --signal=TERM",
+    "slurm, scancel --batch --signal=USR2",
+    "condor, condor_vacate_job"
+  })
+  void aJobInASifFileSavesItsCheckpointOnTheSchedulersSignal(
+      String scheduler, String disturbance, TestCluster site) throws Exception {
     Login user = Software.newUser(site);
     try (Cluster cluster = Cluster.connect(Software.profile(user, scheduler))) {
       Command command = Command.shell(CHECKPOINTING).in(SIF);
-      Job job = cluster.submit(JobSpec.of(resources.time("30m"), command).resumable(2));
+      Job job = cluster.submit(JobSpec.of(cpu(1).time("30m"), command).resumable(2));
       awaitRunning(user);
-      user.exec(disturbance.formatted(job.schedulerId()));
+      user.exec(disturbance + " " + job.schedulerId());
       JobResult result = job.await();
       assertEquals("tiny\n", result.stdout(), result.stderr());
       assertEquals(

@@ -3,6 +3,7 @@ package dev.berth.testkit.env;
 import static dev.berth.Berth.cpu;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertLinesMatch;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -14,6 +15,7 @@ import dev.berth.ConnectOptions;
 import dev.berth.Environment;
 import dev.berth.Grid;
 import dev.berth.Job;
+import dev.berth.JobFailedException;
 import dev.berth.JobResult;
 import dev.berth.JobSpec;
 import dev.berth.JobState;
@@ -32,10 +34,14 @@ import dev.berth.testkit.TestCluster;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Lmod, pip and micromamba. */
@@ -86,11 +92,67 @@ class PythonEnvironmentsTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"slurm", "condor"})
+  void aCrashedBuilderIsPassedByAndAFailedBuildStopsTheJob(String scheduler) throws Exception {
+    Login user = Software.newUser(site);
+    // The first builder dies with all of its process group, and leaves half a venv.
+    String create =
+        "if mkdir ~/crashed; then mkdir -p $0/half; kill -KILL 0; fi; virtualenv --no-download $0";
+    Profile profile =
+        Software.profile(user, scheduler)
+            .with("buildOn", "node")
+            .with("env.BERTH_BUILD_SILENCE", "3")
+            .with("python.create", List.of("sh", "-c", create));
+    Command look = Command.shell("ls $VIRTUAL_ENV").in(Venv.of());
+    try (Cluster cluster = Cluster.connect(profile)) {
+      JobResult crashed = cluster.submit(SMALL, look).await();
+      assertEquals(OptionalInt.of(137), crashed.exitCode(), crashed.stderr());
+
+      Job unbuildable = cluster.submit(SMALL, look.in(Venv.of("absent").pipOptions("--no-index")));
+      JobResult next = cluster.submit(SMALL, look).await().orThrow();
+      assertTrue(next.stderr().contains("that build has stopped"), next.stderr());
+      assertTrue(next.stdout().contains("pyvenv.cfg") && !next.stdout().contains("half"));
+
+      JobResult stopped = unbuildable.await();
+      assertEquals("", stopped.stdout());
+      String message = assertThrows(JobFailedException.class, stopped::orThrow).getMessage();
+      assertTrue(message.contains("No matching distribution found for absent"), message);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"login, login", "node, gpu0[12]"})
+  void aCommandOnTheLoginNodeHasItsVenvBuiltWhereTheProfileSays(String buildOn, String builder)
+      throws Exception {
+    Login user = Software.newUser(site);
+    String create = "python3 -m venv --without-pip $0 && hostname >>~/builders";
+    Profile profile =
+        Software.profile(user, "slurm")
+            .with("buildOn", buildOn)
+            .with("python.create", List.of("sh", "-c", create));
+    Command where = Command.shell("test -x $VIRTUAL_ENV/bin/python && hostname").in(Venv.of());
+    try (Cluster cluster = Cluster.connect(profile)) {
+      List<CompletableFuture<Result>> together =
+          Stream.generate(
+                  () ->
+                      CompletableFuture.supplyAsync(
+                          () -> cluster.login().run(where), task -> new Thread(task).start()))
+              .limit(3)
+              .toList();
+      together.forEach(result -> assertEquals("login\n", result.join().orThrow().stdout()));
+      assertLinesMatch(List.of(builder), user.exec("cat builders").lines().toList());
+      assertEquals(buildOn.equals("node") ? 1 : 0, cluster.jobs().size());
+    }
+  }
+
   @Test
   void aFailedBuildOnTheLoginNodeSubmitsNothingAndShowsPipsWords() throws Exception {
     Login user = Software.newUser(site);
     Command command = Command.of("true").in(Venv.of("absent").pipOptions("--no-index"));
-    try (Cluster cluster = Cluster.connect(Software.profile(user, "slurm"))) {
+    Profile profile =
+        Software.profile(user, "slurm").with("python.create", List.of("virtualenv", "--no-download"));
+    try (Cluster cluster = Cluster.connect(profile)) {
       String message =
           assertThrows(ClusterException.class, () -> cluster.submit(SMALL, command)).getMessage();
       assertTrue(message.contains("No matching distribution found for absent"), message);

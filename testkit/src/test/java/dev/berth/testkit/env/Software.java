@@ -41,14 +41,7 @@ final class Software {
     if (cluster.exec("login", "ls " + FOLDER + "/ready || true").isEmpty()) {
       cluster.exec("login", "rm -rf %s && mkdir %1$s".formatted(FOLDER));
       cluster.copy(Path.of(Software.class.getResource("software.py").toURI()), "login", FOLDER);
-      cluster.exec(
-          "login",
-          """
-          cd %s && python3 software.py && chmod -R a+rX . || exit
-          setsid docker-registry serve registry/config.yml >registry/log 2>&1 </dev/null &
-          curl -fsS --retry 30 --retry-delay 1 --retry-connrefused http://127.0.0.1:5055/v2/ >ready
-          """
-              .formatted(FOLDER));
+      cluster.exec("login", "cd " + FOLDER + " && python3 software.py && echo yes >ready");
     }
   }
 

@@ -5,7 +5,9 @@ channel/    a conda channel with the same command, and a script that runs on act
 modules/    Lmod modules
 tiny/       a container's files: sh, bash, cat and sleep
 tiny.sif    the same as one file
-registry/   the same as the storage of a Docker registry, named tiny:1
+registry/   the same in a running Docker registry, named tiny:1
+
+The tests of the examples use these functions too.
 """
 import gzip
 import hashlib
@@ -28,16 +30,15 @@ def write(path, content):
     return path
 
 
-def wheel():
-    info = "greeter-1.0.dist-info/"
-    files = {
-        "greeter.py": "def main():\n    print('hello from the wheel')\n",
-        info + "METADATA": "Metadata-Version: 2.1\nName: greeter\nVersion: 1.0\n",
+def wheel(package, files, commands=""):
+    info = package + "-1.0.dist-info/"
+    files |= {
+        info + "METADATA": f"Metadata-Version: 2.1\nName: {package}\nVersion: 1.0\n",
         info + "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-        info + "entry_points.txt": "[console_scripts]\ngreeter = greeter:main\n",
+        info + "entry_points.txt": f"[console_scripts]\n{commands}\n",
     }
     files[info + "RECORD"] = "".join(name + ",,\n" for name in [*files, info + "RECORD"])
-    with zipfile.ZipFile(write("wheels/greeter-1.0-py3-none-any.whl", ""), "w") as archive:
+    with zipfile.ZipFile(write(f"wheels/{package}-1.0-py3-none-any.whl", ""), "w") as archive:
         for name, text in files.items():
             archive.writestr(name, text)
 
@@ -79,12 +80,15 @@ def container():
             shutil.copymode(file, write(root / file[1:], Path(file).read_bytes()))
     for file in "passwd group hosts resolv.conf localtime".split():
         write(root / "etc" / file, "")
+    # For a Python that is bound in from the node: its pip does not start without them.
+    certificates = "etc/ssl/certs/ca-certificates.crt"
+    write(root / certificates, Path("/", certificates).read_bytes())
     write(root / "etc/inside", "tiny\n")
     subprocess.run(["apptainer", "--quiet", "build", "tiny.sif", root], check=True)
     return root
 
 
-def registry(root):
+def registry(root, port):
     store = "registry/docker/registry/v2/"
 
     def blob(kind, content, place="_layers"):
@@ -110,10 +114,18 @@ def registry(root):
     write(store + "repositories/tiny/_manifests/tags/1/current/link", entry["digest"])
     write("registry/config.yml", json.dumps(dict(
         version="0.1", storage={"filesystem": {"rootdirectory": str(HERE / "registry")}},
-        http={"addr": ":5055"})))
+        http={"addr": f":{port}"})))
+    with open(HERE / "registry/log", "w") as log:
+        subprocess.Popen(
+            ["docker-registry", "serve", "registry/config.yml"], stdin=subprocess.DEVNULL,
+            stdout=log, stderr=log, start_new_session=True)
+    retry = "--retry 30 --retry-delay 1 --retry-connrefused".split()
+    subprocess.run(["curl", "-fsS", *retry, f"http://127.0.0.1:{port}/v2/"], check=True)
 
 
-wheel()
-channel()
-modules()
-registry(container())
+if __name__ == "__main__":
+    greeter = "def main():\n    print('hello from the wheel')\n"
+    wheel("greeter", {"greeter.py": greeter}, "greeter = greeter:main")
+    channel()
+    modules()
+    registry(container(), port=5055)
