@@ -50,4 +50,16 @@
       <scope>runtime</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <testResources>
+      <testResource>
+        <directory>src/test/resources</directory>
+      </testResource>
+      <!-- The script that makes wheels, a conda channel and an image for the tests to install. -->
+      <testResource>
+        <directory>../testkit/src/test/resources/dev/berth/testkit/env</directory>
+      </testResource>
+    </testResources>
+  </build>
 </project>
