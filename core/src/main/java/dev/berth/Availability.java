@@ -18,8 +18,9 @@ public interface Availability extends Iterable<NodeInfo> {
 
   /**
    * Returns the node to pin a request to, as for code on that node's own disk: one with room for it
-   * now if there is any, and then the one with the most free GPUs and memory. It heeds the request's
-   * GPUs, CPUs, memory, node and partition, but not its constraint, nor the profile's defaults.
+   * now if there is any, and then the one with the most free GPUs and memory. It heeds the
+   * request's GPUs, CPUs, memory, node and partition, but not its constraint, nor the profile's
+   * defaults.
    *
    * @throws ClusterException if no node that takes jobs is large enough, even when empty
    */

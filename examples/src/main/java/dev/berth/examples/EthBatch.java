@@ -16,7 +16,9 @@ import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Trains at ETH's TIK: the code on a free node's own disk, conda, and a job pinned to that node. */
+/**
+ * Trains at ETH's TIK: the code on a free node's own disk, conda, and a job pinned to that node.
+ */
 public final class EthBatch {
   private static final Resources WANTED = gpu(1).cpus(4).memory("150G").time("48h");
 

@@ -65,7 +65,8 @@ public final class UtcsSweep {
 
   private static JobSpec job(Point point, String code, String mail) {
     Command train =
-        Command.of("python3", "-u", "train.py", "--lr", point.get("lr"), "--seed", point.get("seed"))
+        Command.of(
+                "python3", "-u", "train.py", "--lr", point.get("lr"), "--seed", point.get("seed"))
             .directory(code);
     // After a preemption it runs again, and train.py finds its checkpoint.
     return JobSpec.of(WANTED, train).resumable().mailOnEnd(mail).mailOnFailure(mail);

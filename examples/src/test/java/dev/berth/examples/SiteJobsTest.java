@@ -3,7 +3,6 @@ package dev.berth.examples;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.Cluster;
@@ -40,7 +39,8 @@ class SiteJobsTest {
   @Test
   void ethBatchRunsInCondaOnTheNodeThatHasTheCode() throws Exception {
     String greet = "import os; os.system('greeter; echo in $PWD with $HF_HOME')\n";
-    Files.writeString(folder.resolve("train.py"), greet + Files.readString(PROJECT.resolve("train.py")));
+    Files.writeString(
+        folder.resolve("train.py"), greet + Files.readString(PROJECT.resolve("train.py")));
     Files.writeString(
         folder.resolve("environment.yml"),
         "channels: [%s]\ndependencies: [greeter]\n".formatted(Sites.CHANNEL));
@@ -62,7 +62,9 @@ class SiteJobsTest {
     user.exec("! ls " + code);
     String log = user.exec("cat /itet-stor/typed/net_scratch/logs/*" + id + ".out");
     assertTrue(log.endsWith("epoch 5: slope 2.999\n"), log);
-    assertFalse(user.exec("ls -A").matches("(?s).*(conda|mamba|\\.cache).*"), user.exec("ls -A"));
+    // Home is small: it gets conda's list of environments, and no cache.
+    assertEquals(
+        "./.conda/environments.txt\n", user.exec("find . -type f | grep 'conda\\|mamba\\|cache'"));
   }
 
   @Test
@@ -81,7 +83,9 @@ class SiteJobsTest {
   void theSameSweepRunsOnSlurm() throws Exception {
     Login user = containers.newUser();
     sweepOn(sites.narval(user));
-    String scripts = user.exec("grep -rh '^#SBATCH' %s/users/%s/berth/runs".formatted(Sites.FOLDER, user.user()));
+    String scripts =
+        user.exec(
+            "grep -rh '^#SBATCH' %s/users/%s/berth/runs".formatted(Sites.FOLDER, user.user()));
     assertTrue(scripts.contains("--gpus-per-node=a100:1") && scripts.contains("END,FAIL"), scripts);
   }
 

@@ -37,7 +37,10 @@ class SiteNotebooksTest {
   private final Sites sites;
   private final Transcript said = new Transcript();
   private final HttpClient http =
-      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).proxy(HttpClient.Builder.NO_PROXY).build();
+      HttpClient.newBuilder()
+          .version(HttpClient.Version.HTTP_1_1)
+          .proxy(HttpClient.Builder.NO_PROXY)
+          .build();
 
   SiteNotebooksTest(TestCluster containers) throws Exception {
     this.containers = containers;
@@ -88,7 +91,9 @@ class SiteNotebooksTest {
   private CompletableFuture<Void> start(Runnable example) {
     CompletableFuture<Void> running =
         CompletableFuture.runAsync(example, task -> new Thread(task).start());
-    await().atMost(Duration.ofMinutes(5)).until(() -> running.isDone() || said.find(URL).isPresent());
+    await()
+        .atMost(Duration.ofMinutes(5))
+        .until(() -> running.isDone() || said.find(URL).isPresent());
     running.getNow(null);
     return running;
   }

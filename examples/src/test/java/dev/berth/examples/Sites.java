@@ -59,7 +59,8 @@ final class Sites {
     Optional<Path> program =
         Stream.of(System.getenv("PATH").split(File.pathSeparator))
             .map(folder -> Path.of(folder, "micromamba"))
-            .filter(found -> Files.isExecutable(found) && "Linux".equals(System.getProperty("os.name")))
+            .filter(
+                found -> Files.isExecutable(found) && "Linux".equals(System.getProperty("os.name")))
             .findFirst();
     if (program.isEmpty()) {
       String why = "The conda tests need micromamba for Linux on PATH.";
@@ -85,7 +86,8 @@ final class Sites {
     }
     for (String host : List.of("login", "gpu01", "gpu02")) {
       cluster.exec(
-          host, "ln -sfn %s/users /itet-stor; ln -sfn %1$s/users /scratch/cluster".formatted(FOLDER));
+          host,
+          "ln -sfn %s/users /itet-stor; ln -sfn %1$s/users /scratch/cluster".formatted(FOLDER));
     }
     cluster.exec(
         "login",

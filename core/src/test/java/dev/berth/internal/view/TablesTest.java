@@ -52,7 +52,16 @@ class TablesTest {
                 node("down", "drained", false),
                 node("roomy", "mixed", true),
                 new NodeRow(
-                    "big", "mixed", true, List.of("long"), eight, eight, 2, 64, 1L << 30, 1L << 40)));
+                    "big",
+                    "mixed",
+                    true,
+                    List.of("long"),
+                    eight,
+                    eight,
+                    2,
+                    64,
+                    1L << 30,
+                    1L << 40)));
 
     Map.of(
             gpu(1), "big",

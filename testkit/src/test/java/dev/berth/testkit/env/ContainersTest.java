@@ -100,7 +100,8 @@ class ContainersTest {
   void foldersInputAndExitCodesAreAsDescribed(TestCluster site) throws Exception {
     Login user = Software.newUser(site);
     String home = "/home/" + user.user();
-    user.exec("mkdir 'odd, \"a\":b' real; ln -s real link; echo data >'odd, \"a\":b/f'; touch private");
+    user.exec(
+        "mkdir 'odd, \"a\":b' real; ln -s real link; echo data >'odd, \"a\":b/f'; touch private");
     Profile profile =
         Software.profile(user, "slurm")
             .with("apptainer.command", "singularity")

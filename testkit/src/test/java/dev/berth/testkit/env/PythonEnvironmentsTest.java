@@ -36,8 +36,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -151,7 +151,8 @@ class PythonEnvironmentsTest {
     Login user = Software.newUser(site);
     Command command = Command.of("true").in(Venv.of("absent").pipOptions("--no-index"));
     Profile profile =
-        Software.profile(user, "slurm").with("python.create", List.of("virtualenv", "--no-download"));
+        Software.profile(user, "slurm")
+            .with("python.create", List.of("virtualenv", "--no-download"));
     try (Cluster cluster = Cluster.connect(profile)) {
       String message =
           assertThrows(ClusterException.class, () -> cluster.submit(SMALL, command)).getMessage();
@@ -168,7 +169,8 @@ class PythonEnvironmentsTest {
         Software.profile(user, "slurm")
             .with("env.MODULEPATH", Software.MODULES)
             .with("python.modules", List.of("tool"));
-    Command show = Command.of("python", "-c", "import os, sys; print(sys.prefix, os.getenv('TOOL'))");
+    Command show =
+        Command.of("python", "-c", "import os, sys; print(sys.prefix, os.getenv('TOOL'))");
     Venv venv = Venv.existing("~/my venv");
     String prefix = "/home/" + user.user() + "/my venv";
     try (Cluster cluster = Cluster.connect(profile)) {
