@@ -34,7 +34,7 @@ final class AllocationHandle implements Allocation {
     this.lease = lease;
     this.job = job;
     this.files =
-        new LinkFiles(
+        new LinkFiles("the node of allocation " + lease.id(), 
             lease.engine().hosts().primary(), () -> linkInUse(lease), lease.engine().reporter());
     this.servers = new Servers(lease);
   }

@@ -28,18 +28,26 @@ public final class LinkFiles implements RemoteFiles {
   private static final Script WRITE = Scripts.load("files/common.sh", "files/write.sh");
   private static final int MOST_TO_READ = 8 << 20;
 
+  private final String place;
   private final Host host;
   private final Supplier<Link> link;
   private final Reporter reporter;
   private final Set<String> synced = ConcurrentHashMap.newKeySet();
 
+  /** Makes a handle for a login node's files. */
+  public LinkFiles(Host host, Supplier<Link> link, Reporter reporter) {
+    this(host.name(), host, link, reporter);
+  }
+
   /**
    * Makes a handle, with no I/O.
    *
+   * @param place where the files are, in words
    * @param host expands paths
    * @param link is asked on each call, and may wait until a node is granted
    */
-  public LinkFiles(Host host, Supplier<Link> link, Reporter reporter) {
+  public LinkFiles(String place, Host host, Supplier<Link> link, Reporter reporter) {
+    this.place = place;
     this.host = host;
     this.link = link;
     this.reporter = reporter;
@@ -116,7 +124,7 @@ public final class LinkFiles implements RemoteFiles {
 
   @Override
   public String toString() {
-    return "Files on " + host.name();
+    return "Files on " + place;
   }
 
   static Script writing(String path, String text) {

@@ -27,8 +27,12 @@ else
   format=(--format=gnutar)
 fi
 echo "$kind"
-{ said=$(tar -cf - -b 128 "${format[@]}" "${members[@]}" 2>&1 >&3); } 3>&1
+# Tar refuses to write to a terminal, and behind a scheduler's bridge the output can be one.
+set -o pipefail
+{ said=$({ tar -cf - -b 128 "${format[@]}" "${members[@]}" | cat >&3; } 2>&1); } 3>&1
 status=$?
+# A tar that failed may have written no end, and the trailer would be taken for a cut archive.
+((status == 0)) || head -c 1024 /dev/zero
 # GNU tar exits 1 for a log that grows while it is read, and also for a file that it had to pad.
 [[ $status == 1 && $said == *'changed as we read'* && $said != *shrank* ]] && status=0
 printf '%s\nberth-exit %s\n' "${said:0:2000}" "$status"

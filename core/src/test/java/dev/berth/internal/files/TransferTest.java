@@ -172,6 +172,8 @@ class TransferTest extends LocalFilesFixture {
     RemoteFiles failing =
         filesWithTar("tar \"$@\"; [[ $1 != -cf ]] || echo 'Read error' >&2; exit 2");
     assertFails("Read error", () -> failing.download(remote + "/weights", old));
+    RemoteFiles broken = filesWithTar("echo 'Cannot start' >&2; exit 2");
+    assertFails("Cannot start", () -> broken.download(remote + "/weights", old));
     assertEquals("old", Files.readString(old));
     assertEquals(List.of("weights"), names(project));
   }
