@@ -1,5 +1,6 @@
 package dev.berth;
 
+import dev.berth.internal.terminal.OpenQuestion;
 import java.io.Console;
 import java.io.IOException;
 import java.io.InputStream;
@@ -38,15 +39,18 @@ final class JShellQuestion {
     String[] size = Tty.stty("size").split(" ", 2);
     // The editor redraws from the left edge, so the question ends its line.
     System.out.println(question);
-    if (echoes) {
-      return readLine();
+    try (OpenQuestion open = OpenQuestion.open()) {
+      return echoes ? readLine(open) : readHidden(open, size);
     }
+  }
+
+  private static @Nullable String readHidden(OpenQuestion open, String[] size) throws IOException {
     // The editor cannot hide its text, but on a terminal of one cell it draws only an ellipsis.
     List<String> oneCell = List.of("rows", "1", "cols", "1");
     try (Tty.Change unused = Tty.change(oneCell, List.of("rows", size[0], "cols", size[1]))) {
       System.out.print(CONCEAL);
       System.out.flush();
-      return readLine();
+      return readLine(open);
     } finally {
       System.out.print(REVEAL);
       System.out.flush();
@@ -54,11 +58,11 @@ final class JShellQuestion {
   }
 
   /** Ctrl-C ends the snippet and leaves a read unanswered, so the snippet is watched too. */
-  private static @Nullable String readLine() throws IOException {
+  private static @Nullable String readLine(OpenQuestion open) throws IOException {
     Task<@Nullable String> line = new Task<>(() -> TerminalPrompter.readLine(new PacedInput()));
     line.start();
     try {
-      while (JShellHost.runsSnippet()) {
+      while (!open.isWithdrawn() && JShellHost.runsSnippet()) {
         try {
           return line.get(50, TimeUnit.MILLISECONDS);
         } catch (TimeoutException stillTyping) {

@@ -34,8 +34,11 @@ final class AllocationHandle implements Allocation {
     this.lease = lease;
     this.job = job;
     this.files =
-        new LinkFiles("the node of allocation " + lease.id(), 
-            lease.engine().hosts().primary(), () -> linkInUse(lease), lease.engine().reporter());
+        new LinkFiles(
+            "the node of allocation " + lease.id(),
+            lease.engine().hosts().primary(),
+            () -> linkInUse(lease),
+            lease.engine().reporter());
     this.servers = new Servers(lease);
   }
 

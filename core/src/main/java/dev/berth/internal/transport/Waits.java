@@ -1,6 +1,7 @@
 package dev.berth.internal.transport;
 
 import dev.berth.ClusterException;
+import dev.berth.internal.terminal.OpenQuestion;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
@@ -23,6 +24,10 @@ public final class Waits {
         throw unchecked;
       }
       throw new ClusterException(String.valueOf(e.getCause()), e.getCause());
+    } catch (Error stopped) {
+      // This is how JShell's Ctrl-C arrives, and the work may be a login that is asking.
+      OpenQuestion.withdraw();
+      throw stopped;
     }
   }
 
