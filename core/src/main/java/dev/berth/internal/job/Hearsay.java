@@ -40,7 +40,11 @@ record Hearsay(
 
   /** Tells whether the last record is of a job that has not ended. */
   boolean recordedAsLive() {
-    return !records().isEmpty() && !records().get(records().size() - 1).state().isFinal();
+    return lastRecord().filter(last -> !last.state().isFinal()).isPresent();
+  }
+
+  Optional<JobStatus> lastRecord() {
+    return records().stream().reduce((earlier, later) -> later);
   }
 
   boolean absentFor(Duration time) {
@@ -50,12 +54,8 @@ record Hearsay(
   /** Returns how the scheduler says the job ended. Its records say more than its queue. */
   Optional<JobStatus> ending() {
     Optional<JobStatus> queued = status.filter(known -> known.state().isFinal());
-    Optional<JobStatus> recorded =
-        history
-            .filter(records -> !records.isEmpty())
-            .map(records -> records.get(records.size() - 1))
-            .filter(last -> last.state().isFinal());
-    return recorded
+    return lastRecord()
+        .filter(last -> last.state().isFinal())
         .filter(last -> queued.isEmpty() || queued.get().state() == last.state())
         .or(() -> queued);
   }

@@ -11,8 +11,10 @@ import dev.berth.internal.transport.Waits;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -32,6 +34,11 @@ final class QueueWatcher {
   private static final Duration NEW_FOR = Duration.ofSeconds(40);
   private static final Duration PATIENCE = Duration.ofSeconds(5);
 
+  /** After this many queries within a minute, further ones keep {@link #BUSY_GAP} apart. */
+  private static final int BURST = 10;
+
+  private static final Duration BUSY_GAP = Duration.ofSeconds(5);
+
   private record Key(String jobName, int index) {}
 
   private final Engine engine;
@@ -39,6 +46,7 @@ final class QueueWatcher {
   private final Poller poller = new Poller("queue", this::step);
   private final Duration interval;
 
+  private final Deque<Deadline> burst = new ArrayDeque<>();
   private Deadline lastQuery = Deadline.now();
   private Duration gap = SHORTEST_GAP;
   private CompletableFuture<Boolean> nextQuery = new CompletableFuture<>();
@@ -84,9 +92,12 @@ final class QueueWatcher {
       if (!demanded && monitor.watched().isEmpty()) {
         return Deadline.FOREVER;
       }
-      if (!demanded && !eager && lastQuery.since().compareTo(interval) < 0) {
-        return interval.minus(lastQuery.since());
+      burst.removeIf(Deadline::passed);
+      Duration due = eager ? shortestGapNow() : interval;
+      if (!demanded && lastQuery.since().compareTo(due) < 0) {
+        return due.minus(lastQuery.since());
       }
+      burst.addLast(Deadline.in(Duration.ofMinutes(1)));
       query = nextQuery;
       nextQuery = new CompletableFuture<>();
       demanded = false;
@@ -106,6 +117,13 @@ final class QueueWatcher {
     synchronized (this) {
       return gap;
     }
+  }
+
+  /** Keeps a loop that submits or cancels from causing a query every second. */
+  private Duration shortestGapNow() {
+    return burst.size() < BURST || engine.scheduler().cheapToQuery()
+        ? Duration.ZERO
+        : Deadline.shorter(interval, BUSY_GAP);
   }
 
   private boolean needsWord(JobTracker job) {

@@ -3,6 +3,7 @@ package dev.berth.internal.job;
 import static dev.berth.JobState.CANCELLED;
 import static dev.berth.JobState.FAILED;
 import static dev.berth.JobState.LOST;
+import static dev.berth.JobState.NODE_FAILED;
 import static dev.berth.JobState.OUT_OF_MEMORY;
 import static dev.berth.JobState.PENDING;
 import static dev.berth.JobState.PREEMPTED;
@@ -132,13 +133,16 @@ record Verdict(JobFacts job, Placement placement, Markers markers, Hearsay heard
             && markers.done().isEmpty()
             && !cancelled
             && heard.absences() < 2;
-    boolean recordsLag =
-        cancelled
-            && word.reason().isEmpty()
-            && heard.recordedAsLive()
-            && heard.absences() < LOOKS_FOR_A_CANCELLER;
-    if (mayComeBack || recordsLag) {
+    Optional<JobStatus> otherRecord =
+        heard
+            .lastRecord()
+            .filter(last -> cancelled && word.reason().isEmpty() && last.state() != CANCELLED);
+    if (mayComeBack || (otherRecord.isPresent() && heard.absences() < LOOKS_FOR_A_CANCELLER)) {
       return Optional.empty();
+    }
+    if (otherRecord.filter(last -> last.state() == NODE_FAILED).isPresent()) {
+      // A node that cannot start a job cancels it, and only the records tell that from a person.
+      return Optional.of(endings().interrupted(NODE_FAILED, otherRecord.get().reason()));
     }
     boolean finished =
         markers.done().filter(done -> done.outcome() == Outcome.SUCCEEDED).isPresent();
