@@ -179,7 +179,9 @@ class QueueTest {
     List<JobRef> jobs = List.of(ref("mine", 0, "42"));
     assertEquals(
         List.of(),
-        SLURM.history(giving(Reply.of(1, "", "Slurm accounting storage is disabled\n")), jobs));
+        SLURM.history(
+            giving(Reply.of(1, "", "Slurm accounting storage is disabled\n")),
+            List.of(ref("mine", 0, ""))));
     assertThrows(
         ClusterException.class,
         () -> SLURM.history(giving(Reply.of(1, "", "sacct: error: Connection refused")), jobs));

@@ -153,7 +153,7 @@ public abstract class BatchContract extends Contract {
 
     assertEquals(List.of("good", "next"), lines("order"));
     assertEnds(SUCCEEDED, cluster().job(next.id()));
-    assertEnds(CANCELLED, cluster().job(doomed.id()));
+    assertMentions(assertEnds(CANCELLED, cluster().job(doomed.id())).reason(), "depend");
     assertEnds(SUCCEEDED, cluster().submit(JobSpec.of(SMALL, "true").after(good)));
     assertEnds(CANCELLED, cluster().submit(never.after(bad)));
   }
