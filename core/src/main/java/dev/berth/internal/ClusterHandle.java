@@ -195,6 +195,7 @@ final class ClusterHandle implements Cluster {
   @Override
   public void cancelAll() {
     queues.cancelAll();
+    runs.cancelUnsubmitted();
   }
 
   @Override

@@ -41,7 +41,19 @@ final class Runs implements Janitor.Engine {
         id.contains(".") || monitor.find(id).isPresent()
             ? Optional.empty()
             : Optional.of(Attachments.open(monitor.engine(), id)).filter(Runs::isSweep);
-    Cancellation.cancel(monitor, sweep.map(sweeps::jobs).orElseGet(() -> List.of(job(id))));
+    sweep.ifPresentOrElse(sweeps::cancel, () -> Cancellation.cancel(monitor, List.of(job(id))));
+  }
+
+  /** Cancels the sweeps' points that are in no queue yet, or some program would fill it again. */
+  void cancelUnsubmitted() {
+    List<JobTracker> waiting =
+        read(Runs::isSweep).values().stream()
+            .flatMap(List::stream)
+            .filter(job -> job.batch().isEmpty() && !job.state().isFinal())
+            .toList();
+    if (!waiting.isEmpty()) {
+      Cancellation.cancel(monitor, waiting);
+    }
   }
 
   private JobTracker attach(String id) {

@@ -37,7 +37,7 @@ final class Ceiling {
 
   /** Returns how long it is until there may be room although no job of the sweep has ended. */
   Duration untilProbe() {
-    return found && beyond == 0 ? nextProbe.left() : Deadline.FOREVER;
+    return nextProbe.passed() ? Deadline.FOREVER : nextProbe.left();
   }
 
   /** Notes that the queue took a call, and now has {@code live} jobs of the sweep. */

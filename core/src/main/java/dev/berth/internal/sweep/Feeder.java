@@ -1,5 +1,9 @@
 package dev.berth.internal.sweep;
 
+import org.slf4j.LoggerFactory;
+import org.slf4j.Logger;
+import dev.berth.internal.job.Cancellation;
+import dev.berth.ConnectionException;
 import dev.berth.ClusterException;
 import dev.berth.JobException;
 import dev.berth.JobState;
@@ -37,6 +41,7 @@ import java.util.function.ToIntFunction;
 
 /** Hands one sweep's jobs to the scheduler, as far as the queue and maxParallel have room. */
 final class Feeder {
+  private static final Logger LOG = LoggerFactory.getLogger(Feeder.class);
   // While this many jobs wait in the queue for each free place, the places are left to add up.
   private static final int PENDING_PER_PLACE = 4;
 
@@ -56,6 +61,7 @@ final class Feeder {
   private final ToIntFunction<Host> largestArray;
   private final RunSpec spec;
   private final Ledger ledger;
+  private final Handover handover;
   // It is held for one call at a time, and is fair, so that a cancel gets in between two calls.
   private final ReentrantLock lock = new ReentrantLock(true);
   private final Map<String, Ceiling> ceilings = new HashMap<>();
@@ -76,7 +82,8 @@ final class Feeder {
     this.submissions = submissions;
     this.largestArray = largestArray;
     this.spec = spec;
-    this.ledger = new Ledger(monitor, spec, () -> onNews.accept(this), this::refresh);
+    this.ledger = new Ledger(monitor, spec, () -> onNews.accept(this), this::locate);
+    this.handover = new Handover(monitor, submissions, ledger);
   }
 
   Ledger ledger() {
@@ -102,7 +109,7 @@ final class Feeder {
         () -> {
           Optional<BatchSpec> unsettled = ledger.read();
           while (active && unsettled.isPresent()) {
-            send(
+            handover.send(
                 engine.requireQueueHost(unsettled.get()),
                 unsettled.get(),
                 new RunFiles(),
@@ -111,6 +118,33 @@ final class Feeder {
           }
           return true;
         });
+  }
+
+  /** Cancels every job, and submits none of them meanwhile. */
+  void cancel() {
+    locked(
+        () -> {
+          locate();
+          Cancellation.cancel(monitor, ledger.all());
+          monitor.refresh(ledger.waiting());
+          return true;
+        });
+  }
+
+  /** A batch that cannot be settled, as on a full disk, must not keep the others from stopping. */
+  private void locate() {
+    try {
+      refresh();
+    } catch (ClusterException e) {
+      if (isOutage(e)) {
+        throw e;
+      }
+      LOG.debug("Cannot read all of {}: {}", ledger.folder(), e.getMessage());
+    }
+  }
+
+  static boolean isOutage(ClusterException error) {
+    return error instanceof ConnectionException || error.getCause() instanceof InterruptedException;
   }
 
   /** Asks for a new job for each point that has not succeeded, and returns these. */
@@ -153,7 +187,7 @@ final class Feeder {
       trouble = Optional.of(new Trouble(e, trouble.map(Trouble::since).orElseGet(Deadline::now)));
       throw e;
     }
-    if (ledger.latest().stream().noneMatch(Entry::waits)) {
+    if (ledger.waiting().isEmpty()) {
       return Optional.empty();
     }
     return Optional.of(
@@ -173,7 +207,7 @@ final class Feeder {
       return false;
     }
     checkScheduler();
-    Dependencies after = submissions.dependencies(shape(load.waiting().get(0)).after());
+    Dependencies after = handover.dependencies(shape(load.waiting().get(0)));
     for (Host host : submissions.candidates(after)) {
       int live = load.live(host, engine.scheduler().queuePerHost());
       int count = portion(load, room(host, live, load.waiting().size(), occasion), lanes);
@@ -221,7 +255,7 @@ final class Feeder {
   /** Tells whether the piece was queued as planned, so that the rest of the plan still holds. */
   private boolean offer(Host planned, Piece piece, int number, int live, Occasion occasion) {
     JobShape shape = spec.shapes().get(piece.shape());
-    Dependencies after = submissions.dependencies(shape.after());
+    Dependencies after = handover.dependencies(shape);
     Host host =
         after.waiting().isEmpty() ? planned : submissions.candidates(after).iterator().next();
     Plans plans = submissions.plans(host);
@@ -233,11 +267,11 @@ final class Feeder {
             return false;
           }
           if (after.failure().isPresent()) {
-            endWaiting(shape, after.failure().get());
+            handover.endWaiting(shape, after.failure().get());
             return false;
           }
           RunFiles files = SweepDraft.batchFiles(plans, spec, shape, mine, number, after.refs());
-          Receipt receipt = send(host, mine, files, occasion);
+          Receipt receipt = handover.send(host, mine, files, occasion);
           if (!receipt.batch().spec().equals(mine)) {
             refresh();
             return false;
@@ -253,74 +287,6 @@ final class Feeder {
         });
   }
 
-  /** Settles the next batch, which is the one in its folder if another client came first. */
-  private Receipt send(Host host, BatchSpec batch, RunFiles files, Occasion occasion) {
-    String folder = ledger.folder() + "/batches/" + ledger.nextBatch();
-    Receipt receipt =
-        submissions
-            .submitter()
-            .submit(
-                host,
-                new Submitter.Request(
-                    spec.id(),
-                    folder,
-                    files,
-                    "batch.json",
-                    text -> SpecJson.readBatch(text, folder + "/batch.json"),
-                    shape(batch).logPrefix()));
-    if (receipt.rejection().isEmpty()) {
-      queued(host, receipt.batch(), occasion);
-      return receipt;
-    }
-    Rejection rejection = receipt.rejection().get();
-    if (!rejection.withdrawn()) {
-      String refusal = Submissions.refusal(engine, spec, host, rejection);
-      if (!rejection.forLackOfRoom()) {
-        refused(shape(receipt.batch().spec()), refusal, occasion);
-      }
-      engine.store().putFile(folder + "/withdrawn", refusal + "\n");
-    }
-    ledger.passOver();
-    return receipt;
-  }
-
-  private void queued(Host host, Batch batch, Occasion occasion) {
-    List<JobTracker> jobs = ledger.enter(batch, occasion == Occasion.BACKGROUND);
-    submissions.room().took(host, batch.spec().jobName(), jobs.size());
-    // The jobs were watched before the call, so there are no markers to catch up on.
-    monitor.watch(List.of());
-    // One that was cancelled during the call would wait for its turn only to leave.
-    List<String> cancelled =
-        jobs.stream()
-            .filter(job -> job.state().isFinal() && job.markers().attempts().isEmpty())
-            .flatMap(job -> job.ref().orElseThrow().schedulerId().stream())
-            .toList();
-    if (!cancelled.isEmpty()) {
-      engine.scheduler().cancel(engine.requireQueueHost(batch.spec()), cancelled);
-    }
-  }
-
-  /** The scheduler would refuse every other point of the shape too, so it is not asked again. */
-  private void refused(JobShape shape, String refusal, Occasion occasion) {
-    if (occasion == Occasion.SUBMIT
-        && ledger.all().stream().allMatch(job -> job.batch().isEmpty())) {
-      throw new ClusterException(refusal);
-    }
-    endWaiting(
-        shape, new Ending(JobState.FAILED, OptionalInt.empty(), Instant.now(), List.of(), refusal));
-    engine.reporter().notice("sweep " + spec.name(), "some points have failed. " + refusal);
-  }
-
-  private void endWaiting(JobShape shape, Ending ending) {
-    int index = spec.shapes().indexOf(shape);
-    monitor.conclude(
-        ledger.latest().stream()
-            .filter(entry -> entry.slot().shape() == index && entry.waits())
-            .map(Entry::job)
-            .toList(),
-        ending);
-  }
-
   private void checkScheduler() {
     if (!ledger.scheduler().equals(engine.scheduler().name())) {
       throw new JobException(
@@ -333,10 +299,6 @@ final class Feeder {
 
   private JobShape shape(Slot slot) {
     return spec.shapes().get(slot.shape());
-  }
-
-  private JobShape shape(BatchSpec batch) {
-    return ledger.members(batch).get(0).facts().shape();
   }
 
   private Ceiling ceiling(Host host) {

@@ -129,6 +129,16 @@ final class Ledger {
     return IntStream.range(0, points.size()).mapToObj(latest::get).toList();
   }
 
+  /** Returns the jobs that have yet to be handed to the scheduler. */
+  List<JobTracker> waiting() {
+    return latest().stream().filter(Entry::waits).map(Entry::job).toList();
+  }
+
+  /** Tells whether the scheduler has taken any job. */
+  boolean hasQueued() {
+    return jobs.values().stream().anyMatch(job -> job.batch().isPresent());
+  }
+
   /** Returns all jobs, also those that a retry has followed. */
   List<JobTracker> all() {
     return List.copyOf(jobs.values());

@@ -71,7 +71,7 @@ final class SweepHandle implements Sweep {
 
   @Override
   public boolean needsClient() {
-    return ledger.latest().stream().anyMatch(Entry::waits);
+    return !ledger.waiting().isEmpty();
   }
 
   @Override
@@ -86,20 +86,23 @@ final class SweepHandle implements Sweep {
 
   @Override
   public Sweep await(Duration timeout) {
-    try (Vigil vigil = new Vigil(monitor, sweeps, feeder)) {
-      vigil.until(() -> tally.unfinished() == 0, timeout);
+    try (Vigil vigil = new Vigil(monitor, feeder, timeout)) {
+      do {
+        vigil.until(() -> tally.unfinished() == 0);
+      } while (!isOver());
     }
     return this;
   }
 
   @Override
   public void forEachResult(BiConsumer<Point, JobResult> results) {
-    try (Vigil vigil = new Vigil(monitor, sweeps, feeder)) {
+    try (Vigil vigil = new Vigil(monitor, feeder, Deadline.FOREVER)) {
+      readRetries();
       int past = tally.endings();
       int position = 0;
-      while (tally.unfinished() > 0 || tally.endings() > position) {
+      while (!isOver() || tally.endings() > position) {
         int seen = position;
-        vigil.until(() -> tally.endings() > seen || tally.unfinished() == 0, Deadline.FOREVER);
+        vigil.until(() -> tally.endings() > seen || tally.unfinished() == 0);
         for (Ended ended : tally.endedSince(position)) {
           if (position++ >= past || tally.isLatest(ended.slot())) {
             results.accept(points().get(ended.slot().point()), handle(ended.job()).await());
@@ -109,10 +112,23 @@ final class SweepHandle implements Sweep {
     }
   }
 
+  private boolean isOver() {
+    if (tally.unfinished() == 0) {
+      readRetries();
+    }
+    return tally.unfinished() == 0;
+  }
+
+  /** Another program may have retried some points, and even left them for this one to submit. */
+  private void readRetries() {
+    if (!ledger.isGone() && !monitor.closed().isDone()) {
+      sweeps.carryOn(feeder);
+    }
+  }
+
   @Override
   public void cancel() {
-    feeder.refresh();
-    Cancellation.cancel(monitor, ledger.all());
+    feeder.cancel();
   }
 
   @Override

@@ -75,7 +75,7 @@ public final class Sweeps {
     } catch (JobException e) {
       throw e;
     } catch (ClusterException e) {
-      if (isOutage(e) || feeder.ledger().all().stream().anyMatch(job -> job.batch().isPresent())) {
+      if (Feeder.isOutage(e) || feeder.ledger().hasQueued()) {
         throw unfinished(draft.spec(), e);
       }
       feeder.ledger().forget();
@@ -145,10 +145,13 @@ public final class Sweeps {
       return Optional.empty();
     }
     Ledger ledger = feeder.get().ledger();
-    if (!feeder.get().isActive()) {
+    boolean cared =
+        monitor
+            .find(id)
+            .filter(job -> job.batch().isPresent() || hungry.contains(feeder.get()))
+            .isPresent();
+    if (!cared) {
       carryOn(feeder.get());
-    } else if (monitor.find(id).isEmpty()) {
-      feeder.get().refresh();
     }
     return ledger.isGone() ? Optional.empty() : ledger.find(parts[1]);
   }
@@ -176,17 +179,24 @@ public final class Sweeps {
     return feeder.ledger().all();
   }
 
+  /** Cancels a sweep, without first feeding it. */
+  public void cancel(Run sweep) {
+    feeder(sweep.spec(), true).cancel();
+  }
+
   public void close() {
     poller.close();
   }
 
   /** A sweep that cannot be fed from here can still be looked at and cancelled. */
   Feeder carryOn(Feeder feeder) {
-    feeder.refresh();
+    if (!feeder.isActive()) {
+      feeder.refresh();
+    }
     try {
       feed(feeder, Occasion.CALL);
     } catch (ClusterException e) {
-      if (isOutage(e)) {
+      if (Feeder.isOutage(e)) {
         throw e;
       }
       engine
@@ -210,7 +220,7 @@ public final class Sweeps {
   }
 
   private void announce(Ledger ledger) {
-    long waiting = ledger.latest().stream().filter(Entry::waits).count();
+    int waiting = ledger.waiting().size();
     if (waiting > 0) {
       engine
           .reporter()
@@ -238,7 +248,7 @@ public final class Sweeps {
       if (own.isEmpty()) {
         hungry.remove(feeder);
         // A retry may have come in since the round.
-        if (feeder.ledger().latest().stream().anyMatch(Entry::waits)) {
+        if (!feeder.ledger().waiting().isEmpty()) {
           hungry.add(feeder);
           own = Optional.of(GATHER);
         }
@@ -277,10 +287,6 @@ public final class Sweeps {
   private int largestArray(Host host) {
     return largestArrays.computeIfAbsent(
         host.name(), name -> engine.scheduler().maxArraySize(host));
-  }
-
-  private static boolean isOutage(ClusterException error) {
-    return error instanceof ConnectionException || error.getCause() instanceof InterruptedException;
   }
 
   private static JobException unfinished(RunSpec spec, ClusterException cause) {

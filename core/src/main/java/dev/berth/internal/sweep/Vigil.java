@@ -23,27 +23,25 @@ final class Vigil implements AutoCloseable {
   private final Ledger ledger;
   private final Reporter reporter;
   private final String subject;
-  private final int unfinishedAtStart;
+  private final Duration timeout;
+  private final int endingsAtStart;
   private final Deadline started = Deadline.now();
   private Deadline nextReport = Deadline.now();
   private Deadline nextCheck = Deadline.now();
   private Deadline lastHope = Deadline.now();
   private String shown = "";
 
-  Vigil(Monitor monitor, Sweeps sweeps, Feeder feeder) {
+  Vigil(Monitor monitor, Feeder feeder, Duration timeout) {
+    this.timeout = timeout.isNegative() ? Duration.ZERO : timeout;
     this.monitor = monitor;
     this.feeder = feeder;
     this.ledger = feeder.ledger();
     this.reporter = monitor.engine().reporter();
     this.subject = "sweep " + ledger.spec().name();
-    // Another program may have retried points since this one saw the sweep end.
-    if (ledger.tally().unfinished() == 0 && !ledger.isGone() && !monitor.closed().isDone()) {
-      sweeps.carryOn(feeder);
-    }
-    this.unfinishedAtStart = ledger.tally().unfinished();
+    this.endingsAtStart = ledger.tally().endings();
   }
 
-  void until(BooleanSupplier done, Duration timeout) {
+  void until(BooleanSupplier done) {
     monitor.await(
         ledger.tally(),
         done,
@@ -51,7 +49,7 @@ final class Vigil implements AutoCloseable {
           report();
           check();
         },
-        timeout,
+        timeout.minus(started.since()),
         () ->
             "%s has not ended after %s: %s. It goes on; await it again, or cancel() it."
                 .formatted(ledger.title(), Units.format(timeout), ledger.tally()));
@@ -66,13 +64,13 @@ final class Vigil implements AutoCloseable {
     shown = now;
     int unfinished = ledger.tally().unfinished();
     // Only what ended during this wait shows the pace.
-    int ended = unfinishedAtStart - unfinished;
+    int ended = ledger.tally().endings() - endingsAtStart;
     reporter.status(
         subject,
         now,
         1 - (double) unfinished / ledger.points().size(),
         ended > 0
-            ? Optional.of(Duration.ofSeconds(started.since().toSeconds() * unfinished / ended))
+            ? Optional.of(Duration.ofSeconds(started.since().toMillis() * unfinished / ended / 1000))
             : Optional.empty());
   }
 

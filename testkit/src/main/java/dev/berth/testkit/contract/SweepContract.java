@@ -139,6 +139,28 @@ public abstract class SweepContract extends Contract {
   }
 
   @Test
+  void feedsMoreCallsThanMaxParallelHasLanes() {
+    String line = "mkdir %s || exit 9; sleep 0.3; rmdir %1$s".formatted(file("only one"));
+    Job first = cluster().submit(SMALL, gate("go"));
+    Sweep sweep =
+        cluster()
+            .submit(
+                SweepSpec.of(
+                        Grid.of("n", numbers(3)),
+                        p ->
+                            JobSpec.of(SMALL.cpus(1 + p.getInt("n") % 2), counted(p.get("n"), line))
+                                .after(first))
+                    .maxParallel(1));
+    assertTrue(sweep.needsClient());
+    assertEquals(List.of(), runs());
+
+    open("go");
+
+    assertEquals(Map.of(SUCCEEDED, 3), sweep.await(PATIENCE).counts());
+    assertEquals(numbers(3), runs());
+  }
+
+  @Test
   void submitsEachPieceOnceAcrossAnOutage() {
     FaultyLink link = fixture().link();
     Cluster doomed = connect(fixture().linkedProfile().with("outageTimeout", "3s"));
