@@ -155,7 +155,10 @@ public interface Cluster extends AutoCloseable {
    */
   void cancel(String id);
 
-  /** Cancels all of the user's jobs, whether Berth submitted them or not, and the points of sweeps that wait for room. */
+  /**
+   * Cancels all of the user's jobs, whether Berth submitted them or not, and the points of sweeps
+   * that wait for room.
+   */
   void cancelAll();
 
   /**

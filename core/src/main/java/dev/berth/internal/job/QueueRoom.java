@@ -54,7 +54,8 @@ public final class QueueRoom {
     // The margin lets the monitor's own query come first.
     Duration usual = engine.duration("queryInterval").multipliedBy(3).dividedBy(2);
     boolean fits = wanted <= most - others(host, own);
-    if (most > 0 && isOlder(host, fits || patient ? usual : RECOUNT)) {
+    boolean mayBeOld = fits || (patient && !engine.scheduler().cheapToQuery());
+    if (most > 0 && isOlder(host, mayBeOld ? usual : RECOUNT)) {
       Deadline asked = Deadline.now();
       try {
         saw(host, engine.scheduler().live(host, List.of()), asked);

@@ -1,43 +1,36 @@
 package dev.berth.internal.sweep;
 
-import org.slf4j.LoggerFactory;
-import org.slf4j.Logger;
-import dev.berth.internal.job.Cancellation;
-import dev.berth.ConnectionException;
 import dev.berth.ClusterException;
+import dev.berth.ConnectionException;
 import dev.berth.JobException;
 import dev.berth.JobState;
-import dev.berth.internal.job.Batch;
+import dev.berth.internal.job.Cancellation;
 import dev.berth.internal.job.Dependencies;
 import dev.berth.internal.job.Engine;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.Monitor;
 import dev.berth.internal.job.Plans;
 import dev.berth.internal.job.Submissions;
-import dev.berth.internal.job.Submitter;
 import dev.berth.internal.job.Submitter.Receipt;
-import dev.berth.internal.job.Submitter.Rejection;
 import dev.berth.internal.store.BatchSpec;
 import dev.berth.internal.store.JobShape;
-import dev.berth.internal.store.Markers.Ending;
 import dev.berth.internal.store.RunFiles;
 import dev.berth.internal.store.RunSpec;
-import dev.berth.internal.store.SpecJson;
 import dev.berth.internal.sweep.Ledger.Entry;
 import dev.berth.internal.transport.Deadline;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Waits;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Hands one sweep's jobs to the scheduler, as far as the queue and maxParallel have room. */
 final class Feeder {
@@ -190,12 +183,17 @@ final class Feeder {
     if (ledger.waiting().isEmpty()) {
       return Optional.empty();
     }
+    // Room that other jobs leave shows only in a count of the queue.
+    Duration recount =
+        engine.scheduler().cheapToQuery()
+            ? Duration.ofSeconds(3)
+            : engine.duration("queryInterval").dividedBy(4);
     return Optional.of(
         locked(
             () ->
                 ceilings.values().stream()
                     .map(Ceiling::untilProbe)
-                    .reduce(engine.duration("queryInterval").dividedBy(4), Deadline::shorter)));
+                    .reduce(recount, Deadline::shorter)));
   }
 
   /** Offers the first host with room its part, and tells whether another round may do more. */

@@ -1,18 +1,12 @@
 package dev.berth.internal.sweep;
 
-import org.slf4j.LoggerFactory;
-import org.slf4j.Logger;
-import dev.berth.internal.job.Cancellation;
-import dev.berth.ConnectionException;
 import dev.berth.ClusterException;
-import dev.berth.JobException;
 import dev.berth.JobState;
 import dev.berth.internal.job.Batch;
 import dev.berth.internal.job.Dependencies;
 import dev.berth.internal.job.Engine;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.Monitor;
-import dev.berth.internal.job.Plans;
 import dev.berth.internal.job.Submissions;
 import dev.berth.internal.job.Submitter;
 import dev.berth.internal.job.Submitter.Receipt;
@@ -23,23 +17,11 @@ import dev.berth.internal.store.Markers.Ending;
 import dev.berth.internal.store.RunFiles;
 import dev.berth.internal.store.RunSpec;
 import dev.berth.internal.store.SpecJson;
-import dev.berth.internal.sweep.Ledger.Entry;
-import dev.berth.internal.transport.Deadline;
-import dev.berth.internal.transport.Host;
-import dev.berth.internal.transport.Waits;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.OptionalInt;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
-import java.util.function.ToIntFunction;
-
 import dev.berth.internal.sweep.Feeder.Occasion;
+import dev.berth.internal.transport.Host;
+import java.time.Instant;
+import java.util.List;
+import java.util.OptionalInt;
 
 /** Makes one of a sweep's calls to the scheduler, and enters its outcome in the ledger. */
 final class Handover {
@@ -129,7 +111,8 @@ final class Handover {
   /** Ends the jobs of this shape that the scheduler does not have. */
   void endWaiting(JobShape shape, Ending ending) {
     monitor.conclude(
-        ledger.waiting().stream().filter(job -> job.facts().shape().equals(shape)).toList(), ending);
+        ledger.waiting().stream().filter(job -> job.facts().shape().equals(shape)).toList(),
+        ending);
   }
 
   private JobShape shape(BatchSpec batch) {

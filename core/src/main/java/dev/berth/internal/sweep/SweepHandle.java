@@ -6,7 +6,6 @@ import dev.berth.JobResult;
 import dev.berth.JobState;
 import dev.berth.Point;
 import dev.berth.Sweep;
-import dev.berth.internal.job.Cancellation;
 import dev.berth.internal.job.JobHandle;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.Monitor;

@@ -1,7 +1,6 @@
 package dev.berth.internal.sweep;
 
 import dev.berth.ClusterException;
-import dev.berth.ConnectionException;
 import dev.berth.JobException;
 import dev.berth.Sweep;
 import dev.berth.SweepSpec;
@@ -20,7 +19,6 @@ import dev.berth.internal.store.RunStore;
 import dev.berth.internal.store.Scripts;
 import dev.berth.internal.store.SpecJson;
 import dev.berth.internal.sweep.Feeder.Occasion;
-import dev.berth.internal.sweep.Ledger.Entry;
 import dev.berth.internal.transport.Deadline;
 import dev.berth.internal.transport.Host;
 import dev.berth.spi.Reply;

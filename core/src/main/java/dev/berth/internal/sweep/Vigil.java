@@ -70,7 +70,8 @@ final class Vigil implements AutoCloseable {
         now,
         1 - (double) unfinished / ledger.points().size(),
         ended > 0
-            ? Optional.of(Duration.ofSeconds(started.since().toMillis() * unfinished / ended / 1000))
+            ? Optional.of(
+                Duration.ofSeconds(started.since().toMillis() * unfinished / ended / 1000))
             : Optional.empty());
   }
 

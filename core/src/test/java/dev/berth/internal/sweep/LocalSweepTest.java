@@ -63,7 +63,8 @@ class LocalSweepTest {
   @Test
   void givesEachPointItsOwnTextSecretInputAndFolder() {
     List<String> values = List.of("../x", ".._x", ".._X", "'\n;;\nesac\n$(id) \\", "y".repeat(300));
-    String line = "printf '%s|%s|%s|' \"$1\" \"$SECRET\" \"$#\"; cat; : >\"$BERTH_OUTPUT_DIR/made\"";
+    String line =
+        "printf '%s|%s|%s|' \"$1\" \"$SECRET\" \"$#\"; cat; : >\"$BERTH_OUTPUT_DIR/made\"";
     SweepSpec spec =
         SweepSpec.of(
             Grid.of("../v", values),
@@ -85,7 +86,10 @@ class LocalSweepTest {
     }
     assertEquals(
         values.size(),
-        jobs.stream().map(job -> job.outputDirectory().toLowerCase(Locale.ROOT)).distinct().count());
+        jobs.stream()
+            .map(job -> job.outputDirectory().toLowerCase(Locale.ROOT))
+            .distinct()
+            .count());
     assertEquals(values.size() + 2, sweep.toString().lines().count());
     assertFalse(Berth.preview(profile, spec).toString().contains("hush"));
   }
@@ -106,7 +110,8 @@ class LocalSweepTest {
                             .directory(p.getInt("n") % 2 == 0 ? "/" : "/usr"))));
 
     assertTrue(preview.files().size() < 15, preview.files().keySet()::toString);
-    assertTrue(preview.files().keySet().stream().anyMatch(name -> name.endsWith("/batches/0/submit.sh")));
+    assertTrue(
+        preview.files().keySet().stream().anyMatch(name -> name.endsWith("/batches/0/submit.sh")));
     for (int point : List.of(0, 99, 100, 249)) {
       String name = "/commands/" + point / 100 + ".sh";
       String script =
@@ -136,7 +141,8 @@ class LocalSweepTest {
     assertTrue(told.get(0).message().contains(sweep.id()));
     assertTrue(
         told.stream()
-            .anyMatch(it -> it.remaining().isPresent() && !it.fraction().equals(OptionalDouble.of(0))),
+            .anyMatch(
+                it -> it.remaining().isPresent() && !it.fraction().equals(OptionalDouble.of(0))),
         told::toString);
     assertEquals(Progress.Kind.DONE, told.get(told.size() - 1).kind());
     assertEquals("2 SUCCEEDED, 1 FAILED", told.get(told.size() - 1).message());
@@ -189,7 +195,8 @@ class LocalSweepTest {
     assertRefused(() -> cluster.job(sweep.id()), "sweep(id)");
     assertRefused(() -> cluster.job(sweep.id() + ".1"), "has 1 points");
     assertBadArgument(
-        () -> cluster.submit(SweepSpec.of(Grid.of("n", 1), p -> JobSpec.of(cpu(1), "true").key("k"))),
+        () ->
+            cluster.submit(SweepSpec.of(Grid.of("n", 1), p -> JobSpec.of(cpu(1), "true").key("k"))),
         "SweepSpec.key");
     assertEquals(Map.of(FAILED, 1), cluster.submit(exiting(0, 0).key("a sweep")).counts());
     assertTrue(news.stream().anyMatch(it -> it.message().contains("an earlier sweep")));
@@ -201,7 +208,8 @@ class LocalSweepTest {
     assertEquals(Map.of(SUCCEEDED, 2), cluster.sweep(sweep.id()).counts());
 
     Sweep dependent =
-        cluster.submit(SweepSpec.of(Grid.of("n", 1, 2), p -> JobSpec.of(cpu(1), "true").after(job)));
+        cluster.submit(
+            SweepSpec.of(Grid.of("n", 1, 2), p -> JobSpec.of(cpu(1), "true").after(job)));
     assertEquals(Map.of(CANCELLED, 2), other.sweep(dependent.id()).counts());
   }
 

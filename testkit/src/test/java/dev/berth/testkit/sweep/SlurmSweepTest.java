@@ -55,7 +55,9 @@ class SlurmSweepTest extends Contract {
   void submits2500PointsInThreeCalls() {
     Cluster cluster = connect(intercepting("sbatch", "echo >>" + file("calls")));
 
-    Sweep sweep = cluster.submit(numbered(2500, n -> SMALL.option("slurm", "hold", ""), "true").maxParallel(10));
+    Sweep sweep =
+        cluster.submit(
+            numbered(2500, n -> SMALL.option("slurm", "hold", ""), "true").maxParallel(10));
 
     assertEquals(3, lines("calls").size());
     assertFalse(sweep.needsClient());
@@ -121,7 +123,8 @@ class SlurmSweepTest extends Contract {
   void finishesABatchThatNeverReachedTheController() {
     String timeout =
         "echo 'sbatch: error: Batch job submission failed: Socket timed out on send/recv operation' >&2";
-    Cluster doomed = connect(intercepting("sbatch", timeout + "; echo >>" + file("calls") + "; exit 1"));
+    Cluster doomed =
+        connect(intercepting("sbatch", timeout + "; echo >>" + file("calls") + "; exit 1"));
     CompletableFuture<Sweep> submitting =
         CompletableFuture.supplyAsync(
             () -> doomed.submit(numbered(2, n -> SMALL, "true")), task -> new Thread(task).start());
@@ -159,7 +162,8 @@ class SlurmSweepTest extends Contract {
     assertEquals(Map.of(SUCCEEDED, 1, FAILED, 2, CANCELLED, 1), attached.counts());
     assertMentions(attached.jobs().get(2).explain(), "Invalid partition");
     Sweep astray = connect(fixture().profile().scheduler("direct")).sweep(sweep.id());
-    assertMentions(assertThrows(JobException.class, astray::retryFailed).getMessage(), "belongs to slurm");
+    assertMentions(
+        assertThrows(JobException.class, astray::retryFailed).getMessage(), "belongs to slurm");
   }
 
   @Test
@@ -169,7 +173,9 @@ class SlurmSweepTest extends Contract {
     String user = ((SlurmFixture) fixture()).login().user();
     own.exec(
         "login",
-        "sacctmgr -i modify user " + user + " set MaxSubmitJobs=3 && sed -i"
+        "sacctmgr -i modify user "
+            + user
+            + " set MaxSubmitJobs=3 && sed -i"
             + " 's/^AccountingStorageEnforce=.*/&,limits/' /etc/slurm/slurm.conf");
     own.faults().restart(Faults.Daemon.SLURMCTLD);
 
@@ -192,7 +198,9 @@ class SlurmSweepTest extends Contract {
     assertEquals(List.of(0, 1), runs());
   }
 
-  /** Returns a profile under which a line of bash runs ahead of each use of one of Slurm's tools. */
+  /**
+   * Returns a profile under which a line of bash runs ahead of each use of one of Slurm's tools.
+   */
   private Profile intercepting(String tool, String line) {
     String script = "#!/bin/bash\n" + line + "\nexec /usr/bin/" + tool + " \"$@\"\n";
     fixture()

@@ -35,16 +35,20 @@ final class SweepAtScale {
     Profile profile = Profile.ssh(Login.ALIAS).sshConfig(Path.of(arguments[0])).scheduler("slurm");
     int points = Integer.parseInt(arguments[1]);
     Resources held = cpu(1).time("5m").option("slurm", "hold", "");
-    Grid grid = Grid.of("lr", IntStream.range(0, points / 10).boxed().toList()).and("seed", 0, 1, 2, 3, 4, 5, 6, 7, 8, 9);
+    Grid grid =
+        Grid.of("lr", IntStream.range(0, points / 10).boxed().toList())
+            .and("seed", 0, 1, 2, 3, 4, 5, 6, 7, 8, 9);
     try (Cluster cluster = Cluster.connect(profile)) {
       lapStart = System.nanoTime();
       Sweep sweep =
           cluster.submit(
-              SweepSpec.of(grid, p -> JobSpec.of(held, Command.of("echo", p.get("lr"), p.get("seed")))));
+              SweepSpec.of(
+                  grid, p -> JobSpec.of(held, Command.of("echo", p.get("lr"), p.get("seed")))));
       lap("submit");
 
       long deadline = System.nanoTime() + PATIENCE.toNanos();
-      while (sweep.counts().getOrDefault(JobState.HELD, 0) < points && System.nanoTime() < deadline) {
+      while (sweep.counts().getOrDefault(JobState.HELD, 0) < points
+          && System.nanoTime() < deadline) {
         LockSupport.parkNanos(20_000_000);
       }
       System.out.println("held " + sweep.counts().get(JobState.HELD));
