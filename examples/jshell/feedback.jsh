@@ -14,6 +14,6 @@
 /set format berth lack ""
 /set format berth lack ", which needs{unresolved}" defined,notdefined-unresolved1,unresolved2
 /set format berth lack ", which has errors:{errors}" defined,notdefined-error1,error2
-/set format berth display "{pre}{action} {name}{lack}{post}" added,modified,replaced,dropped,used-primary
+/set format berth display "{pre}{action} {name}{lack}{post}" added,modified,replaced,dropped-primary used
 /set format berth display "" import,statement
 /set format berth display "{name} ==> {value}{post}" vardecl,varinit,expression,varvalue,assignment-added,modified,replaced-ok-primary
