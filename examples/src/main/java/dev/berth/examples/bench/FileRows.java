@@ -1,0 +1,102 @@
+package dev.berth.examples.bench;
+
+import static dev.berth.examples.bench.Rig.seconds;
+
+import dev.berth.examples.bench.Rig.Medians;
+import dev.berth.spi.Sh;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Random;
+import java.util.UUID;
+
+/** Transfers of bytes that do not compress. Each trial writes to a new place. */
+final class FileRows {
+  private FileRows() {}
+
+  static void firstSync(Rig rig) throws IOException {
+    Path project = project(rig);
+    Medians medians =
+        rig.race(
+            15,
+            () -> seconds(() -> rig.berth.files().sync(project, fresh())),
+            () -> seconds(() -> tarThroughSsh(rig, project)));
+    rig.login.exec("rm -rf sent");
+    Report.ratio(
+        rig,
+        "first sync, " + files(rig) + " files of 4 KB",
+        medians,
+        1.5,
+        "within 1.5x of tar through ssh");
+  }
+
+  static void upload(Rig rig) throws IOException {
+    int megabytes = rig.quick ? 5 : 200;
+    Path file = Files.createDirectory(rig.folder.resolve("data")).resolve("weights");
+    Random random = new Random(1);
+    byte[] megabyte = new byte[1_000_000];
+    try (OutputStream out = Files.newOutputStream(file)) {
+      for (int i = 0; i < megabytes; i++) {
+        random.nextBytes(megabyte);
+        out.write(megabyte);
+      }
+    }
+    Medians medians =
+        rig.race(
+            5,
+            () -> timeAndRemove(rig, () -> rig.berth.files().upload(file, fresh())),
+            () -> timeAndRemove(rig, () -> tarThroughSsh(rig, rig.folder.resolve("data"))));
+    Report.ratio(
+        rig, "upload, " + megabytes + " MB", medians, 1.5, "within 1.5x of tar through ssh");
+  }
+
+  static void unchangedSync(Rig rig) throws IOException {
+    Path project = project(rig);
+    String[] rsync = {"rsync", "-a", "-e", rig.sshProgram(), project + "/", "cluster:rsynced"};
+    Rig.run(rsync);
+    rig.berth.files().sync(project);
+    Medians medians =
+        rig.race(
+            21,
+            () -> seconds(() -> rig.berth.files().sync(project)),
+            () -> seconds(() -> Rig.run(rsync)));
+    Report.ratio(rig, "sync with nothing changed", medians, 1, "no slower than rsync");
+  }
+
+  private static double timeAndRemove(Rig rig, Runnable transfer) {
+    double took = seconds(transfer);
+    rig.login.exec("rm -rf sent");
+    return took;
+  }
+
+  private static void tarThroughSsh(Rig rig, Path folder) {
+    String unpack = "mkdir -p %s && tar -xf - -C %<s".formatted(fresh());
+    rig.local(
+        Sh.join("tar", "-cf", "-", "-C", folder.toString(), ".")
+            + " | "
+            + rig.sshProgram()
+            + " cluster "
+            + Sh.quote(unpack));
+  }
+
+  private static String fresh() {
+    return "sent/" + UUID.randomUUID();
+  }
+
+  private static int files(Rig rig) {
+    return rig.quick ? 300 : 2000;
+  }
+
+  private static Path project(Rig rig) throws IOException {
+    Path project = rig.folder.resolve("project");
+    Random random = new Random(1);
+    byte[] content = new byte[4096];
+    for (int i = 0; i < files(rig); i++) {
+      random.nextBytes(content);
+      Path folder = Files.createDirectories(project.resolve("package" + i / 50));
+      Files.write(folder.resolve("module" + i + ".py"), content);
+    }
+    return project;
+  }
+}
