@@ -32,11 +32,13 @@ has_new_output() {
 
 # Waits a minute at most. Arguments: "start", "output" or "end", then the two ranges.
 await() {
-  local until=$1 wake=wake-$tag deadline=$((SECONDS + 60)) naps=(2) nap=0 looked=''
+  local until=$1 wake=wake-$tag deadline=$((SECONDS + 60)) naps=(2) nap=0 looked='' waiters=''
   shift
   [[ -p $spool/$wake ]] || mkfifo "$spool/$wake" || return
   exec 7<>"$spool/$wake"
-  echo "$wake" >>"$files.waiters"
+  # Following a command for a day must not make its list long.
+  read -r -d '' waiters <"$files.waiters"
+  [[ $waiters$'\n' == *"$wake"$'\n'* ]] || echo "$wake" >>"$files.waiters"
   [[ $until != output ]] || naps=(0.01 0.02 0.02 0.05 0.05 0.1 0.1 0.1 0.1 0.2 0.2 0.2 0.2 0.2 0.5)
   while read_state && [[ -z $ended && -d $spool ]] && ((SECONDS < deadline)); do
     [[ $until != start || -z $started ]] || break

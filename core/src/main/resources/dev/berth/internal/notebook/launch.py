@@ -48,11 +48,15 @@ def write(path, text):
 
 def prepare(folder, own_kernel):
     """Puts this Python first among the kernels, without touching the user's own."""
-    if importlib.util.find_spec("ipykernel"):
+    package = importlib.util.find_spec("ipykernel")
+    if package:
         argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         kernel = {"argv": argv, "display_name": "Python 3", "language": "python"}
         kernel["metadata"] = {"debugger": True}
         write(folder + "/kernels/python3/kernel.json", json.dumps(kernel))
+        for place in package.submodule_search_locations:
+            for logo in glob.glob(glob.escape(place) + "/resources/logo-*"):
+                shutil.copy(logo, folder + "/kernels/python3")
     elif own_kernel:
         sys.exit("%s has no kernel. Add ipykernel to the environment." % sys.executable)
     write(folder + "/jupyter_server_config.py", SETTINGS)

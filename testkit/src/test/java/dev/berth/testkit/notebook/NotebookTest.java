@@ -1,6 +1,7 @@
 package dev.berth.testkit.notebook;
 
 import static dev.berth.Berth.cpu;
+import static dev.berth.Berth.gpu;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -8,15 +9,18 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.berth.Allocation;
 import dev.berth.Cluster;
 import dev.berth.ClusterException;
 import dev.berth.Command;
+import dev.berth.Environment;
 import dev.berth.JobState;
 import dev.berth.JupyterSpec;
 import dev.berth.Notebook;
 import dev.berth.Profile;
+import dev.berth.apptainer.Apptainer;
 import dev.berth.env.Venv;
 import dev.berth.testkit.ClusterTest;
 import dev.berth.testkit.FaultyLink;
@@ -145,6 +149,31 @@ class NotebookTest {
       node.run("kill -9 $(ss -Hltnp | grep ':590[01] ' | grep -Po 'pid=\\K\\d+')").orThrow();
       assertFails("is running at", first::await);
       assertFalse(first.isRunning());
+    }
+  }
+
+  @Test
+  void runsInAContainedContainer() throws Exception {
+    assumeTrue(lab.exec("gpu01", "command -v apptainer || true").contains("apptainer"));
+    Login user = lab.newUser();
+    // An image that borrows the node's programs takes no time to build.
+    user.exec(
+        """
+        mkdir -p image/{usr,etc,proc,sys,dev,tmp,var/tmp,home} && cd image
+        cp -a /bin /lib* . && cp /etc/{passwd,group,hosts} etc && cp -a /etc/alternatives etc
+        mkdir -p etc/ssl/certs && cp /etc/ssl/certs/ca-certificates.crt etc/ssl/certs
+        """);
+    Environment container = Apptainer.image("~/image").bind("/usr").contained();
+    try (Cluster cluster = Cluster.connect(user.slurm());
+        Allocation node = cluster.allocate(gpu(1).time("10m"))) {
+      Notebook notebook = node.jupyter(JupyterSpec.defaults().in(container).secretEnv("KEY", "k"));
+      JupyterClient client = new JupyterClient(notebook);
+      assertEquals(403, client.statusWithoutToken("api/kernels"));
+      assertEquals(
+          "image k " + node.run("echo -n $CUDA_VISIBLE_DEVICES").stdout(),
+          client.firstLine(client.startKernel(), "from os import environ as e; print(e['APPTAINER_NAME'], e['KEY'], e['CUDA_VISIBLE_DEVICES'])"));
+      notebook.close();
+      await().atMost(PATIENCE).until(() -> node.run("pgrep -a -u $USER python").stdout(), String::isEmpty);
     }
   }
 
