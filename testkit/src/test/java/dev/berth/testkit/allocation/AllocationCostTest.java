@@ -118,46 +118,61 @@ class AllocationCostTest {
   }
 
   @Test
-  void anIdleAllocationTakesUnderOnePercentOfACore() throws InterruptedException {
-    try (Cluster cluster = Cluster.connect(user.slurm());
-        Allocation node = cluster.allocate(cpu(1).time("1h"))) {
-      assertQuiet("idle", node);
-    }
-  }
-
-  @Test
-  void soDoesFollowingAQuietCommand() throws InterruptedException {
-    try (Cluster cluster = Cluster.connect(user.slurm());
-        Allocation node = cluster.allocate(cpu(1).time("1h"))) {
-      Execution quiet = node.start("echo out; echo err >&2; sleep 3000");
+  void anIdleAllocationAndAQuietWaitTakeUnderOnePercentOfACore() throws InterruptedException {
+    Login follower = site.newUser();
+    try (Cluster first = Cluster.connect(user.slurm());
+        Cluster second = Cluster.connect(follower.slurm());
+        Allocation idle = first.request(cpu(1).time("1h"));
+        Allocation busy = second.allocate(cpu(1).time("1h"))) {
+      idle.awaitReady();
+      Execution quiet = busy.start("echo out; echo err >&2; sleep 3000");
       CompletableFuture<Void> following = quiet.followAsync(line -> {});
-      assertQuiet("following", node);
+      Thread.sleep(BACK_OFF.toMillis());
+
+      List<Meter> meters =
+          List.of(
+              new Meter("idle", user, "login"),
+              new Meter("idle", user, idle.host()),
+              new Meter("following", follower, "login"),
+              new Meter("following", follower, busy.host()));
+      Thread.sleep(WINDOW.toMillis());
+      meters.forEach(Meter::assertUnderOnePercent);
+
       quiet.kill();
       following.join();
     }
   }
 
-  private void assertQuiet(String what, Allocation node) throws InterruptedException {
-    Thread.sleep(BACK_OFF.toMillis());
-    List<String> hosts = List.of("login", node.host());
-    long start = System.nanoTime();
-    List<Double> before = hosts.stream().map(this::cpuSeconds).toList();
-    Thread.sleep(WINDOW.toMillis());
-    for (int i = 0; i < hosts.size(); i++) {
-      double used = cpuSeconds(hosts.get(i)) - before.get(i);
-      double percent = 100 * used / ((System.nanoTime() - start) / 1e9);
-      String figure = "%s, %s: %.2f%% of a core".formatted(what, hosts.get(i), percent);
+  /** Adds up a user's processes on a host, with the children that they have waited for. */
+  private final class Meter {
+    private static final String TICKS =
+        """
+        for pid in $(pgrep -u %s); do cat /proc/$pid/stat || true; done 2>/dev/null |
+          sed 's/.*) //' | awk '{ ticks += $12 + $13 + $14 + $15 } END { print ticks }'
+        """;
+
+    private final String what;
+    private final Login owner;
+    private final String host;
+    private final long start = System.nanoTime();
+    private final long before;
+
+    Meter(String what, Login owner, String host) {
+      this.what = what;
+      this.owner = owner;
+      this.host = host;
+      this.before = hundredthsOfASecond();
+    }
+
+    private long hundredthsOfASecond() {
+      return Long.parseLong(site.exec(host, TICKS.formatted(owner.user())).strip());
+    }
+
+    void assertUnderOnePercent() {
+      double percent = (hundredthsOfASecond() - before) / ((System.nanoTime() - start) / 1e9);
+      String figure = "%s, %s: %.2f%% of a core".formatted(what, host, percent);
       System.out.println(figure);
       assertTrue(percent < 1, figure);
     }
-  }
-
-  /** Adds up the user's processes, with the children that they have waited for. */
-  private double cpuSeconds(String host) {
-    String stats =
-        "for pid in $(pgrep -u " + user.user() + "); do cat /proc/$pid/stat; done 2>/dev/null";
-    String sum =
-        " | sed 's/.*) //' | awk '{ ticks += $12 + $13 + $14 + $15 } END { print ticks / 100 }'";
-    return Double.parseDouble(site.exec(host, "{ " + stats + "; true; }" + sum));
   }
 }

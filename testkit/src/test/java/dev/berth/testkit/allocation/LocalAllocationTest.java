@@ -22,11 +22,18 @@ class LocalAllocationTest extends AllocationContract {
   @Test
   void aBuildOnTheLoginNodeAndCallsForFilesCountAsUse() {
     Duration idle = Duration.ofSeconds(8);
-    fixture().exec("printf '#!/bin/sh\\nsleep 12; echo too slow >&2; exit 1' >bin/python3; chmod +x bin/python3");
-    try (Allocation node = connect(fixture().profile().idleTimeout(idle).with("buildOn", "login")).allocate(SMALL)) {
+    fixture()
+        .exec(
+            "printf '#!/bin/sh\\nsleep 12; echo too slow >&2; exit 1' >bin/python3; chmod +x bin/python3");
+    try (Allocation node =
+        connect(fixture().profile().idleTimeout(idle).with("buildOn", "login")).allocate(SMALL)) {
       Command slowToBuild = Command.of("true").in(Venv.of("anything"));
-      assertMentions(assertThrows(ClusterException.class, () -> node.run(slowToBuild)).getMessage(), "too slow");
-      await().during(idle.plusSeconds(4)).until(() -> !node.files().list(fixture().folder()).isEmpty());
+      assertMentions(
+          assertThrows(ClusterException.class, () -> node.run(slowToBuild)).getMessage(),
+          "too slow");
+      await()
+          .during(idle.plusSeconds(4))
+          .until(() -> !node.files().list(fixture().folder()).isEmpty());
       assertTrue(node.run("true").succeeded());
     }
   }

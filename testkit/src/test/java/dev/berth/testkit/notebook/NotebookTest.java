@@ -171,9 +171,13 @@ class NotebookTest {
       assertEquals(403, client.statusWithoutToken("api/kernels"));
       assertEquals(
           "image k " + node.run("echo -n $CUDA_VISIBLE_DEVICES").stdout(),
-          client.firstLine(client.startKernel(), "from os import environ as e; print(e['APPTAINER_NAME'], e['KEY'], e['CUDA_VISIBLE_DEVICES'])"));
+          client.firstLine(
+              client.startKernel(),
+              "from os import environ as e; print(e['APPTAINER_NAME'], e['KEY'], e['CUDA_VISIBLE_DEVICES'])"));
       notebook.close();
-      await().atMost(PATIENCE).until(() -> node.run("pgrep -a -u $USER python").stdout(), String::isEmpty);
+      await()
+          .atMost(PATIENCE)
+          .until(() -> node.run("pgrep -a -u $USER python").stdout(), String::isEmpty);
     }
   }
 
