@@ -8,6 +8,7 @@ berth_unpack() (
   # Moving into the parent fails if the name is taken; moving onto the name would nest instead.
   mkdir -p "$staging" && tar -xmof - -C "$staging" && { mv "$staging/${1##*/}" "${1%/*}/" || [[ -d $1 ]]; }
   local status=$?
+  # shellcheck disable=SC2217 # It must not keep the request's input open.
   rm -rf "$staging" </dev/null >/dev/null 2>&1 &
   exit $status
 )
