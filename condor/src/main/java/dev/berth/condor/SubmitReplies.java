@@ -55,11 +55,14 @@ final class SubmitReplies {
     if (NOT_SHARED.matcher(words).find()) {
       return new SubmitOutcome.Refused(words + " " + SHARED_FILES_MEND);
     }
-    if (DENIED.matcher(words).find()) {
+    // A schedd that stops in the middle of a greeting looks like one that refuses the user.
+    if (DENIED.matcher(words).find() && !words.contains("Failure performing handshake")) {
       return new SubmitOutcome.Refused(words);
     }
-    // A schedd that is down has taken nothing, and like a full one leaves the next host to try.
-    if (AT_LIMIT.matcher(words).find() || DOWN.matcher(words).find()) {
+    if (DOWN.matcher(words).find()) {
+      return new SubmitOutcome.Down(words);
+    }
+    if (AT_LIMIT.matcher(words).find()) {
       return new SubmitOutcome.Full(words);
     }
     return COMMIT_UNANSWERED.matcher(words).find()

@@ -27,6 +27,14 @@ public sealed interface SubmitOutcome {
   record Full(String message) implements SubmitOutcome {}
 
   /**
+   * The job is certainly not queued, because this host's queue does not answer. Berth turns to the
+   * next submit host, or waits for the only one.
+   *
+   * @param message the scheduler's words
+   */
+  record Down(String message) implements SubmitOutcome {}
+
+  /**
    * The job may or may not be queued. Berth looks it up by name, and submits again if it is absent.
    *
    * @param message the scheduler's words

@@ -116,6 +116,7 @@ public final class Submitter {
           attempt
               .reply
               .map(reply -> engine.scheduler().readSubmitReply(host, reply))
+              .map(this::withoutDown)
               .orElse(new SubmitOutcome.Unclear("the submit command was cut short"));
       if (outcome instanceof SubmitOutcome.Accepted accepted) {
         accepted.notices().forEach(line -> engine.reporter().notice(host.name(), line));
@@ -141,6 +142,16 @@ public final class Submitter {
         return new Receipt(first.description, unconfirmed, Optional.of(rejection));
       }
     }
+  }
+
+  /** A queue that is down is passed over like a full one, and waited for if there is no other. */
+  private SubmitOutcome withoutDown(SubmitOutcome outcome) {
+    if (outcome instanceof SubmitOutcome.Down down) {
+      return engine.hosts().names().size() > 1
+          ? new SubmitOutcome.Full(down.message())
+          : new SubmitOutcome.Unclear(down.message());
+    }
+    return outcome;
   }
 
   private Reply send(Host host, Request request, int number, byte[] archive) {
