@@ -50,8 +50,6 @@ class RepliesTest {
             SubmitOutcome.Full.class,
             "ERROR: Can't find address of local schedd",
             SubmitOutcome.Down.class,
-            "ERROR: Failed to connect to local queue manager\nAUTHENTICATE:1002:Failure performing handshake",
-            SubmitOutcome.Down.class,
             commit,
             SubmitOutcome.Unclear.class,
             commit + "CEDAR:6001:Connection timed out",
@@ -59,6 +57,9 @@ class RepliesTest {
             "",
             SubmitOutcome.Unclear.class)
         .forEach((words, kind) -> assertInstanceOf(kind, outcome(1, "", words), words));
+    String cutShort =
+        "ERROR: Failed to connect to local queue manager\nAUTHENTICATE:1002:Failure performing handshake";
+    assertInstanceOf(SubmitOutcome.Down.class, outcome(1, "", cutShort));
     assertInstanceOf(SubmitOutcome.Unclear.class, outcome(0, "Welcome\n", ""));
     assertInstanceOf(SubmitOutcome.Unclear.class, outcome(137, "", "ERROR"));
   }
