@@ -80,6 +80,7 @@ final class Launch {
   private Execution start(JupyterSpec spec) {
     List<String> words =
         new ArrayList<>(List.of("bash", "-c", FIND_PYTHON, "bash", "-c", LAUNCHER));
+    words.add(lease.folder());
     words.add(lease.engine().profile().setting("jupyter.ports").orElse(""));
     words.add(Double.toString(lease.activity().interval().toMillis() / 1000.0));
     words.add(spec.environment().isPresent() ? "own" : "any");

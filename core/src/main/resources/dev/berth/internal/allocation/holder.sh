@@ -38,7 +38,8 @@ for base in "${TMPDIR:-/tmp}" /tmp /dev/shm "$run"; do
 done
 mkfifo "$spool/orders" && exec 3<>"$spool/orders" || exit
 trap leave EXIT
-trap 'exit 143' TERM HUP
+# TERM comes from both the scheduler and the wrapper, and the second must not cut the cleaning short.
+trap 'trap "" TERM HUP; exit 143' TERM HUP
 echo $$ >"$spool/holder"
 : >"$spool/looked"
 mark holder "$spool" || exit

@@ -85,12 +85,13 @@ berth_supervise() {
   [[ $cause != none ]] || ((code != 137 && code != 143)) || sleep 0.5
   echo "exit $code $cause" >>"$files.state"
   berth_wake
-  [[ -z $feeder ]] || kill "$feeder"
+  [[ -z $feeder ]] || kill -KILL "$feeder"
   [[ ! -p $spool/orders ]] || echo "end $self" >&3
   # What the command left behind must still be reached by KILL, and by the allocation's end.
   while [[ $cause != none || -p $spool/orders ]] && berth_signal 0; do
     if [[ $cause == none ]]; then sleep 2; else sleep 0.1; fi &
     wait $!
   done
-  ((${#alarms[@]} == 0)) || kill -- "${alarms[@]}"
+  # A process that has only just been forked still has this shell's trap, and would swallow TERM.
+  ((${#alarms[@]} == 0)) || kill -KILL -- "${alarms[@]}"
 }

@@ -1,8 +1,9 @@
 """Runs Jupyter on a free port, from the environment's own Python (3.6 or later).
 
-Arguments: the port range or "", the seconds between looks at the kernels, "own" if the kernel must
-be this Python, and then Jupyter's. A container sees none of Berth's files, so all is said on
-standard output: "berth-ready PORT BASE_URL" once, and then a dot whenever a kernel has been at work.
+Arguments: the allocation's folder, the port range or "", the seconds between looks at the kernels,
+"own" if the kernel must be this Python, and then Jupyter's. A container may see none of Berth's
+files, so all is said on standard output: "berth-ready PORT BASE_URL" once, and then a dot whenever
+a kernel has been at work.
 """
 import sys
 
@@ -171,10 +172,12 @@ def leave(*_):
     sys.exit(0)
 
 
-def main(allowed, seconds, kernel, *arguments):
+def main(spool, allowed, seconds, kernel, *arguments):
     command = server_command() + list(arguments)
     signal.signal(signal.SIGTERM, leave)
-    with tempfile.TemporaryDirectory(prefix="berth-jupyter.") as folder:
+    # The allocation's folder goes even if this process is killed.
+    parent = spool if os.access(spool, os.W_OK) else None
+    with tempfile.TemporaryDirectory(prefix="berth-jupyter.", dir=parent) as folder:
         prepare(folder, kernel == "own")
         for _ in range(PORT_TRIES):
             code = serve(command, free_port(allowed), folder, float(seconds))

@@ -112,7 +112,7 @@ done
 signal KILL
 # A signal from here on must not overwrite the record, nor end the commands that write it.
 trap '' TERM ALRM ${berth_signal:+"$berth_signal" VTALRM}
-((${#alarms[@]} == 0)) || kill -- "${alarms[@]}" 2>/dev/null
+((${#alarms[@]} == 0)) || kill -KILL -- "${alarms[@]}" 2>/dev/null
 [[ $cause != none || $(memory_kills) == "$kills_before" ]] || cause=memory
 [[ $cause == none || $cause == memory || ! -e $job/cancelled ]] || cause=cancelled
 

@@ -25,7 +25,7 @@ case $1 in
     ;;
   end-input)
     until read -r pid <"$relay/input-keeper"; do [[ -d $relay ]] && sleep 0.05 || exit; done
-    kill "$pid"
+    kill -KILL "$pid"
     ;;
   read)
     # shellcheck disable=SC2094

@@ -15,6 +15,9 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
@@ -26,8 +29,10 @@ class AllocationCostTest {
   private static final Duration WINDOW = Duration.ofSeconds(Integer.getInteger("cost.seconds", 20));
   private static final Duration BACK_OFF = Duration.ofSeconds(40);
 
-  /** Files of commands go 32 at a time, and a command has at most seven. */
-  private static final int MOST_FILES = 32 * 7 + 40;
+  private static final int THREADS = 12;
+
+  /** Files of commands go 32 at a time, and each request under way keeps a few for the next. */
+  private static final int MOST_FILES = 32 * 7 + THREADS * 6;
 
   private final TestCluster site;
   private final Login user;
@@ -68,19 +73,29 @@ class AllocationCostTest {
   }
 
   private static void runCommands(Allocation node, int count) {
-    for (int i = 0; i < count; i++) {
-      switch (i % 20) {
-        case 0 -> assertEquals("", node.start("cat").await().stdout());
-        case 1 -> assertEquals("in", node.run(Command.of("cat").stdin("in")).stdout());
-        case 2 ->
-            node.run(Command.of("true").timeout(Duration.ofHours(1)).secretEnv("A", "b")).orThrow();
-        case 3 -> {
-          Execution killed = node.start("sleep 600");
-          killed.kill();
-          assertEquals(143, killed.await().exitCode());
-        }
-        default -> assertEquals(i + "\n", node.run("echo", "" + i).stdout());
+    ExecutorService threads = Executors.newFixedThreadPool(THREADS);
+    try {
+      IntStream.range(0, count)
+          .mapToObj(i -> CompletableFuture.runAsync(() -> runCommand(node, i), threads))
+          .toList()
+          .forEach(CompletableFuture::join);
+    } finally {
+      threads.shutdownNow();
+    }
+  }
+
+  private static void runCommand(Allocation node, int i) {
+    switch (i % 20) {
+      case 0 -> assertEquals("", node.start("cat").await().stdout());
+      case 1 -> assertEquals("in", node.run(Command.of("cat").stdin("in")).stdout());
+      case 2, 7, 12, 17 ->
+          node.run(Command.of("true").timeout(Duration.ofHours(1)).secretEnv("A", "b")).orThrow();
+      case 3 -> {
+        Execution killed = node.start("sleep 600");
+        killed.kill();
+        assertEquals(143, killed.await().exitCode());
       }
+      default -> assertEquals(i + "\n", node.run("echo", "" + i).stdout());
     }
   }
 

@@ -87,10 +87,13 @@ class NotebookTest {
       }
       try (Cluster cluster = Cluster.connect(profile)) {
         Allocation node = cluster.allocation(id);
+        String host = node.host();
         List<Notebook> found = node.notebooks();
         assertEquals(List.of(url), found.stream().map(Notebook::url).toList());
         assertEquals("42", new JupyterClient(found.get(0)).firstLine(kernel, "print(kept)"));
         node.release();
+        String leftovers = "find /tmp -maxdepth 1 -name 'berth-[jn]*' -user " + user.user();
+        await().atMost(PATIENCE).until(() -> lab.exec(host, leftovers), String::isEmpty);
         await().atMost(PATIENCE).until(() -> cluster.queue().iterator().hasNext(), any -> !any);
       }
     }
