@@ -46,7 +46,7 @@ class ContainersTest {
       [ ! -e saved ] || exec cat saved
       bash -c 'trap warned=1 TERM USR2; : >~/running
         until [ "$warned" ]; do sleep 0.2; done
-        trap "" TERM USR2; sleep 1; cat /etc/inside >saved'
+        trap "" TERM USR2; sleep 0.5; cat /etc/inside >saved'
       exit 1
       """;
 
@@ -155,10 +155,10 @@ class ContainersTest {
     }
   }
 
-  // Slurm signals every process, as on preemption, or the batch shell, as before the time limit.
+  // A requeue signals every process, as preemption does. Before a time limit, only the batch shell.
   @ParameterizedTest
   @CsvSource({
-    "slurm, scancel --full --signal=TERM",
+    "slurm, scontrol requeue",
     "slurm, scancel --batch --signal=USR2",
     "condor, condor_vacate_job"
   })
