@@ -134,8 +134,15 @@ class ContainersTest {
     Login user = Software.newUser(site);
     Files.writeString(folder.resolve("note.txt"), "copied\n");
     String text =
-        "Bootstrap: localimage\r\nFrom: %s\r\n%%files\r\n  note.txt /etc/note\r\n%%post\r\n"
-            + "  cat /proc/sys/kernel/random/uuid >/etc/build\r\n";
+        """
+        Bootstrap: localimage
+        From: %s
+        %%files
+          note.txt /etc/note
+        %%post
+          cat /proc/sys/kernel/random/uuid >/etc/build
+        """
+            .replace("\n", "\r\n");
     Path definition = Files.writeString(folder.resolve("tiny.def"), text.formatted(Software.SIF));
     Apptainer sandbox = Apptainer.fromFile(definition).sandbox();
     Command show = Command.of("cat", "/etc/note", "/etc/build").in(sandbox);
