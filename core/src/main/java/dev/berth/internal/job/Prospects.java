@@ -50,13 +50,19 @@ public final class Prospects {
         || job.sincePlaced().compareTo(USUAL_WAIT) < 0) {
       return Optional.empty();
     }
-    boolean resourcesSayAll =
-        job.facts().kind() != Kind.SCRIPT && job.facts().shape().after().isEmpty();
-    Object request = resourcesSayAll ? job.facts().shape().resources() : job.facts().id();
+    Object request = request(job.facts(), batch.get());
     synchronized (inquiries) {
       inquiries.values().removeIf(Inquiry::isStale);
       return inquiries.computeIfAbsent(request, unused -> ask(job, batch.get())).whyHopeless();
     }
+  }
+
+  /** Returns something that is equal for jobs whose prospects are. */
+  private static Object request(JobFacts job, Batch batch) {
+    if (job.kind() == Kind.SCRIPT) {
+      return job.id();
+    }
+    return job.shape().after().isEmpty() ? job.shape().resources() : batch.folder();
   }
 
   private Inquiry ask(JobTracker job, Batch batch) {

@@ -2,12 +2,15 @@ package dev.berth.internal.sweep;
 
 import dev.berth.ClusterException;
 import dev.berth.JobException;
+import dev.berth.JobState;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.Monitor;
+import dev.berth.internal.job.Prospects;
 import dev.berth.internal.transport.Deadline;
 import dev.berth.internal.transport.Reporter;
 import dev.berth.spi.Units;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
@@ -89,6 +92,7 @@ final class Vigil implements AutoCloseable {
               .formatted(ledger.title(), load.waiting().size(), trouble.get().getMessage()),
           trouble.get());
     }
+    refuseIfHopeless();
     Optional<JobTracker> blocker = load.blocker();
     if (blocker.isEmpty()) {
       lastHope = Deadline.now();
@@ -101,6 +105,28 @@ final class Vigil implements AutoCloseable {
                   ledger.tally(),
                   blocker.get().facts().name(),
                   blocker.get().reason()),
+          null);
+    }
+  }
+
+  /** Gives up if no machine matches any of the jobs that are left in the queue. */
+  private void refuseIfHopeless() {
+    List<JobTracker> queued =
+        ledger.latest().stream()
+            .map(entry -> entry.job())
+            .filter(job -> !job.state().isFinal() && job.batch().isPresent())
+            .toList();
+    if (queued.isEmpty() || queued.stream().anyMatch(job -> job.state() != JobState.PENDING)) {
+      return;
+    }
+    Prospects prospects = monitor.prospects();
+    Optional<String> why = prospects.whyHopeless(queued.get(0));
+    if (why.isPresent()
+        && queued.stream().allMatch(job -> prospects.whyHopeless(job).isPresent())) {
+      throw new JobException(
+          ledger.spec().id(),
+          "%s cannot go on (%s). %s Its points stay in the queue until you cancel() it."
+              .formatted(ledger.title(), ledger.tally(), why.get()),
           null);
     }
   }
