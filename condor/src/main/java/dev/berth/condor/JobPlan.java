@@ -54,7 +54,9 @@ final class JobPlan {
     if (!submission.after().isEmpty()) {
       files.putAll(GatePlan.files(site, submission, options));
     }
-    return new SubmitPlan(files, Sh.join("bash", "enqueue.sh", site.workDir() + "/condor-shared."));
+    return new SubmitPlan(
+        files,
+        Sh.join("bash", "enqueue.sh", site.workDir() + "/condor-shared.", CondorEventLog.of(site)));
   }
 
   private int size() {

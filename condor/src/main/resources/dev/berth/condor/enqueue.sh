@@ -1,5 +1,6 @@
 #!/bin/bash
 # Hands job.sub to HTCondor. $1 starts the names of the files that remember a checked pool.
+# $2 is the event log that all jobs share.
 
 # Without a shared file system the job would wait for ever, with no word of why.
 require_shared_files() {
@@ -17,6 +18,9 @@ require_shared_files() {
   : >"$checked"
 }
 require_shared_files "$1"
+
+# Clients notice that it has shrunk, and each submission's own log keeps the past.
+[ ! -f "$2" ] || (($(wc -c <"$2") < 16000000)) || : >"$2"
 
 # Jobs get none of these from HTCondor, and sites may forbid getenv.
 export USER=${USER:-$(id -un)}

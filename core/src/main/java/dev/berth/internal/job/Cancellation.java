@@ -31,21 +31,33 @@ public final class Cancellation {
     Optional<ClusterException> unmarked = mark(engine, jobs);
     jobs.stream().flatMap(job -> job.locator().stream()).distinct().toList().forEach(Runnable::run);
     Map<Host, List<List<JobTracker>>> byHost = new LinkedHashMap<>();
-    List<BatchSpec> outOfReach = new ArrayList<>();
+    List<List<JobTracker>> outOfReach = new ArrayList<>();
     for (List<JobTracker> batch : byBatch(jobs)) {
       BatchSpec spec = batch.get(0).batch().orElseThrow().spec();
       engine
           .queueHost(spec)
           .ifPresentOrElse(
               host -> byHost.computeIfAbsent(host, unused -> new ArrayList<>()).add(batch),
-              () -> outOfReach.add(spec));
+              () -> outOfReach.add(batch));
     }
     byHost.forEach((host, batches) -> tell(engine, host, batches, all));
-    followUp(monitor, jobs, unmarked);
-    if (!outOfReach.isEmpty()) {
+    try {
+      // These come last, so that waiting for their host does not hold up the others.
+      outOfReach.forEach(batch -> insist(engine, batch, all));
+    } finally {
+      followUp(monitor, jobs, unmarked);
+    }
+  }
+
+  private static void insist(Engine engine, List<JobTracker> batch, List<JobTracker> all) {
+    BatchSpec spec = batch.get(0).batch().orElseThrow().spec();
+    try {
+      tell(engine, engine.requireQueueHost(spec), List.of(batch), all);
+    } catch (ClusterException e) {
       throw new ClusterException(
           "The scheduler could not be told to cancel %s, which goes on if it is running. %s"
-              .formatted(outOfReach.get(0).jobName(), engine.outOfReach(outOfReach.get(0))));
+              .formatted(spec.jobName(), e.getMessage()),
+          e);
     }
   }
 

@@ -24,7 +24,7 @@ public record Engine(
         hosts,
         scheduler,
         new RunStore(primary.workDir(), hosts::roaming),
-        new Environments(primary, reporter),
+        new Environments(hosts::any, reporter),
         reporter);
   }
 
@@ -53,9 +53,11 @@ public record Engine(
         : Optional.of(hosts.any());
   }
 
-  /** Like {@link #queueHost}, for work that cannot do without. */
+  /** Like {@link #queueHost}, for work that cannot do without, and so rides out an outage. */
   public Host requireQueueHost(BatchSpec batch) {
-    return queueHost(batch).orElseThrow(() -> new ClusterException(outOfReach(batch)));
+    boolean ownQueue = scheduler.queuePerHost() && batch.scheduler().equals(scheduler.name());
+    return (ownQueue ? hosts.needed(batch.machine(), batch.host()) : queueHost(batch))
+        .orElseThrow(() -> new ClusterException(outOfReach(batch)));
   }
 
   String outOfReach(BatchSpec batch) {

@@ -44,6 +44,7 @@ public final class Hosts {
   private final Map<String, Host> reached = new ConcurrentHashMap<>();
   private final Map<String, Failure> failures = new ConcurrentHashMap<>();
   private final Host primary;
+  private volatile Host lastUp;
   private volatile @Nullable ClusterException closed;
 
   /** Logs in to the first host that can be reached. */
@@ -51,6 +52,7 @@ public final class Hosts {
     this.names = names;
     this.login = login;
     this.primary = first();
+    this.lastUp = primary;
   }
 
   private Host first() {
@@ -77,17 +79,18 @@ public final class Hosts {
     return primary;
   }
 
-  /** Returns a host for work that any can do: one that answers, or else the primary. */
+  /** Returns a host for work that any can do: one that answers, or else the last that did. */
   public Host any() {
-    if (names.size() == 1 || primary.link().isUp()) {
+    if (names.size() == 1) {
       return primary;
     }
     // A dead host can take long to say so, and one that is in use saves the wait.
-    return names.stream()
+    names().stream()
         .flatMap(name -> connected(name).stream())
         .findFirst()
         .or(() -> names().stream().flatMap(name -> reach(name).stream()).findFirst())
-        .orElse(primary);
+        .ifPresent(host -> lastUp = host);
+    return lastUp;
   }
 
   /** Returns a shell for work that any host can do, which moves on when its host goes away. */
@@ -136,16 +139,31 @@ public final class Hosts {
 
   /** Returns the host that calls itself {@code machine}, trying {@code likelyName} first. */
   Optional<Host> named(String machine, String likelyName) {
-    for (Host host : reached.values()) {
-      if (host.machine().equals(machine)) {
-        return reach(host.name());
-      }
+    Optional<Host> known = known(machine);
+    if (known.isPresent()) {
+      return reach(known.get().name());
     }
     // Another profile may have used that name for another machine.
     return Stream.concat(Stream.of(likelyName).filter(names::contains), names.stream())
         .flatMap(name -> reach(name).stream())
         .filter(host -> host.machine().equals(machine))
         .findFirst();
+  }
+
+  /** Like {@link #named}, for work that cannot do without: calls wait for a link that is down. */
+  Optional<Host> needed(String machine, String likelyName) {
+    Optional<Host> known = known(machine);
+    if (known.isPresent()) {
+      return known;
+    }
+    if (!Threads.inBackground()) {
+      failures.values().removeIf(failure -> !isRefusal(failure.error));
+    }
+    return named(machine, likelyName);
+  }
+
+  private Optional<Host> known(String machine) {
+    return reached.values().stream().filter(host -> host.machine().equals(machine)).findFirst();
   }
 
   public void close(ClusterException why) {

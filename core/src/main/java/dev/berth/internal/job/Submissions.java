@@ -61,7 +61,7 @@ public final class Submissions {
     if (fixed.isPresent() || !engine.scheduler().queuePerHost()) {
       return List.of(fixed.orElseGet(hosts::any));
     }
-    // If none answers now, the primary is waited for.
+    // If none answers now, the last that did is waited for.
     Host first = hosts.any();
     return () ->
         Stream.concat(

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** Puts environments on one cluster, and builds them where the profile says. Thread-safe. */
 public final class Environments {
@@ -33,7 +34,7 @@ public final class Environments {
   /** Another program may free an environment, so what is known of one holds only for a while. */
   private static final Duration TRUSTED = Duration.ofMinutes(1);
 
-  private final Host host;
+  private final Supplier<Host> hosts;
   private final Reporter reporter;
   private final Map<Goal, Deadline> reached = new ConcurrentHashMap<>();
   private final Map<Goal, CompletableFuture<Boolean>> underWay = new ConcurrentHashMap<>();
@@ -41,8 +42,8 @@ public final class Environments {
   /** An environment that is staged and, if {@code built}, needs no build by its first user. */
   private record Goal(Environment environment, boolean built) {}
 
-  public Environments(Host host, Reporter reporter) {
-    this.host = host;
+  public Environments(Supplier<Host> hosts, Reporter reporter) {
+    this.hosts = hosts;
     this.reporter = reporter;
   }
 
@@ -54,7 +55,7 @@ public final class Environments {
     reach(
         new Goal(environment, false),
         () -> {
-          EnvironmentPlan plan = new EnvironmentPlan(host, environment);
+          EnvironmentPlan plan = new EnvironmentPlan(hosts.get(), environment);
           if (!upload(environment, plan)) {
             buildOnLogin(environment, build(plan, "build"));
           }
@@ -99,7 +100,7 @@ public final class Environments {
   /** Builds an environment now: if it is not built, or in any case with {@code again}. */
   public void prepare(
       Environment environment, boolean again, Function<Resources, Allocation> allocate) {
-    EnvironmentPlan plan = new EnvironmentPlan(host, environment);
+    EnvironmentPlan plan = new EnvironmentPlan(hosts.get(), environment);
     boolean built = upload(environment, plan);
     Command build = build(plan, again ? "rebuild" : "build");
     if ((again || !built) && !buildOnLogin(environment, build)) {
@@ -120,6 +121,7 @@ public final class Environments {
 
   /** Copies the files that are missing, and tells whether the environment is built. */
   private boolean upload(Environment environment, EnvironmentPlan plan) {
+    Host host = hosts.get();
     List<String> arguments = new ArrayList<>(List.of(host.workDir(), lines(plan, "check")));
     arguments.addAll(plan.files().keySet());
     Reply reply = host.run(STAGE.with(arguments));
@@ -133,7 +135,7 @@ public final class Environments {
   }
 
   private boolean buildsOnNode() {
-    return host.profile().setting("buildOn").orElseThrow().equals("node");
+    return hosts.get().profile().setting("buildOn").orElseThrow().equals("node");
   }
 
   /** Returns false if the build is for a compute node to do. */
@@ -141,6 +143,7 @@ public final class Environments {
     if (buildsOnNode()) {
       return false;
     }
+    Host host = hosts.get();
     try (BuildOutput output = new BuildOutput(environment, host.name(), reporter)) {
       int exitCode = LoginBuild.run(host.link(), CommandScript.render(host, build), output::line);
       if (exitCode == NOT_ON_THIS_MACHINE) {
@@ -153,7 +156,7 @@ public final class Environments {
   }
 
   private Command build(EnvironmentPlan plan, String mode) {
-    return Command.shell(lines(plan, mode)).directory(host.workDir());
+    return Command.shell(lines(plan, mode)).directory(hosts.get().workDir());
   }
 
   private static String lines(EnvironmentPlan plan, String mode) {
@@ -161,7 +164,7 @@ public final class Environments {
   }
 
   private Resources buildResources() {
-    Profile profile = host.profile();
+    Profile profile = hosts.get().profile();
     Resources wanted =
         Resources.none()
             .cpus(profile.settingInt("build.cpus").orElseThrow())

@@ -153,7 +153,7 @@ class CommandScriptTest {
     program(bin.resolve("python"), "");
     Files.writeString(bin.resolve("activate"), "");
     Venv venv = Venv.existing(bin.getParent().toString());
-    new Environments(shell.host, new Reporter(news -> {})).stage(venv);
+    new Environments(() -> shell.host, new Reporter(news -> {})).stage(venv);
     return venv;
   }
 

@@ -111,7 +111,7 @@ class EnvironmentsTest {
     Files.delete(folder.resolve("hold"));
     callers.forEach(CompletableFuture::join);
 
-    new Environments(shell.host, new Reporter(progress -> {})).stage(env);
+    new Environments(() -> shell.host, new Reporter(progress -> {})).stage(env);
     Reply reply = shell.run(show(env));
     assertEquals("a:1:whole;", reply.stdout());
     assertEquals("", reply.stderr());
@@ -217,7 +217,8 @@ class EnvironmentsTest {
 
   private void connect(String buildOn) {
     shell = new LocalShell(folder, Profile.local().with("buildOn", buildOn));
-    environments = new Environments(shell.host, new Reporter(told -> news.add(told.message())));
+    environments =
+        new Environments(() -> shell.host, new Reporter(told -> news.add(told.message())));
   }
 
   private void prepare(Environment env, boolean again) {

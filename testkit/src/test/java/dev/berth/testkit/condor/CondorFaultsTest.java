@@ -79,7 +79,8 @@ class CondorFaultsTest extends PoolTestBase {
 
   @Test
   void ridesOutAScheddCrashAndResumesAfterAKilledNode() {
-    Resources doomed = SMALL.onNode("gpu01");
+    // HTCondor gives a silent machine until the job's lease ends, by default 40 minutes.
+    Resources doomed = SMALL.onNode("gpu01").option("condor", "job_lease_duration", "20");
     String line = "echo $BERTH_ATTEMPT; [ $BERTH_ATTEMPT = 2 ] && exit; " + gate("never");
     Job bystander = cluster().submit(SMALL.onNode("gpu02"), "echo 1; " + gate("go"));
     Job next = cluster().submit(JobSpec.of(SMALL, "true").after(bystander));

@@ -69,7 +69,7 @@ class CondorJobsTest extends PoolTestBase {
         condor_q -jobads "$_CONDOR_JOB_AD" -af RequestGPUs RequestCpus RequestMemory GPUJob Group \
           Project NotifyUser JobNotification ProjectDescription
         grep -E '^(Rank|Requirements) ' "$_CONDOR_JOB_AD" >&2
-        ignored=$(awk '/^SigIgn/ { print $2 }' /proc/$$/status)
+        ignored=$(grep ^SigIgn /proc/self/status | cut -f 2)
         echo "$((16#$ignored & 0xffff)) $HOME $USER $HOSTNAME"
         """;
     Cluster pool = connect(utcs);
@@ -96,6 +96,7 @@ class CondorJobsTest extends PoolTestBase {
     Job time = cluster().submit(SMALL.option("condor", "allowed_job_duration", "2"), gate("never"));
     Cluster absent = connect(fixture().profile());
     String unwatched = absent.submit(heldFor("over its wall time"), gate("never")).id();
+    String unlogged = absent.submit(heldFor("over its memory limit"), gate("never")).id();
     absent.close();
 
     assertMentions(assertEnds(OUT_OF_MEMORY, memory).reason(), "over its memory limit");
@@ -104,6 +105,9 @@ class CondorJobsTest extends PoolTestBase {
     assertEnds(TIMED_OUT, time);
     awaitEmptyQueue();
     assertMentions(assertEnds(TIMED_OUT, cluster().job(unwatched)).reason(), "wall time");
+    // This leaves only the schedd's history.
+    fixture().exec("rm .berth/runs/" + unlogged + "/events.log");
+    assertEnds(OUT_OF_MEMORY, cluster().job(unlogged));
   }
 
   @Test
@@ -233,6 +237,7 @@ class CondorJobsTest extends PoolTestBase {
               printf '#!/bin/sh\\necho %s >>~/calls\\nexec /usr/bin/%s "$@"\\n' $tool $tool >spies/$tool
             done
             chmod +x spies/*
+            mkdir .berth && truncate -s 17M .berth/condor-login.log
             """);
     Profile spied =
         fixture().profile().with("path", List.of("~/spies")).with("queryInterval", "1h");
@@ -256,6 +261,7 @@ class CondorJobsTest extends PoolTestBase {
       fixture().cancel(held);
       assertEnds(CANCELLED, held);
       assertFalse(lines("calls").contains("condor_history"));
+      assertEquals("", fixture().exec("find .berth -size +1M"));
     }
   }
 

@@ -9,13 +9,17 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.berth.Allocation;
 import dev.berth.Cluster;
 import dev.berth.ClusterException;
 import dev.berth.ConnectOptions;
+import dev.berth.Grid;
 import dev.berth.Job;
 import dev.berth.JobSpec;
 import dev.berth.Profile;
 import dev.berth.Resources;
+import dev.berth.Sweep;
+import dev.berth.SweepSpec;
 import dev.berth.testkit.ClusterTest;
 import dev.berth.testkit.FaultyLink;
 import dev.berth.testkit.FaultyLink.Direction;
@@ -25,6 +29,8 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -54,7 +60,7 @@ class SubmitHostsTest extends PoolTestBase {
 
   @Test
   void goesOnThroughTheNextHostWhenOneIsUnreachable() {
-    Cluster pool = connect(both);
+    Cluster pool = connect(both.with("outageTimeout", "4s"));
     Job early = pool.submit(SMALL, "echo 1; " + gate("go") + "; echo 2");
     Job doomed = pool.submit(NOWHERE, "true");
     awaitOutput(early, "1");
@@ -69,16 +75,19 @@ class SubmitHostsTest extends PoolTestBase {
     assertMentions(
         assertThrows(ClusterException.class, doomed::cancel).getMessage(), "could not be told");
 
+    Allocation node = pool.request(SMALL);
+
     List<String> news = new CopyOnWriteArrayList<>();
     ConnectOptions listening = ConnectOptions.defaults().progress(it -> news.add(it.message()));
     try (Cluster fresh = Cluster.connect(both, listening)) {
-      assertEquals(List.of(late.id()), queuedIds(fresh));
+      assertEquals(List.of(late.id(), node.id()), queuedIds(fresh));
       assertMentions(news.toString(), "first is out of reach");
       assertEquals(RUNNING, fresh.job(early.id()).state());
     }
     open("go");
     assertEquals("1\n2\n", assertEnds(SUCCEEDED, early).stdout());
     assertEquals("late\n", assertEnds(SUCCEEDED, late).stdout());
+    assertMentions(node.run("hostname").stdout(), "gpu0");
     assertMentions(assertThrows(ClusterException.class, pool::cancelAll).getMessage(), "first");
   }
 
@@ -165,6 +174,36 @@ class SubmitHostsTest extends PoolTestBase {
     assertEnds(CANCELLED, jobs.get(2));
     later.cancelAll();
     jobs.forEach(job -> assertEnds(CANCELLED, job));
+
+    await().untilAsserted(() -> assertEquals("", queuedOn(login()) + queuedOn(second)));
+    Sweep sweep =
+        connect(both.with("limits.jobs", "2"))
+            .submit(SweepSpec.of(Grid.of("n", 1, 2, 3), point -> JobSpec.of(SMALL, gate("go"))));
+    assertEquals(
+        List.of(2L, 1L),
+        List.of(queuedOn(login()).lines().count(), queuedOn(second).lines().count()));
+    open("go");
+    assertEquals(Map.of(SUCCEEDED, 3), sweep.await(PATIENCE).counts());
+  }
+
+  @Test
+  void ridesOutAnOutageOfEveryHost(@TempDir Path folder) throws IOException {
+    try (FaultyLink other = second.link()) {
+      link.refuse();
+      Cluster pool = connect(twoHosts(folder, link.login(), other.login()));
+      Job job = pool.submit(NOWHERE, "true");
+      int tries = other.connections();
+      other.refuse();
+      other.cut();
+      await().until(() -> other.connections() > tries);
+
+      CompletableFuture<Void> cancelling = CompletableFuture.runAsync(job::cancel);
+      await().until(() -> other.connections() > tries + 2);
+      other.restore();
+
+      cancelling.join();
+      assertEnds(CANCELLED, job);
+    }
   }
 
   private void cutOffTheFirstHost() {
