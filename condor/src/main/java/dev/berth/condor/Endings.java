@@ -23,8 +23,7 @@ final class Endings {
 
   // The job could not start its program, open its output or input, or enter its folder.
   private static final Set<Integer> FILE_HOLDS = Set.of(6, 7, 8, 14);
-  private static final String SHARE_FILES =
-      "; the machines need a shared file system with this path and the profile's workDir on it";
+  private static final String SHARE_FILES = "; check that the path is on a shared file system";
   // Sites enforce their limits with policies, whose holds differ only in their words.
   private static final List<Integer> POLICY_OR_RESOURCES = List.of(3, 21, 26, 34);
   private static final List<Integer> DURATION = List.of(46, 47);

@@ -111,7 +111,14 @@ class EventLogTest {
       assertEquals(
           List.of(
               new JobStatus(
-                  "", 1002, "1234567.1002", HELD, "No luck", "", OptionalInt.empty(), true)),
+                  "",
+                  1002,
+                  "1234567.1002",
+                  HELD,
+                  "No luck; check that the path is on a shared file system",
+                  "",
+                  OptionalInt.empty(),
+                  true)),
           log.parse(text).statuses());
     }
   }

@@ -79,8 +79,16 @@ class RepliesTest {
   @Test
   void liveListsUnmadeJobsAndSurvivesBannersAndLineBreaks() {
     String factory =
-        "ClusterId = 5\nBerthName = \"s.x\"\nJobMaterializeNextProcId = 1\nTotalSubmitProcs = 3\n"
-            + "BerthCancel2 = true\n\n~jobs~\nMaintenance on the 3rd\n";
+        """
+        ClusterId = 5
+        BerthName = "s.x"
+        JobMaterializeNextProcId = 1
+        TotalSubmitProcs = 3
+        BerthCancel2 = true
+
+        ~jobs~
+        Maintenance on the 3rd
+        """;
     String held =
         Samples.row(
             JobAds.ATTRIBUTES,

@@ -70,7 +70,7 @@ public final class CondorFixture extends LoginFixture {
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
     if (cluster.hasCondor()) {
       exec("condor_rm $USER || true");
     }
