@@ -18,6 +18,7 @@ final class Results {
       Collections.synchronizedSet(Collections.newSetFromMap(new IdentityHashMap<>()));
   private volatile @Nullable ClusterException closed;
 
+  @SuppressWarnings("CollectionUndefinedEquality") // The set goes by identity.
   <T> CompletableFuture<T> afterOrOnClose(CompletableFuture<?> event, Supplier<T> value) {
     CompletableFuture<T> result = event.thenApplyAsync(ignored -> value.get(), threads);
     open.add(result);

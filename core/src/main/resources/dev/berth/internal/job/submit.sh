@@ -9,7 +9,7 @@ if [[ -n $4 && ! -d $folder ]] && ! { mkdir -p "$4" && [[ -w $4 ]]; }; then exit
 berth_unpack "$folder" && cd "$folder" || exit 70
 if [[ ! -e withdrawn && ! -s scheduler-id ]] && (set -C && : >"try-$try") 2>/dev/null; then
   echo "$HOSTNAME ${BASHPID-}" >"try-$try"
-  # shellcheck disable=SC1091
+  # shellcheck source=/dev/null
   (. ./submit.sh) </dev/null >"try-$try.out" 2>"try-$try.err"
   echo $? >"try-$try.code"
 elif [[ ! -e try-$try && ! -e withdrawn && ! -s scheduler-id ]]; then

@@ -29,7 +29,7 @@ class SpecJsonTest {
   @Test
   void readsBackWhatItWrote() {
     for (int round = 0; round < 300; round++) {
-      RunSpec run = run(Kind.values()[round % Kind.values().length]);
+      RunSpec run = run(List.of(Kind.values()).get(round % Kind.values().length));
       assertEquals(run, SpecJson.readRun(SpecJson.write(run), PATH));
       BatchSpec batch = batch();
       assertEquals(batch, SpecJson.readBatch(SpecJson.write(batch), PATH));

@@ -73,7 +73,7 @@ public final class SlurmFixture extends LoginFixture {
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
     exec("scancel --me || true");
     super.close();
   }
