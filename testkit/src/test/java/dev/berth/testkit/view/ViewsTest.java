@@ -79,12 +79,12 @@ class ViewsTest {
       for (Runnable view :
           List.<Runnable>of(
               viewer::availability, viewer::queue, viewer::queueOfEveryone, viewer::storage)) {
-        assertOneRoundTrip(link, view);
+        assertRoundTrips(1, link, view);
       }
       for (String notAnId : List.of(user.user(), "-all", "--me", "1 2", " ")) {
         assertThrows(IllegalArgumentException.class, () -> viewer.cancel(notAnId), notAnId);
       }
-      assertOneRoundTrip(link, () -> viewer.cancel(entry(queue, waiting).schedulerId()));
+      assertRoundTrips(1, link, () -> viewer.cancel(entry(queue, waiting).schedulerId()));
       assertEquals(CANCELLED, waiting.await(PATIENCE).state());
       assertEquals(RUNNING, entry(viewer.queue(), running).state());
 
@@ -97,7 +97,8 @@ class ViewsTest {
       owner.cancelAll();
       assertEquals(CANCELLED, running.await(PATIENCE).state());
       await().until(() -> viewer.queue().entries().isEmpty());
-      assertOneRoundTrip(link, viewer::cancelAll);
+      // The second looks for sweeps with points that are in no queue yet.
+      assertRoundTrips(2, link, viewer::cancelAll);
     }
   }
 
@@ -138,7 +139,7 @@ class ViewsTest {
   }
 
   /** A keep-alive or a window update can add a turn, and nothing takes one away. */
-  private static void assertOneRoundTrip(FaultyLink link, Runnable call) {
+  private static void assertRoundTrips(int count, FaultyLink link, Runnable call) {
     StringBuffer traffic = new StringBuffer();
     link.cutWhen(TO_CLUSTER, () -> traffic.append('>').isEmpty());
     link.cutWhen(FROM_CLUSTER, () -> traffic.append('<').isEmpty());
@@ -148,7 +149,7 @@ class ViewsTest {
                 attempt -> {
                   int start = traffic.length();
                   call.run();
-                  return traffic.substring(start).matches(">+<+");
+                  return traffic.substring(start).matches("(>+<+){" + count + "}");
                 }),
         traffic::toString);
   }
