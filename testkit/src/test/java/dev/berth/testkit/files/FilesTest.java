@@ -15,14 +15,14 @@ import dev.berth.Cluster;
 import dev.berth.ClusterException;
 import dev.berth.Command;
 import dev.berth.Grid;
-import dev.berth.Sweep;
-import dev.berth.SweepSpec;
 import dev.berth.Job;
 import dev.berth.JobSpec;
 import dev.berth.Profile;
 import dev.berth.RemoteFile;
 import dev.berth.RemoteFiles;
 import dev.berth.Storage;
+import dev.berth.Sweep;
+import dev.berth.SweepSpec;
 import dev.berth.SyncResult;
 import dev.berth.env.Venv;
 import dev.berth.testkit.ClusterTest;
@@ -95,8 +95,11 @@ class FilesTest {
       assertEquals(4, link.connections());
       assertArrayEquals(weights, Files.readAllBytes(temp.resolve("back/weights")));
       link.login().exec("cmp up/weights " + code + "/weights");
-      await().atMost(PATIENCE).until(() -> link.login().exec("find . -name '.berth-part-*' || echo again").isEmpty());
-      assertEquals(List.of("back", "project"), List.of(temp.toFile().list()).stream().sorted().toList());
+      await()
+          .atMost(PATIENCE)
+          .until(() -> link.login().exec("find . -name '.berth-part-*' || echo again").isEmpty());
+      assertEquals(
+          List.of("back", "project"), List.of(temp.toFile().list()).stream().sorted().toList());
     }
   }
 
@@ -136,7 +139,9 @@ class FilesTest {
       assertFull(() -> files.write(disk + "/weights", "x".repeat(2 << 20)));
       assertFull(() -> files.sync(project, disk));
       assertEquals("old", files.read(disk + "/weights"));
-      assertEquals("./.berth-sync\n./weights", site.exec("gpu02", "cd " + disk + "; find . -mindepth 1 | sort").strip());
+      assertEquals(
+          "./.berth-sync\n./weights",
+          site.exec("gpu02", "cd " + disk + "; find . -mindepth 1 | sort").strip());
     } finally {
       site.exec("gpu02", "umount -l %s && rmdir %<s".formatted(disk));
     }
@@ -151,10 +156,13 @@ class FilesTest {
       Command train = Command.of("./train.sh").directory(code).in(Venv.of());
       Job job = cluster.submit(JobSpec.of(cpu(1).time("10m"), train).after(gate));
       Files.writeString(project.resolve("train.sh"), "#!/bin/sh\necho swept\n");
-      Command point = Command.of("./train.sh").directory(cluster.files().sync(project).remotePath());
+      Command point =
+          Command.of("./train.sh").directory(cluster.files().sync(project).remotePath());
       Sweep sweep =
           cluster.submit(
-              SweepSpec.of(Grid.of("seed", List.of(1)), p -> JobSpec.of(cpu(1).time("10m"), point).after(gate)));
+              SweepSpec.of(
+                  Grid.of("seed", List.of(1)),
+                  p -> JobSpec.of(cpu(1).time("10m"), point).after(gate)));
       Files.writeString(project.resolve("train.sh"), "#!/bin/sh\necho two\n");
       String unused = cluster.files().sync(project).remotePath();
       Files.writeString(project.resolve("train.sh"), "#!/bin/sh\necho three\n");
@@ -174,7 +182,9 @@ class FilesTest {
         node.job().await();
       }
       List<String> freed = storage.free(Duration.ZERO);
-      assertTrue(freed.contains(code) && freed.stream().anyMatch(path -> path.contains("/envs/venv-")), freed.toString());
+      assertTrue(
+          freed.contains(code) && freed.stream().anyMatch(path -> path.contains("/envs/venv-")),
+          freed.toString());
       assertEquals(List.of(), cluster.jobs());
       assertEquals(List.of(), cluster.sweepIds());
     }

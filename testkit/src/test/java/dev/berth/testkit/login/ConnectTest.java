@@ -140,7 +140,8 @@ class ConnectTest extends LoginTestBase {
     if (cluster.hasCondor()) {
       assertRefused(user.profile(), "more than one scheduler", "condor", "slurm", ".scheduler(");
     }
-    user.exec("mkdir tools; ln -s /usr/bin/* tools; echo PATH=~/tools >.profile; rm -f tools/condor_*");
+    user.exec(
+        "mkdir tools; ln -s /usr/bin/* tools; echo PATH=~/tools >.profile; rm -f tools/condor_*");
     try (Cluster connected = connect(user.profile())) {
       assertEquals("slurm", connected.scheduler());
     }

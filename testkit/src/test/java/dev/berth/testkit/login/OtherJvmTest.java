@@ -13,13 +13,13 @@ import dev.berth.Cluster;
 import dev.berth.ClusterException;
 import dev.berth.Command;
 import dev.berth.Grid;
-import dev.berth.Sweep;
-import dev.berth.SweepSpec;
 import dev.berth.Job;
 import dev.berth.JobSpec;
 import dev.berth.JobState;
 import dev.berth.Profile;
 import dev.berth.Resources;
+import dev.berth.Sweep;
+import dev.berth.SweepSpec;
 import dev.berth.testkit.Login;
 import java.io.File;
 import java.io.IOException;
@@ -41,7 +41,9 @@ class OtherJvmTest extends LoginTestBase {
   /** Uses every part of Berth. It prints only if an assertion fails. */
   static final class Everything {
     public static void main(String[] arguments) throws IOException {
-      assertEquals("ı١\r\n", String.format(Locale.getDefault(), "%s%d%n", "I".toLowerCase(Locale.getDefault()), 1));
+      assertEquals(
+          "ı١\r\n",
+          String.format(Locale.getDefault(), "%s%d%n", "I".toLowerCase(Locale.getDefault()), 1));
       Path folder = Path.of(arguments[0]);
       Path project = Files.createDirectories(folder.resolve("project/Inner")).getParent();
       Files.writeString(project.resolve(".gitignore"), "*.LOG\r\nskip\r\n");
@@ -54,11 +56,15 @@ class OtherJvmTest extends LoginTestBase {
         assertFalse(cluster.files().exists(code + "/skip"));
         Command show = Command.shell("cat Inner/INPUT\necho \"$I\"").directory(code).env("I", TEXT);
         Job job = cluster.submit(JobSpec.of(small, show).name("TITLE"));
-        Sweep sweep = cluster.submit(SweepSpec.of(Grid.of("LR", 1e-4, 0.5), p -> JobSpec.of(small, "echo " + p.get("LR"))));
+        Sweep sweep =
+            cluster.submit(
+                SweepSpec.of(
+                    Grid.of("LR", 1e-4, 0.5), p -> JobSpec.of(small, "echo " + p.get("LR"))));
         try (Allocation node = cluster.allocate(small)) {
           assertEquals(TEXT + TEXT + "\n", node.run(show).stdout());
           assertTrue(node.job().usage().toString().chars().allMatch(c -> c < 128));
-          assertTrue(cluster.queue().entries().stream().anyMatch(e -> e.state() == JobState.RUNNING));
+          assertTrue(
+              cluster.queue().entries().stream().anyMatch(e -> e.state() == JobState.RUNNING));
         }
         assertEquals(TEXT + TEXT + "\n", job.await().orThrow().stdout());
         assertEquals("0.0001\n", sweep.await().jobs().get(0).await().stdout());
@@ -76,7 +82,8 @@ class OtherJvmTest extends LoginTestBase {
       // No login is tried for a scheduler that is named, or the missing file would be the error.
       Profile named = detected.scheduler("slurm").sshConfig(Path.of(arguments[0], "missing"));
       for (Profile profile : List.of(detected, named)) {
-        String error = assertThrows(ClusterException.class, () -> Cluster.connect(profile)).getMessage();
+        String error =
+            assertThrows(ClusterException.class, () -> Cluster.connect(profile)).getMessage();
         assertTrue(error.contains("Add dev.berth:berth-slurm"), error);
       }
     }
@@ -107,11 +114,15 @@ class OtherJvmTest extends LoginTestBase {
   @Test
   void namesTheModuleThatIsMissing() throws Exception {
     Login user = cluster.newUser();
-    user.exec("mkdir tools; ln -s /usr/bin/* tools; echo PATH=~/tools >.profile; rm -f tools/condor_*");
+    user.exec(
+        "mkdir tools; ln -s /usr/bin/* tools; echo PATH=~/tools >.profile; rm -f tools/condor_*");
     laptop.profile("sshj", user);
     String withoutSchedulers =
         Stream.of(CLASS_PATH.split(File.pathSeparator))
-            .filter(entry -> !entry.matches(".*(/(slurm|condor)/target/classes|berth-(slurm|condor)[^/]*)/?"))
+            .filter(
+                entry ->
+                    !entry.matches(
+                        ".*(/(slurm|condor)/target/classes|berth-(slurm|condor)[^/]*)/?"))
             .collect(joining(File.pathSeparator));
 
     assertRunsInSilence(withoutSchedulers, CoreAlone.class.getName(), folder.toString());
