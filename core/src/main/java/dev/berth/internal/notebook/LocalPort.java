@@ -47,6 +47,7 @@ final class LocalPort implements AutoCloseable {
   }
 
   /** Takes a port, or any free one for 0. Connections wait until {@link #serve} is called. */
+  @SuppressWarnings("AddressSelection") // The loopback address that Java prefers may be ::1.
   static LocalPort bind(int port) {
     ServerSocket server = null;
     try {

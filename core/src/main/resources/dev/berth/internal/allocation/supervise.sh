@@ -78,8 +78,13 @@ berth_supervise() {
   [[ $5 == - ]] || berth_alarm "$5" ALRM
 
   while kill -0 "$group"; do wait "$group"; done
-  wait "$group"
-  code=$?
+  # Bash loses the status of a child that ends as a signal comes, and would then wait for the timers.
+  if [[ $cause != none && $(jobs -rp) == *"$group"* ]]; then
+    code=143
+  else
+    wait "$group"
+    code=$?
+  fi
   trap : ALRM
   # A scheduler that ends a job signals all of its processes, and may have reached the command first.
   [[ $cause != none ]] || ((code != 137 && code != 143)) || sleep 0.5

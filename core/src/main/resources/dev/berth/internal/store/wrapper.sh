@@ -100,8 +100,13 @@ set +m
 [[ -z ${berth_stop_after-} ]] || alarm "$berth_stop_after" ALRM
 
 while kill -0 "$pid"; do wait "$pid"; done 2>/dev/null
-wait "$pid" 2>/dev/null
-code=$?
+# Bash loses the status of a child that ends as a signal comes, and would then wait for the alarms.
+if [[ $cause != none && $(jobs -rp) == *"$pid"* ]]; then
+  code=143
+else
+  wait "$pid" 2>/dev/null
+  code=$?
+fi
 # A scheduler that stops a job signals all of its processes, and may have reached the command first.
 [[ $cause != none ]] || ((code != 137 && code != 143)) || sleep 1
 # The rest of the group may still be writing a checkpoint, or the last of its output.

@@ -20,6 +20,19 @@ class LocalAllocationTest extends AllocationContract {
   }
 
   @Test
+  void aCommandThatEndsJustAsItIsStoppedHasAnExitCode() {
+    try (Allocation node = cluster().allocate(SMALL)) {
+      // USR1 is how kill() reaches the bash that watches the command.
+      Command both =
+          Command.shell("sleep 0.05; kill -USR1 $PPID; exit 7").timeout(Duration.ofHours(1));
+      for (int i = 0; i < 10; i++) {
+        int code = node.start(both).await(PATIENCE).exitCode();
+        assertTrue(code == 7 || code == 143, "exit " + code);
+      }
+    }
+  }
+
+  @Test
   void aBuildOnTheLoginNodeAndCallsForFilesCountAsUse() {
     Duration idle = Duration.ofSeconds(8);
     fixture()

@@ -182,7 +182,7 @@ class TunnelTest {
   }
 
   private static Socket connect(Tunnel tunnel) throws IOException {
-    Socket socket = new Socket("127.0.0.1", tunnel.localPort());
+    Socket socket = new Socket(InetAddress.getLoopbackAddress(), tunnel.localPort());
     socket.setSoTimeout((int) PATIENCE.toMillis());
     return socket;
   }
