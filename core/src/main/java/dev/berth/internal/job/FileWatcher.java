@@ -84,7 +84,11 @@ final class FileWatcher {
     }
     monitor.review(changed);
     // An unsettled job is read again until its files have shown or their time is up.
-    changed.stream().filter(JobTracker::isUnsettled).forEach(stale::add);
+    // One that was cancelled before its start has none to come, and there may be thousands.
+    changed.stream()
+        .filter(JobTracker::isUnsettled)
+        .filter(job -> job.markers().cancelledBy().isEmpty() || !job.markers().attempts().isEmpty())
+        .forEach(stale::add);
     return Poller.backOff(lastActivity, LONGEST_REST);
   }
 

@@ -3,6 +3,7 @@ package dev.berth.internal.sweep;
 import dev.berth.JobState;
 import dev.berth.internal.job.Batch;
 import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.job.Prospects;
 import dev.berth.internal.sweep.Ledger.Entry;
 import dev.berth.internal.transport.Host;
 import java.util.ArrayList;
@@ -19,6 +20,8 @@ final class Load {
     int pending;
     int running;
     int stuck;
+    Optional<JobTracker> firstStuck = Optional.empty();
+    Optional<JobTracker> firstPending = Optional.empty();
 
     Queued(Batch batch) {
       this.batch = batch;
@@ -27,11 +30,21 @@ final class Load {
     int lanes() {
       return Math.min(live, batch.spec().maxParallel().orElse(live));
     }
+
+    Optional<String> obstacle(Prospects prospects) {
+      return stuck >= lanes()
+          ? firstStuck.map(job -> cannotStart(job, job.reason() + "."))
+          : firstPending.flatMap(
+              job -> prospects.whyHopeless(job).map(why -> cannotStart(job, why)));
+    }
+
+    private static String cannotStart(JobTracker job, String why) {
+      return "Its point " + job.facts().name() + " cannot start: " + why;
+    }
   }
 
   private final List<Slot> waiting = new ArrayList<>();
   private final Map<String, Queued> batches = new HashMap<>();
-  private Optional<JobTracker> firstStuck = Optional.empty();
 
   Load(List<Entry> entries) {
     for (Entry entry : entries) {
@@ -49,9 +62,10 @@ final class Load {
       in.live++;
       if (job.isStuck()) {
         in.stuck++;
-        firstStuck = firstStuck.or(() -> Optional.of(job));
+        in.firstStuck = in.firstStuck.or(() -> Optional.of(job));
       } else if (state == JobState.PENDING) {
         in.pending++;
+        in.firstPending = in.firstPending.or(() -> Optional.of(job));
       } else if (state == JobState.RUNNING) {
         in.running++;
       }
@@ -86,9 +100,14 @@ final class Load {
     return batches.values().stream().mapToInt(Queued::lanes).sum();
   }
 
-  /** Returns a job that cannot start, if such jobs are all there is or take up every lane. */
-  Optional<JobTracker> blocker() {
-    return firstStuck.filter(
-        job -> batches.values().stream().allMatch(in -> in.running == 0 && in.stuck >= in.lanes()));
+  /** Says why a job cannot start, if such jobs are all there is or take up every lane. */
+  Optional<String> obstacle(Prospects prospects) {
+    boolean blocked =
+        batches.values().stream().allMatch(in -> in.running == 0)
+            && batches.values().stream().allMatch(in -> in.obstacle(prospects).isPresent());
+    return batches.values().stream()
+        .findFirst()
+        .filter(in -> blocked)
+        .flatMap(in -> in.obstacle(prospects));
   }
 }

@@ -2,15 +2,11 @@ package dev.berth.internal.sweep;
 
 import dev.berth.ClusterException;
 import dev.berth.JobException;
-import dev.berth.JobState;
-import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.Monitor;
-import dev.berth.internal.job.Prospects;
 import dev.berth.internal.transport.Deadline;
 import dev.berth.internal.transport.Reporter;
 import dev.berth.spi.Units;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
@@ -92,41 +88,14 @@ final class Vigil implements AutoCloseable {
               .formatted(ledger.title(), load.waiting().size(), trouble.get().getMessage()),
           trouble.get());
     }
-    refuseIfHopeless();
-    Optional<JobTracker> blocker = load.blocker();
-    if (blocker.isEmpty()) {
+    Optional<String> obstacle = load.obstacle(monitor.prospects());
+    if (obstacle.isEmpty()) {
       lastHope = Deadline.now();
     } else if (lastHope.since().compareTo(BLOCKED_FOR_GOOD) > 0) {
       throw new JobException(
           ledger.spec().id(),
-          "%s cannot go on (%s). Its point %s cannot start: %s. Mend that and release() the held jobs, or cancel() the sweep."
-              .formatted(
-                  ledger.title(),
-                  ledger.tally(),
-                  blocker.get().facts().name(),
-                  blocker.get().reason()),
-          null);
-    }
-  }
-
-  /** Gives up if no machine matches any of the jobs that are left in the queue. */
-  private void refuseIfHopeless() {
-    List<JobTracker> queued =
-        ledger.latest().stream()
-            .map(entry -> entry.job())
-            .filter(job -> !job.state().isFinal() && job.batch().isPresent())
-            .toList();
-    if (queued.isEmpty() || queued.stream().anyMatch(job -> job.state() != JobState.PENDING)) {
-      return;
-    }
-    Prospects prospects = monitor.prospects();
-    Optional<String> why = prospects.whyHopeless(queued.get(0));
-    if (why.isPresent()
-        && queued.stream().allMatch(job -> prospects.whyHopeless(job).isPresent())) {
-      throw new JobException(
-          ledger.spec().id(),
-          "%s cannot go on (%s). %s Its points stay in the queue until you cancel() it."
-              .formatted(ledger.title(), ledger.tally(), why.get()),
+          "%s cannot go on (%s). %s It stays in the queue until you release() what is held, or cancel() it."
+              .formatted(ledger.title(), ledger.tally(), obstacle.get()),
           null);
     }
   }

@@ -3,10 +3,10 @@
 # is gone. Then it sets the arguments with which describe.sh prints the batches from a number on.
 # Arguments: the run directory, and that number.
 [[ -e $1 ]] || exit 0
-cd "$1" && read -r origin <origin || exit
+cd "$1" && read -r line <origin || exit
 shopt -s nullglob
 retries=(retries/*)
-printf '%s\0' "$origin" "${retries[*]#retries/}"
+printf '%s\0' "$line" "${retries[*]#retries/}"
 # Listing the folder makes NFS forget which names were missing.
 : batches/*
 batches=()
