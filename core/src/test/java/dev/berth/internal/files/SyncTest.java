@@ -1,5 +1,6 @@
 package dev.berth.internal.files;
 
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -174,7 +175,7 @@ class SyncTest extends LocalFilesFixture {
       put(windows, "bin/train", "#!/bin/sh\r\necho trained\r\n");
       put(windows, "table.csv", "a\r\n");
       put(windows, "junk.tmp", "");
-      put(windows, ".gitignore", "*.tmp\r\n".getBytes("UTF-16"));
+      put(windows, ".gitignore", "*.tmp\r\n".getBytes(UTF_16));
       Path snapshot = Path.of(files.sync(windows).remotePath());
       assertEquals("trained\n", run(snapshot, snapshot + "/bin/train"));
       assertEquals("a\r\n", Files.readString(snapshot.resolve("table.csv")));

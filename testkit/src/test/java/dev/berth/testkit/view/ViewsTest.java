@@ -139,6 +139,7 @@ class ViewsTest {
   }
 
   /** A keep-alive or a window update can add a turn, and nothing takes one away. */
+  @SuppressWarnings("JdkObsolete") // The link's threads write to the buffer.
   private static void assertRoundTrips(int count, FaultyLink link, Runnable call) {
     StringBuffer traffic = new StringBuffer();
     link.cutWhen(TO_CLUSTER, () -> traffic.append('>').isEmpty());
