@@ -55,12 +55,12 @@ final class SubmitReplies {
     if (NOT_SHARED.matcher(words).find()) {
       return new SubmitOutcome.Refused(words + " " + SHARED_FILES_MEND);
     }
-    // A schedd that stops in the middle of a greeting looks like one that refuses the user.
-    if (DENIED.matcher(words).find() && !words.contains("Failure performing handshake")) {
-      return new SubmitOutcome.Refused(words);
-    }
+    // A schedd that stops in the middle of a greeting reads like one that refuses the user.
     if (DOWN.matcher(words).find()) {
       return new SubmitOutcome.Down(words);
+    }
+    if (DENIED.matcher(words).find()) {
+      return new SubmitOutcome.Refused(words);
     }
     if (AT_LIMIT.matcher(words).find()) {
       return new SubmitOutcome.Full(words);

@@ -43,7 +43,7 @@ class RepliesTest {
             commit + "ERROR: The timeout attribute is required",
             SubmitOutcome.Refused.class,
             "ERROR: Failed to connect to local queue manager\nAUTHENTICATE:1003:Failed",
-            SubmitOutcome.Refused.class,
+            SubmitOutcome.Down.class,
             "bash: condor_submit: command not found",
             SubmitOutcome.Refused.class,
             "ERROR: Failed to create proc\nNumber of submitted jobs would exceed MAX_JOBS_PER_OWNER",

@@ -112,11 +112,12 @@ public final class Submitter {
       if (attempt.adopted || !spec.scheduler().equals(engine.scheduler().name())) {
         return new Receipt(first.description, found, Optional.empty());
       }
+      boolean lastTry = attempt.number - first.number + 1 >= MOST_TRIES;
       SubmitOutcome outcome =
           attempt
               .reply
               .map(reply -> engine.scheduler().readSubmitReply(host, reply))
-              .map(this::withoutDown)
+              .map(read -> withoutDown(read, lastTry))
               .orElse(new SubmitOutcome.Unclear("the submit command was cut short"));
       if (outcome instanceof SubmitOutcome.Accepted accepted) {
         accepted.notices().forEach(line -> engine.reporter().notice(host.name(), line));
@@ -129,7 +130,7 @@ public final class Submitter {
         return new Receipt(first.description, found, Optional.empty());
       }
       if (outcome instanceof SubmitOutcome.Unclear unclear) {
-        if (attempt.number - first.number + 1 >= MOST_TRIES) {
+        if (lastTry) {
           throw new ClusterException(unclear.message());
         }
         LOG.info("Submitting {} again after: {}", request.runId, unclear.message());
@@ -145,9 +146,9 @@ public final class Submitter {
   }
 
   /** A queue that is down is passed over like a full one, and waited for if there is no other. */
-  private SubmitOutcome withoutDown(SubmitOutcome outcome) {
+  private SubmitOutcome withoutDown(SubmitOutcome outcome, boolean lastTry) {
     if (outcome instanceof SubmitOutcome.Down down) {
-      return engine.hosts().names().size() > 1
+      return lastTry || engine.hosts().names().size() > 1
           ? new SubmitOutcome.Full(down.message())
           : new SubmitOutcome.Unclear(down.message());
     }
