@@ -19,10 +19,9 @@ final class SubmitReplies {
   private static final Pattern DENIED = Pattern.compile("(?i)AUTHENTICATE:|denied");
   private static final Pattern DOWN =
       Pattern.compile("(?i)Can't find address of|Failed to connect to (local )?queue manager");
-  // The schedd gives a reason when it turns a transaction down. With none, it may have gone
-  // through.
-  private static final Pattern COMMIT_UNANSWERED =
-      Pattern.compile("Failed to commit job submission into the queue\\.?\\s*\\z");
+  // The schedd gives a reason when it turns a transaction down. With none, it died at some step.
+  private static final Pattern UNEXPLAINED =
+      Pattern.compile("ERROR:\\s*(Failed to (commit|create|queue|set|submit)\\b.*)?\\s*\\z");
   private static final Pattern CUT_OFF =
       Pattern.compile("(?i)timed out|CEDAR:|SECMAN:|connection (reset|closed)|errno=110");
   private static final int SIGNALLED = 128;
@@ -65,7 +64,7 @@ final class SubmitReplies {
     if (AT_LIMIT.matcher(words).find()) {
       return new SubmitOutcome.Full(words);
     }
-    return COMMIT_UNANSWERED.matcher(words).find()
+    return UNEXPLAINED.matcher(words).find()
             || CUT_OFF.matcher(words).find()
             || !(words.contains("ERROR") || words.contains("not found"))
         ? new SubmitOutcome.Unclear(words)

@@ -57,6 +57,10 @@ class RepliesTest {
             "",
             SubmitOutcome.Unclear.class)
         .forEach((words, kind) -> assertInstanceOf(kind, outcome(1, "", words), words));
+    for (String died :
+        List.of("ERROR:", "ERROR: Failed to create cluster\n", "\nERROR: Failed to queue job.\n")) {
+      assertInstanceOf(SubmitOutcome.Unclear.class, outcome(1, "", died), died);
+    }
     String cutShort =
         "ERROR: Failed to connect to local queue manager\nAUTHENTICATE:1002:Failure performing handshake";
     assertInstanceOf(SubmitOutcome.Down.class, outcome(1, "", cutShort));
