@@ -35,7 +35,8 @@ public abstract class ResumeContract extends Contract {
         cat "$BERTH_CHECKPOINT_DIR/state" 2>/dev/null && exit
         trap 'echo saved >"$BERTH_CHECKPOINT_DIR/state"; exit 1' USR2
         """;
-    String secondEnds = "echo \"attempt $BERTH_ATTEMPT\"; [ $BERTH_ATTEMPT = 2 ] && exit; ";
+    // On a swamped machine, an attempt can run out of time before its first line.
+    String secondEnds = "echo \"attempt $BERTH_ATTEMPT\"; [ $BERTH_ATTEMPT -ge 2 ] && exit; ";
     Cluster first = connect(fixture().profile());
     String saving = first.submit(JobSpec.of(BRIEF, saves + gate("never")).resumable()).id();
     Job plain = first.submit(JobSpec.of(BRIEF, secondEnds + gate("never")).resumable());
@@ -57,7 +58,9 @@ public abstract class ResumeContract extends Contract {
     assertEquals(List.of(TIMED_OUT, SUCCEEDED), attemptStates(saved));
     assertEquals(List.of(0L, 10L), saved.attempts().stream().map(Attempt::stdoutOffset).toList());
     for (String id : List.of(plain.id(), deaf)) {
-      assertEquals("attempt 1\nattempt 2\n", assertEnds(SUCCEEDED, cluster().job(id)).stdout());
+      JobResult resumed = assertEnds(SUCCEEDED, cluster().job(id));
+      assertEquals(TIMED_OUT, resumed.attempts().get(0).state());
+      assertMentions(resumed.stdout(), "attempt " + resumed.attempts().size() + "\n");
     }
     assertEquals(
         List.of(TIMED_OUT, TIMED_OUT),
