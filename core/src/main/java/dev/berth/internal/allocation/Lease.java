@@ -15,6 +15,7 @@ import dev.berth.internal.transport.Deadline;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Link;
 import dev.berth.internal.transport.Threads;
+import dev.berth.internal.transport.Waits;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -151,7 +152,24 @@ public final class Lease {
     }
   }
 
+  /** A scheduler can take many seconds to let Berth in, and the holder must not count them idle. */
   private void openBridge() {
+    CompletableFuture<Void> attending =
+        Threads.run(
+            () -> {
+              while (!over.isDone()) {
+                Waits.sleep(Duration.ofSeconds(2));
+                login().run(Holder.signOfLife(job.facts().folder()));
+              }
+            });
+    try {
+      dialBridge();
+    } finally {
+      attending.cancel(true);
+    }
+  }
+
+  private void dialBridge() {
     Deadline deadline = Deadline.in(FIRST_BRIDGE);
     while (true) {
       try {
