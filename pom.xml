@@ -346,6 +346,11 @@
                 <excludes>
                   <exclude>dev.berth.internal</exclude>
                   <exclude>dev.berth.spi</exclude>
+                  <exclude>dev.berth.slurm.internal</exclude>
+                  <exclude>dev.berth.condor.internal</exclude>
+                  <exclude>dev.berth.testkit.contract</exclude>
+                  <exclude>dev.berth.*#recipe(dev.berth.spi.Site,java.util.List)</exclude>
+                  <exclude>dev.berth.*#isContainer()</exclude>
                 </excludes>
               </parameter>
             </configuration>

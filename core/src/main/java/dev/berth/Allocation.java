@@ -5,8 +5,9 @@ import java.util.List;
 
 /**
  * Resources held for running many commands. They are released by {@link #close()}, by closing the
- * {@link Cluster}, when the JVM exits, and by the node itself after the profile's idle timeout.
- * Calls that need the node wait until it is granted. Thread-safe.
+ * {@link Cluster}, when the JVM exits, and by the node itself after the profile's idle timeout. A
+ * handle from {@link Cluster#allocation(String)} releases them only by {@link #close()} or {@link
+ * #release()}. Calls that need the node wait until it is granted. Thread-safe.
  */
 public interface Allocation extends Runner, AutoCloseable {
   /** Returns the id for {@link Cluster#allocation(String)}. */

@@ -2,7 +2,7 @@ package dev.berth;
 
 /** One finding of {@code Cluster.doctor()}. */
 public interface Check {
-  /** How a check came out. */
+  /** How a check came out. There will be no further values. */
   enum Status {
     /** Nothing to mend. */
     OK,

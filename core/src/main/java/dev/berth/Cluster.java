@@ -114,7 +114,11 @@ public interface Cluster extends AutoCloseable {
    */
   List<Job> submitScript(Path script);
 
-  /** Attaches to a job that any program submitted to this profile's work directory. */
+  /**
+   * Attaches to a job that any program submitted to this profile's work directory.
+   *
+   * @throws ClusterException if there is no such job, as do {@link #allocation} and {@link #sweep}
+   */
   Job job(String id);
 
   /** Returns the jobs and allocations in the work directory, oldest first, without sweeps. */

@@ -1,5 +1,7 @@
 package dev.berth;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.List;
 
@@ -29,7 +31,7 @@ public final class ConnectOptions {
 
   /** Sets who answers for passwords, passphrases, second factors and unknown host keys. */
   public ConnectOptions prompter(Prompter prompter) {
-    return new ConnectOptions(prompter, progress, schedulers);
+    return new ConnectOptions(requireNonNull(prompter), progress, schedulers);
   }
 
   /** Returns who answers prompts. */
@@ -39,7 +41,7 @@ public final class ConnectOptions {
 
   /** Sets who hears what Berth is waiting for. */
   public ConnectOptions progress(ProgressListener listener) {
-    return new ConnectOptions(prompter, listener, schedulers);
+    return new ConnectOptions(prompter, requireNonNull(listener), schedulers);
   }
 
   /** Returns who hears what Berth is waiting for. */
@@ -48,7 +50,7 @@ public final class ConnectOptions {
   }
 
   /** Adds a scheduler, ahead of any of the same name that {@code ServiceLoader} finds. */
-  public ConnectOptions scheduler(SchedulerProvider scheduler) {
+  public ConnectOptions addScheduler(SchedulerProvider scheduler) {
     List<SchedulerProvider> next = new ArrayList<>(schedulers);
     next.add(scheduler);
     return new ConnectOptions(prompter, progress, List.copyOf(next));

@@ -22,7 +22,7 @@ public interface Execution extends Output {
   /**
    * Waits until the command ends. Giving up does not kill it.
    *
-   * @throws ClusterException if the allocation ends under the command; the message says why
+   * @throws JobException if the allocation ends under the command; the message says why
    */
   Result await();
 

@@ -16,6 +16,9 @@ public interface Job extends Output {
   /** Returns the job's name. For a point of a sweep, it is the point's name. */
   String name();
 
+  /** Tells whether this job holds an allocation, which {@link Cluster#allocation} attaches to. */
+  boolean isAllocation();
+
   /**
    * Returns the scheduler's id, as {@code squeue} or {@code condor_q} shows it. It is empty text
    * for a job that has not been handed to the scheduler, such as a sweep's point that waits for
@@ -66,11 +69,12 @@ public interface Job extends Output {
   void cancel();
 
   /** Lets a {@code HELD} job run. */
-  void release();
+  void releaseHold();
 
   /**
    * Removes the job's run directory, with its logs, checkpoints and output folder. Logs in a {@link
-   * JobSpec#logDirectory(String) log folder} stay.
+   * JobSpec#logDirectory(String) log folder} stay. The jobs of one {@link Cluster#submitScript
+   * script} share a run directory, so all of them must have ended, and all go.
    *
    * @throws JobException if the job has not ended, or is a point of a sweep
    */

@@ -15,7 +15,10 @@ public class JobException extends ClusterException {
     this.id = id;
   }
 
-  /** Returns the id, for {@link Cluster#job(String)} or {@link Cluster#sweep(String)}. */
+  /**
+   * Returns the id, for {@link Cluster#job(String)}, {@link Cluster#allocation(String)} or {@link
+   * Cluster#sweep(String)}.
+   */
   public String id() {
     return id;
   }

@@ -1,7 +1,10 @@
 package dev.berth;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -49,7 +52,7 @@ public final class JobSpec {
       throw new IllegalArgumentException(
           "A batch job's limit is its Resources.time(...). Take the timeout off the command.");
     }
-    return new JobSpec(resources, command, new Settings());
+    return new JobSpec(requireNonNull(resources), command, new Settings());
   }
 
   /** Returns the resources. */
@@ -180,11 +183,13 @@ public final class JobSpec {
    * any other way, this job is {@code CANCELLED}.
    */
   public JobSpec after(Job job, Job... more) {
+    return after(List.of(job)).after(List.of(more));
+  }
+
+  /** Like {@link #after(Job, Job...)}, for a list such as a sweep's jobs. */
+  public JobSpec after(Collection<? extends Job> jobs) {
     List<String> ids = new ArrayList<>(settings.after);
-    ids.add(job.id());
-    for (Job another : more) {
-      ids.add(another.id());
-    }
+    jobs.forEach(job -> ids.add(job.id()));
     return with(next -> next.after = ids.stream().distinct().toList());
   }
 

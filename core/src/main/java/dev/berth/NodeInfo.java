@@ -17,11 +17,21 @@ public interface NodeInfo {
   /** Returns the partitions that the node is in. Only Slurm has them. */
   List<String> partitions();
 
-  /** Returns the free GPUs by model. GPUs whose model is not named are under {@code gpu}. */
-  Map<String, Integer> freeGpus();
+  /** Returns the free GPUs of all models. */
+  default int freeGpus() {
+    return freeGpusByModel().values().stream().mapToInt(Integer::intValue).sum();
+  }
 
-  /** Returns all GPUs by model, under the same keys as {@link #freeGpus}. */
-  Map<String, Integer> totalGpus();
+  /** Returns all GPUs. */
+  default int totalGpus() {
+    return totalGpusByModel().values().stream().mapToInt(Integer::intValue).sum();
+  }
+
+  /** Returns the free GPUs by model. GPUs whose model is not named are under {@code gpu}. */
+  Map<String, Integer> freeGpusByModel();
+
+  /** Returns all GPUs by model, under the same keys as {@link #freeGpusByModel}. */
+  Map<String, Integer> totalGpusByModel();
 
   /** Returns the CPUs that no job holds. */
   int freeCpus();

@@ -2,10 +2,12 @@ package dev.berth;
 
 import java.math.BigDecimal;
 import java.util.Collections;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.stream.BaseStream;
 import java.util.stream.Collectors;
 
 /**
@@ -104,6 +106,12 @@ public final class Point {
     if (value.getClass().isArray()) {
       throw new IllegalArgumentException(
           "A value of \"" + name + "\" is an array, which has no text. Use a list or a string.");
+    }
+    if (value instanceof BaseStream || value instanceof Iterator) {
+      throw new IllegalArgumentException(
+          "A value of \""
+              + name
+              + "\" is a stream or an iterator. Make it a list, as with .boxed().toList().");
     }
     if (value instanceof BigDecimal decimal) {
       return decimal.toPlainString();

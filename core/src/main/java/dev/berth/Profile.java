@@ -112,6 +112,31 @@ public final class Profile {
     return with("idleTimeout", Quantities.text(timeout));
   }
 
+  /** Returns the user's name, if the profile sets one. Other keys have {@link #setting}. */
+  public Optional<String> user() {
+    return setting("user");
+  }
+
+  /** Returns the account that jobs are charged to, if the profile sets one. */
+  public Optional<String> account() {
+    return setting("account");
+  }
+
+  /** Returns the scheduler's name, unless it is left to be detected. */
+  public Optional<String> scheduler() {
+    return setting("scheduler");
+  }
+
+  /** Returns the folder for Berth's files, as it was written. */
+  public String workDir() {
+    return setting("workDir").orElseThrow();
+  }
+
+  /** Returns how long an unused allocation lasts. */
+  public Duration idleTimeout() {
+    return settingDuration("idleTimeout").orElseThrow();
+  }
+
   /** Sets any key. Numbers, flags and times are written as text: {@code "5"}, {@code "12h"}. */
   public Profile with(String key, String value) {
     ProfileKeys.check(key, value);
@@ -228,6 +253,6 @@ public final class Profile {
           String separator = key.equals("notes") ? "\n          " : ", ";
           text.add(key + " = " + (variable ? "(set)" : String.join(separator, values)));
         });
-    return text.toString();
+    return text.toString().replaceAll("://[^/@\\s]+:[^/@\\s]*@", "://(secret)@");
   }
 }

@@ -34,7 +34,7 @@ public interface QueueEntry {
   Duration elapsed();
 
   /** Returns its time limit, if it has one. */
-  Optional<Duration> limit();
+  Optional<Duration> timeLimit();
 
   /** Returns the id of the Berth job, allocation or sweep that this is, if it is one. */
   Optional<String> berthId();

@@ -175,7 +175,8 @@ public final class Resources {
 
   /**
    * Adds an option in one scheduler's own words, such as {@code option("slurm", "mail-type",
-   * "END")}. Other schedulers ignore it. An empty value makes a bare flag.
+   * "END")}. The scheduler is {@code slurm} or {@code condor}, and the others ignore the option. An
+   * empty value makes a bare flag.
    */
   public Resources option(String scheduler, String key, String value) {
     String owner = Words.filled("The scheduler", scheduler).strip().toLowerCase(Locale.ROOT);
@@ -188,7 +189,7 @@ public final class Resources {
 
   /** Returns one scheduler's options, in the order they were first set. */
   public Map<String, String> options(String scheduler) {
-    return options.getOrDefault(scheduler, Map.of());
+    return options.getOrDefault(scheduler.strip().toLowerCase(Locale.ROOT), Map.of());
   }
 
   /** Returns all options, by scheduler. */

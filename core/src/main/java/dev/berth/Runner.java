@@ -16,16 +16,14 @@ public interface Runner {
 
   /** Runs a program with arguments that no shell interprets, and waits for it. */
   default Result run(String program, String argument, String... more) {
-    List<String> words = new ArrayList<>(List.of(program, argument));
-    words.addAll(List.of(more));
-    return run(Command.of(words));
+    return run(argv(program, argument, more));
   }
 
   /**
    * Runs a command and waits for it. A non-zero exit is a result, not an exception. Interrupting
    * the waiting thread kills the command.
    *
-   * @throws ClusterException if the allocation ends under the command; the message says why
+   * @throws JobException if the allocation ends under the command; the message says why
    */
   Result run(Command command);
 
@@ -34,6 +32,17 @@ public interface Runner {
     return start(Command.shell(line));
   }
 
+  /** Starts a program with arguments that no shell interprets, and returns once it runs. */
+  default Execution start(String program, String argument, String... more) {
+    return start(argv(program, argument, more));
+  }
+
   /** Starts a command, and returns once it runs. */
   Execution start(Command command);
+
+  private static Command argv(String program, String argument, String... more) {
+    List<String> words = new ArrayList<>(List.of(program, argument));
+    words.addAll(List.of(more));
+    return Command.of(words);
+  }
 }

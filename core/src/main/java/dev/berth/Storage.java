@@ -6,7 +6,7 @@ import java.util.Optional;
 
 /**
  * The user's space on the cluster at one moment, and what Berth takes of it. It prints as a table,
- * and its figures stay as they are after {@link #free()}.
+ * and its figures stay as they are after {@link #reclaim()}.
  */
 public interface Storage extends Iterable<StorageArea> {
   /**
@@ -27,11 +27,11 @@ public interface Storage extends Iterable<StorageArea> {
    *
    * @return the paths that were removed or emptied
    */
-  List<String> free();
+  List<String> reclaim();
 
   /**
-   * Like {@link #free()}, and also removes the run directories, with their logs and outputs, of
+   * Like {@link #reclaim()}, and also removes the run directories, with their logs and outputs, of
    * jobs that ended more than {@code age} ago.
    */
-  List<String> free(Duration age);
+  List<String> reclaim(Duration age);
 }

@@ -64,7 +64,7 @@ public interface Sweep {
   /**
    * Removes the sweep's run directory, with all logs, checkpoints and output folders.
    *
-   * @throws ClusterException if a point has not ended
+   * @throws JobException if a point has not ended
    */
   void delete();
 }

@@ -1,5 +1,7 @@
 package dev.berth;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -32,7 +34,8 @@ public final class SweepSpec {
    * a point, before anything is submitted. Each job takes its point's name, and may have no key.
    */
   public static SweepSpec of(Grid grid, Function<Point, JobSpec> jobs) {
-    return new SweepSpec(grid, jobs, "sweep", null, OptionalInt.empty());
+    return new SweepSpec(
+        requireNonNull(grid), requireNonNull(jobs), "sweep", null, OptionalInt.empty());
   }
 
   /** Returns the grid. */

@@ -3,6 +3,7 @@ package dev.berth;
 import static dev.berth.Refusals.assertBadArgument;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.math.BigDecimal;
@@ -12,6 +13,11 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class GridTest {
+  @Test
+  void aStreamIsNotTakenForOneValue() {
+    assertThrows(IllegalArgumentException.class, () -> Grid.of("seed", IntStream.range(0, 5)));
+  }
+
   @Test
   void theLastNameVariesFastest() {
     Grid grid = Grid.of("lr", 1e-3, 1e-4).and("seed", List.of(1, 2));

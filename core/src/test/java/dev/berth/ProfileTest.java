@@ -3,6 +3,7 @@ package dev.berth;
 import static dev.berth.Refusals.assertBadArgument;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
@@ -20,6 +21,21 @@ import org.junit.jupiter.api.Test;
 
 class ProfileTest {
   private final Profile profile = Profile.ssh("login");
+
+  @Test
+  void printsNoPasswordThatAUrlHolds() {
+    Profile profile =
+        Profile.local().with("conda.installer", "https://me:hush@example.org/micromamba");
+    assertFalse(profile.toString().contains("hush"));
+  }
+
+  @Test
+  void refusesAWarningThatWouldNeverCome() {
+    Profile profile = Profile.local().with("defaults.time", "10m");
+    JobSpec warned = JobSpec.of(Berth.cpu(1), "true").warningTime(Duration.ofMinutes(20));
+    assertThrows(IllegalArgumentException.class, () -> Berth.preview(profile, warned.resumable()));
+    assertThrows(IllegalArgumentException.class, () -> Berth.preview(Profile.local(), warned));
+  }
 
   @Test
   void givesDefaultsUntilAKeyIsSetAndAfterItIsRemoved() {

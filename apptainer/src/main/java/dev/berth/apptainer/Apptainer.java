@@ -210,6 +210,7 @@ public final class Apptainer implements Layer {
 
   @Override
   public String toString() {
-    return "container " + source.name();
+    return "container "
+        + source.name().replaceAll("://[^/@\\s]+:[^/@\\s]*@(?=[^/]*/)", "://(secret)@");
   }
 }

@@ -49,7 +49,8 @@ final class Explainer {
   }
 
   private static Explanation held(JobStatus status) {
-    String mend = status.stuck() ? "Mend that, then release() it." : "It runs after release().";
+    String mend =
+        status.stuck() ? "Mend that, then call releaseHold()." : "It runs after releaseHold().";
     String reason = status.reason().replaceFirst("\\.$", "");
     return new Explanation("HTCondor holds the job: " + reason + ". " + mend, status.stuck());
   }

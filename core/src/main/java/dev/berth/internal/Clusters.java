@@ -25,7 +25,7 @@ public final class Clusters {
   public static Cluster connect(Profile profile, ConnectOptions options) {
     Schedulers schedulers = new Schedulers(options.schedulers());
     // A missing module is reported before a login costs a second factor.
-    profile.setting("scheduler").ifPresent(schedulers::named);
+    profile.scheduler().ifPresent(schedulers::named);
     List<String> names = profile.settingList("hosts");
     Function<String, Transport> ssh = SshTransports.byHost(profile, options.prompter());
     Hosts hosts =

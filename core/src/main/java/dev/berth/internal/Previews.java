@@ -63,12 +63,12 @@ public final class Previews {
   private record UnreachedSite(Profile profile) implements Site {
     @Override
     public String user() {
-      return profile.setting("user").orElse("$USER");
+      return profile.user().orElse("$USER");
     }
 
     @Override
     public String workDir() {
-      return expand(profile.setting("workDir").orElseThrow());
+      return expand(profile.workDir());
     }
 
     @Override

@@ -53,7 +53,7 @@ final class Schedulers {
         PUBLISHED.containsValue(name)
             ? "The module for the scheduler \"%s\" is missing. Add dev.berth:berth-%s to the program's dependencies; a shaded jar must merge META-INF/services."
                 .formatted(name, name)
-            : "There is no scheduler \"%s\". Name one of %s, or add yours with ConnectOptions.scheduler(...)."
+            : "There is no scheduler \"%s\". Name one of %s, or add yours with ConnectOptions.addScheduler(...)."
                 .formatted(
                     name,
                     Stream.concat(byName.keySet().stream(), PUBLISHED.values().stream())
@@ -64,7 +64,7 @@ final class Schedulers {
 
   /** Returns the scheduler that the profile names, or else the one that the host has. */
   Scheduler on(Host host) {
-    Scheduler scheduler = named(host.profile().setting("scheduler").orElseGet(() -> detect(host)));
+    Scheduler scheduler = named(host.profile().scheduler().orElseGet(() -> detect(host)));
     Optional<String> missing = scheduler.telltaleCommand().filter(command -> !host.has(command));
     if (missing.isPresent()) {
       throw new ClusterException(
@@ -78,11 +78,11 @@ final class Schedulers {
   Scheduler offline(Profile profile) {
     List<Scheduler> detectable =
         byName.values().stream().filter(known -> known.telltaleCommand().isPresent()).toList();
-    if (profile.setting("scheduler").isEmpty() && detectable.size() != 1) {
+    if (profile.scheduler().isEmpty() && detectable.size() != 1) {
       throw new ClusterException(
           "With no connection, the scheduler cannot be detected. Name it, as in profile.scheduler(\"slurm\").");
     }
-    return profile.setting("scheduler").map(this::named).orElseGet(() -> detectable.get(0));
+    return profile.scheduler().map(this::named).orElseGet(() -> detectable.get(0));
   }
 
   private String detect(Host host) {

@@ -15,8 +15,8 @@ public record NodeRow(
     String state,
     boolean takesJobs,
     List<String> partitions,
-    Map<String, Integer> freeGpus,
-    Map<String, Integer> totalGpus,
+    Map<String, Integer> freeGpusByModel,
+    Map<String, Integer> totalGpusByModel,
     int freeCpus,
     int totalCpus,
     long freeMemoryBytes,
@@ -26,13 +26,13 @@ public record NodeRow(
   /** Copies the collections and corrects the free amounts. */
   public NodeRow {
     partitions = List.copyOf(partitions);
-    totalGpus = Collections.unmodifiableMap(new LinkedHashMap<>(totalGpus));
+    totalGpusByModel = Collections.unmodifiableMap(new LinkedHashMap<>(totalGpusByModel));
     Map<String, Integer> free = new LinkedHashMap<>();
-    for (Map.Entry<String, Integer> model : totalGpus.entrySet()) {
-      int reported = freeGpus.getOrDefault(model.getKey(), 0);
+    for (Map.Entry<String, Integer> model : totalGpusByModel.entrySet()) {
+      int reported = freeGpusByModel.getOrDefault(model.getKey(), 0);
       free.put(model.getKey(), (int) usable(takesJobs, reported, model.getValue()));
     }
-    freeGpus = Collections.unmodifiableMap(free);
+    freeGpusByModel = Collections.unmodifiableMap(free);
     freeCpus = (int) usable(takesJobs, freeCpus, totalCpus);
     freeMemoryBytes = usable(takesJobs, freeMemoryBytes, totalMemoryBytes);
   }
@@ -44,9 +44,9 @@ public record NodeRow(
   @Override
   public String toString() {
     StringBuilder text = new StringBuilder(name + " (" + state + "): ");
-    totalGpus.forEach(
+    totalGpusByModel.forEach(
         (model, total) ->
-            text.append(freeGpus.getOrDefault(model, 0) + "/" + total + " " + model + ", "));
+            text.append(freeGpusByModel.getOrDefault(model, 0) + "/" + total + " " + model + ", "));
     return text
         + "%s/%s CPUs and %s/%s free"
             .formatted(

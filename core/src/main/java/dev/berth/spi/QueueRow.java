@@ -18,7 +18,7 @@ public record QueueRow(
     List<String> nodes,
     int gpus,
     Duration elapsed,
-    Optional<Duration> limit)
+    Optional<Duration> timeLimit)
     implements QueueEntry {
 
   private static final Pattern BERTH_NAME = Pattern.compile(".*\\.((?:\\d{8}-\\d{6}|key)-\\S+)");

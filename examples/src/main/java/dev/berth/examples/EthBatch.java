@@ -67,7 +67,7 @@ public final class EthBatch {
     job.await().orThrow();
     out.println(job.usage());
 
-    // free() on this table removes what Berth made and no job uses, and nothing else.
+    // reclaim() on this table removes what Berth made and no job uses, and nothing else.
     out.println(cluster.storage());
   }
 }

@@ -44,10 +44,10 @@ public final class GpuTop {
               .map(QueueEntry::user)
               .distinct()
               .collect(Collectors.joining(" "));
-      node.totalGpus()
+      node.totalGpusByModel()
           .forEach(
               (model, total) -> {
-                int free = node.freeGpus().getOrDefault(model, 0);
+                int free = node.freeGpusByModel().getOrDefault(model, 0);
                 String bar = "#".repeat(total - free) + ".".repeat(free);
                 screen.append("%-14s %-12s %-10s %s\n".formatted(node.name(), model, bar, holders));
               });

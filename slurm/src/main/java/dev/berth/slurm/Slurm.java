@@ -26,7 +26,7 @@ public final class Slurm {
   }
 
   /**
-   * Returns the scheduler for {@code ConnectOptions.scheduler}. It is needed only where {@code
+   * Returns the scheduler for {@code ConnectOptions.addScheduler}. It is needed only where {@code
    * ServiceLoader} cannot find it, as in a shaded jar that drops service files.
    */
   public static SchedulerProvider scheduler() {

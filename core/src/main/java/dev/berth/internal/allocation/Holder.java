@@ -55,7 +55,7 @@ final class Holder {
   }
 
   private static Duration idleTimeout(Site site) {
-    return site.profile().settingDuration("idleTimeout").orElseThrow();
+    return site.profile().idleTimeout();
   }
 
   /** Returns the seconds between the holder's looks at whether it is in use. */

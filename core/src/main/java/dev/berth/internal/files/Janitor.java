@@ -52,12 +52,12 @@ public final class Janitor {
     return new StorageTable(Survey.take(shell, PATIENCE), this);
   }
 
-  List<String> free(Duration age) {
+  List<String> reclaim(Duration age) {
     Stream<String> runs = engine.prune(age).stream().map(id -> shell.workDir() + "/runs/" + id);
-    return Stream.concat(runs, free().stream()).toList();
+    return Stream.concat(runs, reclaim().stream()).toList();
   }
 
-  List<String> free() {
+  List<String> reclaim() {
     List<LiveRun> live = engine.liveRuns();
     Optional<LiveRun> opaque = live.stream().filter(run -> !run.namesWhatItUses).findFirst();
     if (opaque.isPresent()) {

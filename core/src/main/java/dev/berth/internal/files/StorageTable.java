@@ -36,13 +36,13 @@ record StorageTable(List<StorageArea> areas, Janitor janitor) implements Storage
   }
 
   @Override
-  public List<String> free() {
-    return janitor.free();
+  public List<String> reclaim() {
+    return janitor.reclaim();
   }
 
   @Override
-  public List<String> free(Duration age) {
-    return janitor.free(age);
+  public List<String> reclaim(Duration age) {
+    return janitor.reclaim(age);
   }
 
   @Override

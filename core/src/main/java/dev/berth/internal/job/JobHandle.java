@@ -1,5 +1,7 @@
 package dev.berth.internal.job;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.Attempt;
 import dev.berth.Job;
 import dev.berth.JobException;
@@ -43,6 +45,11 @@ public final class JobHandle extends LiveOutput implements Job {
   @Override
   public String name() {
     return job.facts().name();
+  }
+
+  @Override
+  public boolean isAllocation() {
+    return job.facts().kind() == Kind.ALLOCATION;
   }
 
   @Override
@@ -91,7 +98,7 @@ public final class JobHandle extends LiveOutput implements Job {
   @Override
   public JobResult await(Duration timeout) {
     Reporter reporter = monitor.engine().reporter();
-    String subject = "job " + name();
+    String subject = "job " + (name().equals("job") ? id() : name());
     AtomicReference<String> shown = new AtomicReference<>("");
     try {
       monitor.await(
@@ -132,7 +139,7 @@ public final class JobHandle extends LiveOutput implements Job {
               + " cannot start: "
               + job.reason()
               + (job.state() == JobState.HELD
-                  ? ". It stays in the queue: mend that and release() it, or cancel() it."
+                  ? ". It stays in the queue: mend that and call releaseHold(), or cancel() it."
                   : ". It stays in the queue until you cancel() it; explain() says more."),
           null);
     }
@@ -161,6 +168,7 @@ public final class JobHandle extends LiveOutput implements Job {
 
   @Override
   public void onStateChange(Consumer<JobState> listener) {
+    requireNonNull(listener);
     AtomicReference<@Nullable JobState> told = new AtomicReference<>();
     job.observe(
         () -> {
@@ -185,7 +193,7 @@ public final class JobHandle extends LiveOutput implements Job {
   }
 
   @Override
-  public void release() {
+  public void releaseHold() {
     if (!job.state().isFinal() && job.batch().isPresent()) {
       Engine engine = monitor.engine();
       engine

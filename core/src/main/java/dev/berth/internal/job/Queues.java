@@ -57,7 +57,7 @@ public final class Queues {
         row.nodes(),
         row.gpus(),
         row.elapsed(),
-        row.limit());
+        row.timeLimit());
   }
 
   /** Cancels by the scheduler's id, which {@code @HOST} may follow. */

@@ -5,6 +5,7 @@ import dev.berth.Resources;
 import dev.berth.spi.Site;
 import dev.berth.spi.Submission.Mail;
 import dev.berth.spi.Submission.Resume;
+import dev.berth.spi.Units;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -32,11 +33,10 @@ public record JobShape(
   /** Returns a spec's shape under the site's rules, for a run called {@code name}. */
   public static JobShape of(Site site, JobSpec spec, String name) {
     Resources resources = SiteRules.apply(site.profile(), spec.resources(), false);
+    spec.warningTime().ifPresent(ahead -> checkWarning(ahead, spec, resources));
     Duration third = resources.time().map(time -> time.dividedBy(3)).orElse(USUAL_WARNING);
     Duration ahead =
-        spec.warningTime()
-            .filter(time -> resources.time().map(limit -> time.compareTo(limit) < 0).orElse(true))
-            .orElse(third.compareTo(USUAL_WARNING) < 0 ? third : USUAL_WARNING);
+        spec.warningTime().orElse(third.compareTo(USUAL_WARNING) < 0 ? third : USUAL_WARNING);
     return new JobShape(
         resources,
         spec.maxAttempts(),
@@ -48,5 +48,17 @@ public record JobShape(
             .or(() -> spec.mailOnFailure().map(address -> new Mail(address, true))),
         spec.logDirectory().map(path -> site.expand(path) + "/" + RunIds.plain(name, 100)),
         spec.after());
+  }
+
+  private static void checkWarning(Duration ahead, JobSpec spec, Resources resources) {
+    if (spec.maxAttempts() == 1) {
+      throw new IllegalArgumentException(
+          "Only a resumable job is warned. Add resumable(), or leave out warningTime(...).");
+    }
+    if (resources.time().filter(limit -> ahead.compareTo(limit) >= 0).isPresent()) {
+      throw new IllegalArgumentException(
+          "A warningTime of %s does not fit in the time limit of %s. Shorten it, or ask for more with time(...)."
+              .formatted(Units.format(ahead), Units.format(resources.time().get())));
+    }
   }
 }

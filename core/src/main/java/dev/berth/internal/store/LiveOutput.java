@@ -1,5 +1,7 @@
 package dev.berth.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.Log;
 import dev.berth.Output;
 import dev.berth.internal.store.LogSource.Fetch;
@@ -31,10 +33,12 @@ public abstract class LiveOutput implements Output {
 
   @Override
   public final CompletableFuture<Void> followAsync(Consumer<String> lines) {
+    requireNonNull(lines);
     return Threads.run(() -> follow(lines));
   }
 
   private void followRanges(Range firstOut, Range firstErr, Consumer<String> lines) {
+    requireNonNull(lines);
     LogSource source = source();
     source.beforeFollowing();
     LineSplitter outLines = new LineSplitter(lines);
@@ -94,6 +98,7 @@ public abstract class LiveOutput implements Output {
 
     @Override
     public CompletableFuture<Void> followAsync(long offset, Consumer<String> lines) {
+      requireNonNull(lines);
       long checked = range(offset, 0).from();
       return Threads.run(() -> follow(checked, lines));
     }

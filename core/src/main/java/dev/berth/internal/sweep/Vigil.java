@@ -94,7 +94,7 @@ final class Vigil implements AutoCloseable {
     } else if (lastHope.since().compareTo(BLOCKED_FOR_GOOD) > 0) {
       throw new JobException(
           ledger.spec().id(),
-          "%s cannot go on (%s). %s It stays in the queue until you release() what is held, or cancel() it."
+          "%s cannot go on (%s). %s It stays in the queue until you call releaseHold() on what is held, or cancel() it."
               .formatted(ledger.title(), ledger.tally(), obstacle.get()),
           null);
     }

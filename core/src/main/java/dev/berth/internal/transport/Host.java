@@ -39,7 +39,7 @@ public final class Host implements Shell {
     this.machine = facts.get(4);
     this.temporary = facts.get(5);
     this.tools = facts.subList(6, facts.size());
-    this.workDir = expand(profile.setting("workDir").orElseThrow());
+    this.workDir = expand(profile.workDir());
   }
 
   /**

@@ -23,31 +23,33 @@ public record NodeTable(List<NodeInfo> nodes) implements Availability {
 
   @Override
   public int freeGpus() {
-    return nodes.stream().mapToInt(node -> sum(node.freeGpus())).sum();
+    return nodes.stream().mapToInt(NodeInfo::freeGpus).sum();
   }
 
   @Override
   public int freeGpus(String model) {
-    return nodes.stream().mapToInt(node -> sum(node.freeGpus(), Optional.of(model))).sum();
+    return nodes.stream().mapToInt(node -> sum(node.freeGpusByModel(), Optional.of(model))).sum();
   }
 
   @Override
   public int totalGpus() {
-    return nodes.stream().mapToInt(node -> sum(node.totalGpus())).sum();
+    return nodes.stream().mapToInt(NodeInfo::totalGpus).sum();
   }
 
   @Override
   public NodeInfo bestNodeFor(Resources wanted) {
     Predicate<NodeInfo> hasRoom =
-        node -> holds(wanted, node.freeGpus(), node.freeCpus(), node.freeMemoryBytes());
+        node -> holds(wanted, node.freeGpusByModel(), node.freeCpus(), node.freeMemoryBytes());
     return nodes.stream()
         .filter(NodeInfo::takesJobs)
         .filter(node -> wanted.node().map(node.name()::equals).orElse(true))
         .filter(node -> wanted.partition().map(names -> isIn(node, names)).orElse(true))
-        .filter(node -> holds(wanted, node.totalGpus(), node.totalCpus(), node.totalMemoryBytes()))
+        .filter(
+            node ->
+                holds(wanted, node.totalGpusByModel(), node.totalCpus(), node.totalMemoryBytes()))
         .max(
             Comparator.comparing(hasRoom::test)
-                .thenComparingInt(node -> sum(node.freeGpus(), wanted.gpuModel()))
+                .thenComparingInt(node -> sum(node.freeGpusByModel(), wanted.gpuModel()))
                 .thenComparingLong(NodeInfo::freeMemoryBytes))
         .orElseThrow(
             () ->
@@ -75,11 +77,11 @@ public record NodeTable(List<NodeInfo> nodes) implements Availability {
   public String toString() {
     TextTable table = TextTable.of("NODE", "STATE", "GPU", "FREE", "CPUS", "MEMORY");
     for (NodeInfo node : nodes) {
-      boolean none = node.totalGpus().isEmpty();
+      boolean none = node.totalGpusByModel().isEmpty();
       table.row(
           node.name(),
           node.state(),
-          none ? "-" : String.join(",", node.totalGpus().keySet()),
+          none ? "-" : String.join(",", node.totalGpusByModel().keySet()),
           none ? "-" : freeOfTotal(node),
           node.freeCpus() + "/" + node.totalCpus(),
           Units.formatBytes(node.freeMemoryBytes())
@@ -90,13 +92,11 @@ public record NodeTable(List<NodeInfo> nodes) implements Availability {
   }
 
   private static String freeOfTotal(NodeInfo node) {
-    return node.totalGpus().entrySet().stream()
-        .map(total -> node.freeGpus().getOrDefault(total.getKey(), 0) + "/" + total.getValue())
+    return node.totalGpusByModel().entrySet().stream()
+        .map(
+            total ->
+                node.freeGpusByModel().getOrDefault(total.getKey(), 0) + "/" + total.getValue())
         .collect(Collectors.joining(","));
-  }
-
-  private static int sum(Map<String, Integer> byModel) {
-    return sum(byModel, Optional.empty());
   }
 
   private static int sum(Map<String, Integer> byModel, Optional<String> only) {

@@ -38,7 +38,7 @@ public record QueueTable(List<QueueEntry> entries) implements QueueSnapshot {
           entry.state(),
           entry.gpus(),
           Units.format(entry.elapsed())
-              + entry.limit().map(limit -> "/" + Units.format(limit)).orElse(""),
+              + entry.timeLimit().map(limit -> "/" + Units.format(limit)).orElse(""),
           nodes(entry.nodes()),
           entry.reason());
     }

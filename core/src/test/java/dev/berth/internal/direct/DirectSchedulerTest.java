@@ -81,7 +81,7 @@ class DirectSchedulerTest {
     box.ending(none);
     assertEquals("waiting for free GPUs", box.live(waiting).get(0).reason());
     NodeRow node = box.direct.availability(box.host).get(0);
-    assertEquals(Map.of("a100-sxm4-40gb", 0, "geforce-rtx-3090", 1), node.freeGpus());
+    assertEquals(Map.of("a100-sxm4-40gb", 0, "geforce-rtx-3090", 1), node.freeGpusByModel());
     assertEquals(1, node.freeCpus());
     assertEquals(2, box.direct.queue(box.host, false).size());
     open(a100s);

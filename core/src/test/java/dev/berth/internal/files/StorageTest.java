@@ -125,7 +125,7 @@ class StorageTest extends LocalFilesFixture implements Janitor.Engine {
     put(work(), "runs/3/command.sh", work() + "/envs/ended" + HASH);
     live.addAll(List.of(new LiveRun("1", true), new LiveRun("2", true), new LiveRun("4", false)));
     Storage storage = storage(Profile.local());
-    assertEquals(List.of(), storage.free());
+    assertEquals(List.of(), storage.reclaim());
     assertTrue(news.get(0).message().contains("4 may use any"));
 
     live.remove(2);
@@ -135,7 +135,7 @@ class StorageTest extends LocalFilesFixture implements Janitor.Engine {
             work() + "/envs/ended" + HASH,
             work() + "/envs/dead" + HASH,
             work() + "/images/image" + HASH),
-        Set.copyOf(storage.free(Duration.ZERO)));
+        Set.copyOf(storage.reclaim(Duration.ZERO)));
     assertEquals(
         List.of(
             ".scripts",
@@ -164,7 +164,7 @@ class StorageTest extends LocalFilesFixture implements Janitor.Engine {
     put(work(), "code/my-own/file", "");
     live.add(new LiveRun("1", true));
 
-    assertEquals(List.of(snapshots.get(0).toString()), storage(Profile.local()).free());
+    assertEquals(List.of(snapshots.get(0).toString()), storage(Profile.local()).reclaim());
     assertEquals(snapshots.subList(1, 5), snapshots.stream().filter(Files::exists).toList());
     assertEquals(5, names(snapshots.get(0).getParent()).size());
     assertTrue(Files.exists(work().resolve("code/my-own/file")));
@@ -189,9 +189,9 @@ class StorageTest extends LocalFilesFixture implements Janitor.Engine {
                 .with("caches.LOGS", remote + "/tmp/logs")
                 .with("caches.TORCH_HOME", remote + "/torch"));
     live.add(new LiveRun("1", true));
-    assertEquals(List.of(), storage.free());
+    assertEquals(List.of(), storage.reclaim());
     live.clear();
-    assertEquals(List.of(remote + "/hf/hub", remote + "/pip"), storage.free());
+    assertEquals(List.of(remote + "/hf/hub", remote + "/pip"), storage.reclaim());
     assertEquals(List.of(".berth-made"), names(remote.resolve("pip")));
     assertFalse(Files.exists(remote.resolve("hf/hub/file")));
     for (String folder : List.of("checkpoints", "hf", "tmp/logs", "torch")) {

@@ -14,7 +14,7 @@ final class Reasons {
 
   private static final String ASK_LESS =
       "Cancel it and ask for less, or use another partition or QOS.";
-  private static final String RELEASE = "Release it with job.release(), or cancel it.";
+  private static final String RELEASE = "Release it with job.releaseHold(), or cancel it.";
 
   // The first match counts.
   private static final List<Meaning> MEANINGS =

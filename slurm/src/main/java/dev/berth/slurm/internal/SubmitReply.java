@@ -128,7 +128,8 @@ final class SubmitReply {
   private static String hardware(List<NodeRow> nodes) {
     Map<String, Integer> most = new TreeMap<>();
     nodes.forEach(
-        node -> node.totalGpus().forEach((model, count) -> most.merge(model, count, Math::max)));
+        node ->
+            node.totalGpusByModel().forEach((model, count) -> most.merge(model, count, Math::max)));
     List<String> models = new ArrayList<>();
     most.forEach((model, count) -> models.add(model + " (up to " + count + " a node)"));
     return "%s Nodes: %d, with at most %d CPUs and %s of memory each."

@@ -55,7 +55,7 @@ class SiteTest {
             Map.of("t4", 0),
             Map.of(),
             Map.of("v100", 1)),
-        nodes.stream().skip(1).map(NodeRow::freeGpus).toList());
+        nodes.stream().skip(1).map(NodeRow::freeGpusByModel).toList());
     assertEquals(0, nodes.get(4).freeCpus());
   }
 

@@ -32,7 +32,7 @@ public abstract class QueueContract extends Contract {
 
     awaitState(job, HELD);
     assertMentions(job.explain(), "release");
-    job.release();
+    job.releaseHold();
 
     assertEquals("ran\n", assertEnds(SUCCEEDED, job).stdout());
   }

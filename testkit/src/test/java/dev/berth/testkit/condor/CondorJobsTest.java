@@ -132,7 +132,7 @@ class CondorJobsTest extends PoolTestBase {
     NodeInfo node = cluster().availability().nodes().get(1);
     assertEquals(
         List.of("gpu02", "mixed", Map.of("rtx6000", 2)),
-        List.of(node.name(), node.state(), node.totalGpus()));
+        List.of(node.name(), node.state(), node.totalGpusByModel()));
     assertTrue(node.totalMemoryBytes() - node.freeMemoryBytes() >= 90L << 30, node::toString);
     assertEquals(
         List.of(Optional.of(running.id())),
@@ -195,14 +195,14 @@ class CondorJobsTest extends PoolTestBase {
         assertThrows(JobException.class, () -> held.await(PATIENCE)).getMessage(),
         "in.1",
         "Permission denied",
-        "release()");
+        "releaseHold()");
     assertEquals(HELD, connect(fixture().profile()).job(held.id()).state());
     QueueEntry entry = cluster().queue().entries().get(0);
     assertEquals(List.of(held.schedulerId(), HELD), List.of(entry.schedulerId(), entry.state()));
     assertMentions(entry.reason(), "in.1");
 
     fixture().exec("chmod 600 in.1");
-    held.release();
+    held.releaseHold();
 
     assertEquals("b\n", assertEnds(SUCCEEDED, held).stdout());
     assertEquals("b\n", assertEnds(SUCCEEDED, next).stdout());

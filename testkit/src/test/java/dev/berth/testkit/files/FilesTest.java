@@ -171,17 +171,17 @@ class FilesTest {
       Storage storage = cluster.storage();
       assertTrue(storage.area("home").orElseThrow().freeBytes().orElseThrow() > 0);
       assertTrue(storage.area("code").orElseThrow().usedBytes().orElseThrow() > weights.length);
-      assertEquals(List.of(unused), storage.free());
+      assertEquals(List.of(unused), storage.reclaim());
       cluster.files().write("open", "");
       assertEquals("one\n", job.await().stdout());
       assertEquals("swept\n", sweep.jobs().get(0).await().stdout());
 
       try (Allocation node = cluster.request(cpu(1).time("10m"))) {
-        assertEquals(List.of(), storage.free());
+        assertEquals(List.of(), storage.reclaim());
         node.release();
         node.job().await();
       }
-      List<String> freed = storage.free(Duration.ZERO);
+      List<String> freed = storage.reclaim(Duration.ZERO);
       assertTrue(
           freed.contains(code) && freed.stream().anyMatch(path -> path.contains("/envs/venv-")),
           freed.toString());

@@ -53,7 +53,7 @@ final class SweepAtScale {
       }
       System.out.println("held " + sweep.counts().get(JobState.HELD));
       Job last = sweep.jobs().get(points - 1);
-      last.release();
+      last.releaseHold();
       System.out.println("last " + last.await(PATIENCE).stdout().strip());
       System.out.println("rows " + sweep.toString().lines().count());
       lap("watch");

@@ -68,7 +68,7 @@ class ViewsTest {
       assertEquals(2, queue.entries().size(), queue::toString);
       assertEquals(user.user(), first.user());
       assertEquals(shared ? 1 : 0, first.gpus());
-      assertEquals(Optional.of(Duration.ofMinutes(10)), first.limit());
+      assertEquals(Optional.of(Duration.ofMinutes(10)), first.timeLimit());
       assertEquals(JobState.PENDING, entry(queue, waiting).state());
       assertFalse(entry(queue, waiting).reason().isEmpty());
       assertShowsTheNodeAsUsed(viewer, first, shared);
@@ -119,7 +119,7 @@ class ViewsTest {
                 assertEquals(
                     Set.of("a100", "rtx6000"),
                     free.nodes().stream()
-                        .flatMap(n -> n.totalGpus().keySet().stream())
+                        .flatMap(n -> n.totalGpusByModel().keySet().stream())
                         .map(model -> model.split("-", 2)[0])
                         .collect(Collectors.toSet()));
               }

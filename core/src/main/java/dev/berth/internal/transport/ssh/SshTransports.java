@@ -34,7 +34,7 @@ public final class SshTransports {
     Target target =
         new Target(
             named.alias(),
-            profile.setting("user").map(Target::checkUser).orElse(named.user()),
+            profile.user().map(Target::checkUser).orElse(named.user()),
             profile.setting("port").map(Target::parsePort).orElse(named.port()),
             profile.setting("sshConfig").map(SshTransports::file).orElse(null),
             profile.setting("identityFile").map(name -> file(name).toString()).orElse(null),
