@@ -48,7 +48,7 @@ class AllocationCostTest {
         Allocation node = cluster.allocate(cpu(1).time("1h"))) {
       runCommands(node, 20);
       List<String> hosts = List.of("login", node.host());
-      List<Held> before = hosts.stream().map(this::least).toList();
+      List<Held> before = hosts.stream().map(this::typical).toList();
 
       runCommands(node, COMMANDS);
 
@@ -63,7 +63,7 @@ class AllocationCostTest {
                   assertTrue(now.isWithin(earlier), host + " had " + earlier + ", and has " + now);
                 });
         System.out.println(
-            host + " after " + COMMANDS + " commands: " + least(host) + ", from " + earlier);
+            host + " after " + COMMANDS + " commands: " + typical(host) + ", from " + earlier);
       }
       node.close();
       Awaitility.await()
@@ -107,12 +107,13 @@ class AllocationCostTest {
     }
   }
 
-  /** A look may catch a request under way. */
-  private Held least(String host) {
+  /** One look may catch a request under way, or miss a process that is just being replaced. */
+  private Held typical(String host) {
     return Stream.generate(() -> held(host))
-        .limit(3)
-        .min(Comparator.comparingInt(Held::descriptors))
-        .orElseThrow();
+        .limit(5)
+        .sorted(Comparator.comparingInt(Held::descriptors))
+        .toList()
+        .get(2);
   }
 
   private Held held(String host) {
