@@ -6,5 +6,5 @@ module dev.berth.condor {
   exports dev.berth.condor;
 
   provides dev.berth.spi.Scheduler with
-      dev.berth.condor.CondorScheduler;
+      dev.berth.condor.internal.CondorScheduler;
 }

@@ -1,0 +1,92 @@
+package dev.berth.condor.internal;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.berth.JobState;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** What HTCondor's holds, removals and exits mean. The queue and the event log share it. */
+final class Endings {
+  static final String OVER_TIME = "stopped by HTCondor, well past its time limit";
+  static final String NOT_RESUMABLE = "evicted from its machine, and not resumable";
+  static final String CANCELLED_UNMADE = "cancelled before it entered the queue";
+
+  private static final String AFTER_HOLD = "removed after a hold with code ";
+  private static final Pattern REMOVED_AFTER_HOLD =
+      Pattern.compile(AFTER_HOLD + "(\\d{1,4}): (.*)", Pattern.DOTALL);
+  private static final Set<Integer> BY_USER = Set.of(1, 15);
+  private static final int SPOOLING = 16;
+
+  // The job could not start its program, open its output or input, or enter its folder.
+  private static final Set<Integer> FILE_HOLDS = Set.of(6, 7, 8, 14);
+  private static final String SHARE_FILES = "; check that the path is on a shared file system";
+  // Sites enforce their limits with policies, whose holds differ only in their words.
+  private static final List<Integer> POLICY_OR_RESOURCES = List.of(3, 21, 26, 34);
+  private static final List<Integer> DURATION = List.of(46, 47);
+  private static final String MEMORY_WORDS = "memory|ResidentSetSize";
+  private static final String TIME_WORDS = "(wall|run|execute|execution|clock).?time|time.?limit";
+  private static final Pattern MEMORY = Pattern.compile(MEMORY_WORDS, Pattern.CASE_INSENSITIVE);
+  private static final Pattern TIME = Pattern.compile(TIME_WORDS, Pattern.CASE_INSENSITIVE);
+
+  /** The ClassAd test for the holds that {@link #held} reads as an ending. */
+  static final String IS_HELD_FOR_GOOD =
+      "JobStatus == 5 && (%s || (%s && regexp(\"%s|%s\", HoldReason, \"i\")))"
+          .formatted(hasCode(DURATION), hasCode(POLICY_OR_RESOURCES), MEMORY_WORDS, TIME_WORDS);
+
+  /** The ClassAd expression for a reason from which {@link #removed} recovers the hold. */
+  static final String REASON_AFTER_HOLD =
+      "strcat(\"" + AFTER_HOLD + "\", HoldReasonCode, \": \", HoldReason)";
+
+  private Endings() {}
+
+  private static String hasCode(List<Integer> codes) {
+    return codes.stream()
+        .map(String::valueOf)
+        .collect(joining(", ", "member(HoldReasonCode, {", "})"));
+  }
+
+  static Standing held(int code, String reason) {
+    boolean policy = POLICY_OR_RESOURCES.contains(code);
+    if (policy && MEMORY.matcher(reason).find()) {
+      return Standing.of(JobState.OUT_OF_MEMORY, reason);
+    }
+    if (DURATION.contains(code) || (policy && TIME.matcher(reason).find())) {
+      return Standing.of(JobState.TIMED_OUT, reason);
+    }
+    if (code == SPOOLING) {
+      return Standing.of(JobState.PENDING, reason);
+    }
+    boolean byUser = BY_USER.contains(code);
+    String words = byUser && reason.endsWith("unspecified") ? "via condor_hold" : reason;
+    String hint = FILE_HOLDS.contains(code) ? SHARE_FILES : "";
+    return new Standing(JobState.HELD, words + hint, OptionalInt.empty(), !byUser);
+  }
+
+  static Standing removed(String reason) {
+    Matcher hold = REMOVED_AFTER_HOLD.matcher(reason);
+    if (hold.matches()) {
+      Standing held = held(Integer.parseInt(hold.group(1)), hold.group(2));
+      if (held.state().isFinal()) {
+        return held;
+      }
+    }
+    if (reason.startsWith(OVER_TIME)) {
+      return Standing.of(JobState.TIMED_OUT, reason);
+    }
+    return Standing.of(
+        reason.startsWith(NOT_RESUMABLE) ? JobState.PREEMPTED : JobState.CANCELLED, reason);
+  }
+
+  static Standing exited(int code) {
+    JobState state = code == 0 ? JobState.SUCCEEDED : JobState.FAILED;
+    return new Standing(state, "", OptionalInt.of(code), false);
+  }
+
+  static Standing killed(int signal) {
+    return Standing.of(JobState.FAILED, "killed by signal " + signal);
+  }
+}

@@ -1,0 +1,141 @@
+package dev.berth.condor.internal;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads the complete events in a piece of an event log: classic, XML or JSON, even mixed. */
+final class EventParser {
+  // The date is skipped, because its form and zone vary. Events are in the order of the file.
+  private static final Pattern HEADER =
+      Pattern.compile("(\\d{3}) \\((\\d{1,9})\\.(-?\\d{1,9})\\.\\d+\\) (.*)", Pattern.DOTALL);
+  private static final Pattern XML_ATTRIBUTE =
+      Pattern.compile("<a n=\"(\\w+)\">\\s*(?:<b v=\"(.)\"/>|<[sir]>([^<]*)</)");
+  private static final Pattern JSON_ATTRIBUTE =
+      Pattern.compile("(?m)^ {0,4}\"(\\w+)\": ?(?:\"(.*)\"|([\\w.+-]+)),?$");
+  private static final Pattern JSON_ESCAPE = Pattern.compile("\\\\(?:u(\\p{XDigit}{4})|(.))");
+  private static final Map<String, Pattern> CLASSIC_DETAILS =
+      Map.of(
+          "ReturnValue", Pattern.compile("Normal termination \\(return value (\\d+)"),
+          "TerminatedBySignal", Pattern.compile("Abnormal termination \\(signal (\\d+)"),
+          "HoldReasonCode", Pattern.compile("(?m)^Code (\\d+) Subcode"),
+          "SlotName", Pattern.compile("(?m)^SlotName: (\\S+)"));
+
+  /**
+   * What a piece held.
+   *
+   * @param consumed how many characters need not be read again
+   */
+  record Parsed(List<Event> events, int consumed) {}
+
+  private EventParser() {}
+
+  /** Reads text that has one character for each byte, and may start and end anywhere. */
+  static Parsed parse(String text) {
+    List<Event> events = new ArrayList<>();
+    List<String> open = new ArrayList<>();
+    int consumed = 0;
+    int start = 0;
+    for (int end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', start)) {
+      String line = new String(text.substring(start, end).getBytes(ISO_8859_1), UTF_8);
+      line = line.stripTrailing();
+      start = end + 1;
+      if (line.equals("<c>") || line.equals("{") || HEADER.matcher(line).matches()) {
+        // An event that a full disk cut short is dropped when the next one begins.
+        open.clear();
+        open.add(line);
+      } else if (!open.isEmpty() && line.equals(closerOf(open.get(0)))) {
+        events.add(event(open));
+        open.clear();
+      } else if (!open.isEmpty()) {
+        open.add(line);
+      }
+      if (open.isEmpty()) {
+        consumed = start;
+      }
+    }
+    return new Parsed(events, consumed);
+  }
+
+  private static String closerOf(String opener) {
+    return switch (opener) {
+      case "<c>" -> "</c>";
+      case "{" -> "}";
+      default -> "...";
+    };
+  }
+
+  private static Event event(List<String> lines) {
+    Matcher header = HEADER.matcher(lines.get(0));
+    if (header.matches()) {
+      return classic(header, lines.stream().skip(1).map(String::strip).toList());
+    }
+    String text = String.join("\n", lines);
+    Ad ad = new Ad(text.startsWith("{") ? json(text) : xml(text));
+    int type = (int) ad.amount("EventTypeNumber").orElse(-1);
+    return new Event(type, ad.number("Cluster"), (int) ad.amount("Proc").orElse(-1), ad);
+  }
+
+  private static Event classic(Matcher header, List<String> body) {
+    String text = String.join("\n", body);
+    Map<String, String> details = new HashMap<>();
+    CLASSIC_DETAILS.forEach(
+        (name, pattern) ->
+            pattern.matcher(text).results().forEach(found -> details.put(name, found.group(1))));
+    for (String name : List.of("Reason", "HoldReason", "Message")) {
+      details.put(name, body.isEmpty() ? "" : body.get(0));
+    }
+    details.put("ExecuteHost", header.group(4));
+    details.put("TerminatedNormally", String.valueOf(details.containsKey("ReturnValue")));
+    details.put("TerminatedAndRequeued", String.valueOf(text.contains("and was requeued")));
+    return new Event(
+        Integer.parseInt(header.group(1)),
+        Integer.parseInt(header.group(2)),
+        Integer.parseInt(header.group(3)),
+        new Ad(details));
+  }
+
+  private static Map<String, String> xml(String text) {
+    Map<String, String> values = new HashMap<>();
+    for (Matcher found = XML_ATTRIBUTE.matcher(text); found.find(); ) {
+      String value =
+          found.group(2) != null
+              ? String.valueOf(found.group(2).equals("t"))
+              : found
+                  .group(3)
+                  .replace("&lt;", "<")
+                  .replace("&gt;", ">")
+                  .replace("&quot;", "\"")
+                  .replace("&apos;", "'")
+                  .replace("&amp;", "&");
+      values.putIfAbsent(found.group(1), value);
+    }
+    return values;
+  }
+
+  private static Map<String, String> json(String text) {
+    Map<String, String> values = new HashMap<>();
+    for (Matcher found = JSON_ATTRIBUTE.matcher(text); found.find(); ) {
+      String value =
+          found.group(2) == null
+              ? found.group(3)
+              : JSON_ESCAPE.matcher(found.group(2)).replaceAll(EventParser::unescaped);
+      values.putIfAbsent(found.group(1), value);
+    }
+    return values;
+  }
+
+  private static String unescaped(MatchResult escape) {
+    if (escape.group(1) != null) {
+      return Matcher.quoteReplacement(Character.toString(Integer.parseInt(escape.group(1), 16)));
+    }
+    return "bfnrt".contains(escape.group(2)) ? " " : Matcher.quoteReplacement(escape.group(2));
+  }
+}

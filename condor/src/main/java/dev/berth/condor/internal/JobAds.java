@@ -1,0 +1,81 @@
+package dev.berth.condor.internal;
+
+import dev.berth.JobState;
+import dev.berth.spi.JobStatus;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Reads a job's state from its ad in the queue or the history. */
+final class JobAds {
+  static final List<String> ATTRIBUTES =
+      List.of(
+          "ClusterId",
+          "ProcId",
+          "JobStatus",
+          "LastJobStatus",
+          "ExitCode",
+          "ExitBySignal",
+          "ExitSignal",
+          "HoldReasonCode",
+          "BerthName",
+          "BerthWaiting",
+          "RemoteHost",
+          "LastRemoteHost",
+          "RemoveReason",
+          "HoldReason");
+  static final Columns COLUMNS = new Columns(ATTRIBUTES);
+  static final String WAITS_FOR_OTHERS = "waiting for the jobs that it depends on";
+
+  private static final int IDLE = 1;
+  private static final int RUNNING = 2;
+  private static final int REMOVED = 3;
+  private static final int COMPLETED = 4;
+  private static final int HELD = 5;
+  private static final int SUSPENDED = 7;
+
+  private JobAds() {}
+
+  /** Returns the standard columns and more. */
+  static Columns columnsWith(String... more) {
+    return new Columns(Stream.concat(ATTRIBUTES.stream(), Stream.of(more)).toList());
+  }
+
+  /** Reads a job in the queue, where a removed job stays while its processes are stopped. */
+  static JobStatus queued(Ad ad) {
+    boolean stopping = ad.number("JobStatus") == REMOVED && ad.number("LastJobStatus") == RUNNING;
+    return status(ad, stopping ? Standing.of(JobState.RUNNING, "being removed") : standing(ad));
+  }
+
+  static JobStatus departed(Ad ad) {
+    return status(ad, standing(ad));
+  }
+
+  private static JobStatus status(Ad ad, Standing standing) {
+    String slot = ad.text("RemoteHost");
+    if (slot.isEmpty() && standing.state().isFinal()) {
+      slot = ad.text("LastRemoteHost");
+    }
+    return standing.status(ad.text("BerthName"), ad.number("ClusterId"), ad.index(), machine(slot));
+  }
+
+  /** Returns the machine of a slot such as {@code slot1_2@gpu01}. */
+  static String machine(String slot) {
+    return slot.substring(slot.lastIndexOf('@') + 1);
+  }
+
+  private static Standing standing(Ad ad) {
+    return switch (ad.number("JobStatus")) {
+      case IDLE ->
+          Standing.of(
+              JobState.PENDING, ad.is("BerthWaiting") ? WAITS_FOR_OTHERS : "waiting for a machine");
+      case REMOVED -> Endings.removed(ad.text("RemoveReason"));
+      case COMPLETED ->
+          ad.is("ExitBySignal")
+              ? Endings.killed(ad.number("ExitSignal"))
+              : Endings.exited(ad.number("ExitCode"));
+      case HELD -> Endings.held(ad.number("HoldReasonCode"), ad.text("HoldReason"));
+      case SUSPENDED -> Standing.of(JobState.SUSPENDED, "suspended by its machine");
+      default -> Standing.of(JobState.RUNNING, "");
+    };
+  }
+}

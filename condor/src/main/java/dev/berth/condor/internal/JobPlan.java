@@ -1,0 +1,172 @@
+package dev.berth.condor.internal;
+
+import dev.berth.ClusterException;
+import dev.berth.Resources;
+import dev.berth.spi.Sh;
+import dev.berth.spi.Site;
+import dev.berth.spi.Submission;
+import dev.berth.spi.SubmitPlan;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Writes the files that put a submission in HTCondor's queue. */
+final class JobPlan {
+  private static final long MEBIBYTE = 1 << 20;
+  private static final int REQUEUE_SIGNAL = 14;
+  // The wrapper stops a job on time. HTCondor steps in only if the wrapper is stuck.
+  private static final Duration BACKSTOP_DELAY = Duration.ofMinutes(10);
+
+  private final Site site;
+  private final Submission submission;
+  private final Resources resources;
+  private final Options options;
+
+  private JobPlan(Site site, Submission submission) {
+    this.site = site;
+    this.submission = submission;
+    this.resources = submission.resources();
+    this.options = new Options(site.profile(), resources);
+  }
+
+  static SubmitPlan of(Site site, Submission submission) {
+    if (submission.resources().nodes() > 1) {
+      throw new ClusterException(
+          ("HTCondor gives a job one node, and this asks for %d: several need its parallel"
+                  + " universe, which takes machines set aside for it. Ask for one node, or split"
+                  + " the work into several jobs.")
+              .formatted(submission.resources().nodes()));
+    }
+    return new JobPlan(site, submission).plan();
+  }
+
+  private SubmitPlan plan() {
+    Map<String, String> files = new LinkedHashMap<>();
+    files.put("job.sub", submitFile());
+    files.put("job.sh", Scripts.JOB.text() + submission.body() + "\n");
+    files.put("enter.sh", Scripts.ENTER.text());
+    files.put("enqueue.sh", Scripts.ENQUEUE.text());
+    if (isFactory()) {
+      files.put("factory", "HTCondor makes these jobs a few at a time.\n");
+    }
+    if (!submission.after().isEmpty()) {
+      files.putAll(GatePlan.files(site, submission, options));
+    }
+    return new SubmitPlan(
+        files,
+        Sh.join("bash", "enqueue.sh", site.workDir() + "/condor-shared.", CondorEventLog.of(site)));
+  }
+
+  private int size() {
+    return submission.arraySize().orElse(1);
+  }
+
+  private boolean isFactory() {
+    return submission.maxParallel().orElse(size()) < size();
+  }
+
+  private String submitFile() {
+    String log = submission.arraySize().isPresent() ? "scheduler.$(Process).log" : "scheduler.log";
+    SubmitFile file =
+        new SubmitFile()
+            .set("universe", "vanilla")
+            .set("batch_name", submission.jobName())
+            .set("+BerthName", ClassAds.string(submission.jobName()))
+            .set("initialdir", submission.directory())
+            .set("executable", "/bin/bash")
+            .setWithMacros("arguments", "job.sh $(Cluster).$(Process)")
+            .set("should_transfer_files", "NO")
+            .set("transfer_executable", false)
+            .setWithMacros("output", log)
+            .setWithMacros("error", log)
+            .set("log", CondorEventLog.OWN_LOG)
+            .set("dagman_log", CondorEventLog.of(site))
+            .set("+DAGManNodesMask", ClassAds.string(CondorEventLog.WANTED_EVENTS));
+    writeResources(file);
+    writePlacement(file);
+    writePolicy(file);
+    file.set("notification", "Never");
+    submission
+        .mail()
+        .ifPresent(
+            mail ->
+                file.set("notification", mail.onlyOnFailure() ? "Error" : "Complete")
+                    .set("notify_user", mail.address()));
+    if (isFactory()) {
+      file.set("max_materialize", submission.maxParallel().getAsInt());
+    }
+    options.writeTo(file);
+    return file.queue(size());
+  }
+
+  private void writeResources(SubmitFile file) {
+    file.set("request_cpus", resources.cpus().orElse(1));
+    if (resources.gpus() > 0) {
+      file.set("request_gpus", resources.gpus());
+    }
+    resources
+        .memoryBytes()
+        .ifPresent(bytes -> file.set("request_memory", ((bytes - 1) / MEBIBYTE + 1) + "M"));
+    resources.account().ifPresent(account -> file.set("accounting_group", account));
+    resources.time().ifPresent(limit -> file.set("+BerthTimeLimit", limit.toSeconds()));
+  }
+
+  private void writePlacement(SubmitFile file) {
+    List<String> needs = new ArrayList<>(options.expressions("requirements"));
+    resources.gpuModel().ifPresent(name -> needs.add(GpuModels.requirement(site.profile(), name)));
+    resources.node().map(JobPlan::isMachine).ifPresent(needs::add);
+    resources.constraint().ifPresent(needs::add);
+    if (!submission.after().isEmpty()) {
+      // Unlike a hold, this is not undone by condor_release, nor swept away by a site's policy.
+      file.set("+BerthWaiting", true);
+      needs.add("MY.BerthWaiting =!= true");
+    }
+    if (!needs.isEmpty()) {
+      file.set("requirements", ClassAds.joined("&&", needs));
+    }
+    if (!options.expressions("rank").isEmpty()) {
+      file.set("rank", ClassAds.joined("+", options.expressions("rank")));
+    }
+  }
+
+  private static String isMachine(String node) {
+    String name = node.contains(".") ? "TARGET.Machine" : "split(TARGET.Machine, \".\")[0]";
+    return name + " == " + ClassAds.string(node);
+  }
+
+  private void writePolicy(SubmitFile file) {
+    Map<String, String> reasonByTest = new LinkedHashMap<>();
+    reasonByTest.put(Endings.IS_HELD_FOR_GOOD, Endings.REASON_AFTER_HOLD);
+    resources
+        .time()
+        .map(limit -> limit.plus(BACKSTOP_DELAY).toSeconds())
+        .ifPresent(
+            seconds ->
+                reasonByTest.put(
+                    "JobStatus == 2 && time() - EnteredCurrentStatus > " + seconds,
+                    ClassAds.string(Endings.OVER_TIME)));
+    if (submission.resume().isPresent()) {
+      file.set("on_exit_remove", "ExitBySignal =!= true || ExitSignal =!= " + REQUEUE_SIGNAL);
+    } else {
+      // HTCondor reruns every job that it evicts, and this one would wait for a slot only to exit.
+      reasonByTest.put(
+          "JobStatus == 1 && NumJobStarts > 0", ClassAds.string(Endings.NOT_RESUMABLE));
+    }
+    if (isFactory()) {
+      reasonByTest.put(
+          "eval(strcat(\"MY.BerthCancel\", ProcId))", ClassAds.string(Endings.CANCELLED_UNMADE));
+    }
+    List<String> tests = new ArrayList<>();
+    StringBuilder reason = new StringBuilder();
+    reasonByTest.forEach(
+        (test, text) -> {
+          tests.add("(" + test + ") =?= true");
+          reason.append("(").append(test).append(") =?= true ? ").append(text).append(" : ");
+        });
+    tests.addAll(options.expressions("periodic_remove"));
+    file.set("periodic_remove", ClassAds.joined("||", tests));
+    file.set("+PeriodicRemoveReason", reason + "undefined");
+  }
+}

@@ -1,0 +1,56 @@
+package dev.berth.condor.internal;
+
+import dev.berth.JobState;
+import dev.berth.spi.JobStatus;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers one job's events into its attempts. */
+final class Timeline {
+  private final String jobName;
+  private final List<JobStatus> endings = new ArrayList<>();
+  private @Nullable JobStatus current;
+  private boolean running;
+  // HTCondor logs an eviction when it stops a job for any cause, and the cause just after it.
+  private boolean justInterrupted;
+  private String node = "";
+
+  Timeline(String jobName) {
+    this.jobName = jobName;
+  }
+
+  void add(Event event) {
+    Optional<Standing> standing = event.standing();
+    if (standing.isEmpty() || (current != null && current.state().isFinal())) {
+      return;
+    }
+    if (event.type() == Event.EXECUTING) {
+      node = event.node();
+    }
+    JobStatus status = status(standing.get(), event);
+    if (justInterrupted && status.state().isFinal()) {
+      JobStatus interrupted = endings.remove(endings.size() - 1);
+      status = status.state() == JobState.PREEMPTED ? interrupted : status;
+    }
+    Optional<Standing> interruption = event.interruption();
+    if (running && interruption.isPresent()) {
+      endings.add(status(interruption.get(), event));
+    }
+    justInterrupted = interruption.isPresent() && (running || justInterrupted);
+    running = status.state() == JobState.RUNNING || status.state() == JobState.SUSPENDED;
+    current = status;
+  }
+
+  private JobStatus status(Standing standing, Event event) {
+    String where = standing.state() == JobState.PENDING ? "" : node;
+    return standing.status(jobName, event.cluster(), event.index(), where);
+  }
+
+  /** Returns how each earlier attempt ended, and then where the job stands now. */
+  List<JobStatus> statuses() {
+    return Stream.concat(endings.stream(), Stream.ofNullable(current)).toList();
+  }
+}
