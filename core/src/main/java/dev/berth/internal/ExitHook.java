@@ -3,6 +3,7 @@ package dev.berth.internal;
 import dev.berth.internal.transport.Threads;
 import dev.berth.internal.transport.Waits;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,9 +22,10 @@ final class ExitHook {
   // On one of Berth's own threads nothing prompts, and a dead link cannot hold up the exit for
   // long.
   private static void run(Runnable giveBack) {
-    if (!Waits.isDoneWithin(Threads.run(giveBack), PATIENCE)) {
+    CompletableFuture<Void> given = Threads.run(giveBack);
+    if (!Waits.isDoneWithin(given, PATIENCE) || given.isCompletedExceptionally()) {
       LOG.warn(
-          "The cluster does not answer. Allocations that were not released end at their idle timeout.");
+          "The cluster is out of reach. Allocations that were not released end at their idle timeout.");
     }
   }
 

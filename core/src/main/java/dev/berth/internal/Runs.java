@@ -13,6 +13,7 @@ import dev.berth.internal.store.RunSpec;
 import dev.berth.internal.sweep.Sweeps;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -90,17 +91,18 @@ final class Runs implements Janitor.Engine {
   /** A run whose jobs cannot be listed counts as live, so that what it uses is kept. */
   @Override
   public List<LiveRun> liveRuns() {
-    return read(run -> true).entrySet().stream()
-        .filter(
-            run ->
-                run.getValue().isEmpty()
-                    || run.getValue().stream().anyMatch(job -> !job.state().isFinal()))
-        .map(Map.Entry::getKey)
-        .map(
-            run ->
-                new LiveRun(
-                    run.id(), run.kind() == RunSpec.Kind.JOB || run.kind() == RunSpec.Kind.SWEEP))
-        .toList();
+    List<LiveRun> live = new ArrayList<>();
+    read(Attachments.openAll(monitor.engine(), id -> live.add(new LiveRun(id, false))))
+        .forEach(
+            (run, jobs) -> {
+              if (jobs.isEmpty() || jobs.stream().anyMatch(job -> !job.state().isFinal())) {
+                live.add(
+                    new LiveRun(
+                        run.id(),
+                        run.kind() == RunSpec.Kind.JOB || run.kind() == RunSpec.Kind.SWEEP));
+              }
+            });
+    return live;
   }
 
   @Override
@@ -133,11 +135,13 @@ final class Runs implements Janitor.Engine {
   }
 
   private Map<RunSpec, List<JobTracker>> read(Predicate<Run> wanted) {
+    return read(Attachments.openAll(monitor.engine()).stream().filter(wanted).toList());
+  }
+
+  private Map<RunSpec, List<JobTracker>> read(List<Run> opened) {
     Map<RunSpec, List<JobTracker>> runs = new LinkedHashMap<>();
-    for (Run run : Attachments.openAll(monitor.engine())) {
-      if (wanted.test(run)) {
-        runs.put(run.spec(), isSweep(run) ? sweeps.jobs(run) : Attachments.jobs(monitor, run));
-      }
+    for (Run run : opened) {
+      runs.put(run.spec(), isSweep(run) ? sweeps.jobs(run) : Attachments.jobs(monitor, run));
     }
     Attachments.catchUp(
         monitor,

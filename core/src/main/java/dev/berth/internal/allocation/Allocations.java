@@ -10,6 +10,7 @@ import dev.berth.internal.job.Monitor;
 import dev.berth.internal.job.Plans.Draft;
 import dev.berth.internal.job.Submissions;
 import dev.berth.internal.store.RunSpec;
+import dev.berth.internal.store.RunStore;
 import dev.berth.internal.store.RunStore.Note;
 import dev.berth.internal.transport.Deadline;
 import dev.berth.internal.transport.Threads;
@@ -79,8 +80,25 @@ public final class Allocations {
       owned.add(job);
       job.observe(() -> job.ending().ifPresent(ending -> owned.remove(job)));
       return lease(job);
+    } catch (JobException outcomeUnknown) {
+      Threads.execute(() -> forestall(draft.spec().id()));
+      throw outcomeUnknown;
     } finally {
       countSubmits(-1);
+    }
+  }
+
+  /** Makes a holder that may have been queued leave as soon as it starts. */
+  private void forestall(String id) {
+    RunStore store = monitor.engine().store();
+    try {
+      store.putMarkers(
+          "cancelled",
+          List.of(
+              new Note(id, store.runs() + "/" + id, "by Berth, since its request was given up")));
+    } catch (ClusterException e) {
+      LOG.warn(
+          "Allocation {} may be queued, and then ends at its idle timeout: {}", id, e.getMessage());
     }
   }
 

@@ -177,7 +177,8 @@ public final class Lease {
         return;
       } catch (ConnectionException e) {
         checkNotOver();
-        if (e.kind() != ConnectionException.Kind.LOST) {
+        if (e.kind() != ConnectionException.Kind.LOST
+            || (deadline.passed() && !login().link().isUp())) {
           throw e;
         }
         if (deadline.passed()) {

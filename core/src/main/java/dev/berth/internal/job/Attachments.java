@@ -4,12 +4,13 @@ import dev.berth.ClusterException;
 import dev.berth.internal.store.RunIds;
 import dev.berth.internal.store.RunSpec;
 import dev.berth.internal.store.RunSpec.Kind;
-import dev.berth.internal.store.RunStore;
 import dev.berth.internal.store.RunStore.Stored;
 import dev.berth.internal.store.SpecJson;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,30 +25,39 @@ public final class Attachments {
 
   /** Reads the run directory that an id, also that of a sweep's point, belongs to. */
   public static Run open(Engine engine, String id) {
-    RunStore store = engine.store();
-    String run = RunIds.checked(id).split("\\.", -1)[0];
-    return store.describe(store.runs(), "spec.json", run).stream()
-        .map(Attachments::read)
-        .findFirst()
+    return find(engine, id)
         .orElseThrow(
             () ->
                 new ClusterException(
                     "There is no "
-                        + run
+                        + id.strip()
                         + " in "
-                        + store.runs()
+                        + engine.store().runs()
                         + " on "
                         + engine.hosts().primary().name()
                         + ". It was deleted or never submitted, or it belongs to a profile with another workDir."));
   }
 
+  static Optional<Run> find(Engine engine, String id) {
+    String run = RunIds.checked(id).split("\\.", -1)[0];
+    return engine.store().describe(engine.store().runs(), "spec.json", run).stream()
+        .map(Attachments::read)
+        .findFirst();
+  }
+
   /** Reads every run directory that this release can, oldest first. */
   public static List<Run> openAll(Engine engine) {
+    return openAll(engine, id -> {});
+  }
+
+  /** Like {@link #openAll(Engine)}, and passes on the id of each run that it cannot read. */
+  public static List<Run> openAll(Engine engine, Consumer<String> unreadable) {
     List<Run> runs = new ArrayList<>();
     for (Stored stored : engine.store().describe(engine.store().runs(), "spec.json")) {
       try {
         runs.add(read(stored));
       } catch (ClusterException e) {
+        unreadable.accept(stored.folder().substring(stored.folder().lastIndexOf('/') + 1));
         engine.reporter().notice("listing runs", String.valueOf(e.getMessage()));
       }
     }

@@ -40,8 +40,8 @@ public final class Cancellation {
               host -> byHost.computeIfAbsent(host, unused -> new ArrayList<>()).add(batch),
               () -> outOfReach.add(batch));
     }
-    byHost.forEach((host, batches) -> tell(engine, host, batches, all));
     try {
+      byHost.forEach((host, batches) -> tell(engine, host, batches, all));
       // These come last, so that waiting for their host does not hold up the others.
       outOfReach.forEach(batch -> insist(engine, batch, all));
     } finally {
@@ -99,6 +99,7 @@ public final class Cancellation {
   private static void followUp(
       Monitor monitor, List<JobTracker> jobs, Optional<ClusterException> unmarked) {
     jobs.forEach(JobTracker::forgetHearsay);
+    monitor.review(jobs);
     monitor.watch(jobs);
     if (unmarked.isPresent() && jobs.stream().anyMatch(job -> job.batch().isEmpty())) {
       throw unmarked.get();

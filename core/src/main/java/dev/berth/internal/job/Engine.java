@@ -60,6 +60,12 @@ public record Engine(
         .orElseThrow(() -> new ClusterException(outOfReach(batch)));
   }
 
+  /** Tells whether neither the batch's queue nor its records can be read with this profile. */
+  boolean cannotHearOf(BatchSpec batch) {
+    return !batch.scheduler().equals(scheduler.name())
+        || (!scheduler.sharesRecords() && queueHost(batch).isEmpty());
+  }
+
   String outOfReach(BatchSpec batch) {
     return "The job is in the queue of %s on %s (%s), which this profile does not reach now. Connect with a profile for that scheduler and host."
         .formatted(batch.scheduler(), batch.machine(), batch.host());

@@ -8,6 +8,7 @@ import dev.berth.JobException;
 import dev.berth.JobResult;
 import dev.berth.JobState;
 import dev.berth.Usage;
+import dev.berth.internal.store.BatchSpec;
 import dev.berth.internal.store.Captured;
 import dev.berth.internal.store.LiveOutput;
 import dev.berth.internal.store.LogSource;
@@ -124,6 +125,19 @@ public final class JobHandle extends LiveOutput implements Job {
   }
 
   private void refuseIfStuck() {
+    Engine engine = monitor.engine();
+    Optional<BatchSpec> beyondReach =
+        job.batch()
+            .map(Batch::spec)
+            .filter(batch -> job.isUnsettled() && engine.cannotHearOf(batch));
+    if (beyondReach.isPresent()) {
+      throw new JobException(
+          id(),
+          Explainer.title(job.facts())
+              + " was stopped, and only its scheduler knows why. "
+              + engine.outOfReach(beyondReach.get()),
+          null);
+    }
     Optional<String> hopeless = monitor.prospects().whyHopeless(job);
     if (hopeless.isPresent()) {
       throw new JobException(
@@ -213,13 +227,23 @@ public final class JobHandle extends LiveOutput implements Job {
     if (!job.state().isFinal()) {
       throw new JobException(id(), this + " has not ended. Cancel it and await it first.", null);
     }
-    // The jobs of one script share a run directory.
-    String run = id().split("\\.", -1)[0];
-    if (monitor.watched().stream().anyMatch(other -> other.facts().id().startsWith(run + "."))) {
+    // A key's id comes back after a delete, so the folder may be another job's by now.
+    Attachments.find(monitor.engine(), id())
+        .filter(run -> run.spec().batch().equals(job.batch().map(Batch::spec)))
+        .ifPresent(this::delete);
+  }
+
+  private void delete(Attachments.Run run) {
+    List<JobTracker> sharers = Attachments.jobs(monitor, run);
+    Attachments.catchUp(monitor, sharers);
+    if (sharers.stream()
+        .anyMatch(other -> !other.state().isFinal() && !other.schedulerId().isEmpty())) {
       throw new JobException(
-          id(), "Other jobs of the same script have not ended. Await them first.", null);
+          id(),
+          "A job of the same script or key has not ended, and shares the folder. Await it first.",
+          null);
     }
-    monitor.engine().store().remove(List.of(run));
+    monitor.engine().store().remove(List.of(run.spec().id()));
   }
 
   private String standing() {

@@ -261,12 +261,13 @@ final class QueueWatcher {
                 .thenComparing(status -> !status.schedulerId().equals(job.schedulerId())));
   }
 
-  /** A twin, or a job whose cancelling did not reach the scheduler, would only waste a turn. */
+  /** A twin, or a job whose cancelling did not reach the scheduler, only wastes resources. */
   private static boolean isUnwanted(JobTracker job, JobStatus status) {
     boolean twin =
         !job.markers().attempts().isEmpty() && !status.schedulerId().equals(job.schedulerId());
     boolean waits = status.state() == JobState.PENDING || status.state() == JobState.HELD;
-    return waits && (twin || job.markers().cancelledBy().isPresent());
+    boolean overdue = !status.state().isFinal() && job.sincePlaced().compareTo(NEW_FOR) > 0;
+    return (waits && twin) || ((waits || overdue) && job.markers().cancelledBy().isPresent());
   }
 
   private static Key key(JobTracker job) {

@@ -1,6 +1,7 @@
 package dev.berth.internal.job;
 
 import dev.berth.ClusterException;
+import dev.berth.ConnectionException;
 import dev.berth.JobState;
 import dev.berth.internal.store.Markers;
 import dev.berth.internal.store.Markers.Ending;
@@ -38,7 +39,11 @@ record Recorder(RunStore store, Consumer<List<JobTracker>> reader) {
               .map(entry -> note(entry.getKey(), entry.getValue()))
               .toList());
       reader.accept(List.copyOf(endings.keySet()));
+    } catch (ConnectionException e) {
+      LOG.debug("The endings of {} jobs wait for the link: {}", endings.size(), e.getMessage());
+      return;
     } catch (ClusterException e) {
+      // A full disk must not keep a job from ending.
       LOG.debug("Could not record how {} jobs ended: {}", endings.size(), e.getMessage());
     }
     endings.forEach(JobTracker::conclude);

@@ -141,7 +141,7 @@ public final class Submissions {
           room.took(host, receipt.batch().spec().jobName(), 1);
           return new Placed(SpecJson.readRun(receipt.description(), path), receipt.batch());
         }
-        engine.store().remove(List.of(run.id()));
+        discard(run);
         refusals.add(refusal(engine, run, host, rejection.get()));
         if (!rejection.get().forLackOfRoom()) {
           throw new ClusterException(String.join("\n", refusals));
@@ -154,6 +154,17 @@ public final class Submissions {
     throw new ClusterException(
         String.join("\n", refusals)
             + " Try again later, or when some jobs have ended; a sweep feeds the queue by itself.");
+  }
+
+  /** What an earlier removal left behind must not hide the scheduler's words. */
+  private void discard(RunSpec run) {
+    try {
+      engine.store().remove(List.of(run.id()));
+    } catch (ConnectionException e) {
+      throw e;
+    } catch (ClusterException e) {
+      engine.reporter().notice("job " + run.name(), String.valueOf(e.getMessage()));
+    }
   }
 
   private static Submitter.Request request(RunSpec run, String folder, RunFiles files) {

@@ -118,10 +118,25 @@ final class Feeder {
     locked(
         () -> {
           locate();
+          boolean anyWaited = !ledger.waiting().isEmpty();
           Cancellation.cancel(monitor, ledger.all());
+          if (anyWaited) {
+            cancelUnsettled();
+          }
           monitor.refresh(ledger.waiting());
           return true;
         });
+  }
+
+  /** A client that died before it learnt a batch's fate may have left its jobs running. */
+  private void cancelUnsettled() {
+    ledger
+        .read()
+        .ifPresent(
+            batch ->
+                engine
+                    .scheduler()
+                    .cancelNamed(engine.requireQueueHost(batch), List.of(batch.jobName())));
   }
 
   /** A batch that cannot be settled, as on a full disk, must not keep the others from stopping. */

@@ -45,7 +45,7 @@ echo $$ >"$spool/holder"
 mark holder "$spool" || exit
 
 # A timeout on "read" could strike in the middle of an order.
-while sleep "$tick"; do echo tick; done >&3 &
+while :; do sleep "$tick"; echo tick; done >&3 &
 busy=' ' last_use=$SECONDS
 while read -r -u 3 order subject details; do
   case $order in

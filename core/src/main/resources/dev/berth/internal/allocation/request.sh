@@ -111,7 +111,10 @@ case $action in
     for ((naps = 0; naps < 600; naps++)); do
       read_state
       [[ -n $supervisor && -z $ended ]] || exec echo closed
-      if [[ ! -e $files.in.$(($1 - 4)) ]]; then
+      next=0
+      [[ ! -s $files.next ]] || read -r next <"$files.next"
+      (($1 >= next)) || exit 0
+      if (($1 < next + 4)); then
         cat >"$files.$tag.piece" && mv -f "$files.$tag.piece" "$files.in.$1" || exit
         [[ ! -p $files.feed ]] || echo 1<>"$files.feed"
         exit 0

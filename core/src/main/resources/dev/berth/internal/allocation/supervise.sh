@@ -4,6 +4,7 @@
 #   KEY.waiters   FIFOs to wake when the state changes
 #   KEY.TAG.sh    the script, with .secrets and .stdin beside it; each request has its own tag
 #   KEY.in.N      input that comes later, in numbered pieces; an empty one ends it
+#   KEY.next      the number of the piece that the command reads now
 
 berth_wake() {
   local fifo
@@ -16,6 +17,7 @@ berth_feed() {
   local piece
   mkfifo "$files.feed" && exec 6<>"$files.feed" || return
   for ((piece = 0; ; piece++)); do
+    echo $piece 1<>"$files.next"
     until [[ -e $files.in.$piece ]]; do read -r -t 30 -u 6 _ || [[ -p $files.feed ]] || return; done
     [[ -s $files.in.$piece ]] && cat "$files.in.$piece" && rm -f "$files.in.$piece" || return
   done
@@ -23,9 +25,10 @@ berth_feed() {
 
 berth_signal() { kill -s "$1" -- "-${group:-$!}"; }
 
+# A user's "pkill sleep" must not stop the clock.
 berth_alarm() {
   set -m
-  { sleep "$1" && kill -s "$2" "$self"; } &
+  { SECONDS=0; sleep "$1" || until ((SECONDS > ${1%.*})); do sleep 1; done; kill -s "$2" "$self"; } &
   set +m
   alarms+=("-$!")
   disown

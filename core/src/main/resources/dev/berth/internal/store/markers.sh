@@ -4,9 +4,10 @@ for job; do
   # Listing the folder comes first, since that makes NFS forget which names were missing.
   for file in "$job"/attempt-* "$job"/{holder,note,cancelled,done,result}; do
     [[ -s $file ]] || continue
-    IFS= read -r -d '' text <"$file"
-    [[ -n $text ]] || exit
-    printf '%s\0%s\0' "${file##*/}" "$text"
+    text=
+    { IFS= read -r -d '' text || :; } <"$file" || exit
+    # A crash can leave a file of NUL bytes.
+    [[ -z $text ]] || printf '%s\0%s\0' "${file##*/}" "$text"
   done
   printf '\0'
 done

@@ -34,9 +34,10 @@ memory_kills() {
   grep -hs '^oom_kill ' "/sys/fs/cgroup$path/memory.events" "/sys/fs/cgroup$path/memory.oom_control"
 } 2>/dev/null
 signal() { kill -s "$1" -- "-$pid" 2>/dev/null; }
+# A user's "pkill sleep" must not stop the clock.
 alarm() {
   set -m
-  { sleep "$1" && kill -s "$2" $$; } </dev/null >/dev/null 2>&1 &
+  { SECONDS=0; sleep "$1" || until ((SECONDS > $1)); do sleep 1; done; kill -s "$2" $$; } </dev/null >/dev/null 2>&1 &
   set +m
   alarms+=("-$!")
   disown
@@ -133,7 +134,7 @@ measure 2>/dev/null || sizes='0 0'
 ending="$state $now $code $cause $sizes"
 # A client may delete the folder as soon as it sees "done", so nothing is written after that.
 finish() {
-  [[ $state != SUCCEEDED && ${berth_points+set} || ! -e $inputs/secrets ]] || rm -f "$inputs/secrets"
+  [[ $cause:$code != none:0 && ${berth_points+set} || ! -e $inputs/secrets ]] || rm -f "$inputs/secrets"
   mark 'done' "$ending"
 }
 if [[ $state == STOPPED ]] && ((resumable && BERTH_ATTEMPT < berth_attempts)); then

@@ -2,7 +2,11 @@
 # Prints, with a NUL after each, a sweep's origin and the names of its retries; nothing if the sweep
 # is gone. Then it sets the arguments with which describe.sh prints the batches from a number on.
 # Arguments: the run directory, and that number.
-[[ -e $1 ]] || exit 0
+# A test also fails when the file system does, so only a listing shows that the sweep is gone.
+if [[ ! -e $1 ]]; then
+  listing=$(ls "${1%/*}/") || exit
+  [[ $'\n'$listing$'\n' == *$'\n'"${1##*/}"$'\n'* ]] || exit 0
+fi
 cd "$1" && read -r line <origin || exit
 shopt -s nullglob
 retries=(retries/*)

@@ -13,7 +13,9 @@ case $1 in
       # These two hold the FIFOs open between requests.
       sleep 100000000 3<&- 5<&- 6>&- &
       echo $! >"$relay/input-keeper"
+      disown
       sleep 100000000 3<&- 4>&- 6>&- &
+      disown
       exec <&3 >&6 2>"$relay/err" 3<&- 4>&- 5<&- 6>&-
       eval "$3"
     } </dev/null >/dev/null 2>&1 &

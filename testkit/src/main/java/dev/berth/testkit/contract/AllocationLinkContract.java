@@ -12,6 +12,8 @@ import dev.berth.Result;
 import dev.berth.Runner;
 import dev.berth.testkit.FaultyLink;
 import dev.berth.testkit.FaultyLink.Direction;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -24,7 +26,7 @@ public abstract class AllocationLinkContract extends Contract {
   protected AllocationLinkContract() {}
 
   @Test
-  void aCutLosesNeitherOutputNorExitCodeAndNothingRunsTwice() {
+  void aCutLosesNeitherOutputNorExitCodeAndNothingRunsTwice() throws IOException {
     Cluster cluster = connect(fixture().linkedProfile());
     try (Allocation node = cluster.allocate(cpu(1).time("10m"))) {
       for (Runner runner : List.of(node, cluster.login())) {
@@ -32,6 +34,7 @@ public abstract class AllocationLinkContract extends Contract {
         assertRunsOnce(runner, Direction.TO_CLUSTER, 1, 10);
         assertRunsOnce(runner, Direction.FROM_CLUSTER, 1, 10);
         assertRunsOnce(runner, Direction.FROM_CLUSTER, 200_000, 100_000);
+        assertInputArrivesOnce(runner);
       }
     }
   }
@@ -65,6 +68,18 @@ public abstract class AllocationLinkContract extends Contract {
     assertEquals(7, result.exitCode());
     assertEquals("ran\n", inFolder("cat runs; rm runs"));
     assertEquals(connections + 1, fixture().link().connections());
+  }
+
+  private void assertInputArrivesOnce(Runner runner) throws IOException {
+    Execution cat = runner.start("cat");
+    fixture().link().cutAfter(Direction.FROM_CLUSTER, 1);
+    try (OutputStream input = cat.stdin()) {
+      for (int digit = '0'; digit <= '9'; digit++) {
+        input.write(digit);
+        input.flush();
+      }
+    }
+    assertEquals("0123456789", cat.await().stdout());
   }
 
   private Command counted(String line) {
