@@ -17,6 +17,7 @@ import java.util.function.Supplier;
  * @param whyGone finds out why the folder or a command's supervisor has gone
  */
 record Spool(Link link, String folder, boolean held, Supplier<ClusterException> whyGone) {
+  private static final int FOLDER_GONE = 66;
   private static final Script REQUEST =
       Scripts.load("store/range.sh", "allocation/supervise.sh", "allocation/request.sh");
 
@@ -31,6 +32,9 @@ record Spool(Link link, String folder, boolean held, Supplier<ClusterException> 
   }
 
   Reply checked(Reply reply) {
+    if (reply.exitCode() == FOLDER_GONE) {
+      throw whyGone.get();
+    }
     return reply.orThrow(
         "Berth keeps the output of commands in "
             + folder

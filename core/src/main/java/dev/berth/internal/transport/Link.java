@@ -18,6 +18,8 @@ import org.slf4j.LoggerFactory;
 public final class Link {
   private static final Logger LOG = LoggerFactory.getLogger(Link.class);
   private static final Script EXPORTS = Script.line("export -p");
+  private static final int TERMINATED = 143;
+  private static final Duration AFTER_TERMINATION = Duration.ofMillis(200);
   private static final Duration STREAM_START = Duration.ofMinutes(1);
 
   private final String name;
@@ -165,7 +167,13 @@ public final class Link {
               + Units.format(script.timeout())
               + ". Its file system or its scheduler may hang; try again later.");
     }
-    return Waits.get(reply);
+    Reply answer = Waits.get(reply);
+    // A job's end or a login's sends TERM to every process, and may reach a request first.
+    if (answer.exitCode() == TERMINATED) {
+      Waits.sleep(AFTER_TERMINATION);
+      throw new LinkCutException("A request on " + name + " was ended by a TERM signal.", null);
+    }
+    return answer;
   }
 
   private String exports() {

@@ -6,6 +6,8 @@ action=$1 spool=$2 files=$2/$3 key=$3
 # The session's folder and slot tell this request from every other that is under way.
 tag=${berth_tmp##*.}-$berth_slot
 shift 3
+# A holder that leaves takes its folder away under a request.
+trap '(($? == 0)) || [[ -d $spool || ${spool##*/} != berth-node.* ]] || exit 66' EXIT
 
 read_state() {
   supervisor='' started='' ended=''

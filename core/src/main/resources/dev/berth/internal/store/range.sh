@@ -5,7 +5,8 @@ berth_range() {
   local LC_ALL=C size=0 from=$2 count text
   # A short text needs no process.
   if [[ -s $1 ]] && IFS= read -r -d '' -n 4096 text <"$1"; then
-    size=$(($(wc -c <"$1")))
+    size=$(wc -c <"$1") || return
+    size=$((size))
     unset text
   elif [[ -s $1 ]]; then
     size=${#text}

@@ -38,6 +38,14 @@ class LinkTest {
   }
 
   @Test
+  void repeatsARequestThatATermSignalEnded(@TempDir Path folder) {
+    String diesOnce =
+        "[ -e \"$1/died\" ] || { : >\"$1/died\"; kill $(exec sh -c 'echo $PPID'); sleep 5; }; echo lived";
+
+    assertEquals("lived\n", link.run(Script.line(diesOnce).with(folder.toString())).stdout());
+  }
+
+  @Test
   void anyArgumentArrivesByteForByte() {
     Random random = new Random(1);
     for (int round = 0; round < 40; round++) {

@@ -144,6 +144,8 @@ restart() {
   old=$(pgrep -ox "$1" || true)
   case $1 in
     slurm*) signal CONT "$1" && signal TERM "$1" ;;
+    # A shadow that outlives its schedd would fight the new one's for the job.
+    condor_schedd) signal STOP "$1" && signal KILL condor_shadow && signal KILL "$1" ;;
     *) signal KILL "$1" ;;
   esac
   [ -z "$old" ] || await test ! -d "/proc/$old"
