@@ -154,7 +154,7 @@ public final class Commands implements Runner {
                 spool.held() ? "holder" : "login",
                 CommandScript.render(engine.hosts().primary(), command),
                 RunFiles.secrets(command),
-                command.environment().isPresent() ? "file" : "source",
+                kind(command),
                 command.stdin().isPresent() ? "fixed" : until == Until.START ? "pieces" : "none",
                 command
                     .timeout()
@@ -164,6 +164,13 @@ public final class Commands implements Runner {
     return spool
         .request("start", execution.key(), arguments)
         .input(command.stdin().orElse(new byte[0]));
+  }
+
+  private static String kind(Command command) {
+    if (command.environment().isPresent()) {
+      return "file";
+    }
+    return command.argv().get(0).equals("bash") ? "line" : "program";
   }
 
   /** The caller's thread may be interrupted or stopped, so another one kills the command. */

@@ -40,6 +40,14 @@ berth_stop() {
   berth_signal TERM && berth_signal CONT && berth_alarm "$2" PROF
 }
 
+# Lmod has every bash define "module" anew, which takes longer than all the rest of a short command.
+# The line's own bash inherits the function, and gives the variable back for its children.
+berth_skip_module_setup() {
+  [[ ${BASH_ENV-} == */init/bash ]] && export -f module 2>/dev/null || return 0
+  [[ -s $spool/bash-env ]] || printf 'BASH_ENV=%q\n' "$BASH_ENV" 1<>"$spool/bash-env" || return 0
+  BASH_ENV=$spool/bash-env
+}
+
 berth_become_command() {
   set +m
   echo started >>"$files.state"
@@ -48,13 +56,14 @@ berth_become_command() {
   # shellcheck disable=SC1090
   [[ ! -s $script.secrets ]] || { . "$script.secrets" && : >"$script.secrets"; }
   # An environment's script counts on being a shell of its own.
-  [[ $how == source ]] || exec bash "$script.sh"
+  [[ $how != file ]] || exec bash "$script.sh"
+  [[ $how != line ]] || berth_skip_module_setup
   # shellcheck disable=SC1090
   . "$script.sh"
 }
 
-# Runs in the background. Arguments: the key, the tag, "source" or "file", where the input comes
-# from ("none", "fixed" or "pieces"), and the seconds it may take or "-".
+# Runs in the background. Arguments: the key, the tag, "line", "program" or "file", where the input
+# comes from ("none", "fixed" or "pieces"), and the seconds it may take or "-".
 berth_supervise() {
   local files=$spool/$1 script=$spool/$1.$2 how=$3 cause=none group='' feeder='' alarms=() self code
   self=${BASHPID:-$(exec sh -c 'echo $PPID')}

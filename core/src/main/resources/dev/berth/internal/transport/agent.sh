@@ -20,6 +20,8 @@ berth_open() {
   exec 8<>"$berth_tmp/token" 9>&1
   echo >&8
   berth_modern=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 401))
+  # Under sshd, a "bash -c" that takes itself for the first shell reads ~/.bashrc, noise and all.
+  ((SHLVL > 2)) || export SHLVL=3
   # Job control gives each request its own process group, with no signal ignored.
   set -m
 }

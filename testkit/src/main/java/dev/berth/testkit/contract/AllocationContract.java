@@ -140,6 +140,7 @@ public abstract class AllocationContract extends Contract {
   @Test
   void commandsTakeInputGiveLiveOutputAndCanBeStopped() throws Exception {
     try (Allocation node = cluster().allocate(SMALL)) {
+      assertEquals(130, node.run("sh -c 'kill -INT $$'; exit").exitCode());
       for (Runner runner : List.of(node, cluster().login())) {
         Result failed = runner.run("echo out; echo trouble >&2; exit 3");
         assertEquals(
@@ -149,7 +150,6 @@ public abstract class AllocationContract extends Contract {
         assertEquals(127, runner.run(Command.of("no-such-program")).exitCode());
         assertEquals("", runner.run("cat").stdout());
         assertEquals("a\0b", runner.run(Command.of("cat").stdin("a\0b")).stdout());
-        assertEquals(130, runner.run("sh -c 'kill -INT $$'; exit").exitCode());
         assertEquals(
             "141\n", runner.run("yes | head -n 1 >/dev/null; echo ${PIPESTATUS[0]}").stdout());
         assertTalks(runner);

@@ -15,6 +15,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.Allocation;
+import dev.berth.Berth;
 import dev.berth.Cluster;
 import dev.berth.ClusterException;
 import dev.berth.Command;
@@ -26,6 +27,7 @@ import dev.berth.Resources;
 import dev.berth.Result;
 import dev.berth.testkit.FaultyLink;
 import dev.berth.testkit.Login;
+import dev.berth.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -94,6 +96,16 @@ class ConnectTest extends LoginTestBase {
       link.restore();
 
       assertEquals("through\n", end.get(PATIENCE.toSeconds(), TimeUnit.SECONDS).stdout());
+    }
+  }
+
+  @Test
+  void aStartUpFileAddsNothingToACommandsOutput(TestCluster containers) {
+    Login noisy = containers.newUser();
+    noisy.exec("echo 'echo noise' >.bashrc");
+    try (Cluster cluster = Cluster.connect(noisy.direct())) {
+      assertEquals("own\n", cluster.login().run("echo own").stdout());
+      assertEquals("own\n", cluster.submit(Berth.cpu(1), "echo own").await().stdout());
     }
   }
 
