@@ -17,11 +17,13 @@ import dev.berth.internal.transport.LinkCutException;
 import dev.berth.internal.transport.Threads;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
+import dev.berth.spi.Site;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,6 +31,8 @@ import org.slf4j.LoggerFactory;
 public final class Commands implements Runner {
   private static final Logger LOG = LoggerFactory.getLogger(Commands.class);
   private static final String SERVICE = "service-";
+  private static final Pattern PLAIN_WORDS =
+      Pattern.compile("(?!time\\b)[\\w./][\\w./-]*( [\\w./:,@+= -]*)?");
 
   private final Engine engine;
   private final Spool spool;
@@ -152,7 +156,7 @@ public final class Commands implements Runner {
             List.of(
                 sentTo,
                 spool.held() ? "holder" : "login",
-                CommandScript.render(engine.hosts().primary(), command),
+                script(command),
                 RunFiles.secrets(command),
                 kind(command),
                 command.stdin().isPresent() ? "fixed" : until == Until.START ? "pieces" : "none",
@@ -170,7 +174,24 @@ public final class Commands implements Runner {
     if (command.environment().isPresent()) {
       return "file";
     }
-    return command.argv().get(0).equals("bash") ? "line" : "program";
+    return command.argv().get(0).equals("bash") && !isPlainWords(command) ? "line" : "program";
+  }
+
+  private String script(Command command) {
+    Site site = engine.hosts().primary();
+    return isPlainWords(command)
+        ? CommandScript.setting(site, command) + "berth_words " + command.argv().get(2) + "\n"
+        : CommandScript.render(site, command);
+  }
+
+  /** A line that has no syntax in it, and no variables of its own, needs no fresh bash. */
+  private static boolean isPlainWords(Command command) {
+    List<String> argv = command.argv();
+    return argv.size() == 3
+        && argv.subList(0, 2).equals(List.of("bash", "-c"))
+        && PLAIN_WORDS.matcher(argv.get(2)).matches()
+        && command.env().isEmpty()
+        && command.environment().isEmpty();
   }
 
   /** The caller's thread may be interrupted or stopped, so another one kills the command. */

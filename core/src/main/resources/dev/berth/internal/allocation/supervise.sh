@@ -48,6 +48,16 @@ berth_skip_module_setup() {
   BASH_ENV=$spool/bash-env
 }
 
+# Runs a bash line of plain words, such as "git pull", without starting another bash for it.
+berth_words() {
+  if { declare -F -- "$1" || enable -- "$1"; } >/dev/null 2>&1; then
+    "$@"
+    exit
+  fi
+  ! type -P -- "$1" >/dev/null || exec -- "$@"
+  exec bash -c "$*"
+}
+
 berth_become_command() {
   set +m
   echo started >>"$files.state"

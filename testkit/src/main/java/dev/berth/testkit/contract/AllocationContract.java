@@ -148,6 +148,22 @@ public abstract class AllocationContract extends Contract {
             List.of(failed.exitCode(), failed.stdout(), failed.stderr()));
         assertInstanceOf(CommandFailedException.class, assertFails("trouble", failed::orThrow));
         assertEquals(127, runner.run(Command.of("no-such-program")).exitCode());
+        for (String plain :
+            List.of(
+                "echo  a --help",
+                "exit 4",
+                "no-such-program x",
+                "time -p",
+                "ls -d /",
+                "cd /nowhere",
+                "done")) {
+          Result direct = runner.run(plain);
+          Result inBash = runner.run(plain + " # a comment");
+          assertEquals(
+              List.of(inBash.exitCode(), inBash.stdout()),
+              List.of(direct.exitCode(), direct.stdout()),
+              plain);
+        }
         assertEquals("", runner.run("cat").stdout());
         assertEquals("a\0b", runner.run(Command.of("cat").stdin("a\0b")).stdout());
         assertEquals(
