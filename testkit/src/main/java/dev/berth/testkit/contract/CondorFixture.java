@@ -13,10 +13,11 @@ import java.util.List;
 public final class CondorFixture extends LoginFixture {
   private final TestCluster cluster;
 
-  /** Takes a new account on the cluster. */
+  /** Takes a new account on the cluster, or aborts the test if it has no HTCondor. */
   public CondorFixture(TestCluster cluster) {
     super(cluster, Login::condor);
     this.cluster = cluster;
+    cluster.condor();
   }
 
   @Override
