@@ -72,9 +72,7 @@ public final class CondorFixture extends LoginFixture {
 
   @Override
   public synchronized void close() {
-    if (cluster.hasCondor()) {
-      exec("condor_rm $USER || true");
-    }
+    exec("condor_rm $USER || true");
     super.close();
   }
 }

@@ -41,8 +41,6 @@ class SlurmFaultsTest extends Contract {
 
   @Test
   void resumesAfterGraceTimeAndWherePreemptionCancels() {
-    site.exec("login", "echo PreemptParameters=send_user_signal >>/etc/slurm/slurm.conf");
-    site.faults().restart(Faults.Daemon.SLURMCTLD);
     site.exec(
         "login",
         "scontrol create PartitionName=cancelling Nodes=ALL PriorityTier=1 PreemptMode=CANCEL");
