@@ -217,16 +217,8 @@ keep() {
   (
     identify_self && echo "$process" >>"$file"
     [[ ! -e $records/cancel/$1 ]] && cd -P "$folder" || exit 143
-    # A program started in the background ignores INT, and bash cannot undo that for its jobs.
-    fresh=(env -i)
-    if env --default-signal true 2>/dev/null; then
-      fresh=(env --default-signal -i)
-    elif type -P perl >/dev/null; then
-      # shellcheck disable=SC2016
-      fresh=(perl -e '$SIG{$_} = "DEFAULT" for qw(HUP INT QUIT PIPE); exec @ARGV' env -i)
-    fi
     # shellcheck disable=SC2016
-    exec "${fresh[@]}" "$BASH" -c 'source direct/environment.sh 2>/dev/null; exec "$BASH" job.sh "$@"' \
+    exec env -i "$BASH" -c 'source direct/environment.sh 2>/dev/null; exec "$BASH" job.sh "$@"' \
       berth "$id" "$1" "$2"
   ) &
   pid=$!

@@ -93,6 +93,10 @@ set -m
   umask "$umask_before"
   # shellcheck disable=SC1091
   [[ ! -e $inputs/secrets ]] || . "$inputs/secrets"
+  # A scheduler may start jobs with INT or PIPE ignored, and bash cannot undo that itself.
+  ! env --default-signal true 2>/dev/null || exec env --default-signal bash "${script[@]}"
+  # shellcheck disable=SC2016
+  ! type -P perl >/dev/null || PERL_BADLANG=0 exec perl -e '$SIG{$_} = "DEFAULT" for qw(HUP INT QUIT PIPE); exec @ARGV' bash "${script[@]}"
   exec bash "${script[@]}"
 ) <"$input" >>"$out" 2>>"$err" &
 pid=$!
