@@ -29,6 +29,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <formatter.version>1.28.0</formatter.version>
     <slf4j.version>2.0.20</slf4j.version>
     <tests.threads>4</tests.threads>
     <tests.methods>same_thread</tests.methods>
@@ -203,6 +204,17 @@
 
   <profiles>
     <profile>
+      <!-- No one release of the formatter runs on both Java 17 and 25. -->
+      <id>java-25</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <properties>
+        <formatter.version>1.30.0</formatter.version>
+      </properties>
+    </profile>
+
+    <profile>
       <id>lint-java</id>
       <activation>
         <property>
@@ -265,7 +277,7 @@
             <configuration>
               <java>
                 <googleJavaFormat>
-                  <version>1.28.0</version>
+                  <version>${formatter.version}</version>
                   <reorderImports>true</reorderImports>
                 </googleJavaFormat>
               </java>
