@@ -24,7 +24,7 @@ enum Role {
         echo "job $1 line $line é"
         sleep 0.4
       done
-      sleep "$3"
+      sleep "$3" || exit
       trap '' TERM USR2
       echo "end $BERTH_ATTEMPT" >>"runs/$1"
       exit "$4"
