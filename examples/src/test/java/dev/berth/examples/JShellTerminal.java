@@ -70,8 +70,10 @@ final class JShellTerminal implements AutoCloseable {
 
   /** Waits until a question is asked and its answer is being read. */
   void awaitQuestion(String words) throws IOException {
-    awaitText(words);
-    awaitText(READING);
+    // JShell's own console, from Java 21 on, starts to read before it asks.
+    if (!awaitText(words).contains(READING)) {
+      awaitText(READING);
+    }
   }
 
   String awaitPrompt() throws IOException {
