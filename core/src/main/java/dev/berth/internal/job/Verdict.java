@@ -39,6 +39,8 @@ record Verdict(JobFacts job, Placement placement, Markers markers, Hearsay heard
   /** How many queries wait for the records to say who cancelled a job. */
   private static final int LOOKS_FOR_A_CANCELLER = 4;
 
+  private static final Duration RECORDS_LAG = Duration.ofSeconds(12);
+
   /** How far a job has got on its way to the scheduler. */
   enum Placement {
     WAITING_FOR_ROOM,
@@ -137,7 +139,15 @@ record Verdict(JobFacts job, Placement placement, Markers markers, Hearsay heard
         heard
             .lastRecord()
             .filter(last -> cancelled && word.reason().isEmpty() && last.state() != CANCELLED);
-    if (mayComeBack || (otherRecord.isPresent() && heard.absences() < LOOKS_FOR_A_CANCELLER)) {
+    // The records of a young job may not have begun.
+    boolean recordsLag =
+        cancelled
+            && word.reason().isEmpty()
+            && heard.lastRecord().filter(last -> last.state().isFinal()).isEmpty()
+            && !heard.absentFor(RECORDS_LAG);
+    if (mayComeBack
+        || recordsLag
+        || (otherRecord.isPresent() && heard.absences() < LOOKS_FOR_A_CANCELLER)) {
       return Optional.empty();
     }
     if (otherRecord.filter(last -> last.state() == NODE_FAILED).isPresent()) {

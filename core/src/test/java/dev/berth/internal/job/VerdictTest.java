@@ -178,7 +178,8 @@ class VerdictTest {
   void waitsALittleForTheRecordsToNameWhoCancelled() {
     once().queued(CANCELLED).gone(1, 0).records(RUNNING).is(RUNNING);
     once().queued(CANCELLED).gone(4, 14).records(RUNNING).is(CANCELLED);
-    once().queued(CANCELLED).gone(1, 0).records().is(CANCELLED);
+    once().queued(CANCELLED).gone(1, 0).records().is(RUNNING);
+    once().queued(CANCELLED).gone(4, 14).records().is(CANCELLED);
     job(1).queued(CANCELLED).gone(4, 14).records(NODE_FAILED).is(NODE_FAILED);
   }
 
