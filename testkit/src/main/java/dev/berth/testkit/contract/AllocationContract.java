@@ -280,8 +280,9 @@ public abstract class AllocationContract extends Contract {
 
   @Test
   void aRequestThatCanNeverBeMetFails() {
-    assertThrows(ClusterException.class, () -> cluster().allocate(SMALL.gpus(99)));
-    assertThrows(ClusterException.class, () -> cluster().run(SMALL.cpus(9999), "true"));
+    Cluster connected = cluster();
+    assertThrows(ClusterException.class, () -> connected.allocate(SMALL.gpus(99)));
+    assertThrows(ClusterException.class, () -> connected.run(SMALL.cpus(9999), "true"));
     awaitEmptyQueue();
   }
 
@@ -332,7 +333,8 @@ public abstract class AllocationContract extends Contract {
 
   @Test
   void aCommandSaysThatItsAllocationRanOutOfTime() {
-    assertFails("time limit", () -> cluster().run(SMALL.time("20s"), "sleep 600"));
+    Cluster connected = cluster();
+    assertFails("time limit", () -> connected.run(SMALL.time("20s"), "sleep 600"));
     awaitEmptyQueue();
   }
 

@@ -211,9 +211,10 @@ public abstract class BatchContract extends Contract {
 
   @Test
   void refusesWhatCannotWork() {
+    Cluster connected = cluster();
     JobSpec badLogs = JobSpec.of(SMALL, "true").logDirectory("/dev/null/logs");
     assertMentions(
-        assertThrows(ClusterException.class, () -> cluster().submit(badLogs)).getMessage(),
+        assertThrows(ClusterException.class, () -> connected.submit(badLogs)).getMessage(),
         "/dev/null/logs");
     Profile badWork = fixture().profile().workDir("/dev/null/work");
     assertMentions(
@@ -225,7 +226,7 @@ public abstract class BatchContract extends Contract {
     ClusterException tooBig =
         assertThrows(
             ClusterException.class,
-            () -> cluster().submit(SMALL.cpus(9999), "true").await(PATIENCE).orThrow());
+            () -> connected.submit(SMALL.cpus(9999), "true").await(PATIENCE).orThrow());
     assertFalse(tooBig instanceof WaitTimeoutException, tooBig::toString);
   }
 

@@ -20,7 +20,6 @@ import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 
 /** What the contracts share: a fixture and a connection for each test, and ways to pace a job. */
@@ -133,12 +132,6 @@ public abstract class Contract {
 
   private static String output(Job job) {
     return new String(job.stdoutLog().read(0, 1 << 16), UTF_8);
-  }
-
-  // A fixture that aborts its test must not do so inside an assertThrows.
-  @BeforeEach
-  final void makeFixture() {
-    fixture();
   }
 
   @AfterEach
