@@ -212,9 +212,19 @@ class NotebookTest {
       Notebook notebook = node.jupyter();
       JupyterClient client = new JupyterClient(notebook);
       var setUp = node.start("sleep 600");
+      // Jupyter can miss a new kernel's first change of state, and Berth goes by Jupyter's word.
+      String kernel = client.startKernel();
+      await()
+          .atMost(PATIENCE)
+          .pollInterval(Duration.ofSeconds(1))
+          .until(
+              () ->
+                  client.firstLine(kernel, "print(1)").equals("1")
+                      && client.get("api/kernels").body().contains("idle"));
       client.firstLine(
-          client.startKernel(),
+          kernel,
           "import os, time\nprint('busy', flush=True)\nwhile not os.path.exists('stop'): time.sleep(0.2)");
+      await().atMost(PATIENCE).until(() -> client.get("api/kernels").body().contains("busy"));
       setUp.kill();
       link.refuse();
       link.cut();
