@@ -54,6 +54,7 @@ final class ProfileKeys {
           list("rules.accountPrefixes"),
           list("rules.requiredOptions").matching("[^.]+\\..+", "like condor.+Group"),
           duration("defaults.time").atLeast("1s"),
+          size("defaults.memory"),
           anyText("options.*"),
           // Slurm
           choice("slurm.gpuStyle", "gres", "gpus-per-node", "gpus").orElse("gres"),
@@ -62,6 +63,7 @@ final class ProfileKeys {
           // HTCondor
           text("condor.gpuModels.*"),
           anyText("condor.gpuOptions.*"),
+          text("condor.timeAttribute").matching("\\+?[A-Za-z_]\\w*", "a name such as MaxRuntime"),
 
           // Plain processes
           number("direct.cpus"),
@@ -69,8 +71,7 @@ final class ProfileKeys {
           // Environments
           choice("buildOn", "login", "node").orElse("login"),
           number("build.cpus").orElse("1"),
-          text("build.memory")
-              .matching("(?i)\\d+(\\.\\d+)? ?[KMGT](i?B)?", "an amount such as 16G"),
+          size("build.memory"),
           duration("build.time").atLeast("1s").orElse("1h"),
           list("python.modules"),
           text("python.command").orElse("python3"),
@@ -94,6 +95,10 @@ final class ProfileKeys {
   }
 
   private ProfileKeys() {}
+
+  private static ProfileKey size(String name) {
+    return text(name).matching("(?i)\\d+(\\.\\d+)? ?[KMGT](i?B)?", "an amount such as 16G");
+  }
 
   /** Returns the row for a key, or throws with the nearest right key. */
   static ProfileKey find(String key) {
