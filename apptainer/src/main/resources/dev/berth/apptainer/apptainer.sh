@@ -4,6 +4,9 @@ berth_prefix=$2
 berth_image=${berth_prefix:+$berth_prefix/image}
 : "${berth_image:=$berth_source}"
 berth_words=() berth_bound=$'\n'
+# With its cache off, Apptainer takes any image that it unpacks for a download, and deletes it.
+# As the last option, this overrides the user's variables and options. A local image needs no cache.
+berth_keep_image=--disable-cache=false
 
 berth_fail() {
   echo "berth: $*" >&2
@@ -127,8 +130,8 @@ berth_prepare_entry() {
   [[ -e $berth_image ]] ||
     berth_fail "there is no image $berth_image on $HOSTNAME. A registry's image starts with docker://."
   if [[ -n ${BERTH_BUILDING-} ]]; then
-    "$berth_tool" --quiet exec "$berth_image" /bin/sh -c : || unshare -U true 2>/dev/null ||
-      berth_not_here "$HOSTNAME does not run containers."
+    "$berth_tool" --quiet exec "$berth_keep_image" "$berth_image" /bin/sh -c : ||
+      unshare -U true 2>/dev/null || berth_not_here "$HOSTNAME does not run containers."
     berth_directory=
   fi
   berth_choose_folders
@@ -140,6 +143,7 @@ berth_prepare_entry() {
     berth_words+=(--unsquash)
   fi
   eval "berth_words+=($berth_options)"
+  berth_words+=("$berth_keep_image")
   # Packages in ~/.local, and the site's Python paths, would take the place of the image's own.
   export PYTHONNOUSERSITE=${PYTHONNOUSERSITE-1}
   berth_write_variables "${berth_gpu_variables[@]}"
