@@ -99,6 +99,14 @@ berth_choose_folders() {
   berth_words+=(--pwd "${berth_directory:-$PWD}")
 }
 
+# Apptainer and SingularityCE each have their own option for this, and old versions have none.
+# An unknown option is an error, where an unknown variable is not.
+berth_choose_unpacking() {
+  local wish=${berth_unpacked:-${BERTH_RESUMABLE:+true}}
+  [[ -z $wish || ! -f $berth_image ]] ||
+    export {APPTAINER,SINGULARITY}_UNSQUASH="$wish" SINGULARITY_TMP_SANDBOX="$wish"
+}
+
 berth_has_gpus() {
   if [[ -n ${BERTH_GPUS-} ]]; then
     ((BERTH_GPUS > 0))
@@ -139,9 +147,7 @@ berth_prepare_entry() {
     berth_words+=(--nv)
     berth_gpu_variables=(CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER)
   fi
-  if [[ -f $berth_image && ${berth_unpacked:-${BERTH_RESUMABLE:+true}} == true ]]; then
-    berth_words+=(--unsquash)
-  fi
+  berth_choose_unpacking
   eval "berth_words+=($berth_options)"
   berth_words+=("$berth_keep_image")
   # Packages in ~/.local, and the site's Python paths, would take the place of the image's own.
