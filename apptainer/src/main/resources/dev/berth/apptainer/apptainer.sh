@@ -116,20 +116,6 @@ berth_has_gpus() {
   fi
 }
 
-# Apptainer parses the values of --env and APPTAINERENV_* a second time, and its command line is
-# there for all to read. So the variables travel as sh code on a descriptor.
-berth_write_variables() {
-  local berth_name berth_value berth_quote="'\\''"
-  berth_code=
-  for berth_name in ${BERTH_VARIABLES-} "${!BERTH_@}" "$@" PYTHONNOUSERSITE \
-    {OMP,MKL,OPENBLAS,NUMEXPR}_NUM_THREADS; do
-    [[ -n ${!berth_name+set} ]] || continue
-    berth_value=${!berth_name}
-    berth_value=${berth_value//\'/"$berth_quote"}
-    berth_code+="export $berth_name='$berth_value'"$'\n'
-  done
-}
-
 berth_prepare_entry() {
   local berth_gpu_variables=()
   berth_find_tool
@@ -150,10 +136,11 @@ berth_prepare_entry() {
   berth_choose_unpacking
   eval "berth_words+=($berth_options)"
   berth_words+=("$berth_keep_image")
-  # Packages in ~/.local, and the site's Python paths, would take the place of the image's own.
+  # Packages in ~/.local would take the place of the image's own.
   export PYTHONNOUSERSITE=${PYTHONNOUSERSITE-1}
   berth_write_variables "${berth_gpu_variables[@]}"
-  unset PYTHONHOME PYTHONPATH CUDA_VISIBLE_DEVICES
+  berth_drop_outside_variables
+  unset CUDA_VISIBLE_DEVICES
 }
 
 if [[ $1 == build ]]; then
