@@ -15,7 +15,7 @@ berth_find_tools() {
   IFS=: read -r -a folders <<<"$PATH"
   berth_tools=()
   for folder in ${berth_home:+"$berth_home/bin" "$berth_home"} \
-    ${CONDA_EXE:+"${CONDA_EXE%/*}"} ${MAMBA_EXE:+"${MAMBA_EXE%/*}"} "${folders[@]}" \
+    "${folders[@]}" ${CONDA_EXE:+"${CONDA_EXE%/*}"} ${MAMBA_EXE:+"${MAMBA_EXE%/*}"} \
     ~/{miniforge3,mambaforge,miniconda3,anaconda3,.local}/bin /opt/conda/bin; do
     for tool; do
       [[ -f $folder/$tool && -x $folder/$tool && " ${berth_tools[*]} " != *"/$tool "* ]] || continue
@@ -69,11 +69,21 @@ berth_activation() {
   esac
 }
 
+# conda puts the new environment where the active one is on PATH, which may be behind a module.
+berth_move_active_to_front() {
+  local active=${CONDA_PREFIX-} path=:$PATH:
+  active=${active%/}/bin
+  [[ -n ${CONDA_PREFIX-} && $path == *":$active:"* ]] || return 0
+  while [[ $path == *":$active:"* ]]; do path=${path%%":$active:"*}:${path#*":$active:"}; done
+  PATH=$active${path%:}
+}
+
 berth_activate() {
   local berth_tool berth_code
   [[ -n ${berth_existing-} || -d $berth_prefix/conda-meta ]] ||
     berth_fail "$berth_prefix has lost its files. cluster.rebuild(environment) makes it again."
   berth_need_tools conda micromamba mamba
+  berth_move_active_to_front
   # Each tool knows only its own environments by name. Complaints count only if all of them fail.
   for berth_tool in "${berth_tools[@]}"; do
     berth_code=$(berth_activation "$berth_tool" 2>/dev/null) || continue
@@ -83,6 +93,11 @@ berth_activate() {
   for berth_tool in "${berth_tools[@]}"; do berth_activation "$berth_tool" >/dev/null; done
   berth_fail "the conda environment $berth_prefix cannot be activated on $HOSTNAME."
 }
+
+# These belong to another Python, such as a module's. conda itself does not start with PYTHONHOME.
+for berth_name in PYTHONHOME VIRTUAL_ENV; do
+  [[ " ${BERTH_VARIABLES-} " == *" $berth_name "* ]] || unset "$berth_name"
+done
 
 case $berth_kind:$1 in
   micromamba:build) berth_install ;;
