@@ -80,6 +80,7 @@ final class ProfileKeys {
           list("conda.modules"),
           text("conda.home"),
           text("conda.installer"),
+          text("conda.cuda").matching("none|\\d+(\\.\\d+){0,2}", "a version such as 12.9, or none"),
           list("apptainer.modules"),
           text("apptainer.command"),
           list("apptainer.binds"),

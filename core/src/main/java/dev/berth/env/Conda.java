@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 public final class Conda implements Layer {
   private static final Script SCRIPT = Script.read(Conda.class.getResourceAsStream("conda.sh"));
 
+  /** Packages for any CUDA 12 run on every driver since 525. */
+  private static final String DEFAULT_CUDA = "12.9";
+
   private final String label;
   private final String existing;
   private final RecipeFiles files;
@@ -33,7 +36,8 @@ public final class Conda implements Layer {
   /**
    * Returns the environment that an {@code environment.yml} on this machine describes. The file is
    * read now, along with those that its {@code pip} section names. Its {@code name} and {@code
-   * prefix} are ignored: it is built in the work directory, once for each content.
+   * prefix} are ignored: it is built in the work directory, once for each content. On a cluster
+   * it gets packages' CUDA builds, for the version in the profile's {@code conda.cuda}.
    *
    * @throws IllegalArgumentException if a file cannot be read, or lists no dependencies
    */
@@ -63,9 +67,17 @@ public final class Conda implements Layer {
     Recipe recipe = withTool("conda", site).modules(site.profile().settingList("conda.modules"));
     recipe =
         existing.isEmpty()
-            ? recipe.environmentFrom(files)
+            ? withCuda(recipe.environmentFrom(files), site)
             : recipe.input("existing", existing.contains("/") ? site.expand(existing) : existing);
     return installs ? recipe.needs(new Installer()) : recipe;
+  }
+
+  // The default is no input, so that an environment that is already built keeps its name.
+  private static Recipe withCuda(Recipe recipe, Site site) {
+    return site.profile()
+        .setting("conda.cuda")
+        .map(version -> recipe.input("cuda", version))
+        .orElseGet(() -> recipe.setting("default_cuda", site.hasScheduler() ? DEFAULT_CUDA : ""));
   }
 
   private static Recipe withTool(String kind, Site site) {

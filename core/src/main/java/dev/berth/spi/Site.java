@@ -17,6 +17,14 @@ public interface Site {
   String machine();
 
   /**
+   * Tells whether the login node has a scheduler's commands, so that work may run on machines with
+   * other hardware. A preview assumes that it has.
+   */
+  default boolean hasScheduler() {
+    return true;
+  }
+
+  /**
    * Returns the absolute form of a user's path: a leading {@code ~}, {@code $USER}, {@code $HOME}
    * and {@code $SCRATCH} are expanded, and a relative path starts where a login does.
    */

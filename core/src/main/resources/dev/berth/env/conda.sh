@@ -54,8 +54,22 @@ berth_install() {
     "its binary, or to a copy on the cluster."
 }
 
+# The solver takes CUDA builds only where it finds a driver, and login nodes seldom have one.
+berth_choose_cuda() {
+  local driver='CUDA[A-Z ]* Version *: *([0-9]+\.[0-9]+)'
+  if [[ -n ${berth_cuda-} ]]; then
+    export CONDA_OVERRIDE_CUDA=${berth_cuda#none}
+  elif [[ -n $berth_default_cuda && -z ${CONDA_OVERRIDE_CUDA+set} ]]; then
+    export CONDA_OVERRIDE_CUDA=$berth_default_cuda
+    [[ ! $(nvidia-smi 2>/dev/null) =~ $driver ]] || CONDA_OVERRIDE_CUDA=${BASH_REMATCH[1]}
+  fi
+  [[ -z ${CONDA_OVERRIDE_CUDA-} ]] || echo "berth: choosing packages for CUDA $CONDA_OVERRIDE_CUDA." \
+    "The profile's conda.cuda sets another version, or none."
+}
+
 berth_create() {
   berth_need_tools mamba conda micromamba
+  berth_choose_cuda
   # Old versions of `conda env create` take no --yes, and pip must not count ~/.local as installed.
   export CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true PYTHONNOUSERSITE=1 PYTHONUNBUFFERED=1
   exec "${berth_tools[0]}" env create --prefix "$berth_prefix" --file environment.yml

@@ -38,6 +38,11 @@ record RoamingShell(Hosts hosts) implements Shell {
   }
 
   @Override
+  public boolean hasScheduler() {
+    return hosts.primary().hasScheduler();
+  }
+
+  @Override
   public String expand(String path) {
     return hosts.primary().expand(path);
   }

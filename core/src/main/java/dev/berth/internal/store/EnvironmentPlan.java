@@ -24,6 +24,7 @@ import java.util.stream.Stream;
 final class EnvironmentPlan {
   private static final Script LAYERS = resource("layers.sh");
   private static final Script BUILD = resource("build.sh");
+  private static final Script CPU_TORCH = resource("cpu-torch.sh");
 
   private final Site site;
   private final List<Layer> outer = new ArrayList<>();
@@ -31,6 +32,7 @@ final class EnvironmentPlan {
   private final StringBuilder layerLines = new StringBuilder();
   private final String library;
   private String key = "";
+  private String shell = "bash";
 
   EnvironmentPlan(Site site, Environment environment) {
     this.site = site;
@@ -46,6 +48,7 @@ final class EnvironmentPlan {
       }
       add(layer);
     }
+    addTorchCheck();
   }
 
   /** Returns the line that defines {@code berth_layer} and {@code berth_exec}. */
@@ -74,10 +77,17 @@ final class EnvironmentPlan {
     key = digest(String.join("\0", key, recipe.kind(), inputs, recipe.files().digest()));
     String text = recipe.script().text();
     String script = addScript(recipe.kind(), inputs + assignments(recipe.settings()) + text);
-    String shell = text.startsWith("# shellcheck shell=sh\n") ? "/bin/sh" : "bash";
+    shell = text.startsWith("# shellcheck shell=sh\n") ? "/bin/sh" : "bash";
     layerLines.append("berth_layer ").append(Sh.join(shell, script));
     recipe.folder().ifPresent(folder -> addBuilt(folder + "/" + recipe.kind() + "-" + key, recipe));
     layerLines.append('\n');
+  }
+
+  // An image may lack bash. Elsewhere bash is preferred, since sh may drop exported functions.
+  private void addTorchCheck() {
+    String innermost = outer.stream().anyMatch(Layer::isContainer) ? "/bin/sh" : shell;
+    layerLines.append("[[ ${BERTH_GPUS:-0} == 0 ]] || berth_layer ");
+    layerLines.append(Sh.join(innermost, addScript("cpu-torch", CPU_TORCH.text()))).append('\n');
   }
 
   private void addModules(List<String> needed) {

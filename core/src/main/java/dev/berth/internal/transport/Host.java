@@ -46,7 +46,7 @@ public final class Host implements Shell {
    * Logs in, with a single try.
    *
    * @param name the host as the profile names it
-   * @param sought commands that {@link #has} will be asked about
+   * @param sought the schedulers' commands, which {@link #has} will be asked about
    */
   public static Host connect(
       String name, Profile profile, Transport transport, List<String> sought) {
@@ -115,6 +115,11 @@ public final class Host implements Shell {
 
   public boolean has(String tool) {
     return tools.contains(tool);
+  }
+
+  @Override
+  public boolean hasScheduler() {
+    return tools.stream().anyMatch(tool -> !tool.isEmpty() && !NEEDED.contains(tool));
   }
 
   @Override
