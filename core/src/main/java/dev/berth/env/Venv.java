@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Venv implements Layer {
   private static final Script SCRIPT = Script.read(Venv.class.getResourceAsStream("venv.sh"));
+  private static final Script JOINER = Script.read(Venv.class.getResourceAsStream("join-outer.py"));
 
   private record Content(List<String> packages, RecipeFiles files, Optional<String> existing) {}
 
@@ -83,7 +84,8 @@ public final class Venv implements Layer {
 
   /**
    * Sets whether the venv also sees the packages of the Python that made it. By default it does
-   * inside a container or a conda environment, so that their torch is not installed again.
+   * inside a container or a conda environment, so that their torch is not installed again. That
+   * Python's scripts on {@code PATH}, such as {@code torchrun}, then run in the venv.
    */
   public Venv systemSitePackages(boolean visible) {
     return with(new Options(options.python(), options.pip(), Optional.of(visible)));
@@ -116,13 +118,15 @@ public final class Venv implements Layer {
     // The site's way of making a venv takes no notice of another Python.
     List<String> create =
         options.python().isPresent() ? List.of() : profile.settingList("python.create");
+    boolean system = options.system().orElse(!sitesPython);
     return Recipe.of("venv", SCRIPT)
         .environmentFrom(content.files())
         .input("python", Arguments.expanded(site, python))
         .input("create", Arguments.expanded(site, create))
-        .input("system", options.system().orElse(!sitesPython) ? "--system-site-packages" : "")
+        .input("system", system ? "--system-site-packages" : "")
         .input("options", Arguments.expanded(site, pip))
-        .input("packages", Arguments.expanded(site, content.packages()));
+        .input("packages", Arguments.expanded(site, content.packages()))
+        .setting("joiner", system ? JOINER.text() : "");
   }
 
   @Override

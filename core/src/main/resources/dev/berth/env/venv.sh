@@ -30,14 +30,21 @@ berth_create_venv() {
   [ -z "$berth_pip" ] || ln -s "$berth_pip" "$berth_prefix"/lib/python*/site-packages/ || exit
 }
 
+# A venv that an older Berth built is joined at its next use.
+berth_join_outer() {
+  [ -n "${berth_system-}" ] || return 0
+  [ -d "$berth_prefix/outer-bin" ] || "$berth_python" -I -c "$berth_joiner" "$berth_prefix" </dev/null >&2
+}
+
 berth_activate() {
-  VIRTUAL_ENV=$berth_prefix PATH=$berth_prefix/bin:$PATH
+  VIRTUAL_ENV=$berth_prefix PATH=$berth_prefix/bin:${berth_system:+$berth_prefix/outer-bin:}$PATH
   export VIRTUAL_ENV PATH PYTHONNOUSERSITE="${PYTHONNOUSERSITE-1}"
 }
 
 if [ "$1" = build ]; then
   berth_pip=
   berth_create_venv
+  berth_join_outer || exit
   berth_activate
   eval "set -- $berth_packages"
   [ ! -f requirements.txt ] || set -- "$@" -r requirements.txt
@@ -52,6 +59,7 @@ if [ -z "${berth_existing-}" ]; then
     berth_fail "the venv $berth_prefix has lost its Python or its files, as when scratch is purged." \
       "cluster.rebuild(environment) makes it again."
   fi
+  berth_join_outer
 elif [ ! -f "$berth_prefix/bin/activate" ]; then
   berth_fail "$berth_prefix is not a venv: it has no bin/activate."
 elif [ ! -x "$berth_prefix/bin/python" ]; then
