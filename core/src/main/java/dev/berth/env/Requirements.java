@@ -1,12 +1,21 @@
 package dev.berth.env;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.berth.env.PipWords.Line;
+import dev.berth.env.PipWords.Word;
 import dev.berth.spi.RecipeFiles;
 import java.io.IOException;
+import java.net.URLDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -16,26 +25,34 @@ import java.util.stream.Stream;
  * keeps its number, so that the tools' messages fit the user's file.
  */
 final class Requirements {
-  private static final String ARCHIVE = "\\.(?:whl|zip|tar\\.gz|tar\\.bz2|tgz)";
-  private static final Pattern COMMENT = Pattern.compile("(^|\\s)#.*");
+  private static final Pattern ARCHIVE =
+      Pattern.compile("(?i).*\\.(whl|zip|t[bgxl]z|tar(\\.(gz|bz2|xz|lz|lzma))?)");
+
+  // Pip takes any start of a long option that fits no other.
   private static final Pattern OPTION =
+      Pattern.compile("(-[rcfei]|--(?:requirem|cons|f|e[dx]|in)[a-z-]*)(?:=|(?<=^-.)|$)(.*)");
+
+  private static final Pattern REQUIREMENT =
       Pattern.compile(
-          "(--requirement|--constraint|--find-links|--editable|-[rcfe])(?:\\s*=\\s*|\\s*)(.+)");
-  private static final Pattern LOCAL_ARCHIVE =
-      Pattern.compile("([^-@][^@]*?" + ARCHIVE + ")((?:\\[|\\s|;).*)?");
-  private static final Pattern ELSEWHERE = Pattern.compile("(/|~|\\$\\{|[a-z][a-z+]+:/|git\\+).*");
+          "(?<name>[\\w.-]+\\s*(?<wanted>\\[[^]]*])?\\s*@\\s*)?(?<place>[^;]*?)"
+              + "(?<extras>\\[[^]]*])?(?<rest>\\s*;.*|\\s+-.*)?");
+  private static final Pattern ELSEWHERE =
+      Pattern.compile("(?i)(file:)?[/\\\\~].*|.*\\$\\{.*|[a-z][a-z+]+:/.*|(git|hg|svn|bzr)\\+.*");
   private static final Pattern PIP_SECTION = Pattern.compile("(\\s*)-\\s+[\"']?pip[\"']?\\s*:\\s*");
   private static final Pattern LIST_ITEM = Pattern.compile("(\\s*)-\\s+(.*)");
 
   private final Deque<Path> reading = new ArrayDeque<>();
+  private final Path top;
   private RecipeFiles files = RecipeFiles.none();
   private int copies;
 
-  private Requirements() {}
+  private Requirements(Path top) {
+    this.top = top;
+  }
 
   /** Returns the files of a venv, which start at {@code requirements.txt}. */
   static RecipeFiles ofPip(Path file) {
-    Requirements gathered = new Requirements();
+    Requirements gathered = new Requirements(file);
     gathered.addPipFile("requirements.txt", file);
     return gathered.files;
   }
@@ -47,11 +64,11 @@ final class Requirements {
       throw new IllegalArgumentException(
           file + " has no \"dependencies:\". For a requirements.txt, use Venv.fromFile.");
     }
-    Requirements gathered = new Requirements();
+    Requirements gathered = new Requirements(file);
     StringBuilder text = new StringBuilder();
     int pipIndent = Integer.MAX_VALUE;
     for (String line : lines) {
-      String bare = COMMENT.matcher(line).replaceFirst("");
+      String bare = PipWords.withoutComment(line);
       Matcher item = LIST_ITEM.matcher(bare);
       if (item.matches() && item.group(1).length() > pipIndent) {
         String written = unquoted(item.group(2).strip());
@@ -90,66 +107,160 @@ final class Requirements {
     }
     reading.push(whole);
     StringBuilder text = new StringBuilder();
-    lines.forEach(line -> text.append(pipLine(file, line)).append('\n'));
+    for (Line line : PipWords.lines(lines)) {
+      String moved = pipLine(file, line.text());
+      text.append(
+          moved.equals(line.text())
+              ? String.join("\n", line.written()) + "\n"
+              : moved + "\n".repeat(line.written().size()));
+    }
     reading.pop();
     files = files.plus(name, text.toString());
   }
 
-  /** Returns a line of pip's, pointed at the copy of whatever local file it names. */
+  /** Returns a line of pip's, pointed at the copies of whatever local files it names. */
   private String pipLine(Path file, String line) {
-    String bare = COMMENT.matcher(line).replaceFirst("").strip();
-    Matcher option = OPTION.matcher(bare);
-    boolean isOption = option.matches();
-    String target = isOption ? unquoted(option.group(2)) : bare;
-    if (ELSEWHERE.matcher(target).matches()) {
-      return line;
-    }
-    String flag = isOption ? option.group(1) : "";
-    Matcher archive = LOCAL_ARCHIVE.matcher(target);
-    if (flag.matches("-[rc]|--requirement|--constraint")) {
-      Path included = named(file, target);
-      String name = ++copies + "-" + included.getFileName().toString().replaceAll("[^\\w.-]", "_");
-      addPipFile(name, included);
-      return flag + " " + name;
-    }
-    if (flag.matches("-f|--find-links")) {
-      return flag + " " + addArchives(named(file, target));
-    }
-    if (!isOption && archive.matches()) {
-      Path local = named(file, archive.group(1));
-      String name = ++copies + "/" + local.getFileName();
-      files = files.plus(name, local);
-      return "./" + name + target.substring(archive.end(1));
-    }
-    if (target.startsWith(".") || (isOption && !target.contains("@"))) {
-      throw new IllegalArgumentException(
-          ("%s installs a project folder of this machine: \"%s\". Copy the project with"
-                  + " cluster.files().sync(...) and run in it, or name its path on the cluster.")
-              .formatted(file, bare));
-    }
-    return line;
+    return line.startsWith("-") ? options(file, line) : requirement(file, line);
   }
 
-  private String addArchives(Path folder) {
+  private String options(Path file, String line) {
+    List<String> result = new ArrayList<>();
+    int copiesBefore = copies;
+    for (Iterator<Word> words = PipWords.words(file, line).iterator(); words.hasNext(); ) {
+      Word word = words.next();
+      Matcher option = OPTION.matcher(word.value());
+      if (!option.matches()) {
+        result.add(word.written());
+        continue;
+      }
+      String flag = option.group(1);
+      String target = option.group(2);
+      String written = word.written();
+      if (target.isEmpty() && words.hasNext()) {
+        Word next = words.next();
+        target = next.value();
+        written += " " + next.written();
+      }
+      if (target.isEmpty()) {
+        throw new IllegalArgumentException(file + " has " + flag + " with nothing after it.");
+      }
+      result.add(copy(file, flag, target).map(name -> flag + " " + name).orElse(written));
+    }
+    return copies == copiesBefore ? line : String.join(" ", result);
+  }
+
+  /** Copies what an option names, if that is on this machine, and returns the copy's name. */
+  private Optional<String> copy(Path file, String flag, String target) {
+    if (ELSEWHERE.matcher(target).matches()) {
+      return Optional.empty();
+    }
+    if (flag.matches("--?[rc].*")) {
+      Path included = named(file, target, file);
+      String name = ++copies + "-" + nameOf(included).replaceAll("[^\\w.-]", "_");
+      addPipFile(name, included);
+      return Optional.of(name);
+    }
+    if (flag.matches("--?f.*")) {
+      return Optional.of(addArchives(named(file, target, file, top)));
+    }
+    if (!flag.matches("-e|--ed.*")) {
+      if (!isUrl(target) && !Files.isDirectory(top.resolveSibling(target))) {
+        return Optional.empty();
+      }
+      throw new IllegalArgumentException(
+          "%s names an index on this machine: \"%s\". For a folder of wheels, use --find-links."
+              .formatted(file, target));
+    }
+    // A URL with a name before it, or git@host:project
+    if (target.matches("(?i)[^/]*@\\s*+(?!file:[^/]|\\.).*")) {
+      return Optional.empty();
+    }
+    throw localProject(file, flag + " " + target);
+  }
+
+  private String requirement(Path file, String line) {
+    Matcher parts = REQUIREMENT.matcher(line);
+    if (!parts.matches() || ELSEWHERE.matcher(parts.group("place")).matches()) {
+      return line;
+    }
+    String place = parts.group("place").strip();
+    int fragment = isUrl(place) && place.contains("#") ? place.indexOf('#') : place.length();
+    String path = place.substring(0, fragment);
+    if (!ARCHIVE.matcher(path).matches()) {
+      if (isUrl(path) || path.matches("\\..*|.*[/\\\\].+|.+/")) {
+        throw localProject(file, line);
+      }
+      return line;
+    }
+    // Pip looks in its working directory, which is most often that of the first file.
+    Path archive = named(file, path, top, file);
+    String name = ++copies + "/" + nameOf(archive);
+    files = files.plus(name, archive);
+    // Old versions of pip take no relative URL after a name, so a path is used where one will do.
+    String moved =
+        fragment == place.length()
+            ? "./" + name + group(parts, "wanted")
+            : group(parts, "name") + "file:" + name + place.substring(fragment);
+    return moved + group(parts, "extras") + group(parts, "rest");
+  }
+
+  private static String group(Matcher matcher, String name) {
+    return Objects.requireNonNullElse(matcher.group(name), "");
+  }
+
+  private static IllegalArgumentException localProject(Path file, String line) {
+    return new IllegalArgumentException(
+        ("%s installs a project folder of this machine: \"%s\". Copy the project with"
+                + " cluster.files().sync(...) and run in it, or name its path on the cluster.")
+            .formatted(file, line));
+  }
+
+  private String addArchives(Path place) {
     String name = Integer.toString(++copies);
-    try (Stream<Path> entries = Files.list(folder)) {
-      for (Path entry : entries.filter(e -> e.toString().matches(".*" + ARCHIVE)).toList()) {
-        files = files.plus(name + "/" + entry.getFileName(), entry);
+    boolean single = Files.isRegularFile(place) && isArchive(place);
+    try (Stream<Path> entries = single ? Stream.of(place) : Files.list(place)) {
+      for (Path entry : entries.filter(Requirements::isArchive).toList()) {
+        files = files.plus(name + "/" + nameOf(entry), entry);
       }
     } catch (IOException e) {
-      throw new IllegalArgumentException(folder + " cannot be read as a folder: " + e, e);
+      throw new IllegalArgumentException(place + " cannot be read as a folder: " + e, e);
     }
     return "./" + name;
   }
 
-  private static Path named(Path file, String target) {
-    Path path = file.resolveSibling(target.replaceFirst("^file:", "").replace('\\', '/'));
-    if (!Files.exists(path)) {
-      throw new IllegalArgumentException(
-          "%s names \"%s\", and there is no %s on this machine."
-              .formatted(file, target, path.toAbsolutePath().normalize()));
-    }
-    return path;
+  private static boolean isArchive(Path path) {
+    return ARCHIVE.matcher(nameOf(path)).matches();
+  }
+
+  private static String nameOf(Path path) {
+    return String.valueOf(path.getFileName());
+  }
+
+  private static boolean isUrl(String target) {
+    return target.regionMatches(true, 0, "file:", 0, 5);
+  }
+
+  /** Looks for a target beside each of some files, and then in this program's own directory. */
+  private static Path named(Path file, String target, Path... beside) {
+    // In a URL's path, + is no space, and a % that starts no escape is itself.
+    String relative =
+        isUrl(target)
+            ? URLDecoder.decode(
+                target.substring(5).replaceAll("%(?!\\p{XDigit}{2})", "%25").replace("+", "%2B"),
+                UTF_8)
+            : target;
+    Path path = Path.of(relative.replace('\\', '/'));
+    List<Path> places =
+        Stream.concat(Stream.of(beside).map(each -> each.resolveSibling(path)), Stream.of(path))
+            .toList();
+    return places.stream()
+        .filter(Files::exists)
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "%s names \"%s\", and there is no %s on this machine."
+                        .formatted(file, target, places.get(0).toAbsolutePath().normalize())));
   }
 
   private static String unquoted(String text) {

@@ -11,6 +11,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.spi.RecipeFiles;
 import java.io.IOException;
+import java.net.URLEncoder;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,6 +20,8 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class RequirementsTest {
   @TempDir Path folder;
@@ -67,6 +70,86 @@ class RequirementsTest {
   }
 
   @Test
+  void anOptionIsFoundHoweverItIsSpelled() throws IOException {
+    Random random = new Random(5);
+    for (int round = 0; round < 200; round++) {
+      String name = "w" + pick(random, "", " ", "'", "\"", "=", "é", "@", ";", "%") + "s";
+      write(name + "/a-1-py3-none-any.whl", name);
+      String quoted =
+          pick(
+              random,
+              "'" + name.replace("'", "'\"'\"'") + "'",
+              "\"./" + name.replace("\"", "\\\"") + "\"",
+              name.replaceAll("[ '\"]", "\\\\$0"),
+              "file:" + URLEncoder.encode(name, UTF_8).replace("+", "%20"));
+      String before = pick(random, "", "--no-index ", "-i https://example.org/simple ");
+      String after = pick(random, "", " --pre", " --only-binary :all:");
+      String flag = pick(random, "-f ", "-f", "--find-links=", "--find-links\t", "--find ");
+      StringBuilder line = new StringBuilder(before + flag + quoted + after);
+      int cut = 1 + random.nextInt(line.length() - 1);
+      String breaks = line.charAt(cut - 1) != '\\' && random.nextBoolean() ? "\n" : "";
+      line.insert(cut, breaks.isEmpty() ? "" : "\\\n").append(pick(random, "", " # -r note"));
+
+      RecipeFiles files = Requirements.ofPip(write("r.txt", line + "\na\n"));
+      assertEquals(
+          before + flag.replace("=", "").strip() + " ./1" + after + breaks + "\na\n",
+          text(files, "requirements.txt"),
+          line::toString);
+      assertEquals(name, text(files, "1/a-1-py3-none-any.whl"));
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          x @ file:wheels/x+cu.whl                       | ./1/x+cu.whl
+          x[a,b]@file:./wheels/x%2Bcu.whl ; os_name!='-' | ./1/x+cu.whl[a,b] ; os_name!='-'
+          x @ file:wheels/x+cu.whl#sha256=00             | x @ file:1/x+cu.whl#sha256=00
+          file:wheels/x+cu.whl                           | ./1/x+cu.whl
+          wheels/x+cu.whl[a] --hash=sha256:00            | ./1/x+cu.whl[a] --hash=sha256:00
+          wheels\\y.tar.xz                               | ./1/y.tar.xz
+          -f wheels/y.tar.xz                             | -f ./1
+          """)
+  void anArchiveComesAlongHoweverItIsNamed(String line, String moved) throws IOException {
+    write("wheels/x+cu.whl", "x");
+    write("wheels/y.tar.xz", "y");
+    RecipeFiles files = Requirements.ofPip(write("r.txt", line));
+    assertEquals(moved + "\n", text(files, "requirements.txt"));
+    assertEquals(line.contains("y.tar") ? "1/y.tar.xz" : "1/x+cu.whl", files.names().get(0));
+  }
+
+  @Test
+  void anIncludedFilesWheelIsSoughtFromTheTopAsPipDoes() throws IOException {
+    write("x.whl", "top");
+    write("sub/x.whl", "beside");
+    write("sub/base.txt", "./x.whl");
+    assertEquals(
+        "top", text(Requirements.ofPip(write("r.txt", "-r \\\n sub/base.txt")), "2/x.whl"));
+  }
+
+  @Test
+  void anyLineIsReadOrRefusedWithTheFilesName() throws IOException {
+    write("w/a.whl", "");
+    String[] pieces = "-r|-f|-e|-c| |\\|\n|/|.|w|a.whl|file:|@|#|%|'|\"|[|]|;|=|--".split("\\|");
+    Random random = new Random(7);
+    for (int round = 0; round < 1000; round++) {
+      StringBuilder text = new StringBuilder();
+      random.ints(1 + random.nextInt(7), 0, pieces.length).forEach(i -> text.append(pieces[i]));
+      Path file = write("r.txt", text.toString());
+      try {
+        assertEquals(
+            text.toString().stripTrailing().lines().count(),
+            text(Requirements.ofPip(file), "requirements.txt").lines().count(),
+            text::toString);
+      } catch (IllegalArgumentException refusal) {
+        assertTrue(refusal.getMessage().startsWith(folder.toString()), text + ": " + refusal);
+      }
+    }
+  }
+
+  @Test
   void linesThatNameNothingLocalStayAsTheyAre() throws IOException {
     List<String> kinds =
         List.of(
@@ -81,8 +164,14 @@ class RequirementsTest {
             "--require-hashes",
             "a @ https://example.org/a-1-py3-none-any.whl",
             "https://example.org/a.tar.gz",
-            "a==1 \\",
-            "    --hash=sha256:00");
+            "a[b] @ git+https://example.org/a.git@v1#subdirectory=c ; os_name != 'a/b'",
+            "a @ file:///on/the/cluster/a.whl",
+            "-e a@git+https://example.org/a.git",
+            "--no-index  --find-links '/on the/cluster' --pre",
+            "-i https://example.org/simple --trusted-host example.org",
+            "wheels/${PLATFORM}/a.whl",
+            "a>=1 --config-settings=dir=b/c",
+            "a==1 \\\n    --hash=sha256:00");
     Random random = new Random(3);
     for (int round = 0; round < 30; round++) {
       StringBuilder text = new StringBuilder();
@@ -123,7 +212,14 @@ class RequirementsTest {
     refused("Venv.fromFile", () -> Conda.fromFile(loop));
     refused("includes itself", () -> Venv.fromFile(loop));
     refused("names \"gone.txt\"", () -> Venv.fromFile(write("r.txt", "-r gone.txt")));
-    refused("sync", () -> Venv.fromFile(write("r.txt", "-e .")));
+    for (String project :
+        List.of(
+            "-e .", "--pre -e lib", "third_party/foo[a]", "foo/", "x @ file:lib", "-e x@file:.")) {
+      refused("sync", () -> Venv.fromFile(write("r.txt", project)));
+    }
+    refused("nothing after it", () -> Venv.fromFile(write("r.txt", "-r \\")));
+    refused("not closed", () -> Venv.fromFile(write("r.txt", "-r 'a.txt")));
+    refused("--find-links", () -> Venv.fromFile(write("r.txt", "--index-url .")));
     refused("not a text file", () -> Venv.fromFile(write("r.txt", "PK\3\4\0\0")));
     refused("as it is", () -> Venv.existing("~/venv").pipOptions("--pre"));
     refused("one line", () -> Modules.load("a\nb"));
@@ -137,6 +233,10 @@ class RequirementsTest {
   private static void refused(String words, Executable call) {
     String message = assertThrows(IllegalArgumentException.class, call).getMessage();
     assertTrue(message.contains(words), message);
+  }
+
+  private static String pick(Random random, String... choices) {
+    return choices[random.nextInt(choices.length)];
   }
 
   private Path write(String name, String text) throws IOException {
