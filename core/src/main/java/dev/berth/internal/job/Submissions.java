@@ -74,7 +74,7 @@ public final class Submissions {
 
   public JobTracker submit(JobSpec job) {
     Draft draft = Plans.draft(engine.hosts().primary(), job);
-    job.command().environment().ifPresent(engine.environments()::stage);
+    job.command().environment().ifPresent(engine.environments()::stageForJob);
     return submit(draft);
   }
 

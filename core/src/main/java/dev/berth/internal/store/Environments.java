@@ -62,6 +62,12 @@ public final class Environments {
         });
   }
 
+  /** Like {@link #stage}, but looks again, so that a job does not wait in a queue only to build. */
+  public void stageForJob(Environment environment) {
+    reached.remove(new Goal(environment, false));
+    stage(environment);
+  }
+
   /** Keeps a command on the login node from building there, where the profile says not to. */
   public void stageForLogin(Environment environment, Function<Resources, Allocation> allocate) {
     if (buildsOnNode()) {

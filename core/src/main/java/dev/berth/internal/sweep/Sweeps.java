@@ -58,7 +58,7 @@ public final class Sweeps {
 
   public Sweep submit(SweepSpec sweep) {
     SweepDraft draft = SweepDraft.of(submissions.plans(engine.hosts().primary()), sweep);
-    draft.environments().forEach(engine.environments()::stage);
+    draft.environments().forEach(engine.environments()::stageForJob);
     draft.spec().shapes().stream()
         .map(JobShape::after)
         .distinct()

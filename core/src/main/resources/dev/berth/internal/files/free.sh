@@ -26,9 +26,9 @@ is_newer_than() {
   time=$(stat_as %Y %m "$2" 2>/dev/null) && ((now - time < $1))
 }
 
-# A rename comes first, so that nobody finds half of it under its name.
+# A rename comes first, so that nobody finds half of it under its name. Sets "bin" to the new one.
 remove() {
-  local bin=${1%/*}/.berth-bin-$$-$RANDOM$RANDOM
+  bin=${1%/*}/.berth-bin-$$-$RANDOM$RANDOM
   mv "$1" "$bin" && printf '%s\0' "$1"
 }
 
@@ -58,10 +58,24 @@ is_untouched() {
   count_down "$1"
 }
 
+# Another client may still count on a layer, so what it is built from is kept for build.sh to find.
+freed=$work/envs/.scripts/freed
+set_aside() {
+  local recipe=$bin/${1##*/}
+  [[ -f $bin/inputs ]] || return 0
+  erase "$freed/${1##*/}"
+  mkdir -p "$freed" "$recipe" && mv "$bin/inputs" "$recipe" &&
+    { [[ ! -d $bin/files ]] || mv "$bin/files" "$recipe"; } && mv "$recipe" "$freed"
+}
+
+for recipe in "$freed"/*; do
+  is_newer_than 604800 "$recipe" || in_use "$recipe" || erase "$recipe"
+done
+
 for layer in "$work"/{envs,images}/*; do
   if [[ ${layer##*/} =~ ^[a-z_]+-[0-9a-f]{12,}$ ]] && ! in_use "$layer" &&
     ! is_newer_than 600 "$layer.lock"; then
-    remove "$layer" && rm -f "$layer.lock"
+    remove "$layer" && rm -f "$layer.lock" && set_aside "$layer"
   fi
 done
 

@@ -111,6 +111,9 @@ shares_failure() {
     ((${BERTH_ATTEMPT:-1} <= failed_attempt && $(date +%s) - failed_at < long_ago))
 }
 
+# Freeing a layer sets its files aside, beside this script. Another task may take them back first.
+[[ -d $home ]] || mv -- "${0%/*}/freed/$name" "${home%/*}/" 2>/dev/null
+
 number=1
 while [[ -d $home/$base$((number + 1)) ]]; do ((number++)); done
 for ((; ; number++)); do

@@ -150,6 +150,22 @@ class StorageTest extends LocalFilesFixture implements Janitor.Engine {
   }
 
   @Test
+  void keepsAFreedLayersFilesForAWeek() throws Exception {
+    for (String file : List.of("inputs", "files/requirements.txt", "1/prefix/lib")) {
+      put(work(), "envs/venv" + HASH + "/" + file, "");
+    }
+    Path kept = work().resolve("envs/.scripts/freed/venv" + HASH);
+    Storage storage = storage(Profile.local());
+    storage.reclaim();
+    assertEquals(List.of(), storage.reclaim());
+    assertEquals(List.of("files", "inputs"), names(kept));
+
+    Files.setLastModifiedTime(kept, FileTime.fromMillis(0));
+    storage.reclaim();
+    assertFalse(Files.exists(kept));
+  }
+
+  @Test
   void freesOnlySnapshotsThatAreOldUnusedAndUntouched() throws Exception {
     fillProject();
     List<Path> snapshots = new ArrayList<>();
