@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  * method returns a copy.
  */
 public final class Apptainer implements Layer {
-  private static final Script SCRIPT = Script.line(resource("variables.sh").text() + resource("apptainer.sh").text());
+  private static final Script SCRIPT =
+      Script.line(resource("variables.sh").text() + resource("apptainer.sh").text());
   private static final Script INSIDE = resource("inside.sh");
 
   private final Source source;

@@ -36,8 +36,8 @@ public final class Conda implements Layer {
   /**
    * Returns the environment that an {@code environment.yml} on this machine describes. The file is
    * read now, along with those that its {@code pip} section names. Its {@code name} and {@code
-   * prefix} are ignored: it is built in the work directory, once for each content. On a cluster
-   * it gets packages' CUDA builds, for the version in the profile's {@code conda.cuda}.
+   * prefix} are ignored: it is built in the work directory, once for each content. On a cluster it
+   * gets packages' CUDA builds, for the version in the profile's {@code conda.cuda}.
    *
    * @throws IllegalArgumentException if a file cannot be read, or lists no dependencies
    */

@@ -162,6 +162,112 @@ class ContainersTest {
     }
   }
 
+  // Apptainer deletes an image that it has unpacked if its cache is off.
+  @Test
+  void anImageOutlivesBeingUnpackedWithTheCacheOff(TestCluster site) throws Exception {
+    Login user = Software.newUser(site);
+    Apptainer mine = Apptainer.image("~/mine.sif");
+    Command where = Command.shell("echo $APPTAINER_CONTAINER");
+    List<Command> unpacking =
+        List.of(
+            where.env("APPTAINER_DISABLE_CACHE", "true").in(mine.unpacked(true)),
+            where.env("SINGULARITY_DISABLE_CACHE", "1").env("APPTAINER_UNSQUASH", "1").in(mine),
+            where.in(mine.options("--disable-cache", "--unsquash")));
+    try (Cluster cluster = Cluster.connect(Software.profile(user, "slurm"));
+        Allocation node = cluster.allocate(cpu(1).time("5m"))) {
+      user.exec("cp " + Software.SIF + " mine.sif");
+      for (Command command : unpacking) {
+        String root = node.run(command).orThrow().stdout();
+        assertTrue(root.contains("/rootfs-"), root);
+        user.exec("cmp mine.sif " + Software.SIF);
+      }
+      Result mounted = node.run(where.env("APPTAINER_UNSQUASH", "1").in(mine.unpacked(false)));
+      assertTrue(mounted.stdout().endsWith("/mine.sif\n"), mounted.stdout() + mounted.stderr());
+    }
+  }
+
+  @Test
+  void theLoginsOwnVariablesStayOutside(TestCluster site) throws Exception {
+    Login user = Software.newUser(site);
+    user.exec(
+        """
+        echo 'SOURCED=yes' >startup
+        : >"it's.pem"
+        cat >>.profile <<'END'
+        . /usr/share/lmod/lmod/init/bash
+        export BASH_ENV=~/startup CONDA_PREFIX=~ CONDA_SHLVL=1 VIRTUAL_ENV=~ CC=x86_64-conda-cc
+        export SSL_CERT_FILE=/etc/hostname REQUESTS_CA_BUNDLE=~/"it's.pem" XDG_RUNTIME_DIR=/run/lock
+        export MODULEPATH=/usr/share/lmod:~ DATA=/data PYTHONUNBUFFERED=1
+        END
+        """);
+    String show =
+        """
+        declare -F
+        for name in SOURCED CONDA_PREFIX CONDA_SHLVL VIRTUAL_ENV CC CXX SSL_CERT_FILE LMOD_CMD \\
+          XDG_RUNTIME_DIR CUDA_HOME REQUESTS_CA_BUNDLE MODULEPATH DATA PYTHONUNBUFFERED; do
+          [[ -z ${!name+set} ]] || echo "$name=${!name/#$HOME/\\~}"
+        done
+        """;
+    Command command = Command.shell(show).env("CXX", "mine").env("CUDA_HOME", "/mine");
+    try (Cluster cluster = Cluster.connect(Software.profile(user, "slurm"));
+        Allocation node = cluster.allocate(cpu(1).time("5m"))) {
+      // Unlike dash, bash as sh lets exported functions through.
+      Result plain = node.run(command.in(SIF.bindReadOnly("/usr/bin/bash", "/usr/bin/sh")));
+      assertEquals(
+          """
+          CXX=mine
+          CUDA_HOME=/mine
+          REQUESTS_CA_BUNDLE=~/it's.pem
+          MODULEPATH=~
+          DATA=/data
+          PYTHONUNBUFFERED=1
+          """,
+          plain.stdout() + plain.stderr());
+      Result contained = node.run(command.in(SIF.contained()));
+      assertEquals(
+          "CXX=mine\nCUDA_HOME=/mine\nPYTHONUNBUFFERED=1\n",
+          contained.stdout() + contained.stderr());
+    }
+  }
+
+  // The image's Python is a venv, as in many images, and its scripts name their Python in full.
+  @Test
+  void theImagesScriptsAndPackagesAndThoseOfAVenvInItSeeEachOther(TestCluster site)
+      throws Exception {
+    Login user = Software.newUser(site);
+    user.exec(
+        """
+        python3 -m venv --without-pip --system-site-packages image && cd image
+        echo 'name = "image"' >"$(echo lib/python3*/site-packages)/framework.py"
+        cd bin
+        code='import sys, framework, greeter; print(framework.name, sys.argv[1:], __debug__)'
+        printf '#!%s\\n%s\\n' "$PWD/python3" "$code" >launch
+        printf '#!/usr/bin/python3 -O\\n%s\\n' "$code" >system-launch
+        chmod +x launch system-launch
+        """);
+    Environment env =
+        SIF.bindReadOnly("/usr", "/usr")
+            .bind(Software.WHEELS)
+            .then(Venv.of("greeter").pipOptions("--no-index", "--find-links", Software.WHEELS));
+    Profile profile =
+        Software.profile(user, "slurm").with("env.APPTAINERENV_PREPEND_PATH", "~/image/bin");
+    Command launch =
+        Command.shell("PYTHONPATH=. launch 'a b'; system-launch; python $(type -P launch) c")
+            .in(env);
+    String expected = "image ['a b'] True\nimage [] False\nimage ['c'] True\n";
+    try (Cluster cluster = Cluster.connect(profile);
+        Allocation node = cluster.allocate(cpu(1).time("5m"))) {
+      Result result = node.run(launch);
+      assertEquals(expected, result.stdout(), result.stderr());
+
+      // An older Berth's venv lacks these.
+      node.run(Command.shell("cd $VIRTUAL_ENV; rm -r outer-bin lib/*/*/berth-outer.pth").in(env))
+          .orThrow();
+      Result older = node.run(launch);
+      assertEquals(expected, older.stdout() + older.stderr());
+    }
+  }
+
   // A requeue signals every process, as preemption does. Before a time limit, only the batch shell.
   @ParameterizedTest
   @CsvSource({

@@ -1,6 +1,7 @@
 package dev.berth.testkit.env;
 
 import static dev.berth.Berth.cpu;
+import static dev.berth.Berth.gpu;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertLinesMatch;
@@ -238,6 +239,78 @@ class PythonEnvironmentsTest {
       assertTrue(unknown.stderr().contains("prefix does not exist"), unknown.stderr());
       Result noTool = node.run(greet.in(conda));
       assertTrue(noTool.stderr().contains("installIfMissing()"), noTool.stderr());
+    }
+  }
+
+  // The cluster has no conda. The stand-in changes PATH as conda 26.7 does, unlike micromamba.
+  @ParameterizedTest
+  @ValueSource(strings = {Software.FOLDER, "~/stand-in"})
+  void aCondaEnvironmentWinsOverAModuleWhenTheLoginHasAnotherActive(String tool) throws Exception {
+    Login user = Software.newUser(site);
+    user.exec(
+        """
+        mkdir -p {base,mine}/conda-meta modules stand-in
+        echo 'echo "export PATH=${PATH/$CONDA_PREFIX/$3} CONDA_PREFIX=$3"' >stand-in/conda
+        chmod +x stand-in/conda
+        for place in base mine module; do
+          mkdir -p $place/bin && echo "echo $place \\$PYTHONHOME" >$place/bin/python
+          chmod +x $place/bin/python
+        done
+        echo "prepend_path('PATH', '$PWD/module/bin') setenv('PYTHONHOME', '/m')" >modules/python.lua
+        echo 'eval "$(%s shell activate --shell bash ~/base)"' >>.profile
+        """
+            .formatted(Software.micromamba(site)));
+    Modules module = Modules.load("python").use("~/modules");
+    Command python = Command.shell("python");
+    Profile profile = Software.profile(user, "slurm").with("conda.home", tool);
+    try (Cluster cluster = Cluster.connect(profile)) {
+      assertEquals("base\n", cluster.login().run(python).stdout());
+      assertEquals("module /m\n", cluster.login().run(python.in(module)).stdout());
+      for (String name : List.of("mine", "base")) {
+        Result result = cluster.login().run(python.in(module.then(Conda.named("~/" + name))));
+        assertEquals(name + "\n", result.stdout(), result.stderr());
+      }
+    }
+  }
+
+  @Test
+  void aLoginNodeWithNoDriverBuildsForCudaUnlessTheProfileSaysNot() throws Exception {
+    Login user = Software.newUser(site);
+    Software.micromamba(site);
+    String yml = "channels:\n  - %s\ndependencies:\n  - pytorch\n".formatted(Software.CHANNEL);
+    Conda conda = Conda.fromFile(Files.writeString(folder.resolve("environment.yml"), yml));
+    Command show = Command.shell("grep -h ^cuda $CONDA_PREFIX/lib/*/*/torch/version.py").in(conda);
+    Profile profile = Software.profile(user, "slurm").with("conda.home", Software.FOLDER);
+    Resources gpu = gpu(1).cpus(1).time("5m");
+    try (Cluster cluster = Cluster.connect(profile)) {
+      JobResult cuda = cluster.submit(gpu, show).await();
+      assertEquals("cuda: Optional[str] = '12.9'\n", cuda.stdout() + cuda.stderr());
+    }
+    try (Cluster cluster = Cluster.connect(profile.with("conda.cuda", "none"))) {
+      Result noGpu = cluster.login().run(show);
+      assertEquals("cuda: Optional[str] = None\n", noGpu.stdout() + noGpu.stderr());
+      JobResult wasted = cluster.submit(gpu, show).await().orThrow();
+      assertTrue(wasted.stderr().contains("is built for CPUs only"), wasted.stderr());
+    }
+  }
+
+  @Test
+  void pipFindsTheFilesThatARequirementsFileNames() throws Exception {
+    Login user = Software.newUser(site);
+    String wheel = "greeter-1.0-py3-none-any.whl";
+    Path wheels = Files.createDirectory(folder.resolve("my wheels"));
+    Files.writeString(folder.resolve("base.txt"), "--no-index --find-links 'my wheels'\ngreeter\n");
+    Files.writeString(folder.resolve("pin.txt"), "greeter @ file:my%20wheels/" + wheel + "\n");
+    Profile profile =
+        Software.profile(user, "slurm")
+            .with("python.create", List.of("virtualenv", "--no-download"));
+    try (Cluster cluster = Cluster.connect(profile)) {
+      cluster.files().download(Software.WHEELS + "/" + wheel, wheels.resolve(wheel));
+      for (String name : List.of("base.txt", "pin.txt")) {
+        Path file = Files.writeString(folder.resolve("requirements.txt"), "-r \\\n  " + name);
+        Result result = cluster.login().run(Command.of("greeter").in(Venv.fromFile(file)));
+        assertEquals("hello from the wheel\n", result.stdout(), result.stderr());
+      }
     }
   }
 }

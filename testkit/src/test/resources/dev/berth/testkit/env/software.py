@@ -1,7 +1,8 @@
 """Makes, in the current folder, the software that the tests install, since no index is in reach.
 
 wheels/     a wheel, greeter, with a command of that name
-channel/    a conda channel with the same command, and a script that runs on activation
+channel/    a conda channel: the same command, with a script that runs on activation, and the
+            version file of pytorch, in a build for CPUs and one for CUDA
 modules/    Lmod modules
 tiny/       a container's files: sh, bash, cat and sleep
 tiny.sif    the same as one file
@@ -43,24 +44,34 @@ def wheel(package, files, commands=""):
             archive.writestr(name, text)
 
 
-def channel():
+def conda_package(package, files, build_number=0, depends=()):
     index = dict(
-        name="greeter", version="1.0", build="0", build_number=0, depends=[], subdir="noarch",
-        noarch="generic")
-    files = {
-        "bin/greeter": '#!/bin/sh\necho "hello from the channel, $GREETER"\n',
-        "etc/conda/activate.d/greeter.sh": "export GREETER=activated$NEVER_SET\n",
-    }
+        name=package, version="1.0", build=str(build_number), build_number=build_number,
+        depends=depends, subdir="noarch", noarch="generic")
     files |= {"info/files": "\n".join(files) + "\n", "info/index.json": json.dumps(index)}
-    package = write("channel/noarch/greeter-1.0-0.tar.bz2", "")
-    with tarfile.open(package, "w:bz2") as archive:
+    path = write(f"channel/noarch/{package}-1.0-{build_number}.tar.bz2", "")
+    with tarfile.open(path, "w:bz2") as archive:
         for name, text in files.items():
             entry = tarfile.TarInfo(name)
             entry.size, entry.mode = len(text), 0o755
             archive.addfile(entry, io.BytesIO(text.encode()))
-    content = package.read_bytes()
-    index |= dict(size=len(content), sha256=hashlib.sha256(content).hexdigest())
-    write("channel/noarch/repodata.json", json.dumps({"packages": {package.name: index}}))
+    content = path.read_bytes()
+    return {path.name: index | dict(size=len(content), sha256=hashlib.sha256(content).hexdigest())}
+
+
+def channel():
+    def torch(cuda):
+        version = f"cuda: Optional[str] = {cuda!r}\nhip: Optional[str] = None\n"
+        return {"bin/python": "", "lib/python3.12/site-packages/torch/version.py": version}
+
+    packages = conda_package("greeter", {
+        "bin/greeter": '#!/bin/sh\necho "hello from the channel, $GREETER"\n',
+        "etc/conda/activate.d/greeter.sh": "export GREETER=activated$NEVER_SET\n",
+    })
+    # As on conda-forge, the CUDA build is preferred where there is a driver for it.
+    packages |= conda_package("pytorch", torch(None))
+    packages |= conda_package("pytorch", torch("12.9"), build_number=200, depends=["__cuda >=12"])
+    write("channel/noarch/repodata.json", json.dumps({"packages": packages}))
 
 
 def modules():
