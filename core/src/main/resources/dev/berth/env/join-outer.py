@@ -33,9 +33,12 @@ def interpreter(script):
     """Returns the words that start a script."""
     with open(script, "rb") as file:
         first, second = (os.fsdecode(file.readline(4096)) for _ in range(2))
-    # pip starts Python from sh where the path is long or has a space.
+    # pip and conda start Python from sh where the path is long or has a space.
     if first == "#!/bin/sh\n" and second.startswith("'''exec' "):
-        return shlex.split(second)[1:-2]
+        return shlex.split(second, comments=True)[1:-2]
+    # The outer Python may be a venv that was joined in the same way.
+    if second == LAUNCHER.splitlines(True)[1] % ():
+        return [os.path.dirname(os.path.dirname(script)) + "/bin/python"]
     return first[2:].split() if first.startswith("#!") else []
 
 
