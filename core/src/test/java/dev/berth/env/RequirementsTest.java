@@ -132,7 +132,8 @@ class RequirementsTest {
   @Test
   void anyLineIsReadOrRefusedWithTheFilesName() throws IOException {
     write("w/a.whl", "");
-    String[] pieces = "-r|-f|-e|-c| |\\|\n|/|.|w|a.whl|file:|@|#|%|'|\"|[|]|;|=|--".split("\\|");
+    String[] pieces =
+        "-r|-f|-e|-c| |\\|\n|/|.|w|a.whl|file:|@|#|%|'|\"|[|]|;|=|--".split("\\|", -1);
     Random random = new Random(7);
     for (int round = 0; round < 1000; round++) {
       StringBuilder text = new StringBuilder();

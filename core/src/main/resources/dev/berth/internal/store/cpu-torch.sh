@@ -36,8 +36,9 @@ berth_find_torch() {
     berth_bin=${berth_rest%%:*} berth_rest=${berth_rest#*:}
     [ -x "$berth_bin/python" ] || [ -x "$berth_bin/python3" ] || continue
     berth_root=${berth_bin%/bin*}
+    # conda links python3.1 to python3.12, so the longer name is tried first.
     for berth_packages in "$berth_root"/local/lib/python3*/dist-packages \
-      "$berth_root"/lib*/python3*/*-packages; do
+      "$berth_root"/lib/python3.??/*-packages "$berth_root"/lib*/python3*/*-packages; do
       ! berth_check_torch "$berth_packages" || return 0
     done
     berth_sees_outer_packages "$berth_root" || return 0
