@@ -35,6 +35,13 @@ public final class Command {
     // One character for each byte, which makes it immutable and comparable.
     @Nullable String stdin;
     @Nullable Duration timeout;
+    Copies copies = Copies.ONE;
+  }
+
+  private enum Copies {
+    ONE,
+    EACH_NODE,
+    EACH_GPU
   }
 
   private Command(List<String> argv, boolean shell, Settings settings) {
@@ -168,6 +175,41 @@ public final class Command {
     return Optional.ofNullable(settings.timeout);
   }
 
+  /**
+   * Runs the command once on each node of the job or allocation, in place of once on the first.
+   * Each copy gets {@code NODE_RANK}, {@code MASTER_ADDR} and a free {@code MASTER_PORT}, which
+   * torchrun and Lightning pick up. All else is as for {@link #onEachGpu()}, which this replaces.
+   */
+  public Command onEachNode() {
+    return copies(Copies.EACH_NODE);
+  }
+
+  /** Tells whether the command runs once on each node. */
+  public boolean isOnEachNode() {
+    return settings.copies == Copies.EACH_NODE;
+  }
+
+  /**
+   * Runs the command once for each GPU, on all nodes, with {@code RANK}, {@code LOCAL_RANK}, {@code
+   * WORLD_SIZE}, {@code MASTER_ADDR} and {@code MASTER_PORT}. Every rank sees all GPUs of its node,
+   * and gets a copy of the fixed input. Their output is joined in whole lines. The first rank to
+   * fail ends the others, and gives the exit code.
+   */
+  public Command onEachGpu() {
+    return copies(Copies.EACH_GPU);
+  }
+
+  /** Tells whether the command runs once for each GPU. */
+  public boolean isOnEachGpu() {
+    return settings.copies == Copies.EACH_GPU;
+  }
+
+  private Command copies(Copies copies) {
+    Settings next = copy();
+    next.copies = copies;
+    return with(next);
+  }
+
   /** Returns the program and its arguments: {@code bash -c LINE} for a shell line. */
   public List<String> argv() {
     return argv;
@@ -181,6 +223,7 @@ public final class Command {
     next.environment = settings.environment;
     next.stdin = settings.stdin;
     next.timeout = settings.timeout;
+    next.copies = settings.copies;
     return next;
   }
 
@@ -222,7 +265,8 @@ public final class Command {
         secretEnv(),
         environment(),
         Optional.ofNullable(settings.stdin),
-        timeout());
+        timeout(),
+        settings.copies);
   }
 
   @Override
@@ -243,6 +287,7 @@ public final class Command {
     text.append(shell ? argv.get(2) : argv.toString());
     directory().ifPresent(path -> text.append(" in ").append(path));
     environment().ifPresent(environment -> text.append(" with ").append(environment));
+    text.append(isOnEachNode() ? " on each node" : isOnEachGpu() ? " on each GPU" : "");
     return text.toString();
   }
 }

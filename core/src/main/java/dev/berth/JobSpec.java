@@ -29,6 +29,7 @@ public final class JobSpec {
     int maxAttempts = 1;
     String warningSignal = "USR2";
     @Nullable Duration warningTime;
+    @Nullable String finishedWhen;
     @Nullable String mailOnEnd;
     @Nullable String mailOnFailure;
     @Nullable String logDirectory;
@@ -96,9 +97,10 @@ public final class JobSpec {
   /**
    * Runs the command again after preemption, node failure or the time limit, with no client
    * connected. The command finds a lasting folder in {@code BERTH_CHECKPOINT_DIR} and its attempt's
-   * number in {@code BERTH_ATTEMPT}. Its process group gets a signal ahead of the time limit: it
-   * should save its state, then exit with any code but 0 or just carry on. Exit code 0 always means
-   * finished, and a failure with no signal before it is not retried.
+   * number in {@code BERTH_ATTEMPT}. Ahead of the time limit, a signal goes to those of its
+   * processes that handle it: they should save their state, then exit with any code but 0 or just
+   * carry on. Their exit code 0 means finished, unless {@link #finishedWhen(String)} says
+   * otherwise. A failure with no signal before it is not retried.
    */
   public JobSpec resumable(int maxAttempts) {
     if (maxAttempts < 2) {
@@ -143,6 +145,22 @@ public final class JobSpec {
   /** Returns the warning's lead. If empty, it is 2 minutes, or a third of a shorter time limit. */
   public Optional<Duration> warningTime() {
     return Optional.ofNullable(settings.warningTime);
+  }
+
+  /**
+   * Names a file or folder that the command makes last, for a resumable job whose program exits
+   * with 0 after it has saved. After a warning, exit code 0 then means finished only if that
+   * exists. The path may start with {@code $BERTH_CHECKPOINT_DIR} or {@code $BERTH_OUTPUT_DIR}, and
+   * expands like {@link Command#directory(String)}. A relative one starts in the command's
+   * directory.
+   */
+  public JobSpec finishedWhen(String path) {
+    return with(next -> next.finishedWhen = Labels.checked("path for finishedWhen", path));
+  }
+
+  /** Returns the path that shows the job to be finished, as it was given. */
+  public Optional<String> finishedWhen() {
+    return Optional.ofNullable(settings.finishedWhen);
   }
 
   /** Has the scheduler send mail when the job ends, however it ends. */
@@ -217,6 +235,7 @@ public final class JobSpec {
     next.maxAttempts = settings.maxAttempts;
     next.warningSignal = settings.warningSignal;
     next.warningTime = settings.warningTime;
+    next.finishedWhen = settings.finishedWhen;
     next.mailOnEnd = settings.mailOnEnd;
     next.mailOnFailure = settings.mailOnFailure;
     next.logDirectory = settings.logDirectory;
@@ -234,6 +253,7 @@ public final class JobSpec {
         maxAttempts(),
         warningSignal(),
         warningTime(),
+        finishedWhen(),
         mailOnEnd(),
         mailOnFailure(),
         logDirectory(),

@@ -148,5 +148,5 @@ if [[ $1 == build ]]; then
 else
   berth_prepare_entry </dev/null >&2
   exec "$berth_tool" --quiet exec "${berth_words[@]}" "$berth_image" \
-    /bin/sh -c '. /dev/fd/7' sh "${@:3}" 7<<<"$berth_code$berth_supervisor"
+    /bin/sh -c '. /dev/fd/7' berth-supervisor "${@:3}" 7<<<"$berth_code$berth_supervisor"
 fi

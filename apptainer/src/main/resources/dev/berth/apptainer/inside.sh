@@ -5,6 +5,7 @@
 # The container goes away with that child. After a signal, this waits for all that the command
 # started, such as a program that still saves its checkpoint when the shell above it has died.
 # They hold descriptor 9, a pipe that first carries the command's exit code.
+# A warning goes to the processes that handle it, and by its name this shell then gets URG.
 berth_catch() { trap "berth_signalled=yes berth_interrupted=yes" HUP INT QUIT TERM USR1 USR2 URG; }
 
 berth_read() {

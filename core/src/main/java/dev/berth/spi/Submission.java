@@ -23,6 +23,22 @@ import java.util.OptionalInt;
  *       returns with a failure, the wrapper records that the job will not run again.
  * </ul>
  *
+ * <p>It may also set these, where the scheduler has something to say:
+ *
+ * <ul>
+ *   <li>{@code berth_gpus} and {@code berth_tasks}, on this node, and {@code berth_nodes}: what was
+ *       granted, if that can differ from the resources
+ *   <li>{@code berth_steps}: a bash script that reaches the other nodes. {@code each PROGRAM...}
+ *       runs a program on each, with {@code BERTH_NODE_RANK} from 0 and a copy of standard input.
+ *       {@code signal SIGNAL PROGRAM...} runs it with the pids of what the command has started
+ *       there through the program named in {@code berth_step_program}, such as {@code srun}.
+ *   <li>a function {@code berth_clock}, which sets {@code berth_used} and {@code berth_granted} to
+ *       the seconds that the job has run and may run (empty for no limit), and {@code
+ *       berth_reminder} if the scheduler's own timer may have sent the warning signal by now
+ *   <li>a function {@code berth_was_preempted SCRIPT STDOUT STDERR}, which succeeds if a command
+ *       that seems to have ended by itself was stopped by the scheduler
+ * </ul>
+ *
  * <p>The wrapper writes the user's logs itself, and exits with the command's code. When a job will
  * never run again, its directory gets a file {@code done}, whose first word is {@code SUCCEEDED} if
  * it succeeded. A job that is killed outright leaves none.

@@ -21,6 +21,10 @@ export BERTH_CPUS=1
 while read -r berth_name _ berth_value; do
   [ "$berth_name" != Cpus ] || BERTH_CPUS=${berth_value%.*}
 done <"${_CONDOR_MACHINE_AD:-/dev/null}"
+# HTCondor gives every process all of the slot's threads. Berth shares them out among the ranks.
+for berth_name in {OMP,MKL,OPENBLAS,NUMEXPR}_NUM_THREADS; do
+  [ "${!berth_name-}" != "$BERTH_CPUS" ] || unset "$berth_name"
+done
 
 # Any exit code may be the command's own, but the wrapper never dies of a signal in its place.
 # The submit file puts a job that ends this way back in the queue, unless it has been removed.

@@ -10,6 +10,7 @@ import dev.berth.internal.allocation.Report.State;
 import dev.berth.internal.allocation.Report.Until;
 import dev.berth.internal.job.Engine;
 import dev.berth.internal.store.CommandScript;
+import dev.berth.internal.store.Ranks;
 import dev.berth.internal.store.RunFiles;
 import dev.berth.internal.store.RunIds;
 import dev.berth.internal.store.Slice.Range;
@@ -21,6 +22,7 @@ import dev.berth.spi.Site;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
@@ -37,6 +39,8 @@ public final class Commands implements Runner {
   private final Engine engine;
   private final Spool spool;
   private final Consumer<Environment> stage;
+  private final int nodes;
+  private final AtomicBoolean toldOfIdleNodes = new AtomicBoolean();
   private final Leftovers leftovers;
   private final String client = RunIds.random(8);
   private final AtomicLong count = new AtomicLong();
@@ -46,7 +50,8 @@ public final class Commands implements Runner {
    */
   private volatile String lastMachine;
 
-  Commands(Engine engine, Spool spool, String machine, Consumer<Environment> stage) {
+  Commands(Engine engine, Spool spool, String machine, int nodes, Consumer<Environment> stage) {
+    this.nodes = nodes;
     this.engine = engine;
     this.stage = stage;
     this.spool = spool;
@@ -75,7 +80,7 @@ public final class Commands implements Runner {
   }
 
   private Execution start(String key, Command command) {
-    RemoteExecution execution = execution(key, command, command.stdin().isEmpty());
+    RemoteExecution execution = execution(key, command, takesInput(command));
     boolean started = false;
     try {
       launch(execution, command, Until.START);
@@ -118,6 +123,9 @@ public final class Commands implements Runner {
   }
 
   private RemoteExecution execution(String key, Command command, boolean takesInput) {
+    Ranks.idleNodes(nodes, command)
+        .filter(text -> !key.startsWith(SERVICE) && !toldOfIdleNodes.getAndSet(true))
+        .ifPresent(text -> engine.reporter().notice("allocation", text));
     command.environment().ifPresent(stage);
     return new RemoteExecution(
         spool,
@@ -159,7 +167,9 @@ public final class Commands implements Runner {
                 script(command),
                 RunFiles.secrets(command),
                 kind(command),
-                command.stdin().isPresent() ? "fixed" : until == Until.START ? "pieces" : "none",
+                command.stdin().isPresent()
+                    ? "fixed"
+                    : until == Until.START && takesInput(command) ? "pieces" : "none",
                 command
                     .timeout()
                     .map(time -> BigDecimal.valueOf(time.toMillis(), 3).toPlainString())
@@ -170,8 +180,12 @@ public final class Commands implements Runner {
         .input(command.stdin().orElse(new byte[0]));
   }
 
+  private static boolean takesInput(Command command) {
+    return command.stdin().isEmpty() && !Ranks.areWanted(command);
+  }
+
   private static String kind(Command command) {
-    if (command.environment().isPresent()) {
+    if (command.environment().isPresent() || Ranks.areWanted(command)) {
       return "file";
     }
     return command.argv().get(0).equals("bash") && !isPlainWords(command) ? "line" : "program";
@@ -179,6 +193,11 @@ public final class Commands implements Runner {
 
   private String script(Command command) {
     Site site = engine.hosts().primary();
+    if (Ranks.areWanted(command)) {
+      // The holder of an earlier release does not say how many nodes it has.
+      return "export BERTH_NODES=${BERTH_NODES:-%d}\n".formatted(nodes)
+          + CommandScript.render(site, command);
+    }
     return isPlainWords(command)
         ? CommandScript.setting(site, command) + "berth_words " + command.argv().get(2) + "\n"
         : CommandScript.render(site, command);

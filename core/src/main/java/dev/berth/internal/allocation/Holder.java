@@ -40,7 +40,10 @@ final class Holder {
             + "\n";
     return new Draft(
         spec,
-        new RunFiles().add("command.sh", settings + HOLDER).add("attend.sh", ATTEND).addWrapper());
+        new RunFiles()
+            .add("command.sh", settings + HOLDER)
+            .add("attend.sh", ATTEND)
+            .addWrapper(spec));
   }
 
   /** Returns a line for the login node that runs {@code shellLine}, and counts as use meanwhile. */

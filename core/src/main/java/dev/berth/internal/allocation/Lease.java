@@ -109,7 +109,13 @@ public final class Lease {
       if (commands == null) {
         Spool spool =
             new Spool(link, job.markers().holder().orElseThrow(), true, this::awaitEnding);
-        commands = new Commands(engine(), spool, bridge.node(), this::stage);
+        commands =
+            new Commands(
+                engine(),
+                spool,
+                bridge.node(),
+                job.facts().shape().resources().nodes(),
+                this::stage);
       }
       return commands;
     }

@@ -60,7 +60,8 @@ public final class LoginNode implements Runner {
                 new ClusterException(
                     "It is not known how the command ended, and it may still run. The link to %s came back on another login node, or %s was removed. To stay on one login node, name it in the profile's hosts."
                         .formatted(host.name(), folder)));
-    Commands commands = new Commands(engine, spool, host.machine(), engine.environments()::stage);
+    Commands commands =
+        new Commands(engine, spool, host.machine(), 1, engine.environments()::stage);
     spools.put(spool, commands);
     return commands;
   }

@@ -56,7 +56,7 @@ final class RemoteExecution extends LiveOutput implements Execution {
   public OutputStream stdin() {
     if (input == null) {
       throw new IllegalStateException(
-          "This command's input was fixed when it started. Leave out Command.stdin(...) to write it as it runs.");
+          "This command's input was fixed when it started. To write it as it runs, leave out Command.stdin(...), onEachNode() and onEachGpu().");
     }
     return input.claim();
   }

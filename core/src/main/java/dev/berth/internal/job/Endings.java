@@ -22,10 +22,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 
 /** Says how a job ended, once the {@link Verdict} is that it has. */
 record Endings(JobFacts job, Markers markers, Hearsay heard) {
   private static final int KILLED = 137;
+  private static final Set<Cause> WARNINGS = Set.of(Cause.LIMIT, Cause.WARNED, Cause.TERMINATED);
 
   /** Returns what ended an attempt that is over, as far as its markers tell. */
   static JobState cause(JobFacts job, Start attempt) {
@@ -108,7 +110,28 @@ record Endings(JobFacts job, Markers markers, Hearsay heard) {
             .orElse(OptionalInt.empty()),
         markers.done().map(Exit::at).orElseGet(Instant::now),
         List.copyOf(causes),
-        markers.note().filter(note -> reason.isEmpty()).orElse(reason));
+        joined(
+            markers.note().filter(note -> reason.isEmpty()).orElse(reason),
+            aboutTheWarning(state)));
+  }
+
+  private String aboutTheWarning(JobState state) {
+    Optional<Exit> warned =
+        markers
+            .lastExit()
+            .filter(exit -> job.shape().resume().isPresent() && WARNINGS.contains(exit.cause()));
+    if (warned.isEmpty() || state == CANCELLED) {
+      return "";
+    }
+    if (warned.get().unhandled()) {
+      return state == SUCCEEDED ? "" : "nothing handled its warning";
+    }
+    if (state == SUCCEEDED) {
+      return "it exited with 0 just after a warning, so check that it had finished; finishedWhen(...) lets Berth tell";
+    }
+    return warned.get().code().equals(OptionalInt.of(0))
+        ? "its exit code 0 after a warning does not show that it had finished"
+        : "";
   }
 
   /** Tells whether the last attempt was over, for a cause of its own, before the job ended. */

@@ -4,12 +4,15 @@ import dev.berth.Attempt;
 import dev.berth.JobState;
 import dev.berth.Resources;
 import dev.berth.internal.store.Markers.Ending;
+import dev.berth.internal.store.Markers.Exit;
+import dev.berth.internal.store.Markers.Start;
 import dev.berth.internal.store.RunSpec.Kind;
 import dev.berth.internal.transport.Host;
 import dev.berth.spi.Explanation;
 import dev.berth.spi.Units;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 /** Puts a job's state into plain words, with what to do about it. */
 public final class Explainer {
@@ -23,6 +26,30 @@ public final class Explainer {
 
   /** Explains a job in any state. It asks the scheduler about one that has not started. */
   public static Explanation explain(Engine engine, JobTracker job) {
+    Explanation state = state(engine, job);
+    return new Explanation(state.text() + unusedWarning(job), state.hopeless());
+  }
+
+  private static String unusedWarning(JobTracker job) {
+    List<Start> attempts = job.markers().attempts();
+    List<String> numbers =
+        IntStream.range(0, attempts.size())
+            .filter(i -> attempts.get(i).exit().filter(Exit::unhandled).isPresent())
+            .filter(i -> attempts.get(i).exit().filter(Exit::stopped).isPresent())
+            .mapToObj(i -> Integer.toString(i + 1))
+            .toList();
+    return job.facts()
+        .shape()
+        .resume()
+        .filter(resume -> !numbers.isEmpty())
+        .map(
+            resume ->
+                " In attempt %s, nothing handled the warning %s, so the command got TERM. Save a checkpoint in a handler for SIG%2$s, or name the signal that the program handles with warningSignal(...)."
+                    .formatted(String.join(", ", numbers), resume.signal()))
+        .orElse("");
+  }
+
+  private static Explanation state(Engine engine, JobTracker job) {
     String title = title(job.facts());
     Optional<Ending> ending = job.ending();
     if (ending.isPresent()) {
@@ -88,8 +115,10 @@ public final class Explainer {
               " reached its time limit"
                   + asked.time().map(time -> " of " + Units.format(time)).orElse("")
                   + reason
-                  + " Ask for more with time(...)"
-                  + (held || job.shape().maxAttempts() > 1 ? "." : ", or make it resumable().");
+                  + (job.shape().maxAttempts() > 1
+                      ? resume
+                      : " Ask for more with time(...)"
+                          + (held ? "." : ", or make it resumable()."));
           case OUT_OF_MEMORY ->
               " ran out of memory"
                   + reason

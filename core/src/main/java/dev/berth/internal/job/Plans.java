@@ -41,8 +41,8 @@ public record Plans(Scheduler scheduler, Site site, String hostName) {
     return new Draft(
         spec,
         new RunFiles()
-            .addCommand("", site, job.command(), folder + "/checkpoint", folder + "/output")
-            .addWrapper());
+            .addCommand(site, job, folder + "/checkpoint", folder + "/output")
+            .addWrapper(spec));
   }
 
   public BatchSpec newBatch(RunSpec run, List<String> points, OptionalInt maxParallel) {
@@ -99,13 +99,17 @@ public record Plans(Scheduler scheduler, Site site, String hostName) {
 
   private String body(RunSpec run, JobShape shape, List<String> points) {
     StringBuilder body = new StringBuilder();
-    body.append("export BERTH_GPUS=" + shape.resources().gpus());
+    body.append("export BERTH_GPUS=${berth_gpus:-" + shape.resources().gpus() + "}");
+    body.append(" BERTH_NODES=${berth_nodes:-" + shape.resources().nodes() + "}");
+    body.append(" BERTH_TASKS=${berth_tasks:-1}\n");
+    body.append("export BERTH_STEPS=${berth_steps-} BERTH_STEP_PROGRAM=${berth_step_program-}");
     body.append(shape.resume().isPresent() ? " BERTH_RESUMABLE=1\n" : "\n");
     body.append("berth_run=" + Sh.quote(RunStore.folder(site, run.id())) + "\n");
     if (!points.isEmpty()) {
       body.append("berth_points=(" + words(points) + ")\n");
     }
     shape.logPrefix().ifPresent(prefix -> body.append("berth_logs=" + Sh.quote(prefix) + "\n"));
+    body.append("berth_limit=" + shape.resources().time().map(Plans::seconds).orElse(0L) + "\n");
     body.append("berth_attempts=" + shape.maxAttempts() + timers(shape) + "\n");
     return body.append(". \"$berth_run/wrapper.sh\"\n").toString();
   }
@@ -124,6 +128,8 @@ public record Plans(Scheduler scheduler, Site site, String hostName) {
     String timers =
         " berth_signal="
             + resume.signal()
+            + " berth_ahead="
+            + seconds(resume.ahead())
             + " berth_grace="
             + seconds(resume.ahead().minus(margin));
     if (limit.isEmpty()) {

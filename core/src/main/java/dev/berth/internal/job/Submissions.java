@@ -7,6 +7,7 @@ import dev.berth.JobSpec;
 import dev.berth.internal.job.Plans.Draft;
 import dev.berth.internal.job.Submitter.Receipt;
 import dev.berth.internal.job.Submitter.Rejection;
+import dev.berth.internal.store.Ranks;
 import dev.berth.internal.store.RunFiles;
 import dev.berth.internal.store.RunSpec;
 import dev.berth.internal.store.RunStore;
@@ -74,6 +75,8 @@ public final class Submissions {
 
   public JobTracker submit(JobSpec job) {
     Draft draft = Plans.draft(engine.hosts().primary(), job);
+    Ranks.idleNodes(job.resources().nodes(), job.command())
+        .ifPresent(text -> engine.reporter().notice("job " + job.name(), text));
     job.command().environment().ifPresent(engine.environments()::stageForJob);
     return submit(draft);
   }

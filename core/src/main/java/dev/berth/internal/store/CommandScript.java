@@ -17,8 +17,9 @@ import java.util.regex.Pattern;
 
 /** Writes the bash that becomes a command. Without an environment, it forks nothing. */
 public final class CommandScript {
-  private static final String THREADS = fragment("threads.sh");
-  private static final String CACHES = fragment("caches.sh");
+  private static final String VARIABLES = Scripts.code("store/variables.sh");
+  private static final String THREADS = Scripts.code("store/threads.sh");
+  private static final String CACHES = Scripts.code("store/caches.sh");
   private static final Pattern PATH =
       Pattern.compile("~(/.*)?|\\$\\{?(HOME|SCRATCH)\\b.*|/.*\\$\\{?(USER|HOME|SCRATCH)\\b.*");
 
@@ -35,14 +36,28 @@ public final class CommandScript {
     return setting(site, command) + launch(command);
   }
 
-  /** Returns the first part, which rests on the directory, the environment and variables' names. */
+  /** Returns a value that is equal for commands with the same {@link #setting}. */
+  public static Object settingKey(Command command) {
+    return List.of(
+        command.directory(),
+        command.environment(),
+        variableNames(command),
+        Ranks.areWanted(command),
+        Ranks.processes(command));
+  }
+
+  /** Returns the first part, which many commands can share. */
   public static String setting(Site site, Command command) {
     Optional<EnvironmentPlan> plan =
         command.environment().map(environment -> new EnvironmentPlan(site, environment));
     StringBuilder script = new StringBuilder();
     plan.ifPresent(layers -> script.append(layers.libraryLine()));
     script.append(changeDirectory(site.expand(command.directory().orElse("."))));
-    script.append(siteVariables(site, variableNames(command))).append(THREADS);
+    script.append(VARIABLES).append(siteVariables(site, variableNames(command)));
+    script.append(
+        Ranks.areWanted(command)
+            ? Ranks.DEFINITION
+            : "berth_processes=" + Ranks.processes(command) + "\n" + THREADS);
     // Builds come before the command's own variables, since other commands share them.
     plan.ifPresent(layers -> script.append(layers.layerLines()));
     return script.toString();
@@ -60,11 +75,19 @@ public final class CommandScript {
     if (layered && !names.isEmpty()) {
       script.append("BERTH_VARIABLES+=" + Sh.quote(" " + String.join(" ", names)) + "\n");
     }
-    script.append(layered ? "berth_exec " : "exec -- ");
+    if (!Ranks.areWanted(command)) {
+      script.append(layered ? "berth_exec " : "exec -- ");
+    } else if (layered) {
+      // Each rank enters the layers by itself, since srun does not work from inside a container.
+      script.append("berth_inside=(" + Ranks.leader(command, names) + " \"${berth_inside[@]}\")\n");
+      script.append("berth_exec ");
+    } else {
+      script.append("exec " + Ranks.leader(command, names) + " ");
+    }
     return script.append(Sh.join(argv(command))).append('\n').toString();
   }
 
-  public static Set<String> variableNames(Command command) {
+  private static Set<String> variableNames(Command command) {
     Set<String> names = new LinkedHashSet<>(command.env().keySet());
     names.addAll(command.secretEnv().keySet());
     return names;
@@ -130,9 +153,5 @@ public final class CommandScript {
 
   private static String export(String name, String value) {
     return "export " + name + "=" + Sh.quote(value) + "\n";
-  }
-
-  private static String fragment(String name) {
-    return EnvironmentPlan.resource(name).text().replaceAll("(?m)^ *#.*\n", "");
   }
 }

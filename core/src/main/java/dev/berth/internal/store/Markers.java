@@ -21,7 +21,7 @@ import java.util.stream.Collectors;
  * @param result a client's record of a final state that took the scheduler's word
  * @param cancelledBy who cancelled the job through Berth
  * @param holder an allocation's folder on its node
- * @param note why an allocation's holder left
+ * @param note why an allocation's holder left, or which rank of the command failed
  */
 public record Markers(
     List<Start> attempts,
@@ -71,6 +71,7 @@ public record Markers(
    * How the wrapper saw an attempt end.
    *
    * @param code empty if the command did not run, or has not exited yet
+   * @param unhandled whether the command was to be warned, and no process of it handled the signal
    */
   public record Exit(
       Outcome outcome,
@@ -79,7 +80,8 @@ public record Markers(
       Cause cause,
       long stdoutSize,
       long stderrSize,
-      Duration cpuTime) {
+      Duration cpuTime,
+      boolean unhandled) {
     private static final Pattern LINE =
         Pattern.compile(
             "(%s) (\\d{1,12}) (-|\\d{1,3}) ((?i:%s))(?: (\\d{1,18}) (\\d{1,18}))? *\n"
@@ -111,7 +113,8 @@ public record Markers(
               Cause.valueOf(line.group(4).toUpperCase(Locale.ROOT)),
               number(line, 5),
               number(line, 6),
-              cpu));
+              cpu,
+              text.startsWith("unhandled\n", line.end())));
     }
   }
 

@@ -3,6 +3,7 @@ package dev.berth.internal.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.Command;
+import dev.berth.JobSpec;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
 import java.io.ByteArrayOutputStream;
@@ -14,6 +15,7 @@ import java.util.Map;
 /** The files that a new folder on the cluster starts with. */
 public final class RunFiles {
   private static final String WRAPPER = Scripts.load("store/wrapper.sh").text();
+  private static final String WARN = Scripts.load("store/warn.sh").text();
 
   private final Map<String, byte[]> files = new LinkedHashMap<>();
 
@@ -33,26 +35,32 @@ public final class RunFiles {
     return this;
   }
 
-  public RunFiles addWrapper() {
+  public RunFiles addWrapper(RunSpec run) {
+    if (run.shapes().stream().anyMatch(shape -> shape.resume().isPresent())) {
+      add("warn.sh", WARN);
+    }
     return add("wrapper.sh", WRAPPER);
   }
 
-  /** Adds a batch job's command under {@code prefix}, which is empty or ends with a slash. */
-  public RunFiles addCommand(
-      String prefix, Site site, Command command, String checkpoints, String output) {
+  /** Adds a single batch job's command. */
+  public RunFiles addCommand(Site site, JobSpec job, String checkpoints, String output) {
     add(
-        prefix + "command.sh",
+        "command.sh",
         "export BERTH_CHECKPOINT_DIR="
             + Sh.quote(checkpoints)
             + "\nexport BERTH_OUTPUT_DIR="
             + Sh.quote(output)
             + "\nmkdir -p \"$BERTH_CHECKPOINT_DIR\" \"$BERTH_OUTPUT_DIR\" || exit\n"
-            + CommandScript.render(site, command));
-    return addInputs(prefix, command);
+            + CommandScript.render(site, job.command()));
+    return addInputs("", site, job, checkpoints, output);
   }
 
-  /** Adds a command's secrets and standard input, if it has any, under {@code prefix}. */
-  public RunFiles addInputs(String prefix, Command command) {
+  /** Adds what the wrapper reads of a job, under {@code prefix}, which is empty or ends in /. */
+  public RunFiles addInputs(
+      String prefix, Site site, JobSpec job, String checkpoints, String output) {
+    Command command = job.command();
+    FinishedWhen.path(site, job, checkpoints, output)
+        .ifPresent(path -> add(prefix + "finished-when", path));
     if (!command.secretEnv().isEmpty()) {
       add(prefix + "secrets", secrets(command));
     }

@@ -1,7 +1,7 @@
 package dev.berth.internal.sweep;
 
 import dev.berth.Command;
-import dev.berth.Environment;
+import dev.berth.JobSpec;
 import dev.berth.internal.store.CommandScript;
 import dev.berth.internal.store.RunFiles;
 import dev.berth.spi.Sh;
@@ -11,8 +11,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 
 /**
  * Writes the points' commands, many to a file and with what they share written once: a file for
@@ -22,13 +20,10 @@ final class CommandFiles {
   // wrapper.sh finds a point's file by the same number.
   private static final int POINTS_PER_FILE = 100;
 
-  private record Setting(
-      Optional<String> directory, Optional<Environment> environment, Set<String> variables) {}
-
   private final Site site;
   private final String folder;
   private final RunFiles files = new RunFiles();
-  private final Map<Setting, String> settings = new HashMap<>();
+  private final Map<Object, String> settings = new HashMap<>();
   private final Map<String, List<String>> pointsBySetting = new LinkedHashMap<>();
   private final List<String> outputs = new ArrayList<>();
   private final StringBuilder launches = new StringBuilder();
@@ -40,17 +35,21 @@ final class CommandFiles {
   }
 
   /** Adds the next point, whose output folder has this name. */
-  void add(Command command, String output) {
+  void add(JobSpec job, String output) {
+    Command command = job.command();
     String point = Integer.toString(count++);
     String setting =
         settings.computeIfAbsent(
-            new Setting(
-                command.directory(), command.environment(), CommandScript.variableNames(command)),
-            key -> CommandScript.setting(site, command));
+            CommandScript.settingKey(command), key -> CommandScript.setting(site, command));
     pointsBySetting.computeIfAbsent(setting, text -> new ArrayList<>()).add(point);
     outputs.add(output);
     launches.append(point + ")\n" + CommandScript.launch(command) + ";;\n");
-    files.addInputs("points/" + point + "/", command);
+    files.addInputs(
+        "points/" + point + "/",
+        site,
+        job,
+        folder + "/points/" + point + "/checkpoint",
+        folder + "/outputs/" + output);
     if (outputs.size() == POINTS_PER_FILE) {
       writeFile();
     }

@@ -7,6 +7,7 @@ import dev.berth.SweepSpec;
 import dev.berth.internal.job.Plans;
 import dev.berth.internal.store.BatchSpec;
 import dev.berth.internal.store.JobShape;
+import dev.berth.internal.store.Ranks;
 import dev.berth.internal.store.RunFiles;
 import dev.berth.internal.store.RunIds;
 import dev.berth.internal.store.RunSpec;
@@ -33,7 +34,8 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** The files that a sweep's run directory starts with. It does no I/O. */
-public record SweepDraft(RunSpec spec, RunFiles files, Set<Environment> environments) {
+public record SweepDraft(
+    RunSpec spec, RunFiles files, Set<Environment> environments, Optional<String> notice) {
   private static final Pattern UNSAFE = Pattern.compile("^[-.]|[^A-Za-z0-9_.,=+-]");
   private static final int LONGEST_NAME = 200;
 
@@ -48,6 +50,7 @@ public record SweepDraft(RunSpec spec, RunFiles files, Set<Environment> environm
     Set<String> outputs = new HashSet<>();
     List<PointSpec> points = new ArrayList<>();
     String firstCommand = "";
+    Optional<String> idleNodes = Optional.empty();
     for (Point point : sweep.grid()) {
       JobSpec job = jobFor(sweep, point);
       int shape =
@@ -59,7 +62,10 @@ public record SweepDraft(RunSpec spec, RunFiles files, Set<Environment> environm
       String output = outputName(point, points.size(), outputs);
       firstCommand = points.isEmpty() ? job.command().toString() : firstCommand;
       points.add(new PointSpec(point.values(), shape, output));
-      commands.add(job.command(), output);
+      commands.add(job, output);
+      if (idleNodes.isEmpty()) {
+        idleNodes = Ranks.idleNodes(job.resources().nodes(), job.command());
+      }
       job.command().environment().ifPresent(environments::add);
     }
     RunSpec spec =
@@ -89,8 +95,8 @@ public record SweepDraft(RunSpec spec, RunFiles files, Set<Environment> environm
             .add("spec.json", SpecJson.write(spec))
             .add("origin", origin(plans.scheduler().name(), spec) + "\n")
             .addAll(commands.finish())
-            .addWrapper();
-    return new SweepDraft(spec, files, environments);
+            .addWrapper(spec);
+    return new SweepDraft(spec, files, environments, idleNodes);
   }
 
   /** Returns the line that tells a sweep from a later one of the same key, and who can feed it. */

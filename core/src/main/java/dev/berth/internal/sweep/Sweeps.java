@@ -58,6 +58,7 @@ public final class Sweeps {
 
   public Sweep submit(SweepSpec sweep) {
     SweepDraft draft = SweepDraft.of(submissions.plans(engine.hosts().primary()), sweep);
+    draft.notice().ifPresent(text -> engine.reporter().notice("sweep " + sweep.name(), text));
     draft.environments().forEach(engine.environments()::stageForJob);
     draft.spec().shapes().stream()
         .map(JobShape::after)

@@ -2,7 +2,7 @@
 # Holds an allocation: starts commands as its own children, on orders from a FIFO on its node, and
 # leaves after $idle seconds without work. The lines above set $run, $idle, $idle_text and $tick.
 id=$BERTH_JOB_ID
-unset BERTH_ATTEMPT
+unset BERTH_ATTEMPT BERTH_REASON_FILE
 
 mark() {
   echo "$2" >"$run/.$1" && mv -f "$run/.$1" "$run/$1" && echo "$id $1" >>"${run%/*/*}/events"

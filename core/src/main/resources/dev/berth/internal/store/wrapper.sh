@@ -1,5 +1,9 @@
-# shellcheck shell=bash disable=SC2015,SC2154,SC2329,SC2317
+# shellcheck shell=bash disable=SC2015,SC2034,SC2154,SC2329,SC2317
 # Runs one attempt of a Berth job and records how it went. The job script sets the berth_ variables.
+. ./processes.sh # included
+. ./timers.sh # included
+. ./stopping.sh # included
+
 umask_before=$(umask)
 umask 077
 job=$berth_run inputs=$berth_run script=("$berth_run/command.sh")
@@ -20,7 +24,7 @@ clock() { now=$(date +%s); }
 measure() { out_size=$(wc -c <"$out") && err_size=$(wc -c <"$err") && sizes="$((out_size)) $((err_size))"; }
 # A marker appears whole, by rename. The line in "events" tells clients to come and read it.
 mark() {
-  { echo "$2" && times; } >"$job/.$1" && insist mv -f "$job/.$1" "$job/$1"
+  { echo "$2" && { [[ $1 == note ]] || times; }; } >"$job/.$1" && insist mv -f "$job/.$1" "$job/$1"
   echo "$BERTH_JOB_ID $1" >>"${berth_run%/*/*}/events"
 }
 give_up() {
@@ -33,15 +37,6 @@ memory_kills() {
   path=$(sed -n 's/^0:://p; s|^[0-9]*:memory:|/memory|p' /proc/self/cgroup | head -n 1)
   grep -hs '^oom_kill ' "/sys/fs/cgroup$path/memory.events" "/sys/fs/cgroup$path/memory.oom_control"
 } 2>/dev/null
-signal() { kill -s "$1" -- "-$pid" 2>/dev/null; }
-# A user's "pkill sleep" must not stop the clock.
-alarm() {
-  set -m
-  { SECONDS=0; sleep "$1" || until ((SECONDS > $1)); do sleep 1; done; kill -s "$2" $$; } </dev/null >/dev/null 2>&1 &
-  set +m
-  alarms+=("-$!")
-  disown
-}
 
 # One scheduler job owns the folder: a requeue passes, and a twin from a repeated submit leaves.
 if ! ln -sn "$berth_scheduler_id" "$job/claim" && [[ $(readlink "$job/claim") != "$berth_scheduler_id" ]]; then
@@ -60,28 +55,15 @@ umask "$umask_before"
 : >>"$out" && : >>"$err" || give_up FAILED logs
 umask 077
 
-cause=none pid='' alarms=() input=/dev/null kills_before=$(memory_kills)
+cause=none pid='' helpers=() input=/dev/null kills_before=$(memory_kills)
+check_at='' warn_at='' early_at='' stop_at='' kill_at='' terminated='' warners=()
+report=$job/.signals-$BERTH_ATTEMPT
+export BERTH_REASON_FILE=$job/.reason-$BERTH_ATTEMPT
 [[ ! -e $inputs/stdin ]] || input=$inputs/stdin
 
-on_warning() {
-  [[ $cause != none ]] || cause=$1
-  signal "$berth_signal"
-}
-on_term() {
-  [[ $cause == limit ]] || cause=terminated
-  [[ ! -e $job/cancelled ]] || cause=cancelled
-  if ((berth_attempts > 1)) && [[ $cause != cancelled ]]; then signal "$berth_signal"; else signal TERM; fi
-  # KILL may follow before the command has ended.
-  insist clock
-  mark "attempt-$BERTH_ATTEMPT.exit" "STOPPED $now - $cause"
-}
-if ((berth_attempts > 1)); then
-  trap 'on_warning warned; alarm "$berth_grace" ALRM' "$berth_signal"
-  trap 'on_warning limit' VTALRM
-fi
+((berth_attempts == 1)) || trap on_warning "$berth_signal"
 trap on_term TERM
-trap '[[ $cause != none ]] || cause=limit; signal TERM; alarm 5 PROF' ALRM
-trap 'signal KILL' PROF
+trap on_alarm ALRM
 insist clock
 insist measure
 mark "attempt-$BERTH_ATTEMPT" "$now $berth_scheduler_id $sizes $HOSTNAME"
@@ -101,8 +83,7 @@ set -m
 ) <"$input" >>"$out" 2>>"$err" &
 pid=$!
 set +m
-[[ -z ${berth_warn_after-} ]] || alarm "$berth_warn_after" VTALRM
-[[ -z ${berth_stop_after-} ]] || alarm "$berth_stop_after" ALRM
+start_timers
 
 while kill -0 "$pid"; do wait "$pid"; done 2>/dev/null
 # Bash loses the status of a child that ends as a signal comes, and would then wait for the alarms.
@@ -112,30 +93,41 @@ else
   wait "$pid" 2>/dev/null
   code=$?
 fi
+[[ $cause != none ]] || check_at='' warn_at='' stop_at=''
 # A scheduler that stops a job signals all of its processes, and may have reached the command first.
 [[ $cause != none ]] || ((code != 137 && code != 143)) || sleep 1
-# The rest of the group may still be writing a checkpoint, or the last of its output.
+if [[ $cause == none ]] && declare -F berth_was_preempted >/dev/null &&
+  berth_was_preempted "${script[0]}" "$out" "$err"; then
+  cause=terminated terminated=yes
+fi
+# The rest of the command may still be writing a checkpoint, or the last of its output.
 for ((naps = 0; naps < 5 || naps < berth_grace * 5; naps++)); do
-  if ! signal 0 || [[ $cause == none && $naps -ge 5 ]]; then break; fi
+  signal 0 || berth_keep_alive "${warners[@]}" || break
+  [[ $cause != none || $naps -lt 5 ]] || break
   sleep 0.2
 done
 signal KILL
 # A signal from here on must not overwrite the record, nor end the commands that write it.
-trap '' TERM ALRM ${berth_signal:+"$berth_signal" VTALRM}
-((${#alarms[@]} == 0)) || kill -KILL -- "${alarms[@]}" 2>/dev/null
+trap '' TERM ALRM ${berth_signal:+"$berth_signal"}
+((${#helpers[@]} == 0)) || kill -KILL -- "${helpers[@]}" 2>/dev/null
 [[ $cause != none || $(memory_kills) == "$kills_before" ]] || cause=memory
 [[ $cause == none || $cause == memory || ! -e $job/cancelled ]] || cause=cancelled
 
 resumable=$((berth_attempts > 1))
 [[ $cause != cancelled ]] || resumable=0
 case $cause:$code:$resumable in
-  none:0:* | memory:0:* | *:0:1) state=SUCCEEDED ;;
+  none:0:* | memory:0:*) state=SUCCEEDED ;;
   none:* | memory:*) state=FAILED ;;
+  *:0:1) has_finished && state=SUCCEEDED || state=STOPPED ;;
   *) state=STOPPED ;;
 esac
 clock
 measure 2>/dev/null || sizes='0 0'
+# The file shows that the warning did not disturb the command.
+[[ $state != SUCCEEDED || $cause == memory || ! -e $inputs/finished-when ]] || cause=none
 ending="$state $now $code $cause $sizes"
+! was_unhandled || ending+=$'\nunhandled'
+[[ $state != FAILED || ! -s $BERTH_REASON_FILE ]] || mark note "$(<"$BERTH_REASON_FILE")"
 # A client may delete the folder as soon as it sees "done", so nothing is written after that.
 finish() {
   [[ $cause:$code != none:0 && ${berth_points+set} || ! -e $inputs/secrets ]] || rm -f "$inputs/secrets"

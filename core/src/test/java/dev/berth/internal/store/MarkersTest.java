@@ -45,7 +45,8 @@ class MarkersTest {
             Cause.TERMINATED,
             25,
             3,
-            Duration.ofSeconds(63));
+            Duration.ofSeconds(63),
+            false);
     assertEquals(
         new Markers.Start(
             Instant.ofEpochSecond(1200), "42;alpha", 10, 3, "gpu02.example.org", Optional.of(exit)),

@@ -19,8 +19,11 @@ final class BatchScript {
   static final String FILE = "job.sh";
 
   private static final String REQUEUE_FILE = "requeue.sh";
-  private static final String REQUEUE =
-      Script.read(BatchScript.class.getResourceAsStream(REQUEUE_FILE)).text();
+  private static final String REQUEUE = resource(REQUEUE_FILE);
+  private static final String QUERIES_FILE = "queries.sh";
+  private static final String QUERIES = resource(QUERIES_FILE);
+  private static final String STEPS_FILE = "steps.sh";
+  private static final String STEPS = resource(STEPS_FILE);
 
   /** What a #SBATCH line reads exactly as written. Anything else goes on the command line. */
   private static final Pattern PLAIN = Pattern.compile("[\\w.,:@+=-]+");
@@ -54,6 +57,8 @@ final class BatchScript {
     BatchScript batch = new BatchScript(site, submission);
     Map<String, String> files = new LinkedHashMap<>();
     files.put(FILE, batch.script());
+    files.put(QUERIES_FILE, QUERIES);
+    files.put(STEPS_FILE, STEPS);
     submission.resume().ifPresent(resume -> files.put(REQUEUE_FILE, REQUEUE));
     return new SubmitPlan(files, batch.command());
   }
@@ -62,6 +67,11 @@ final class BatchScript {
     List<String> lines = new ArrayList<>(List.of("#!/bin/bash"));
     options(true).forEach(option -> lines.add("#SBATCH " + option));
     lines.add("");
+    // Slurm may send the signal before the wrapper is ready for it.
+    submission
+        .resume()
+        .filter(resume -> !resume.signal().equals("TERM"))
+        .ifPresent(resume -> lines.add("trap : " + resume.signal()));
     boolean array = submission.arraySize().isPresent();
     lines.add(
         "berth_scheduler_id="
@@ -76,12 +86,37 @@ final class BatchScript {
             + (request.own().containsKey("cpus-per-task")
                 ? " SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK"
                 : ""));
+    lines.addAll(granted());
+    lines.add("berth_step_program=srun berth_steps=" + path(STEPS_FILE));
+    lines.add("berth_lead=" + request.warningLead());
+    lines.add("source " + path(QUERIES_FILE));
     lines.add(
         submission.resume().isPresent()
-            ? "source " + Sh.quote(submission.directory() + "/" + REQUEUE_FILE)
+            ? "source " + path(REQUEUE_FILE)
             : "berth_requeue() { false; }");
     lines.add(submission.body().stripTrailing());
     return String.join("\n", lines) + "\n";
+  }
+
+  private List<String> granted() {
+    List<String> lines = new ArrayList<>();
+    // Before 21.08 there is only the list.
+    lines.add("IFS=, read -r -a berth_devices <<<\"${SLURM_JOB_GPUS-}\"");
+    lines.add("berth_gpus=${SLURM_GPUS_ON_NODE:-${SLURM_JOB_GPUS:+${#berth_devices[@]}}}");
+    lines.add("berth_nodes=$SLURM_JOB_NUM_NODES berth_tasks=${SLURM_TASKS_PER_NODE%%[(,]*}");
+    if (!request.namesTasks()) {
+      // Lightning takes a count of tasks to mean that srun has started its ranks, and starts none.
+      lines.add("unset SLURM_NTASKS SLURM_NPROCS");
+    }
+    return lines;
+  }
+
+  private String path(String file) {
+    return Sh.quote(submission.directory() + "/" + file);
+  }
+
+  private static String resource(String name) {
+    return Script.read(BatchScript.class.getResourceAsStream(name)).text();
   }
 
   private String command() {

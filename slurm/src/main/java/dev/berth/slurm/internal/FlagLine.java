@@ -33,14 +33,37 @@ public final class FlagLine {
               + "\" is not a Slurm flag. Give the flags alone, each with its dashes, and"
               + " pass a command to run(...) or submit(...).");
     }
-    int nodes = Values.number(flags.options().getOrDefault("nodes", "1"), 0);
-    Resources resources = Resources.none();
+    int nodes = nodes(flags.options());
+    Resources resources = nodes > 1 ? Resources.none().nodes(nodes) : Resources.none();
     for (Map.Entry<String, String> flag : flags.options().entrySet()) {
       if (!IGNORED.contains(flag.getKey())) {
         resources = apply(resources, flag.getKey(), flag.getValue(), nodes);
       }
     }
-    return resources;
+    return withGpusOfTasks(resources, flags.options(), nodes);
+  }
+
+  /** Returns 0 for a range of counts. */
+  private static int nodes(Map<String, String> options) {
+    int tasks = Values.number(options.getOrDefault("ntasks", ""), 0);
+    int each = Values.number(options.getOrDefault("ntasks-per-node", ""), 0);
+    if (options.containsKey("nodes") || tasks < 1 || each < 1) {
+      return Values.number(options.getOrDefault("nodes", "1"), 0);
+    }
+    return (tasks - 1) / each + 1;
+  }
+
+  /** The raw option stays, since it also binds each task to its GPUs. */
+  private static Resources withGpusOfTasks(
+      Resources resources, Map<String, String> options, int nodes) {
+    String value = options.get("gpus-per-task");
+    int eachNode = Values.number(options.getOrDefault("ntasks-per-node", "1"), 0);
+    int tasks = Values.number(options.getOrDefault("ntasks", ""), eachNode * nodes);
+    if (value == null || resources.gpus() > 0 || nodes == 0 || tasks < 1 || tasks % nodes != 0) {
+      return resources;
+    }
+    Resources oneTask = gpus(resources, "gpus-per-task", value, 1, resources);
+    return oneTask.gpus(oneTask.gpus() * (tasks / nodes));
   }
 
   private static Resources apply(Resources resources, String name, String value, int nodes) {

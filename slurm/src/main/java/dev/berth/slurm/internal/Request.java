@@ -24,6 +24,7 @@ final class Request {
 
   private final Map<String, String> own = new LinkedHashMap<>();
   private final Map<String, String> raw;
+  private long warningLead;
 
   Request(Profile profile, Submission submission) {
     Resources resources = submission.resources();
@@ -39,8 +40,11 @@ final class Request {
           "The Slurm option --clusters cannot be set for one job, since every later call has to go"
               + " there too. Set the profile key \"options.slurm.clusters\".");
     }
-    put("nodes", Integer.toString(resources.nodes()));
-    put(resources.nodes() == 1 && !raw.containsKey("nodes") ? "ntasks" : "ntasks-per-node", "1");
+    boolean oneNode = resources.nodes() == 1 && !raw.containsKey("nodes");
+    if (!oneNode || !impliesNodes()) {
+      put("nodes", Integer.toString(resources.nodes()));
+    }
+    put(oneNode && !impliesNodes() ? "ntasks" : "ntasks-per-node", "1");
     resources.cpus().ifPresent(cpus -> put("cpus-per-task", Integer.toString(cpus)));
     resources.memoryBytes().ifPresent(bytes -> memory(profile, bytes, resources.cpus().orElse(1)));
     resources.time().ifPresent(limit -> put("time", Values.time(limit)));
@@ -64,6 +68,22 @@ final class Request {
   /** Returns the options that the user spelled. */
   Map<String, String> raw() {
     return Collections.unmodifiableMap(raw);
+  }
+
+  /** Tells whether the user said how many tasks the job has. */
+  boolean namesTasks() {
+    return isRaw("ntasks");
+  }
+
+  /** Returns how many seconds before the time limit Slurm is to send the warning; 0 for never. */
+  long warningLead() {
+    return warningLead;
+  }
+
+  private boolean impliesNodes() {
+    return (raw.containsKey("ntasks") && raw.containsKey("ntasks-per-node"))
+        || raw.containsKey("nodefile")
+        || raw.getOrDefault("nodelist", "").matches(".*(,|\\[.*-).*");
   }
 
   boolean has(String name) {
@@ -98,7 +118,13 @@ final class Request {
       return;
     }
     switch (profile.setting("slurm.gpuStyle").orElseThrow()) {
-      case "gpus" -> put("gpus", type + (long) resources.gpus() * resources.nodes());
+      case "gpus" -> {
+        put("gpus", type + (long) resources.gpus() * resources.nodes());
+        if (resources.nodes() > 1) {
+          // With a total alone, Slurm may give the nodes different counts.
+          put("gpus-per-node", type + resources.gpus());
+        }
+      }
       case "gpus-per-node" -> put("gpus-per-node", type + resources.gpus());
       default -> {
         String gpus = "gpu:" + type + resources.gpus();
@@ -123,8 +149,9 @@ final class Request {
     put("mail-type", mail.onlyOnFailure() ? "FAIL" : "END,FAIL");
   }
 
-  // With a lead of 0, Slurm sends the signal only at preemption. The wrapper times its own warning,
-  // since Slurm's may come a minute early, unless only Slurm knows the limit.
+  // The wrapper times the warning, since Slurm's may come a minute early. Slurm's tells it of a
+  // limit
+  // that has moved. A short job gets a lead of 0, with which Slurm signals only at preemption.
   private void warning(Submission.Resume resume, Resources resources) {
     if (raw.containsKey("signal")) {
       throw new ClusterException(
@@ -132,7 +159,8 @@ final class Request {
               + " JobSpec.warningSignal(...) and warningTime(...).");
     }
     boolean timed = resources.time().isPresent() && !raw.containsKey("time");
-    long lead = timed ? 0 : Math.min(resume.ahead().toSeconds(), LONGEST_WARNING_SECONDS);
-    put("signal", "B:" + resume.signal() + "@" + lead);
+    boolean brief = timed && resources.time().get().minus(resume.ahead()).toMinutes() < 2;
+    warningLead = brief ? 0 : Math.min(resume.ahead().toSeconds(), LONGEST_WARNING_SECONDS);
+    put("signal", "B:" + resume.signal() + "@" + warningLead);
   }
 }

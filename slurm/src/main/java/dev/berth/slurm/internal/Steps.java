@@ -25,7 +25,14 @@ final class Steps {
   static String shell(JobRef job, String node) {
     List<String> words = srun(job, node, "berth-shell");
     job.resources().cpus().ifPresent(cpus -> words.add("--cpus-per-task=" + cpus));
-    words.addAll(List.of("--pty", "bash", "-l"));
+    // A step that names no count asks for as many GPUs as the job did: for all nodes, or one task.
+    if (job.resources().gpus() > 0) {
+      words.add("--gres=gpu:" + job.resources().gpus());
+    } else if (Flags.byLongName(job.resources().options("slurm")).containsKey("gpus")) {
+      words.add("--gpus=1");
+    }
+    // With a count of tasks, Lightning would start no ranks.
+    words.addAll(List.of("--pty", "env", "-u", "SLURM_NTASKS", "-u", "SLURM_NPROCS", "bash", "-l"));
     return Sh.join(words);
   }
 

@@ -1,0 +1,141 @@
+# shellcheck shell=bash disable=SC2015,SC2034,SC2154
+# Runs a command on each node or each GPU: starts node.sh on every node, joins the ranks' output in
+# whole lines, and ends all of them when one fails.
+# Arguments: "leader" or "node"; "node" or "gpu"; the processes that each rank starts, for
+# threads.sh; the names of the command's own variables; "input" if the ranks get standard input;
+# the folder to run in; then the program and its own.
+. ../store/processes.sh # included
+. ./node.sh # included
+
+berth_fail() {
+  echo "berth: $*" >&2
+  exit 1
+}
+
+berth_make_folder() {
+  berth_folder=$(mktemp -d "${TMPDIR:-/tmp}/berth-ranks.XXXXXX" 2>/dev/null || mktemp -d /tmp/berth-ranks.XXXXXX) ||
+    berth_fail "the ranks need a temporary folder on $HOSTNAME. Free some space in /tmp."
+}
+
+# A trap may call this in the middle of a read, with IFS empty.
+berth_order() { echo "$@" >&3; } 2>/dev/null
+
+# Arguments: the stream's number, and the index of what the rank has written of a line so far.
+berth_write() {
+  printf '%s%s' "${berth_pending[$2]-}" "$3" >&"$1"
+  berth_pending[$2]=
+}
+
+# A carriage return also ends a line, so that progress bars come through.
+berth_hold() {
+  local berth_before=${3%$'\r'?*}
+  if [[ $berth_before == "$3" ]]; then
+    berth_pending[$2]+=$3
+  else
+    berth_write "$1" "$2" "$berth_before"$'\r'
+    berth_pending[$2]=${3:${#berth_before}+1}
+  fi
+}
+
+berth_flush_rank() {
+  [[ -z ${berth_pending[$1 * 2]-} ]] || berth_write 1 $(($1 * 2)) $'\n'
+  [[ -z ${berth_pending[$1 * 2 + 1]-} ]] || berth_write 2 $(($1 * 2 + 1)) $'\n'
+}
+
+# Arguments: the node's number, its count of ranks, and from node 0 the address and the port.
+berth_on_node() {
+  berth_counts[$1]=$2
+  berth_running=$((berth_running + $2))
+  (($1 > 0)) || berth_master="$3 $4"
+  ((${#berth_counts[@]} == BERTH_NODES)) || return 0
+  [[ $berth_input != input ]] || berth_order input "$(base64 | tr -d '\n')"
+  if [[ -n $berth_signalled ]]; then
+    berth_order end
+  else
+    berth_order start "$berth_master" "${berth_counts[@]}"
+  fi
+}
+
+# Arguments: the rank, its exit code and its host. After a signal, the others may still be saving.
+berth_on_exit() {
+  berth_flush_rank "$1"
+  berth_running=$((berth_running - 1))
+  if (($2 != 0 && berth_code == 0)); then
+    berth_code=$2
+    [[ -n $berth_signalled ]] || berth_failure="rank $1 on $3 failed with exit code $2"
+    [[ -n $berth_signalled ]] || berth_order end
+  fi
+  ((berth_running > 0)) || berth_order end
+}
+
+berth_read_messages() {
+  local LC_ALL=C berth_line berth_rank berth_text
+  while IFS= read -r -u 4 berth_line; do
+    berth_text=${berth_line#* }
+    berth_rank=${berth_text%% *}
+    # shellcheck disable=SC2086
+    case $berth_line in
+      'o '*) berth_write 1 $((berth_rank * 2)) "${berth_text#* }"$'\n' ;;
+      'e '*) berth_write 2 $((berth_rank * 2 + 1)) "${berth_text#* }"$'\n' ;;
+      'O '*) berth_hold 1 $((berth_rank * 2)) "${berth_text#* }" ;;
+      'E '*) berth_hold 2 $((berth_rank * 2 + 1)) "${berth_text#* }" ;;
+      'node '*) berth_on_node $berth_text ;;
+      'exit '*) berth_on_exit $berth_text ;;
+      terminated) berth_signalled=yes berth_terminated=yes ;;
+      # A site's task prolog may print too.
+      *) printf '%s\n' "$berth_line" >&2 ;;
+    esac
+  done
+}
+
+berth_launch_nodes() {
+  local berth_steps=()
+  if ((BERTH_NODES > 1)); then
+    [[ -n ${BERTH_STEPS-} ]] ||
+      berth_fail "there is no way to the other nodes from here. If this allocation was made by an" \
+        "earlier release of Berth, allocate again."
+    berth_steps=("$BASH" "$BERTH_STEPS" each)
+  fi
+  berth_make_folder
+  mkfifo "$berth_folder"/{orders,messages} || exit
+  # In a process group of its own, srun does not turn a TERM for the command into KILL.
+  set -m
+  "${berth_steps[@]}" "$BASH" -c "$BASH_EXECUTION_STRING" "$0" node "$@" \
+    <"$berth_folder/orders" >"$berth_folder/messages" &
+  berth_launcher=$!
+  set +m
+  exec 3>"$berth_folder/orders" 4<"$berth_folder/messages"
+  rm -rf -- "$berth_folder"
+}
+
+berth_lead() {
+  local berth_name berth_status
+  berth_counts=() berth_pending=() berth_running=0 berth_code=0
+  berth_signalled='' berth_terminated='' berth_failure=''
+  # URG says that the ranks have been signalled already.
+  trap berth_signalled=yes URG
+  berth_launch_nodes "$@"
+  trap '' PIPE
+  for berth_name in $berth_signals; do
+    # shellcheck disable=SC2064
+    trap "berth_signalled=yes; berth_order signal $berth_name" "$berth_name"
+  done
+  berth_read_messages
+  wait "$berth_launcher"
+  berth_status=$?
+  if ((berth_code == 0 && (berth_running > 0 || ${#berth_counts[@]} < BERTH_NODES))); then
+    berth_code=$((berth_status ? berth_status : berth_running > 0 ? 143 : 1))
+    [[ -n $berth_signalled ]] || berth_failure="the ranks of a node did not start, or were killed"
+  fi
+  if [[ -n $berth_failure ]]; then
+    echo "berth: $berth_failure" >&2
+    [[ -z ${BERTH_REASON_FILE-} ]] || echo "$berth_failure" >"$BERTH_REASON_FILE"
+  fi
+  # Many programs answer TERM with exit code 0.
+  [[ -z $berth_terminated ]] || ((berth_code != 0)) || berth_code=143
+  exit "$berth_code"
+}
+
+berth_each=$2 berth_processes=$3 berth_own=$4 berth_input=$5 berth_directory=$6
+export BERTH_NODES=${BERTH_NODES:-1}
+if [[ $1 == leader ]]; then berth_lead "${@:2}"; else berth_run_node "${@:7}"; fi

@@ -1,0 +1,172 @@
+# shellcheck shell=bash disable=SC2015,SC2034,SC2154
+# Runs the ranks of one node. It takes orders on standard input and writes messages to standard
+# output, each one line that is short enough to pass through a pipe and through srun in one piece.
+#   Orders:    input BASE64 | start ADDRESS PORT COUNT... | signal NAME | end
+#   Messages:  node NODE COUNT ADDRESS PORT | exit RANK CODE HOST | terminated
+#              o RANK TEXT, for a line of standard output; O for the start of a longer one; e and E
+# Its variables start with berth_, since the ranks inherit any that the login exports.
+
+berth_signals='HUP INT QUIT TERM USR1 USR2'
+
+# The range is below the ports that the kernel hands out by itself.
+berth_free_port() {
+  local berth_port berth_hex
+  until
+    berth_port=$((20000 + RANDOM % 10000))
+    printf -v berth_hex %04X "$berth_port"
+    ! grep -qs ":$berth_hex " /proc/net/tcp /proc/net/tcp6
+  do :; done
+  echo "$berth_port"
+}
+
+# Turns the stream "o" or "e" into messages. Arguments: that letter, and its capital.
+berth_send_stream() {
+  local LC_ALL=C berth_text berth_most=480
+  # shellcheck disable=SC2064,SC2086
+  trap '' $berth_signals
+  while IFS= read -r -n $berth_most berth_text; do
+    [[ $berth_text != *$'\4' || ! -e $berth_files.ended ]] || break
+    if ((${#berth_text} < berth_most)); then
+      printf '%s\n' "$1 $berth_rank $berth_text"
+    else
+      printf '%s\n' "$2 $berth_rank $berth_text"
+    fi
+  done <"$berth_files.$1"
+  printf '%s\n' "$2 $berth_rank ${berth_text%$'\4'}"
+}
+
+# Sets a variable for the rank, inside any container too, unless the command sets it.
+berth_set() {
+  local berth_pair
+  for berth_pair; do
+    [[ " $berth_own " == *" ${berth_pair%%=*} "* ]] || export "${berth_pair?}"
+    export BERTH_VARIABLES+=" ${berth_pair%%=*}"
+  done
+}
+
+berth_become_rank() {
+  set +m
+  berth_set MASTER_ADDR="$berth_address" MASTER_PORT="$berth_port" NODE_RANK="$berth_node"
+  if [[ $berth_each == gpu ]]; then
+    berth_set RANK="$berth_rank" WORLD_SIZE="$berth_world" LOCAL_RANK="$berth_local" \
+      LOCAL_WORLD_SIZE="$berth_count"
+  else
+    # torchrun takes the defaults of its options from these.
+    berth_set PET_NNODES="$BERTH_NODES" PET_NODE_RANK="$berth_node" \
+      PET_MASTER_ADDR="$MASTER_ADDR" PET_MASTER_PORT="$MASTER_PORT"
+  fi
+  BERTH_TASKS=$berth_count
+  . ../store/variables.sh # included
+  . ../store/threads.sh # included
+  exec -- "$@"
+}
+
+# Runs one rank in a process group of its own, and reports its end after the last of its output.
+berth_keep_rank() {
+  local berth_files=$berth_folder/$berth_local berth_pid berth_code berth_senders berth_nap
+  set +m
+  # shellcheck disable=SC2064,SC2086
+  trap : $berth_signals
+  mkfifo "$berth_files".{o,e} || { echo "exit $berth_rank 1 $HOSTNAME" && return; }
+  berth_send_stream o O &
+  berth_senders=$!
+  berth_send_stream e E &
+  berth_senders+=" $!"
+  set -m
+  berth_become_rank "$@" >"$berth_files.o" 2>"$berth_files.e" <"$berth_folder/input" &
+  berth_pid=$!
+  set +m
+  echo "$berth_pid" >>"$berth_folder/groups"
+  while kill -0 "$berth_pid"; do wait "$berth_pid"; done
+  wait "$berth_pid"
+  berth_code=$?
+  # shellcheck disable=SC2086
+  for ((berth_nap = 0; berth_nap < 50; berth_nap++)); do kill -0 $berth_senders && sleep 0.02 || break; done
+  # A process that the rank left behind may hold its streams open.
+  : >"$berth_files.ended"
+  printf '\4\n' 1<>"$berth_files.o"
+  printf '\4\n' 1<>"$berth_files.e"
+  until wait; do :; done
+  echo "exit $berth_rank $berth_code $HOSTNAME"
+} 2>/dev/null
+
+# Arguments: the count of ranks on each node.
+berth_number_ranks() {
+  local berth_index=0 berth_size
+  berth_world=0
+  for berth_size; do
+    ((berth_index++ != berth_node)) || berth_first=$berth_world
+    berth_world=$((berth_world + berth_size))
+  done
+}
+
+berth_start_ranks() {
+  set -m
+  for ((berth_local = 0; berth_local < berth_count; berth_local++)); do
+    berth_rank=$((berth_first + berth_local))
+    berth_keep_rank "$@" </dev/null &
+    disown
+  done
+  set +m
+}
+
+berth_signal_ranks() {
+  local berth_group berth_found=1
+  while read -r berth_group; do
+    kill -s "$1" -- "-$berth_group" && berth_found=0
+  done <"$berth_folder/groups"
+  return $berth_found
+} 2>/dev/null
+
+# Argument: how many tenths of a second the ranks have between TERM and KILL.
+berth_end_ranks() {
+  local berth_nap berth_before
+  if berth_signal_ranks 0; then
+    # shellcheck disable=SC2046
+    berth_find_family $(<"$berth_folder/groups")
+    berth_before=("${berth_family[@]}")
+    (($1 == 0)) || berth_signal_ranks TERM
+    for ((berth_nap = 0; berth_nap < $1; berth_nap++)); do berth_signal_ranks 0 && sleep 0.1 || break; done
+    berth_keep_alive "${berth_before[@]}"
+    # shellcheck disable=SC2046
+    berth_kill_family $(<"$berth_folder/groups") "${berth_alive[@]}"
+  fi
+  rm -rf -- "$berth_folder"
+}
+
+# Arguments: the program and its own.
+berth_run_node() {
+  local berth_order berth_words berth_patience=0
+  berth_node=${BERTH_NODE_RANK:-0} berth_count=1
+  [[ $berth_each != gpu ]] || berth_count=${BERTH_GPUS:-0}
+  ((berth_count > 0)) || berth_fail "onEachGpu() found no GPU on $HOSTNAME. Ask for some with gpu(n)."
+  cd -- "$berth_directory" ||
+    berth_fail "cannot run in $berth_directory on $HOSTNAME. Use a folder that the nodes share."
+  berth_make_folder
+  : >"$berth_folder/groups" && : >"$berth_folder/input" || exit
+  # A scheduler that signals this process signals the ranks too.
+  trap 'echo terminated' TERM
+  trap : HUP INT USR1 USR2 PIPE
+  if ((berth_node > 0)); then
+    echo "node $berth_node $berth_count"
+  elif ((BERTH_NODES > 1)); then
+    echo "node 0 $berth_count $(uname -n) $(berth_free_port)"
+  else
+    echo "node 0 $berth_count 127.0.0.1 $(berth_free_port)"
+  fi
+  while read -r berth_order berth_words; do
+    case $berth_order in
+      input) base64 -d <<<"$berth_words" >"$berth_folder/input" || exit ;;
+      start)
+        read -r berth_address berth_port berth_words <<<"$berth_words"
+        # shellcheck disable=SC2086
+        berth_number_ranks $berth_words
+        berth_start_ranks "$@"
+        ;;
+      signal) berth_signal_ranks "$berth_words" ;;
+      end) berth_patience=30 && break ;;
+    esac
+  done
+  # With no order to end, the leader has been killed, and so are the ranks.
+  berth_end_ranks $berth_patience
+}

@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# Finds the processes of a command. Without /proc there are none to find.
+
+# Reads every process into arrays by pid. Sets berth_family to the given processes, the members of
+# their process groups, and all that descends from these; and berth_eldest to those of them whose
+# parents are outside.
+berth_find_family() {
+  local file line name pid next=0 roots=" $* " chosen=() in_family=()
+  berth_names=() berth_parents=() berth_groups=() berth_flags=() berth_children=()
+  for file in /proc/[0-9]*/stat; do
+    read -r line <"$file" || continue
+    pid=${line%% *} name=${line#*\(}
+    # shellcheck disable=SC2086
+    set -- ${line##*) }
+    [[ $1 != Z ]] || continue
+    # shellcheck disable=SC2034
+    berth_names[pid]=${name%)*} berth_parents[pid]=$2 berth_groups[pid]=$3 berth_flags[pid]=$7
+    berth_children[$2]+=" $pid"
+    [[ $roots != *" $pid "* && $roots != *" $3 "* ]] || chosen+=("$pid")
+  done
+  while ((next < ${#chosen[@]})); do
+    pid=${chosen[next++]}
+    # shellcheck disable=SC2206
+    [[ -n ${in_family[pid]-} ]] || in_family[pid]=yes chosen+=(${berth_children[pid]-})
+  done
+  berth_family=("${!in_family[@]}") berth_eldest=()
+  for pid in "${berth_family[@]}"; do
+    [[ -n ${in_family[berth_parents[pid]]-} ]] || berth_eldest+=("$pid")
+  done
+} 2>/dev/null
+
+# Sets berth_alive to those of the processes that still run, and fails if there are none.
+berth_keep_alive() {
+  local pid line
+  berth_alive=()
+  for pid; do
+    read -r line <"/proc/$pid/stat" && [[ ${line##*) } != Z* ]] && berth_alive+=("$pid")
+  done
+  ((${#berth_alive[@]}))
+} 2>/dev/null
+
+# Kills process groups, and descendants that have left them, as torchrun's workers do.
+berth_kill_family() {
+  berth_find_family "$@"
+  kill -KILL -- "${@/#/-}" "${berth_family[@]}"
+} 2>/dev/null

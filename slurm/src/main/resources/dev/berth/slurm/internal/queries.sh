@@ -1,0 +1,42 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# What the wrapper asks Slurm about its own job.
+
+# Prints the fields $2 of this job, or fails after $1 seconds.
+berth_show_job() (
+  unset "${!SQUEUE_@}" SLURM_CLUSTERS
+  SLURM_TIME_FORMAT=%s timeout "$1" squeue --noheader --states=all --Format="$2" \
+    --jobs="${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_}${SLURM_ARRAY_TASK_ID:-$SLURM_JOB_ID}"
+) 2>/dev/null
+
+# Prints the seconds of [D-][H:]M:S, and nothing for a word such as UNLIMITED.
+berth_seconds() {
+  local pattern='^(([0-9]+)-)?(([0-9]+):)?([0-9]+):([0-9]+)$' part
+  [[ $1 =~ $pattern ]] || return 0
+  part=("${BASH_REMATCH[@]}")
+  echo $((((10#0${part[2]} * 24 + 10#0${part[4]}) * 60 + 10#${part[5]}) * 60 + 10#${part[6]}))
+}
+
+# A warning of preemption waits for this answer, so it is given up soon.
+berth_clock() {
+  local used limit preempted
+  read -r used limit preempted <<<"$(berth_show_job 3 'TimeUsed:20,TimeLimit:20,PreemptTime:20')"
+  berth_used=$(berth_seconds "$used") berth_granted=$(berth_seconds "$limit")
+  [[ -n $berth_used ]] || return
+  if [[ -n $berth_granted && $preempted == *[!0-9]* ]] &&
+    ((berth_lead > 0 && berth_granted - berth_used <= berth_lead + 60)); then
+    berth_reminder=yes
+  fi
+}
+
+# When a grace time begins, Slurm may send TERM to the job's steps and nothing to this script.
+# Arguments: the command's script and its logs. A short job that shows no sign of a step does not ask.
+berth_was_preempted() {
+  local preempted started sign=yes
+  { cat -- "$1" && tail -c 4096 -- "${@:2}"; } 2>/dev/null | grep -qE 'srun|mpirun|\*\*\* STEP' || sign=
+  [[ -n $sign ]] || ((SECONDS >= 30)) || return
+  read -r preempted started <<<"$(berth_show_job 20 'PreemptTime:20,StartTime:20')"
+  [[ -n $preempted && $preempted$started != *[!0-9]* ]] && ((preempted >= started)) || return
+  # Steps are numbered from 0. A command that ran none was not signalled, and has ended by itself.
+  [[ $(timeout 10 srun --overlap --nodes=1 --ntasks=1 --gres=none --mem=0 --quiet \
+    printenv SLURM_STEP_ID 2>/dev/null </dev/null) != 0 ]]
+}
