@@ -35,6 +35,8 @@
     <tests.methods>same_thread</tests.methods>
     <tests.timeout>3m</tests.timeout>
     <tests.log>error</tests.log>
+    <!-- These need PyTorch, which scripts/test installs when it is asked for them. -->
+    <tests.without>real</tests.without>
   </properties>
 
   <dependencyManagement>
@@ -123,6 +125,7 @@
             <id>default-testCompile</id>
             <configuration>
               <useModulePath>false</useModulePath>
+          <excludedGroups>${tests.without}</excludedGroups>
             </configuration>
           </execution>
         </executions>

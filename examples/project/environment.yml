@@ -3,3 +3,4 @@ channels:
   - conda-forge
 dependencies:
   - python=3.12
+  - pytorch

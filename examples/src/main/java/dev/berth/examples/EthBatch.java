@@ -55,7 +55,7 @@ public final class EthBatch {
     }
     out.println("The code is in " + host + ":" + code);
 
-    Command train = Command.of("python", "-u", "train.py").directory(code).in(conda);
+    Command train = Command.of("python", "train.py").directory(code).in(conda);
     Job job =
         cluster.submit(
             JobSpec.of(WANTED.onNode(host), train).name("train").logDirectory("$SCRATCH/logs"));

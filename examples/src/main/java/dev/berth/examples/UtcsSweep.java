@@ -4,6 +4,7 @@ import static dev.berth.Berth.gpu;
 
 import dev.berth.Cluster;
 import dev.berth.Command;
+import dev.berth.Environment;
 import dev.berth.Grid;
 import dev.berth.Job;
 import dev.berth.JobSpec;
@@ -11,6 +12,7 @@ import dev.berth.Point;
 import dev.berth.Resources;
 import dev.berth.Sweep;
 import dev.berth.SweepSpec;
+import dev.berth.env.Venv;
 import java.io.PrintStream;
 import java.nio.file.Path;
 
@@ -21,7 +23,7 @@ public final class UtcsSweep {
   // The site wants these three attributes. Slurm is not sent them.
   private static final Resources WANTED =
       gpu(1)
-          .memory("1G")
+          .memory("4G")
           .time("48h")
           .option("condor", "+Group", "GRAD")
           .option("condor", "+Project", "AI_ROBOTICS")
@@ -29,7 +31,10 @@ public final class UtcsSweep {
 
   private UtcsSweep() {}
 
-  /** Takes a profile, such as utcs or narval, a folder with train.py, and an address for mail. */
+  /**
+   * Takes a profile, such as utcs or narval, a folder with train.py and requirements.txt, and an
+   * address for mail.
+   */
   public static void main(String[] args) {
     if (args.length != 3) {
       throw new IllegalArgumentException("usage: UtcsSweep PROFILE PROJECT MAIL");
@@ -44,7 +49,8 @@ public final class UtcsSweep {
     out.println(cluster.queueOfEveryone());
 
     String code = cluster.files().sync(project).remotePath();
-    Sweep sweep = cluster.submit(SweepSpec.of(GRID, p -> job(p, code, mail)).name("rates"));
+    Environment venv = Venv.fromFile(project.resolve("requirements.txt"));
+    Sweep sweep = cluster.submit(SweepSpec.of(GRID, p -> job(p, code, venv, mail)).name("rates"));
     out.println("Submitted " + sweep.id());
     out.println(cluster.queue());
 
@@ -63,11 +69,11 @@ public final class UtcsSweep {
     cluster.files().download(sweep.outputDirectory(), results);
   }
 
-  private static JobSpec job(Point point, String code, String mail) {
+  private static JobSpec job(Point point, String code, Environment venv, String mail) {
     Command train =
-        Command.of(
-                "python3", "-u", "train.py", "--lr", point.get("lr"), "--seed", point.get("seed"))
-            .directory(code);
+        Command.of("python", "train.py", "--lr", point.get("lr"), "--seed", point.get("seed"))
+            .directory(code)
+            .in(venv);
     // After a preemption it runs again, and train.py finds its checkpoint.
     return JobSpec.of(WANTED, train).resumable().mailOnEnd(mail).mailOnFailure(mail);
   }

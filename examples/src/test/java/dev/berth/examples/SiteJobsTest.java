@@ -24,7 +24,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** The examples that submit jobs, each under its site's profile. */
 @ClusterTest
 class SiteJobsTest {
-  private static final Path PROJECT = Path.of("project");
+  // It takes the same options as examples/project, and needs no PyTorch.
+  private static final Path PROJECT = Path.of("src/test/resources/dev/berth/examples/project");
 
   private final TestCluster containers;
   private final Sites sites;
@@ -94,6 +95,7 @@ class SiteJobsTest {
     Files.writeString(
         folder.resolve("train.py"),
         "import sys, time\nassert sys.argv[2::2] != ['0.1', '1'], 'a typo'\ntime.sleep(300)\n");
+    Files.copy(PROJECT.resolve("requirements.txt"), folder.resolve("requirements.txt"));
     try (Cluster cluster = Cluster.connect(sites.utcs(containers.newUser()))) {
       JobFailedException failure =
           assertThrows(
@@ -104,15 +106,6 @@ class SiteJobsTest {
           Map.of(JobState.FAILED, 1, JobState.CANCELLED, 3),
           cluster.sweep(said.expect("^Submitted (.*)")).await().counts());
     }
-  }
-
-  @Test
-  void theSampleProjectResumesFromItsCheckpoint() {
-    Login user = containers.newUser();
-    containers.copy(PROJECT.resolve("train.py"), "login", "/home/" + user.user());
-    assertEquals(
-        "starting after epoch 4 on GPU None\nepoch 5: slope 2.999\n",
-        user.exec("python3 train.py --epochs 4 >/dev/null; python3 train.py"));
   }
 
   private void sweepOn(Profile profile) throws Exception {

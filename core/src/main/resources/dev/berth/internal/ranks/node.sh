@@ -105,7 +105,6 @@ berth_start_ranks() {
   for ((berth_local = 0; berth_local < berth_count; berth_local++)); do
     berth_rank=$((berth_first + berth_local))
     berth_keep_rank "$@" </dev/null &
-    disown
   done
   set +m
 }
@@ -131,6 +130,7 @@ berth_end_ranks() {
     # shellcheck disable=SC2046
     berth_kill_family $(<"$berth_folder/groups") "${berth_alive[@]}"
   fi
+  until wait; do :; done 2>/dev/null
   rm -rf -- "$berth_folder"
 }
 

@@ -10,6 +10,8 @@ berth_inside=()
 berth_base=
 berth_command=${BASH_SOURCE[1]-}
 [[ -z $berth_command || $berth_command == /* ]] || berth_command=$PWD/$berth_command
+# Each further bash would read this file again, and undo the layers with what it activates.
+[[ ${BASH_ENV-} == */init/bash ]] || unset BASH_ENV
 
 # Sets berth_build to the newest complete build of the layer kept in $1.
 berth_find() {

@@ -22,6 +22,8 @@ import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class CommandScriptTest {
   @TempDir Path folder;
@@ -120,6 +122,53 @@ class CommandScriptTest {
       assertFalse(Files.exists(folder.resolve("hf")));
       assertFalse(Files.readString(script).contains("hidden"));
       assertFalse(shell.run(command).stdout().contains("OMP_NUM_THREADS"));
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "python train.py, 0, 1, 8",
+    "python train.py, 2, 1, 4",
+    "srun python train.py, 0, 4, 2",
+    "torchrun --nproc-per-node=4 train.py, 0, 1, 2",
+    "torchrun --nproc_per_node 16 train.py, 0, 1, 1",
+    "torchrun --nproc-per-node=gpu train.py, 4, 1, 2",
+    "torchrun --nproc-per-node=$N train.py, 0, 1, 1",
+    "accelerate launch --num_processes 2 train.py, 0, 1, 4"
+  })
+  void processesShareTheThreadsOfEightCpus(String line, String gpus, String tasks, String threads)
+      throws Exception {
+    try (LocalShell shell = new LocalShell(folder, Profile.local())) {
+      Path script = shell.write(Command.shell(": " + line + "; echo $OMP_NUM_THREADS"));
+      Map<String, String> job = Map.of("BERTH_CPUS", "8", "BERTH_GPUS", gpus, "BERTH_TASKS", tasks);
+      assertEquals(threads + "\n", shell.run(script, job).stdout());
+    }
+  }
+
+  @Test
+  void dropsTheLoginsVariablesThatNameWhatThisMachineLacks() throws Exception {
+    String line =
+        "echo $XDG_RUNTIME_DIR,$TMPDIR,$SSH_AUTH_SOCK,$DBUS_SESSION_BUS_ADDRESS,$PYTHONUNBUFFERED";
+    Map<String, String> login =
+        Map.of(
+            "XDG_RUNTIME_DIR", folder + "/gone",
+            "TMPDIR", folder.toString(),
+            "SSH_AUTH_SOCK", folder + "/gone",
+            "DBUS_SESSION_BUS_ADDRESS", "unix:path=" + folder + "/gone/bus,guid=1",
+            "PYTHONUNBUFFERED", "");
+    try (LocalShell shell = new LocalShell(folder, Profile.local())) {
+      assertEquals(
+          "," + folder + ",,,\n", shell.run(shell.write(Command.shell(line)), login).stdout());
+    }
+  }
+
+  @Test
+  void theLoginsBashEnvDoesNotUndoAnEnvironment() throws Exception {
+    Path start = Files.writeString(folder.resolve("start"), "PATH=/usr/bin:$PATH");
+    try (LocalShell shell = new LocalShell(folder, Profile.local())) {
+      Path script = shell.write(Command.shell("echo ${PATH%%:*}").in(stagedVenv(shell)));
+      assertEquals(
+          folder + "/venv/bin\n", shell.run(script, Map.of("BASH_ENV", start.toString())).stdout());
     }
   }
 

@@ -140,6 +140,17 @@ class BatchScriptTest {
   }
 
   @Test
+  void leavesTheNodesToSlurmWhereRawOptionsImplyThem() {
+    Resources tasks =
+        Resources.none().option("slurm", "n", "4").option("slurm", "ntasks-per-node", "2");
+
+    assertEquals(List.of(), directives(PLAIN, tasks));
+    assertEquals(
+        List.of("--ntasks-per-node=1"),
+        directives(PLAIN, Resources.none().option("slurm", "w", "n[1-2]")));
+  }
+
+  @Test
   void keepsUsersTextOutOfTheDirectives() {
     Resources wanted = cpu(1).account("a b #c").option("slurm", "comment", "it's $(mine)");
 
@@ -187,10 +198,11 @@ class BatchScriptTest {
         "/50%%j/scheduler-%a.log");
     assertHas(
         plan.files().get("job.sh"),
-        "--signal=B:USR2@0",
+        "--signal=B:USR2@120",
         "--mail-type=FAIL",
         "source '/50%j/requeue.sh'");
     assertHas(resumableArray("/run", cpu(1)).files().get("job.sh"), "--signal=B:USR2@120");
+    assertHas(resumableArray("/run", cpu(1).time("3m")).files().get("job.sh"), "--signal=B:USR2@0");
     assertHas(resumableArray("/a\\b%j", cpu(1)).command(), "/a\\\\b%j/scheduler.log");
   }
 

@@ -46,6 +46,19 @@ class FlagLineTest {
 
   @ParameterizedTest
   @CsvSource({
+    "--ntasks=1 --gpus-per-task=a100:1, 1, 1",
+    "--ntasks-per-node=4 --nodes=2 --gpus-per-task=1, 2, 4",
+    "--ntasks=4 --ntasks-per-node=2 --gpus-per-task=2, 2, 4",
+    "--ntasks=2 --ntasks-per-node=1 --gpus=2, 2, 1",
+    "--ntasks=5 --ntasks-per-node=2 --gpus-per-task=1, 3, 0"
+  })
+  void countsNodesAndGpusFromTheTasks(String line, int nodes, int gpusOnEach) {
+    Resources read = Slurm.resources(line);
+    assertEquals(List.of(nodes, gpusOnEach), List.of(read.nodes(), read.gpus()));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
     "5,PT5M",
     "1:30,PT1M30S",
     "100:00:01,PT100H1S",

@@ -15,12 +15,12 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** What the tests install, which software.py makes once on each cluster. */
-final class Software {
+public final class Software {
   static final String FOLDER = "/home/software";
   static final String WHEELS = FOLDER + "/wheels";
   static final String MODULES = FOLDER + "/modules";
   static final String CHANNEL = "file://" + FOLDER + "/channel";
-  static final String SIF = FOLDER + "/tiny.sif";
+  public static final String SIF = FOLDER + "/tiny.sif";
   static final String DOCKER = "docker://login:5055/tiny:1";
 
   private Software() {}
@@ -37,7 +37,7 @@ final class Software {
         .with("build.time", "5m");
   }
 
-  private static synchronized void make(TestCluster cluster) throws URISyntaxException {
+  public static synchronized void make(TestCluster cluster) throws URISyntaxException {
     if (cluster.exec("login", "ls " + FOLDER + "/ready || true").isEmpty()) {
       cluster.exec("login", "rm -rf %s && mkdir %1$s".formatted(FOLDER));
       cluster.copy(Path.of(Software.class.getResource("software.py").toURI()), "login", FOLDER);

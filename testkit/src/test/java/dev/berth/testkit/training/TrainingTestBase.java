@@ -8,7 +8,9 @@ import dev.berth.Command;
 import dev.berth.Job;
 import dev.berth.JobResult;
 import dev.berth.testkit.contract.Contract;
+import java.io.IOException;
 import java.net.URISyntaxException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -18,10 +20,14 @@ import org.junit.jupiter.api.BeforeEach;
 /** Gives each test the Python programs of this package, in the fixture's folder. */
 abstract class TrainingTestBase extends Contract {
   @BeforeEach
-  void copyPrograms() throws URISyntaxException {
-    for (String name : List.of("saver.py", "launcher.py", "reduce.py")) {
-      Path program = Path.of(TrainingTestBase.class.getResource(name).toURI());
-      cluster().files().upload(program, fixture().folder() + "/" + name);
+  void copyPrograms() throws IOException, URISyntaxException {
+    Path programs = Path.of(TrainingTestBase.class.getResource("saver.py").toURI()).getParent();
+    try (Stream<Path> files = Files.list(programs)) {
+      for (Path file : files.filter(f -> f.toString().endsWith(".py")).toList()) {
+        cluster()
+            .files()
+            .write(fixture().folder() + "/" + file.getFileName(), Files.readString(file));
+      }
     }
   }
 
