@@ -31,7 +31,10 @@ import org.slf4j.LoggerFactory;
 final class Launch {
   private static final Logger LOG = LoggerFactory.getLogger(Launch.class);
   private static final String FIND_PYTHON = Scripts.load("notebook/find-python.sh").text();
-  private static final String LAUNCHER = Scripts.load("notebook/launch.py").text();
+  private static final String LAUNCHER =
+      Scripts.load(
+              "notebook/path.py", "notebook/kernel.py", "notebook/use.py", "notebook/launch.py")
+          .text();
   private static final Pattern READY = Pattern.compile("berth-ready (\\d+) (/\\S*)");
   private static final Pattern JUPYTERS_OWN = Pattern.compile("\\[[DIWEC] |    ");
   private static final SecureRandom RANDOM = new SecureRandom();
@@ -84,6 +87,7 @@ final class Launch {
     words.add(lease.engine().profile().setting("jupyter.ports").orElse(""));
     words.add(Double.toString(lease.activity().interval().toMillis() / 1000.0));
     words.add(spec.environment().isPresent() ? "own" : "any");
+    words.add(spec.directory().isPresent() ? "here" : "any");
     words.addAll(spec.arguments());
     Command command = Command.of(words).stdin("");
     command = spec.directory().map(command::directory).orElse(command);

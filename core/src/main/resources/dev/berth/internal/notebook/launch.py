@@ -1,17 +1,12 @@
 """Runs Jupyter on a free port, from the environment's own Python (3.6 or later).
 
 Arguments: the allocation's folder, the port range or "", the seconds between looks at the kernels,
-"own" if the kernel must be this Python, and then Jupyter's. A container may see none of Berth's
-files, so all is said on standard output: "berth-ready PORT BASE_URL" once, and then a dot whenever
-a kernel has been at work.
+"own" if the kernel must be this Python, "here" if Jupyter must show the current folder, and then
+Jupyter's. A container may see none of Berth's files, so all is said on standard output:
+"berth-ready PORT BASE_URL" once, and then a dot whenever the server has been in use.
 """
-import sys
-
-# With -c, a user's random.py in the notebook's folder would hide the library's.
-sys.path = [entry for entry in sys.path if entry]
-
-import glob, http.client, importlib.util, json, os, random, shutil, signal, socket
-import subprocess, tempfile, threading, time
+import glob, http.client, importlib.util, json, os, random, re, shutil, signal, socket
+import subprocess, sys, tempfile, threading, time
 
 TOKEN = os.environ["JUPYTER_TOKEN"]
 START_SECONDS = 300
@@ -39,6 +34,21 @@ def server_command():
         "Jupyter is neither installed for %s nor on PATH. Add jupyterlab to the environment, as in "
         'JupyterSpec.defaults().in(Venv.of("jupyterlab")).' % sys.executable
     )
+
+
+def folder_options(arguments):
+    """Only the command line outranks every file of settings, and each class reads its own."""
+    here = os.getcwd()
+    contents = ["FileContentsManager", "AsyncFileContentsManager", "LargeFileManager", "AsyncLargeFileManager"]
+    owners = contents + ["MappingKernelManager", "AsyncMappingKernelManager"]
+    options = ["--notebook-dir=" + here] + ["--%s.root_dir=%s" % (name, here) for name in owners]
+    # Jupyter refuses an option that is given twice, and a start folder outside its root.
+    if any(re.match(r"--\S*(root|notebook)[-_]dir\b", word) for word in arguments):
+        return []
+    if any(re.match(r"--\S*preferred[-_]dir\b", word) for word in arguments):
+        return options
+    options += ["--%s.preferred_dir=%s" % (name, here) for name in ["ServerApp"] + contents]
+    return options
 
 
 def write(path, text):
@@ -131,17 +141,13 @@ def await_server(server, port, folder):
     return None
 
 
-def watch(server, port, base, seconds):
-    """An open tab polls for ever, so only kernels and terminals show that someone is at work."""
+def watch(server, port, base, folder, seconds):
     paths = [base + "api/kernels", base + "api/terminals"]
     paths = paths[:1] if ask(port, paths[1]) is None else paths
-    seen = set()
+    use = Use(server.pid, folder + "/runtime")
     while not ends_within(server, seconds):
-        workers = [worker for path in paths for worker in ask(port, path) or []]
-        stamps = {worker.get("last_activity") for worker in workers}
-        if stamps - seen or any(worker.get("execution_state") == "busy" for worker in workers):
+        if use.look([worker for path in paths for worker in ask(port, path) or []]):
             print(".", end="", flush=True)
-        seen = stamps
 
 
 def serve(command, port, folder, seconds):
@@ -157,7 +163,7 @@ def serve(command, port, folder, seconds):
         if base is None:
             return (server.returncode or 1) if claim(port) else None
         print("\nberth-ready %d %s" % (port, base), flush=True)
-        watch(server, port, base, seconds)
+        watch(server, port, base, folder, seconds)
         return server.returncode
     finally:
         if not ends_within(server, 2):
@@ -172,8 +178,9 @@ def leave(*_):
     sys.exit(0)
 
 
-def main(spool, allowed, seconds, kernel, *arguments):
+def main(spool, allowed, seconds, kernel, root, *arguments):
     command = server_command() + list(arguments)
+    command += folder_options(arguments) if root == "here" else []
     signal.signal(signal.SIGTERM, leave)
     # The allocation's folder goes even if this process is killed.
     parent = spool if os.access(spool, os.W_OK) else None

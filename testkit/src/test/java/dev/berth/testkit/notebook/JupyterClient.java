@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertNotNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.berth.Notebook;
+import java.io.EOFException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -49,7 +50,8 @@ final class JupyterClient {
 
   HttpResponse<String> post(String path) throws Exception {
     return send(
-        HttpRequest.newBuilder(withToken(path)).POST(HttpRequest.BodyPublishers.ofString("{}")));
+        HttpRequest.newBuilder(withToken(path))
+            .POST(HttpRequest.BodyPublishers.ofString("{\"path\": \"\"}")));
   }
 
   private HttpResponse<String> send(HttpRequest.Builder request) throws Exception {
@@ -64,31 +66,11 @@ final class JupyterClient {
 
   /** Starts a cell, and returns the first line that it prints. The cell may go on. */
   String firstLine(String kernel, String code) throws Exception {
-    Messages messages = new Messages();
-    URI channels =
-        URI.create(
-            withToken("api/kernels/" + kernel + "/channels").toString().replaceFirst("http", "ws"));
-    WebSocket socket =
-        http.newWebSocketBuilder()
-            .buildAsync(channels, messages)
-            .get(PATIENCE.toSeconds(), SECONDS);
-    try {
-      String id = UUID.randomUUID().toString();
-      Map<String, Object> request =
-          Map.of(
-              "channel", "shell",
-              "header",
-                  Map.of(
-                      "msg_id", id, "session", id, "msg_type", "execute_request", "version", "5.3"),
-              "parent_header", Map.of(),
-              "metadata", Map.of(),
-              "content", Map.of("code", code, "silent", false));
-      socket.sendText(JSON.writeValueAsString(request), true).join();
+    try (Tab tab = new Tab(kernel)) {
+      tab.send("shell", "execute_request", Map.of("code", code, "silent", false));
       StringBuilder printed = new StringBuilder();
       while (printed.indexOf("\n") < 0) {
-        String text = messages.whole.poll(PATIENCE.toSeconds(), SECONDS);
-        assertNotNull(text, "the cell printed no line");
-        JsonNode message = JSON.readTree(text);
+        JsonNode message = tab.receive();
         if (message.at("/msg_type").asText().equals("error")) {
           throw new AssertionError(message.get("content").toString());
         }
@@ -97,14 +79,76 @@ final class JupyterClient {
         }
       }
       return printed.substring(0, printed.indexOf("\n"));
-    } finally {
+    }
+  }
+
+  /** Sends what an editor sends by itself, and waits until the kernel has dealt with each. */
+  void poll(String kernel) throws Exception {
+    try (Tab tab = new Tab(kernel)) {
+      tab.ask("debug_request", Map.of("type", "request", "seq", 1, "command", "debugInfo"));
+      tab.ask("usage_request", Map.of());
+    }
+  }
+
+  /** One connection to a kernel. */
+  private final class Tab implements AutoCloseable {
+    private final Messages messages = new Messages();
+    private final WebSocket socket;
+
+    Tab(String kernel) throws Exception {
+      String channels = withToken("api/kernels/" + kernel + "/channels").toString();
+      socket =
+          http.newWebSocketBuilder()
+              .buildAsync(URI.create(channels.replaceFirst("http", "ws")), messages)
+              .get(PATIENCE.toSeconds(), SECONDS);
+    }
+
+    String send(String channel, String type, Map<String, Object> content) throws Exception {
+      String id = UUID.randomUUID().toString();
+      Map<String, Object> request =
+          Map.of(
+              "channel", channel,
+              "header", Map.of("msg_id", id, "session", id, "msg_type", type, "version", "5.3"),
+              "parent_header", Map.of(),
+              "metadata", Map.of(),
+              "content", content);
+      socket.sendText(JSON.writeValueAsString(request), true).join();
+      return id;
+    }
+
+    void ask(String type, Map<String, Object> content) throws Exception {
+      String id = send("control", type, content);
+      JsonNode message;
+      do {
+        message = receive();
+      } while (!message.at("/parent_header/msg_id").asText().equals(id)
+          || !message.at("/content/execution_state").asText().equals("idle"));
+    }
+
+    JsonNode receive() throws Exception {
+      String text = messages.receive();
+      if (text.isEmpty()) {
+        throw new EOFException("the kernel's connection has closed");
+      }
+      return JSON.readTree(text);
+    }
+
+    @Override
+    public void close() {
       socket.abort();
     }
   }
 
   private static final class Messages implements WebSocket.Listener {
-    final BlockingQueue<String> whole = new LinkedBlockingQueue<>();
+    private final BlockingQueue<String> whole = new LinkedBlockingQueue<>();
     private final StringBuilder parts = new StringBuilder();
+
+    /** Returns the next message, or an empty one at the connection's end. */
+    String receive() throws InterruptedException {
+      String text = whole.poll(PATIENCE.toSeconds(), SECONDS);
+      assertNotNull(text, "the kernel says nothing more");
+      return text;
+    }
 
     @Override
     public CompletionStage<?> onText(WebSocket socket, CharSequence part, boolean last) {
@@ -115,6 +159,17 @@ final class JupyterClient {
       }
       socket.request(1);
       return null;
+    }
+
+    @Override
+    public CompletionStage<?> onClose(WebSocket socket, int status, String reason) {
+      whole.add("");
+      return null;
+    }
+
+    @Override
+    public void onError(WebSocket socket, Throwable error) {
+      whole.add("");
     }
   }
 }

@@ -16,7 +16,6 @@ import dev.berth.Cluster;
 import dev.berth.ClusterException;
 import dev.berth.Command;
 import dev.berth.Environment;
-import dev.berth.JobState;
 import dev.berth.JupyterSpec;
 import dev.berth.Notebook;
 import dev.berth.Profile;
@@ -203,50 +202,31 @@ class NotebookTest {
   }
 
   @Test
-  void aBusyKernelKeepsTheAllocationWithNoClientAndAPollingTabDoesNot() throws Exception {
+  void theCallsFolderWinsOverJupytersOwnSettings() throws Exception {
     Login user = lab.newUser();
-    Duration idle = Duration.ofSeconds(20);
-    try (FaultyLink link = user.link();
-        Cluster cluster = Cluster.connect(link.login().slurm().idleTimeout(idle));
+    user.exec(
+        """
+        mkdir -p .jupyter 'my work' other/inner && touch 'my work/asked' other/configured
+        for key in {Server,Lab,Notebook}App.{root,notebook}_dir {,File}ContentsManager.root_dir \\
+            AsyncLargeFileManager.root_dir {,Async}MappingKernelManager.root_dir; do
+          echo "c.$key = '$HOME/other'"
+        done >.jupyter/jupyter_server_config.py
+        for key in ServerApp FileContentsManager; do
+          echo "c.$key.preferred_dir = '$HOME/other/inner'"
+        done >>.jupyter/jupyter_server_config.py
+        cp .jupyter/jupyter_{server,lab}_config.py
+        """);
+    try (Cluster cluster = Cluster.connect(user.slurm());
         Allocation node = cluster.allocate(cpu(1).time("10m"))) {
-      Notebook notebook = node.jupyter();
-      JupyterClient client = new JupyterClient(notebook);
-      var setUp = node.start("sleep 600");
-      // Jupyter can miss a new kernel's first change of state, and Berth goes by Jupyter's word.
-      String kernel = client.startKernel();
-      await()
-          .atMost(PATIENCE)
-          .pollInterval(Duration.ofSeconds(1))
-          .until(
-              () ->
-                  client.firstLine(kernel, "print(1)").equals("1")
-                      && client.get("api/kernels").body().contains("idle"));
-      client.firstLine(
-          kernel,
-          "import os, time\nprint('busy', flush=True)\nwhile not os.path.exists('stop'): time.sleep(0.2)");
-      await().atMost(PATIENCE).until(() -> client.get("api/kernels").body().contains("busy"));
-      setUp.kill();
-      link.refuse();
-      link.cut();
-      await()
-          .during(idle.plusSeconds(10))
-          .atMost(PATIENCE)
-          .pollInterval(Duration.ofSeconds(3))
-          .until(() -> user.exec("squeue --me -h -o %T").equals("RUNNING\n"));
+      JupyterClient asked =
+          new JupyterClient(node.jupyter(JupyterSpec.defaults().directory("~/my work")));
+      assertTrue(asked.get("api/contents").body().contains("asked"));
+      assertEquals(
+          "/home/" + user.user() + "/my work",
+          asked.firstLine(asked.startKernel(), "import os; print(os.getcwd())"));
 
-      link.restore();
-      await()
-          .atMost(PATIENCE)
-          .ignoreExceptions()
-          .until(() -> client.get("api/kernels").body().contains("busy"));
-      user.exec("touch stop");
-      await()
-          .atMost(PATIENCE)
-          .pollInterval(Duration.ofSeconds(1))
-          .ignoreExceptions()
-          .until(() -> node.job().state().isFinal() || client.get("api/kernels").statusCode() < 0);
-      assertEquals(JobState.SUCCEEDED, node.job().state());
-      assertFails("idle", notebook::await);
+      JupyterClient usual = new JupyterClient(node.jupyter());
+      assertTrue(usual.get("api/contents").body().contains("configured"));
     }
   }
 
