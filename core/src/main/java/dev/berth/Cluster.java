@@ -176,7 +176,11 @@ public interface Cluster extends AutoCloseable {
    */
   Diagnosis doctor();
 
-  /** Releases every allocation that was made here and not detached, and logs out. Jobs go on. */
+  /**
+   * Releases every allocation that was made here and not detached, and logs out. Jobs go on. With
+   * plain processes, it waits up to 30 seconds until those that have ended or been cancelled write
+   * no more in the work directory.
+   */
   @Override
   void close();
 }

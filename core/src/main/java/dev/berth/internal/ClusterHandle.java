@@ -218,6 +218,14 @@ final class ClusterHandle implements Cluster {
       exitHook.disarm();
       sweeps.close();
       monitor.close(closed);
+      logOut(closed);
+    }
+  }
+
+  private void logOut(ClusterException closed) {
+    try {
+      Waits.despiteInterrupt(() -> monitor.awaitQuiet(sweeps::awaitLastStep));
+    } finally {
       engine.hosts().close(closed);
     }
   }

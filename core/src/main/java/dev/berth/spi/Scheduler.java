@@ -111,6 +111,13 @@ public interface Scheduler extends SchedulerProvider {
   /** Cancels all of the user's jobs, Berth's or not. */
   void cancelAll(Shell shell);
 
+  /**
+   * Waits until the scheduler has stopped writing in the work directory for these jobs, which have
+   * just ended, and for any that it is cancelling. Berth calls it as a cluster closes. It must not
+   * wait for jobs that go on. By default it returns at once.
+   */
+  default void awaitRecords(Shell shell, List<String> schedulerIds) {}
+
   /** Lets a held job run. */
   void release(Shell shell, JobRef job);
 

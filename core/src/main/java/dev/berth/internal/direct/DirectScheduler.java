@@ -168,6 +168,11 @@ public final class DirectScheduler implements Scheduler {
   }
 
   @Override
+  public void awaitRecords(Shell shell, List<String> schedulerIds) {
+    QueueScript.run(shell, "settle", schedulerIds);
+  }
+
+  @Override
   public void release(Shell shell, JobRef job) {
     // Plain processes are never held.
   }

@@ -57,6 +57,10 @@ final class FileWatcher {
     poller.close();
   }
 
+  void awaitLastStep(Deadline deadline) {
+    poller.awaitLastStep(deadline);
+  }
+
   private Duration step() {
     if (monitor.watched().isEmpty()) {
       stale.clear();

@@ -5,8 +5,10 @@ import dev.berth.WaitTimeoutException;
 import dev.berth.internal.store.Markers;
 import dev.berth.internal.store.Markers.Ending;
 import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Threads;
 import dev.berth.internal.transport.Waits;
+import dev.berth.spi.Scheduler;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -17,11 +19,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Keeps every unfinished job of one cluster up to date, with a fixed number of threads. */
 public final class Monitor {
   private static final Duration GLANCE = Duration.ofSeconds(1);
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
 
   private final Engine engine;
   private final Map<String, JobTracker> watched = new ConcurrentHashMap<>();
@@ -34,6 +38,7 @@ public final class Monitor {
   private final Prospects prospects;
   private final Executor listeners = Threads.limited("listeners", 1);
   private final Results results = new Results();
+  private final RecentEndings ended = new RecentEndings();
 
   public Monitor(Engine engine) {
     this.engine = engine;
@@ -60,6 +65,7 @@ public final class Monitor {
         () -> {
           if (job.state().isFinal()) {
             watched.remove(id, job);
+            job.batch().ifPresent(batch -> ended.add(batch.spec(), job.schedulerId()));
           }
         });
     return job;
@@ -211,5 +217,28 @@ public final class Monitor {
     queue.close();
     tailer.close();
     results.close(why);
+  }
+
+  /**
+   * After {@link #close}, waits until neither Berth's own threads nor the scheduler write in the
+   * work directory for jobs that have ended. It is not worth waiting for a link that is down.
+   *
+   * @param otherSteps waits for the last steps of the threads that are not this class's
+   */
+  public void awaitQuiet(Consumer<Deadline> otherSteps) {
+    Deadline deadline = Deadline.in(PATIENCE);
+    Scheduler scheduler = engine.scheduler();
+    List<Host> hosts = engine.hosts().reached().stream().filter(it -> it.link().isUp()).toList();
+    // A request outlives its session. Only a scheduler that may take long to answer is left to it.
+    if (scheduler.cheapToQuery() && !hosts.isEmpty()) {
+      otherSteps.accept(deadline);
+      files.awaitLastStep(deadline);
+      queue.awaitLastStep(deadline);
+    }
+    for (Host host : hosts) {
+      List<String> ids = ended.ids(scheduler.name(), host.machine());
+      // On one of Berth's own threads nothing prompts, and a failure does not stop the closing.
+      Waits.isDoneWithin(Threads.run(() -> scheduler.awaitRecords(host, ids)), deadline.left());
+    }
   }
 }

@@ -47,6 +47,21 @@ public final class Poller {
     notifyAll();
   }
 
+  /** After {@link #close}, waits for a step that is under way on another thread. */
+  public void awaitLastStep(Deadline deadline) {
+    Thread stepping;
+    synchronized (this) {
+      stepping = thread;
+    }
+    if (stepping != null && !stepping.equals(Thread.currentThread())) {
+      try {
+        stepping.join(Math.max(1, deadline.left().toMillis()));
+      } catch (InterruptedException e) {
+        throw Waits.interrupted(e);
+      }
+    }
+  }
+
   private void loop() {
     while (awaitTurn()) {
       Duration rest = AFTER_FAILURE;

@@ -85,6 +85,10 @@ final class QueueWatcher {
     poller.close();
   }
 
+  void awaitLastStep(Deadline deadline) {
+    poller.awaitLastStep(deadline);
+  }
+
   private Duration step() {
     CompletableFuture<Boolean> query;
     boolean eager = monitor.watched().stream().anyMatch(this::needsWord);

@@ -187,6 +187,10 @@ public final class Sweeps {
     poller.close();
   }
 
+  public void awaitLastStep(Deadline deadline) {
+    poller.awaitLastStep(deadline);
+  }
+
   /** A sweep that cannot be fed from here can still be looked at and cancelled. */
   Feeder carryOn(Feeder feeder) {
     if (!feeder.isActive()) {

@@ -93,6 +93,27 @@ action_cancel() {
   unlock
 }
 
+# Waits until the keepers have recorded the ends of the jobs with these ids, and of those that have
+# exited or been cancelled. It writes nothing.
+action_settle() {
+  local file job token ended=" ${many[*]} " ending=()
+  for file in "$state"/running/*; do
+    job=${file##*/}
+    load_running "$file" 2>/dev/null
+    printf -v records '%s/queue/%09d/direct' "$state" "${job%_*}"
+    if [[ $ended == *" $job "* || $ended == *" ${job%_0} "* || -e $records/cancel/${job#*_} ]] ||
+      { [[ -n $script ]] && ! alive "$script"; }; then
+      ending+=("$keeper" "$script")
+    fi
+  done
+  SECONDS=0
+  while any_alive "${ending[@]}" && ((SECONDS < 60)); do sleep 0.02; done
+  # A keeper removes its file from "running" before it lets go of the lock.
+  for token in "$state"/lock/*@*; do
+    while [[ -e $token ]] && alive "${token##*/}" && ((SECONDS < 60)); do sleep 0.02; done
+  done
+}
+
 # Prints the seconds and the CPU time of the latest attempt of job $2 in folder $1, if it has ended.
 action_usage() {
   local file=$1/direct/ended/$2.usage

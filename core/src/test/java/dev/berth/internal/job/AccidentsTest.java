@@ -43,14 +43,10 @@ class AccidentsTest {
     this.cluster = Cluster.connect(profile, ConnectOptions.defaults().progress(news::add));
   }
 
-  // The queue still writes for a moment after a job's end.
   @AfterEach
-  void awaitQuiet() {
+  void close() {
     cluster.cancelAll();
     cluster.close();
-    String busy = "compgen -G 'direct/*/running/*' || compgen -G 'direct/*/lock/*@*'";
-    ProcessBuilder check = new ProcessBuilder("bash", "-c", busy).directory(work.toFile());
-    await().atMost(PATIENCE).until(() -> check.start().waitFor() != 0);
   }
 
   @Test

@@ -2,7 +2,6 @@ package dev.berth.internal.job;
 
 import static dev.berth.Berth.cpu;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -22,7 +21,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -34,14 +32,6 @@ class LocalJobsTest {
 
   LocalJobsTest(@TempDir Path work) {
     this.work = work;
-  }
-
-  // The queue still writes for a moment after a job's end.
-  @AfterEach
-  void awaitQuiet() {
-    String busy = "compgen -G 'direct/*/running/*' || compgen -G 'direct/*/lock/*@*'";
-    ProcessBuilder check = new ProcessBuilder("bash", "-c", busy).directory(work.toFile());
-    await().atMost(Duration.ofMinutes(1)).until(() -> check.start().waitFor() != 0);
   }
 
   @Test

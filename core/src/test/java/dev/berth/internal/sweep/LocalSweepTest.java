@@ -55,8 +55,6 @@ class LocalSweepTest {
 
   @AfterEach
   void close() {
-    // The queue's own files are written until the last job has left it.
-    connections.stream().findFirst().ifPresent(LocalSweepTest::awaitEmptyQueue);
     connections.forEach(Cluster::close);
   }
 
@@ -227,16 +225,5 @@ class LocalSweepTest {
     return SweepSpec.of(
         Grid.of("n", IntStream.range(0, codes.length).boxed().toList()),
         p -> JobSpec.of(cpu(1), "exit " + codes[p.getInt("n")]));
-  }
-
-  private static void awaitEmptyQueue(Cluster cluster) {
-    cluster
-        .login()
-        .run(
-            Command.shell(
-                    "while ls direct/*/running/* direct/*/lock/*@* 2>/dev/null | grep -q .; do sleep 0.1; done")
-                .directory(cluster.profile().setting("workDir").orElseThrow())
-                .timeout(PATIENCE))
-        .orThrow();
   }
 }

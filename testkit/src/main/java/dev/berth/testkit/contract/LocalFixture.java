@@ -8,9 +8,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
-import org.awaitility.Awaitility;
 
 /** Plain processes on this machine, with no container, and a stand-in that lists two GPUs. */
 public final class LocalFixture implements SchedulerFixture {
@@ -83,9 +81,6 @@ public final class LocalFixture implements SchedulerFixture {
 
   @Override
   public void close() {
-    // A job that is being stopped still writes to its folder.
-    String settled = "ls .berth/direct/*/running/* .berth/direct/*/lock/*@* 2>/dev/null; true";
-    Awaitility.await().atMost(Duration.ofMinutes(1)).until(() -> exec(settled).isEmpty());
     exec(Sh.join("rm", "-rf", folder()));
   }
 }
