@@ -8,10 +8,13 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** Fills a request in from the profile, and refuses one that breaks a rule of the site. */
 public final class SiteRules {
   private static final Duration ALLOCATION_TIME = Duration.ofHours(1);
+  private static final Pattern MEMORY_OPTION =
+      Pattern.compile("(?i)mem(-per-\\w+)?|(\\+|my\\.)?request_?memory");
 
   private final Profile profile;
   private final boolean interactive;
@@ -29,6 +32,7 @@ public final class SiteRules {
   public static Resources apply(Profile profile, Resources wanted, boolean interactive) {
     SiteRules rules = new SiteRules(profile, interactive);
     Resources request = rules.withOptions(rules.withTime(rules.withNames(wanted)));
+    request = rules.withMemory(request);
     rules.checkTime(request);
     rules.checkNodes(request);
     request.gpuModel().ifPresent(rules::checkModel);
@@ -74,6 +78,20 @@ public final class SiteRules {
       }
     }
     return request;
+  }
+
+  private Resources withMemory(Resources wanted) {
+    boolean namedByOption =
+        profile
+            .scheduler()
+            .map(name -> List.of(wanted.options(name)))
+            .orElseGet(() -> List.copyOf(wanted.options().values()))
+            .stream()
+            .flatMap(options -> options.keySet().stream())
+            .anyMatch(key -> MEMORY_OPTION.matcher(undashed(key)).matches());
+    return namedByOption || wanted.memoryBytes().isPresent()
+        ? wanted
+        : profile.setting("defaults.memory").map(wanted::memory).orElse(wanted);
   }
 
   private String timeKey() {

@@ -10,6 +10,7 @@ import dev.berth.Resources;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
@@ -37,6 +38,24 @@ class SiteRulesTest {
     assertEquals(cpu(1).time("20m"), SiteRules.apply(profile, cpu(1), true));
     assertEquals(cpu(1).time("5m"), SiteRules.apply(profile, cpu(1), false));
     assertEquals(cpu(1), SiteRules.apply(Profile.local(), cpu(1), false));
+  }
+
+  @Test
+  void theDefaultMemoryIsForRequestsThatNameNoneInAnyWay() {
+    Profile profile = Profile.ssh("site").with("defaults.memory", "8G");
+    Resources perCpu = cpu(1).option("slurm", "--mem-per-cpu", "1G");
+    Resources binding = cpu(1).option("slurm", "mem-bind", "local");
+
+    assertEquals(cpu(1).memory("8G").time("1h"), SiteRules.apply(profile, cpu(1), true));
+    assertEquals(binding.memory("8G"), SiteRules.apply(profile, binding, false));
+    assertEquals(perCpu.memory("8G"), SiteRules.apply(profile.scheduler("condor"), perCpu, false));
+    for (Resources own :
+        List.of(cpu(1).memory("1G"), perCpu, cpu(1).option("condor", "Request_Memory", "1G"))) {
+      assertEquals(own, SiteRules.apply(profile, own, false));
+    }
+    assertEquals(
+        cpu(1).option("slurm", "mem", "0"),
+        SiteRules.apply(profile.with("options.slurm.mem", "0"), cpu(1), false));
   }
 
   @Test
