@@ -29,6 +29,9 @@ record Analysis(int slots, int rejectedByJob, int rejectingJob, List<String> unm
   private static final Pattern REFERENCE = Pattern.compile("(?<![\\w)\\]])\\[(\\d+)]");
   private static final Pattern ATTRIBUTE =
       Pattern.compile("(?m)^ {4}(\\w+) = (\\d+|\".*\")( \\(\\w+\\))?$");
+  // How a job that names no memory asks for it.
+  private static final Pattern UNLESS_STATIC =
+      Pattern.compile("(?i)ifThenElse\\(TARGET\\.SlotType .*,\\s*(\\d+)\\)");
 
   static Analysis parse(String output) {
     Map<String, String> conditions = new HashMap<>();
@@ -59,7 +62,7 @@ record Analysis(int slots, int rejectedByJob, int rejectingJob, List<String> unm
   private static String withValues(String condition, String output) {
     String values =
         ATTRIBUTE
-            .matcher(output)
+            .matcher(UNLESS_STATIC.matcher(output).replaceAll("$1"))
             .results()
             .filter(it -> Pattern.compile("\\b" + it.group(1) + "\\b").matcher(condition).find())
             .map(it -> it.group(1) + " = " + it.group(2))

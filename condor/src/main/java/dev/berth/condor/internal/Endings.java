@@ -1,6 +1,7 @@
 package dev.berth.condor.internal;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import dev.berth.JobState;
 import java.util.List;
@@ -8,6 +9,7 @@ import java.util.OptionalInt;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** What HTCondor's holds, removals and exits mean. The queue and the event log share it. */
 final class Endings {
@@ -31,6 +33,8 @@ final class Endings {
   private static final String TIME_WORDS = "(wall|run|execute|execution|clock).?time|time.?limit";
   private static final Pattern MEMORY = Pattern.compile(MEMORY_WORDS, Pattern.CASE_INSENSITIVE);
   private static final Pattern TIME = Pattern.compile(TIME_WORDS, Pattern.CASE_INSENSITIVE);
+  private static final Pattern SINCE_START =
+      Pattern.compile("JobCurrentStart(Executing)?Date|JobStatus == 2.*EnteredCurrentStatus");
 
   /** The ClassAd test for the holds that {@link #held} reads as an ending. */
   static final String IS_HELD_FOR_GOOD =
@@ -78,7 +82,26 @@ final class Endings {
       return Standing.of(JobState.TIMED_OUT, reason);
     }
     return Standing.of(
-        reason.startsWith(NOT_RESUMABLE) ? JobState.PREEMPTED : JobState.CANCELLED, reason);
+        reason.startsWith(NOT_RESUMABLE) ? JobState.PREEMPTED : causeOfRemoval(reason), reason);
+  }
+
+  /** A policy with no reason of its own is quoted whole, and any of its alternatives may be why. */
+  private static JobState causeOfRemoval(String reason) {
+    if (reason.contains("(by user ")) {
+      return JobState.CANCELLED;
+    }
+    Set<JobState> causes =
+        Stream.of(reason.split("\\|\\|", -1)).map(Endings::limitNamedIn).collect(toSet());
+    return causes.size() == 1 ? causes.iterator().next() : JobState.CANCELLED;
+  }
+
+  private static JobState limitNamedIn(String words) {
+    if (MEMORY.matcher(words).find()) {
+      return JobState.OUT_OF_MEMORY;
+    }
+    return TIME.matcher(words).find() || SINCE_START.matcher(words).find()
+        ? JobState.TIMED_OUT
+        : JobState.CANCELLED;
   }
 
   static Standing exited(int code) {

@@ -11,6 +11,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Writes the files that put a submission in HTCondor's queue. */
 final class JobPlan {
@@ -18,6 +20,11 @@ final class JobPlan {
   private static final int REQUEUE_SIGNAL = 14;
   // The wrapper stops a job on time. HTCondor steps in only if the wrapper is stuck.
   private static final Duration BACKSTOP_DELAY = Duration.ofMinutes(10);
+  // The pool's clock starts before the wrapper's, and the wrapper must end or requeue the job
+  // first.
+  private static final Duration POOL_DELAY = Duration.ofMinutes(2);
+  private static final int MEBIBYTES_PER_CPU = 2000;
+  private static final int MEBIBYTES_PER_GPU = 8000;
 
   private final Site site;
   private final Submission submission;
@@ -44,7 +51,11 @@ final class JobPlan {
 
   private SubmitPlan plan() {
     Map<String, String> files = new LinkedHashMap<>();
-    files.put("job.sub", submitFile());
+    files.put("job.sub", submitFile(modelRequirement()).queue(size()));
+    resources
+        .gpuModel()
+        .filter(model -> GpuModels.mapped(site.profile(), model).isEmpty())
+        .ifPresent(model -> files.putAll(filesForMixedMachines(model)));
     files.put("job.sh", Scripts.JOB.text() + submission.body() + "\n");
     files.put("enter.sh", Scripts.ENTER.text());
     files.put("enqueue.sh", Scripts.ENQUEUE.text());
@@ -67,7 +78,27 @@ final class JobPlan {
     return submission.maxParallel().orElse(size()) < size();
   }
 
-  private String submitFile() {
+  private Optional<String> modelRequirement() {
+    return resources.gpuModel().map(model -> GpuModels.requirement(site.profile(), model));
+  }
+
+  /**
+   * Only require_gpus picks among a machine's GPUs. But a job that has it matches no machine that
+   * does not describe each GPU, as none does before 9.8, so enqueue.sh asks the pool which to use.
+   */
+  private Map<String, String> filesForMixedMachines(String model) {
+    List<String> tests = new ArrayList<>(List.of(GpuModels.deviceTest(model)));
+    options.value("require_gpus").ifPresent(tests::add);
+    SubmitFile file =
+        submitFile(Optional.empty()).set("require_gpus", ClassAds.joined("&&", tests));
+    return Map.of(
+        "job-mixed.sub",
+        file.queue(size()),
+        "mixed-machines",
+        GpuModels.mixedMachineTest(model) + "\n");
+  }
+
+  private SubmitFile submitFile(Optional<String> modelRequirement) {
     String log = submission.arraySize().isPresent() ? "scheduler.$(Process).log" : "scheduler.log";
     SubmitFile file =
         new SubmitFile()
@@ -85,7 +116,7 @@ final class JobPlan {
             .set("dagman_log", CondorEventLog.of(site))
             .set("+DAGManNodesMask", ClassAds.string(CondorEventLog.WANTED_EVENTS));
     writeResources(file);
-    writePlacement(file);
+    writePlacement(file, modelRequirement);
     writePolicy(file);
     file.set("notification", "Never");
     submission
@@ -98,7 +129,17 @@ final class JobPlan {
       file.set("max_materialize", submission.maxParallel().getAsInt());
     }
     options.writeTo(file);
-    return file.queue(size());
+    resources.time().ifPresent(limit -> writeTimeAttribute(file, limit));
+    return file;
+  }
+
+  /** A job's own time limit wins over an attribute that the profile sets for all jobs. */
+  private void writeTimeAttribute(SubmitFile file, Duration limit) {
+    site.profile()
+        .setting("condor.timeAttribute")
+        .map(name -> Options.checked(name.startsWith("+") ? name : "+" + name))
+        .filter(key -> !options.isOfRequest(key))
+        .ifPresent(key -> file.set(key, limit.plus(POOL_DELAY).toSeconds()));
   }
 
   private void writeResources(SubmitFile file) {
@@ -106,16 +147,28 @@ final class JobPlan {
     if (resources.gpus() > 0) {
       file.set("request_gpus", resources.gpus());
     }
-    resources
-        .memoryBytes()
-        .ifPresent(bytes -> file.set("request_memory", ((bytes - 1) / MEBIBYTE + 1) + "M"));
+    if (Stream.of("RequestMemory", "+RequestMemory").allMatch(it -> options.value(it).isEmpty())) {
+      file.set("request_memory", memory());
+    }
     resources.account().ifPresent(account -> file.set("accounting_group", account));
     resources.time().ifPresent(limit -> file.set("+BerthTimeLimit", limit.toSeconds()));
   }
 
-  private void writePlacement(SubmitFile file) {
+  private String memory() {
+    if (resources.memoryBytes().isPresent()) {
+      return ((resources.memoryBytes().getAsLong() - 1) / MEBIBYTE + 1) + "M";
+    }
+    // HTCondor's own default is 128 MB. A static slot has a fixed size, and any will do.
+    long usual =
+        Math.max(
+            (long) resources.cpus().orElse(1) * MEBIBYTES_PER_CPU,
+            (long) resources.gpus() * MEBIBYTES_PER_GPU);
+    return "ifThenElse(TARGET.SlotType =?= \"Static\", TARGET.Memory, " + usual + ")";
+  }
+
+  private void writePlacement(SubmitFile file, Optional<String> modelRequirement) {
     List<String> needs = new ArrayList<>(options.expressions("requirements"));
-    resources.gpuModel().ifPresent(name -> needs.add(GpuModels.requirement(site.profile(), name)));
+    modelRequirement.ifPresent(needs::add);
     resources.node().map(JobPlan::isMachine).ifPresent(needs::add);
     resources.constraint().ifPresent(needs::add);
     if (!submission.after().isEmpty()) {

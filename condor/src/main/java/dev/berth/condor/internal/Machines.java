@@ -16,28 +16,33 @@ import java.util.stream.Stream;
 final class Machines {
   private static final long MEBIBYTE = 1 << 20;
   private static final String DEVICE = aboutItself(GpuModels.DEVICE_NAME);
+  private static final String EACH_DEVICE =
+      "join(\",\", evalInEachContext(DeviceName, AvailableGPUs))";
   private static final List<String> ATTRIBUTES =
       List.of(
           "Machine",
           "State",
           "Offline",
+          "DynamicSlot",
           "Cpus",
           "TotalCpus",
           "Memory",
           "TotalMemory",
           "GPUs",
           "TotalGPUs",
-          DEVICE);
+          DEVICE,
+          EACH_DEVICE);
 
   private Machines() {}
 
   static List<NodeRow> availability(Shell shell) {
     Map<String, String> models = new LinkedHashMap<>();
     GpuModels.of(shell.profile()).forEach((model, test) -> models.put(model, aboutItself(test)));
-    // A partitionable slot advertises what its dynamic slots have left of it.
+    // A partitionable slot advertises what its dynamic slots have left of it. Only they name
+    // the GPUs that they have taken.
     List<Ad> slots =
         new Columns(Stream.concat(ATTRIBUTES.stream(), models.values().stream()).toList())
-            .query(shell, "condor_status", "-constraint", "DynamicSlot =!= true");
+            .query(shell, "condor_status", "-constraint", "DynamicSlot =!= true || GPUs > 0");
     return rows(slots, models);
   }
 
@@ -50,6 +55,7 @@ final class Machines {
         .collect(groupingBy(slot -> slot.text("Machine"), TreeMap::new, toList()))
         .values()
         .stream()
+        .filter(machine -> !machine.stream().allMatch(slot -> slot.is("DynamicSlot")))
         .map(machine -> row(machine, model(machine, testByModel)))
         .toList();
   }
@@ -73,13 +79,18 @@ final class Machines {
         .replace(" ", "");
   }
 
-  private static NodeRow row(List<Ad> slots, String model) {
-    Ad first = slots.get(0);
+  private static NodeRow row(List<Ad> all, String model) {
+    List<Ad> slots = all.stream().filter(slot -> !slot.is("DynamicSlot")).toList();
+    Ad first = all.get(0);
     List<Ad> free = slots.stream().filter(slot -> isIn(slot, "Unclaimed", "Backfill")).toList();
     boolean closed =
         slots.stream().allMatch(slot -> slot.is("Offline") || isIn(slot, "Owner", "Drained"));
     int cpus = sum(free, "Cpus");
     int gpus = first.number("TotalGPUs");
+    Map<String, Integer> total = countByModel(all);
+    Map<String, Integer> available = countByModel(free);
+    boolean mixed = total.size() > 1;
+    total.keySet().forEach(kind -> available.putIfAbsent(kind, 0));
     String state;
     if (closed) {
       state = first.is("Offline") ? "offline" : first.text("State").toLowerCase(Locale.ROOT);
@@ -91,12 +102,21 @@ final class Machines {
         state,
         !closed,
         List.of(),
-        Map.of(model, sum(free, "GPUs")),
-        gpus == 0 ? Map.of() : Map.of(model, gpus),
+        mixed ? available : Map.of(model, sum(free, "GPUs")),
+        mixed ? total : gpus == 0 ? Map.of() : Map.of(model, gpus),
         cpus,
         first.number("TotalCpus"),
         sum(free, "Memory") * MEBIBYTE,
         first.number("TotalMemory") * MEBIBYTE);
+  }
+
+  private static Map<String, Integer> countByModel(List<Ad> slots) {
+    Map<String, Integer> counts = new TreeMap<>();
+    slots.stream()
+        .flatMap(slot -> Stream.of(slot.text(EACH_DEVICE).split(",", -1)))
+        .filter(name -> !name.isEmpty())
+        .forEach(name -> counts.merge(shortName(name), 1, Integer::sum));
+    return counts;
   }
 
   private static boolean isIn(Ad slot, String... states) {

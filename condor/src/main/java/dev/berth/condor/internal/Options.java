@@ -4,11 +4,13 @@ import dev.berth.ClusterException;
 import dev.berth.Profile;
 import dev.berth.Resources;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -25,6 +27,7 @@ final class Options {
 
   private final Map<String, String> single = new LinkedHashMap<>();
   private final Map<String, Set<String>> combined = new HashMap<>();
+  private final Set<String> ofRequest = new HashSet<>();
 
   Options(Profile profile, Resources resources) {
     Map<String, String> everyJob = profile.settingsUnder("options.condor");
@@ -35,22 +38,32 @@ final class Options {
     // The request repeats the profile's options, which must not undo those for GPU jobs.
     resources.options(CondorScheduler.NAME).entrySet().stream()
         .filter(option -> !option.getValue().equals(everyJob.get(option.getKey())))
-        .forEach(option -> add(option.getKey(), option.getValue()));
+        .forEach(
+            option -> {
+              add(option.getKey(), option.getValue());
+              ofRequest.add(checked(option.getKey()).toLowerCase(Locale.ROOT));
+            });
   }
 
-  private void add(String written, String value) {
+  /** Returns a key as a submit file spells it, unless it is malformed or Berth's own. */
+  static String checked(String written) {
     String key = written.replaceFirst("(?i)^my\\.", "+");
-    String lower = key.toLowerCase(Locale.ROOT);
     if (!KEY.matcher(key).matches()) {
       throw new ClusterException(
           "\"%s\" is not an HTCondor option. Name a submit command such as request_disk, or an attribute such as +Group."
               .formatted(written));
     }
-    if (RESERVED.matcher(lower).matches()) {
+    if (RESERVED.matcher(key.toLowerCase(Locale.ROOT)).matches()) {
       throw new ClusterException(
           "Berth needs the HTCondor option \"%s\" for itself. Leave it out, or hand a whole submit file to submitScript(...)."
               .formatted(written));
     }
+    return key;
+  }
+
+  private void add(String written, String value) {
+    String key = checked(written);
+    String lower = key.toLowerCase(Locale.ROOT);
     if (!COMBINED.contains(lower)) {
       single.remove(key);
       single.put(key, key.startsWith("+") ? ClassAds.attributeValue(value) : orTrue(value));
@@ -69,6 +82,19 @@ final class Options {
    */
   List<String> expressions(String key) {
     return List.copyOf(combined.getOrDefault(key, Set.of()));
+  }
+
+  /** Returns the value of an option that is not combined. */
+  Optional<String> value(String key) {
+    return single.entrySet().stream()
+        .filter(option -> option.getKey().equalsIgnoreCase(key))
+        .map(Map.Entry::getValue)
+        .reduce((earlier, later) -> later);
+  }
+
+  /** Tells whether the request itself sets an option, and not the profile. */
+  boolean isOfRequest(String key) {
+    return ofRequest.contains(key.toLowerCase(Locale.ROOT));
   }
 
   /** Writes all other options. */

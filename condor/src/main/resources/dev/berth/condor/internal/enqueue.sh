@@ -31,10 +31,16 @@ done >login.env.$$ && mv -f login.env.$$ login.env || exit
 # A gate tells by this whether it can expect the job in its own queue.
 echo "$HOSTNAME" >submit-host || exit
 
-[ -e gate.sub ] || exec condor_submit -terse job.sub
+# The GPU model may be in a machine that has other models too.
+job=job.sub
+if [ -e mixed-machines ] && [ -n "$(condor_status -constraint "$(<mixed-machines)" -af Name 2>/dev/null)" ]; then
+  job='job-mixed.sub'
+fi
+
+[ -e gate.sub ] || exec condor_submit -terse "$job"
 
 # The gate goes first, so that there is never a waiting job with nothing to let it through.
 rm -f enqueued
 condor_submit -terse gate.sub >/dev/null || exit
 trap ': >enqueued' EXIT
-condor_submit -terse job.sub
+condor_submit -terse "$job"

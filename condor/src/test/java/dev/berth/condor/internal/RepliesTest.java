@@ -1,5 +1,6 @@
 package dev.berth.condor.internal;
 
+import static dev.berth.JobState.CANCELLED;
 import static dev.berth.JobState.HELD;
 import static dev.berth.JobState.OUT_OF_MEMORY;
 import static dev.berth.JobState.TIMED_OUT;
@@ -78,6 +79,27 @@ class RepliesTest {
     assertEquals(HELD, Endings.held(14, "Cannot access /home/memory").state());
     assertTrue(Endings.held(14, "Cannot access /home/me").stuck());
     assertFalse(Endings.held(1, "memory looks wrong (by user me)").stuck());
+  }
+
+  @Test
+  void aRemovalByAPolicyIsTheLimitThatItNamesAlone() {
+    String quoted = "The system macro SYSTEM_PERIODIC_REMOVE expression '%s' evaluated to TRUE";
+    Map.of(
+            "Job removed by SYSTEM_PERIODIC_REMOVE due to wall time exceeded allowed max.",
+            TIMED_OUT,
+            quoted.formatted("RemoteWallClockTime > 60 || time() - JobCurrentStartDate > Budget"),
+            TIMED_OUT,
+            quoted.formatted("JobStatus == 2 && time() - EnteredCurrentStatus > Budget"),
+            TIMED_OUT,
+            quoted.formatted("ResidentSetSize > 2000 * RequestMemory"),
+            OUT_OF_MEMORY,
+            quoted.formatted("JobStatus == 5 && time() - EnteredCurrentStatus > 86400"),
+            CANCELLED,
+            quoted.formatted("RemoteWallClockTime > MaxRuntime || DiskUsage > RequestDisk"),
+            CANCELLED,
+            "its run time is too long (by user me)",
+            CANCELLED)
+        .forEach((reason, state) -> assertEquals(state, Endings.removed(reason).state(), reason));
   }
 
   @Test

@@ -89,6 +89,10 @@ class SubmitFileTest {
             "NVIDIA L40",
             "l40s",
             "NVIDIA L40S",
+            "rtxa6000",
+            "NVIDIA RTX A6000",
+            "h100",
+            "NVIDIA H100 80GB HBM3",
             "1080ti",
             "GeForce GTX 1080 Ti");
     devices.forEach(
@@ -100,6 +104,36 @@ class SubmitFileTest {
                 List.of(own), devices.values().stream().filter(pattern.asPredicate()).toList());
           }
         });
+  }
+
+  @Test
+  void aMachineWithSeveralKindsOfGpuHasASubmitFileOfItsOwn() {
+    Map<String, String> files =
+        files(POOL, gpu(1, "t4").option("condor", "Require_GPUs", "Capability > 7"));
+
+    assertFalse(files.get("job.sub").contains(GpuModels.deviceTest("t4")));
+    assertLines(
+        files.get("job-mixed.sub"),
+        "require_gpus = (" + GpuModels.deviceTest("t4") + ") && (Capability > 7)");
+    assertFalse(files.get("job-mixed.sub").contains("requirements"));
+    assertFalse(files(Profile.named("utcs"), gpu(1, "nandor")).containsKey("job-mixed.sub"));
+  }
+
+  @Test
+  void thePoolsTimeAttributeGetsTheLimitAndRoomToRequeue() {
+    Profile pool = POOL.with("condor.timeAttribute", "MaxRuntime");
+    Profile usual = pool.with("options.condor.+MaxRuntime", "600");
+    Resources hour = cpu(1).time("1h");
+
+    assertLines(submitFile(usual, hour), "+MaxRuntime = 3720");
+    assertLines(submitFile(pool.with("condor.timeAttribute", "+Limit"), hour), "+Limit = 3720");
+    assertLines(submitFile(usual, cpu(1)), "+MaxRuntime = 600");
+    assertLines(submitFile(pool, hour.option("condor", "MY.maxruntime", "9")), "+maxruntime = 9");
+    assertFalse(submitFile(pool, cpu(1)).contains("MaxRuntime"));
+    Profile clashing = pool.with("condor.timeAttribute", "Requirements");
+    String message =
+        assertThrows(ClusterException.class, () -> submitFile(clashing, hour)).getMessage();
+    assertTrue(message.contains("+Requirements"), message);
   }
 
   @Test
@@ -172,6 +206,10 @@ class SubmitFileTest {
   }
 
   private String submitFile(Profile profile, Resources request) {
+    return files(profile, request).get("job.sub");
+  }
+
+  private Map<String, String> files(Profile profile, Resources request) {
     Submission submission =
         new Submission(
             "job.x",
@@ -184,6 +222,6 @@ class SubmitFileTest {
             Optional.of(new Submission.Mail("me@example.org", true)),
             List.of(),
             "true");
-    return condor.plan(Samples.site(profile), submission).files().get("job.sub");
+    return condor.plan(Samples.site(profile), submission).files();
   }
 }

@@ -89,6 +89,25 @@ class CondorJobsTest extends PoolTestBase {
   }
 
   @Test
+  void aJobThatNamesNoMemoryGetsTheProfilesOrAUsableAmount() {
+    Cluster generous = connect(fixture().profile().with("defaults.memory", "3G"));
+    String line = "condor_q -jobads \"$_CONDOR_JOB_AD\" -af RequestMemory";
+
+    List<Job> jobs =
+        List.of(
+            cluster().submit(cpu(2), line),
+            cluster().submit(gpu(1), line),
+            generous.submit(cpu(1), line),
+            generous.submit(cpu(1).option("condor", "request_memory", "1G"), line),
+            cluster().submit(cpu(1).option("condor", "+RequestMemory", "512"), line));
+
+    assertMentions(cluster().submit(cpu(99), line).explain(), "RequestMemory = 198000");
+    assertEquals(
+        List.of("4000", "8000", "3072", "1024", "512"),
+        jobs.stream().map(job -> assertEnds(SUCCEEDED, job).stdout().strip()).toList());
+  }
+
+  @Test
   void readsAHoldForMemoryOrTimeAsThatEnding() {
     Job memory = cluster().submit(JobSpec.of(heldFor("over its memory limit"), gate("never")));
     Job resumable =
