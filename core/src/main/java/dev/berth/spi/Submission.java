@@ -69,8 +69,8 @@ public record Submission(
     String body) {
 
   /**
-   * How a resumable job is warned. Where the resources have a time limit, the wrapper's own timer
-   * gives the warning, and the scheduler need only send the signal on preemption, if it can.
+   * How a resumable job is warned. Where the resources have a time limit or the job script has
+   * {@code berth_clock}, the wrapper's own timer gives the warning, and the scheduler need only send the signal on preemption, if it can.
    *
    * @param signal the signal's name without {@code SIG}, to be sent to the job script alone
    * @param ahead how long before the time limit
