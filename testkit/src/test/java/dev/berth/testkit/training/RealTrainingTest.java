@@ -90,7 +90,7 @@ class RealTrainingTest {
     @Test
     void resumesPastTheTimeLimit() {
       assertAll(
-          everyWay(SMALL.time("130s")).stream().map(run -> () -> assertGoesOn(run, TIMED_OUT)));
+          everyWay(SMALL.time("100s")).stream().map(run -> () -> assertGoesOn(run, TIMED_OUT)));
     }
 
     @Test
@@ -210,7 +210,7 @@ class RealTrainingTest {
         String output = assertEnds(SUCCEEDED, cluster().submit(fourGpus, command)).stdout();
         IntStream.range(0, 4)
             .forEach(
-                rank -> assertMentions(output, rank + " of 4 finished step 300 with slope 3.0"));
+                rank -> assertMentions(output, rank + " of 4 finished step 120 with slope 3.0"));
       }
     }
 

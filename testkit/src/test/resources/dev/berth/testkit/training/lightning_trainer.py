@@ -37,7 +37,7 @@ class Line(lightning.LightningModule):
     def training_step(self, batch, _):
         if self.global_step == 3:
             print(f"rank {self.global_rank} trains\n", end="")
-        time.sleep(0.5 if "--slow" in sys.argv and not resumed else 0)
+        time.sleep(1 if "--slow" in sys.argv and not resumed else 0)
         return (self.line(batch[0]) - 3 * batch[0]).square().mean()
 
     def configure_optimizers(self):
@@ -49,7 +49,7 @@ trainer = lightning.Trainer(
     devices=int(os.environ["BERTH_GPUS"]),
     num_nodes=int(os.environ["BERTH_NODES"]),
     strategy="ddp",
-    max_steps=300,
+    max_steps=120,
     callbacks=[SaveOnWarning()],
     logger=False,
     enable_checkpointing=False,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-STEPS = 5000
+STEPS = 400
 parser = argparse.ArgumentParser()
 parser.add_argument("--workers", default="fork")
 parser.add_argument("--exit", type=int, default=1)
@@ -44,6 +44,6 @@ if __name__ == "__main__":
         step += 1
         if step == 3:
             print(f"rank {rank} trains\n", end="")
-        time.sleep(0 if resumed else 0.2)
+        time.sleep(0 if resumed else 0.6)
     torch.save(model.state_dict(), folder / "model.pt")
     print(f"rank {rank} finished step {step} with slope {model.weight.item():.1f}\n", end="")
