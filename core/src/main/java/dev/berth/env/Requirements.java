@@ -223,7 +223,12 @@ final class Requirements {
         files = files.plus(name + "/" + nameOf(entry), entry);
       }
     } catch (IOException e) {
-      throw new IllegalArgumentException(place + " cannot be read as a folder: " + e, e);
+      throw new IllegalArgumentException(
+          place
+              + " cannot be read as a folder ("
+              + e
+              + "). Give --find-links a folder of wheels, or a URL.",
+          e);
     }
     return "./" + name;
   }

@@ -32,6 +32,7 @@ import java.util.OptionalInt;
  *       runs a program on each, with {@code BERTH_NODE_RANK} from 0 and a copy of standard input.
  *       {@code signal SIGNAL PROGRAM...} runs it with the pids of what the command has started
  *       there through the program named in {@code berth_step_program}, such as {@code srun}.
+ *   <li>{@code berth_term_reaches_all}, if its TERM goes to every process of the job
  *   <li>a function {@code berth_clock}, which sets {@code berth_used} and {@code berth_granted} to
  *       the seconds that the job has run and may run (empty for no limit), and {@code
  *       berth_reminder} if the scheduler's own timer may have sent the warning signal by now
@@ -70,7 +71,8 @@ public record Submission(
 
   /**
    * How a resumable job is warned. Where the resources have a time limit or the job script has
-   * {@code berth_clock}, the wrapper's own timer gives the warning, and the scheduler need only send the signal on preemption, if it can.
+   * {@code berth_clock}, the wrapper's own timer gives the warning, and the scheduler need only
+   * send the signal on preemption, if it can.
    *
    * @param signal the signal's name without {@code SIG}, to be sent to the job script alone
    * @param ahead how long before the time limit

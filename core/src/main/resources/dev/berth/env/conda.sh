@@ -18,7 +18,7 @@ berth_find_tools() {
     "${folders[@]}" ${CONDA_EXE:+"${CONDA_EXE%/*}"} ${MAMBA_EXE:+"${MAMBA_EXE%/*}"} \
     ~/{miniforge3,mambaforge,miniconda3,anaconda3,.local}/bin /opt/conda/bin; do
     for tool; do
-      [[ -f $folder/$tool && -x $folder/$tool && " ${berth_tools[*]} " != *"/$tool "* ]] || continue
+      [[ -f $folder/$tool && -x $folder/$tool && " ${berth_tools[*]} " != *" $folder/$tool "* ]] || continue
       berth_tools+=("$folder/$tool")
     done
   done

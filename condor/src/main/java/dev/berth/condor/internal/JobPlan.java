@@ -163,7 +163,10 @@ final class JobPlan {
         Math.max(
             (long) resources.cpus().orElse(1) * MEBIBYTES_PER_CPU,
             (long) resources.gpus() * MEBIBYTES_PER_GPU);
-    return "ifThenElse(TARGET.SlotType =?= \"Static\", TARGET.Memory, " + usual + ")";
+    // A guess must fit the machine, and not undercut a default that enqueue.sh finds in the pool.
+    return ("ifThenElse(TARGET.SlotType =?= \"Static\", TARGET.Memory, max({(MY.BerthPoolMemory ?: 0),"
+            + " min({%d, ((TARGET.TotalMemory * 3 / 4) ?: %1$d)})}))")
+        .formatted(usual);
   }
 
   private void writePlacement(SubmitFile file, Optional<String> modelRequirement) {

@@ -37,10 +37,16 @@ if [ -e mixed-machines ] && [ -n "$(condor_status -constraint "$(<mixed-machines
   job='job-mixed.sub'
 fi
 
-[ -e gate.sub ] || exec condor_submit -terse "$job"
+set -- -terse "$job"
+if grep -q BerthPoolMemory "$job"; then
+  usual=$(condor_config_val JOB_DEFAULT_REQUESTMEMORY 2>/dev/null)
+  [[ -z $usual || $usual == *[!0-9]* ]] || set -- -append "MY.BerthPoolMemory = $usual" "$@"
+fi
+
+[ -e gate.sub ] || exec condor_submit "$@"
 
 # The gate goes first, so that there is never a waiting job with nothing to let it through.
 rm -f enqueued
 condor_submit -terse gate.sub >/dev/null || exit
 trap ': >enqueued' EXIT
-condor_submit -terse "$job"
+condor_submit "$@"

@@ -193,14 +193,9 @@ public final class Commands implements Runner {
 
   private String script(Command command) {
     Site site = engine.hosts().primary();
-    if (Ranks.areWanted(command)) {
-      // The holder of an earlier release does not say how many nodes it has.
-      return "export BERTH_NODES=${BERTH_NODES:-%d}\n".formatted(nodes)
-          + CommandScript.render(site, command);
-    }
     return isPlainWords(command)
         ? CommandScript.setting(site, command) + "berth_words " + command.argv().get(2) + "\n"
-        : CommandScript.render(site, command);
+        : Ranks.expectNodes(nodes, command) + CommandScript.render(site, command);
   }
 
   /** A line that has no syntax in it, and no variables of its own, needs no fresh bash. */
@@ -210,6 +205,7 @@ public final class Commands implements Runner {
         && argv.subList(0, 2).equals(List.of("bash", "-c"))
         && PLAIN_WORDS.matcher(argv.get(2)).matches()
         && command.env().isEmpty()
+        && !Ranks.areWanted(command)
         && command.environment().isEmpty();
   }
 

@@ -86,8 +86,10 @@ final class EnvironmentPlan {
   // An image may lack bash. Elsewhere bash is preferred, since sh may drop exported functions.
   private void addTorchCheck() {
     String innermost = outer.stream().anyMatch(Layer::isContainer) ? "/bin/sh" : shell;
-    layerLines.append("[[ ${BERTH_GPUS:-0} == 0 ]] || berth_layer ");
-    layerLines.append(Sh.join(innermost, addScript("cpu-torch", CPU_TORCH.text()))).append('\n');
+    layerLines.append("[[ ${BERTH_GPUS:-0} == 0 ]] || berth_inside+=(" + innermost);
+    // It travels as text, since a container need not see the work directory.
+    String script = Sh.quote(addScript("cpu-torch", CPU_TORCH.text()));
+    layerLines.append(" -c \"$(<" + script + ")\" sh)\n");
   }
 
   private void addModules(List<String> needed) {

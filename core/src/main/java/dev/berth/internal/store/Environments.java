@@ -37,6 +37,7 @@ public final class Environments {
   private final Supplier<Host> hosts;
   private final Reporter reporter;
   private final Map<Goal, Deadline> reached = new ConcurrentHashMap<>();
+  private final Map<Environment, Deadline> leftToNodes = new ConcurrentHashMap<>();
   private final Map<Goal, CompletableFuture<Boolean>> underWay = new ConcurrentHashMap<>();
 
   /** An environment that is staged and, if {@code built}, needs no build by its first user. */
@@ -56,8 +57,11 @@ public final class Environments {
         new Goal(environment, false),
         () -> {
           EnvironmentPlan plan = new EnvironmentPlan(hosts.get(), environment);
-          if (!upload(environment, plan)) {
-            buildOnLogin(environment, build(plan, "build"));
+          if (!upload(environment, plan)
+              && leftToNodes.getOrDefault(environment, Deadline.now()).passed()
+              && !buildOnLogin(environment, build(plan, "build"))) {
+            // Finding out again could mean pulling an image for each job of a loop.
+            leftToNodes.put(environment, Deadline.in(TRUSTED));
           }
         });
   }

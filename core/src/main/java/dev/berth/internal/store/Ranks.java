@@ -23,6 +23,14 @@ public final class Ranks {
     return command.isOnEachNode() || command.isOnEachGpu();
   }
 
+  /**
+   * Returns a line for a command with ranks whose job script may be an earlier release's, which
+   * does not count the nodes. With it, the command fails rather than use one node of several.
+   */
+  public static String expectNodes(int nodes, Command command) {
+    return areWanted(command) ? "export BERTH_NODES=${BERTH_NODES:-" + nodes + "}\n" : "";
+  }
+
   /** Returns a notice if a command shows no sign of using more than the first of its nodes. */
   public static Optional<String> idleNodes(int nodes, Command command) {
     return nodes == 1 || areWanted(command) || OWN_LAUNCHER.matcher(text(command)).find()

@@ -3,6 +3,7 @@ package dev.berth.internal.sweep;
 import dev.berth.Command;
 import dev.berth.JobSpec;
 import dev.berth.internal.store.CommandScript;
+import dev.berth.internal.store.Ranks;
 import dev.berth.internal.store.RunFiles;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
@@ -43,7 +44,8 @@ final class CommandFiles {
             CommandScript.settingKey(command), key -> CommandScript.setting(site, command));
     pointsBySetting.computeIfAbsent(setting, text -> new ArrayList<>()).add(point);
     outputs.add(output);
-    launches.append(point + ")\n" + CommandScript.launch(command) + ";;\n");
+    launches.append(point + ")\n" + Ranks.expectNodes(job.resources().nodes(), command));
+    launches.append(CommandScript.launch(command) + ";;\n");
     files.addInputs(
         "points/" + point + "/",
         site,

@@ -28,12 +28,12 @@ berth_write() {
 
 # A carriage return also ends a line, so that progress bars come through.
 berth_hold() {
-  local berth_before=${3%$'\r'?*}
-  if [[ $berth_before == "$3" ]]; then
+  local berth_whole=${3%$'\r'?*}
+  if [[ $berth_whole == "$3" ]]; then
     berth_pending[$2]+=$3
   else
-    berth_write "$1" "$2" "$berth_before"$'\r'
-    berth_pending[$2]=${3:${#berth_before}+1}
+    berth_write "$1" "$2" "$berth_whole"$'\r'
+    berth_pending[$2]=${3:${#berth_whole}+1}
   fi
 }
 
@@ -92,8 +92,8 @@ berth_launch_nodes() {
   local berth_steps=()
   if ((BERTH_NODES > 1)); then
     [[ -n ${BERTH_STEPS-} ]] ||
-      berth_fail "there is no way to the other nodes from here. If this allocation was made by an" \
-        "earlier release of Berth, allocate again."
+      berth_fail "there is no way to the other nodes from here. If an earlier release of Berth" \
+        "submitted this job or allocation, submit it again with this one."
     berth_steps=("$BASH" "$BERTH_STEPS" each)
   fi
   berth_make_folder

@@ -76,10 +76,12 @@ berth_keep_rank() {
   berth_become_rank "$@" >"$berth_files.o" 2>"$berth_files.e" <"$berth_folder/input" &
   berth_pid=$!
   set +m
-  echo "$berth_pid" >>"$berth_folder/groups"
+  echo "$berth_pid" >"$berth_files.group"
   while kill -0 "$berth_pid"; do wait "$berth_pid"; done
   wait "$berth_pid"
   berth_code=$?
+  # The number may go to another process while the other ranks still run.
+  kill -0 -- "-$berth_pid" || : >"$berth_files.group"
   # shellcheck disable=SC2086
   for ((berth_nap = 0; berth_nap < 50; berth_nap++)); do kill -0 $berth_senders && sleep 0.02 || break; done
   # A process that the rank left behind may hold its streams open.
@@ -107,28 +109,35 @@ berth_start_ranks() {
     berth_keep_rank "$@" </dev/null &
   done
   set +m
+  berth_started=$berth_count
 }
+
+berth_rank_groups() { cat -- "$berth_folder"/*.group 2>/dev/null; }
 
 berth_signal_ranks() {
   local berth_group berth_found=1
-  while read -r berth_group; do
-    kill -s "$1" -- "-$berth_group" && berth_found=0
-  done <"$berth_folder/groups"
+  for berth_group in $(berth_rank_groups); do kill -s "$1" -- "-$berth_group" && berth_found=0; done
   return $berth_found
 } 2>/dev/null
 
 # Argument: how many tenths of a second the ranks have between TERM and KILL.
 berth_end_ranks() {
   local berth_nap berth_before
+  # A rank that has only just been started has yet to name its group.
+  for ((berth_local = 0; berth_local < berth_started; berth_local++)); do
+    for ((berth_nap = 0; berth_nap < 100; berth_nap++)); do
+      [[ ! -e $berth_folder/$berth_local.group ]] && sleep 0.05 || break
+    done
+  done
   if berth_signal_ranks 0; then
     # shellcheck disable=SC2046
-    berth_find_family $(<"$berth_folder/groups")
+    berth_find_family $(berth_rank_groups)
     berth_before=("${berth_family[@]}")
     (($1 == 0)) || berth_signal_ranks TERM
     for ((berth_nap = 0; berth_nap < $1; berth_nap++)); do berth_signal_ranks 0 && sleep 0.1 || break; done
     berth_keep_alive "${berth_before[@]}"
     # shellcheck disable=SC2046
-    berth_kill_family $(<"$berth_folder/groups") "${berth_alive[@]}"
+    berth_kill_family $(berth_rank_groups) "${berth_alive[@]}"
   fi
   until wait; do :; done 2>/dev/null
   rm -rf -- "$berth_folder"
@@ -137,13 +146,13 @@ berth_end_ranks() {
 # Arguments: the program and its own.
 berth_run_node() {
   local berth_order berth_words berth_patience=0
-  berth_node=${BERTH_NODE_RANK:-0} berth_count=1
+  berth_node=${BERTH_NODE_RANK:-0} berth_count=1 berth_started=0
   [[ $berth_each != gpu ]] || berth_count=${BERTH_GPUS:-0}
   ((berth_count > 0)) || berth_fail "onEachGpu() found no GPU on $HOSTNAME. Ask for some with gpu(n)."
   cd -- "$berth_directory" ||
     berth_fail "cannot run in $berth_directory on $HOSTNAME. Use a folder that the nodes share."
   berth_make_folder
-  : >"$berth_folder/groups" && : >"$berth_folder/input" || exit
+  : >"$berth_folder/input" || exit
   # A scheduler that signals this process signals the ranks too.
   trap 'echo terminated' TERM
   trap : HUP INT USR1 USR2 PIPE

@@ -46,5 +46,4 @@ berth_find_torch() {
 }
 
 berth_find_torch
-shift 2
 exec "$@"

@@ -2,8 +2,6 @@
 # Chooses the processes of a command that get a signal: those that can use it, and no others.
 # The signal's name is in $signal, and the job's warning in $warning.
 
-shopt -s extglob
-
 has_signal() { ((0x${1: -8} >> ($2 - 1) & 1)); }
 
 # Sets argv, and the signal masks blocked, ignored and caught.
@@ -47,14 +45,29 @@ handles_signal() {
   fi
 }
 
-# Tells whether a process has its handler only as a copy of its parent's. One that has joined a
-# distributed run or opened a GPU is a trainer, however it was started.
-is_worker() {
+is_copy_of_parent() {
   local forked_without_exec=0x40
   ((berth_flags[$1] & forked_without_exec)) ||
-    [[ ${argv[*]} == *'from multiprocessing.'@(spawn|forkserver)* || ${argv[*]} == *popen_loky* ]] ||
-    return
-  ! grep -qsE '^(pt_gloo|pt_nccl|gloo|cuda)' "/proc/$1"/task/*/comm
+    grep -qsE 'from multiprocessing\.|popen_loky' "/proc/$1/cmdline"
+}
+
+# Tells whether a process does nothing but wait for its copies, which then have the state to save.
+only_joins_copies() {
+  local waits_in='' child
+  read -r waits_in <"/proc/$1/wchan"
+  [[ $waits_in == do_wait ]] || return
+  for child in ${berth_children[$1]-}; do is_copy_of_parent "$child" || return; done
+}
+
+# Tells whether process $1 is to be left to the receiver $2 above it. A worker has its handler only
+# as a copy, unless it has joined a distributed run or opened a GPU. A receiver that gave its child
+# a process group, as mpirun does, passes signals on itself.
+is_left_to() {
+  if is_copy_of_parent "$1"; then
+    ! grep -qsE '^(pt_gloo|pt_nccl|gloo|cuda)' "/proc/$1"/task/*/comm && ! only_joins_copies "$2"
+  else
+    [[ ${berth_parents[$1]} == "$2" && ${berth_groups[$1]} != "${berth_groups[$2]}" ]]
+  fi
 }
 
 # Bash catches INT while it waits, and with a trap on EXIT every signal that would end it.
@@ -81,24 +94,29 @@ choose_foreground() {
 # Arguments: a shell, and those of its children that are or lead to a receiver.
 choose_for_shell() {
   local child
+  for child in ${berth_children[$1]-}; do (($# == 1)) || ! reads_pipe "$child" || way=indirect; done
   if has_signal "$caught" "$number" && { (($# == 1)) || ! may_catch_without_trap "$1"; }; then
     [[ $signal != INT ]] || ! may_catch_without_trap "$1" || return
     receivers+=("$1")
     (($# > 1)) || choose_foreground "$1"
-    for child in ${berth_children[$1]-}; do (($# == 1)) || ! reads_pipe "$child" || way=indirect; done
   elif (($# == 1)); then
     return 1
-  elif ! has_signal "$ignored" "$number"; then
+  elif has_signal "$caught" "$(kill -l "$warning")" && ! has_signal "$caught" "$abort"; then
+    # It has yet to run its trap for the warning.
     way=indirect
-    # A shell with a trap for the warning has yet to run it.
-    has_signal "$caught" "$(kill -l "$warning")" && ! has_signal "$caught" "$abort" ||
-      paused[$1]=${*:2}
+  else
+    pause "$@"
   fi
   return 0
 }
 
+# Arguments: a process with no handler, and those of its children that are or lead to a receiver.
+pause() {
+  has_signal "$ignored" "$number" || way=indirect paused[$1]=${*:2}
+}
+
 # Decides about a process and its descendants, and fails if none of them is to be signalled.
-# Arguments: the pid, and that of the nearest program above it that is a receiver, if any.
+# Arguments: the pid, that of the nearest program above it that is a receiver, and its parent's role.
 choose() {
   local pid=$1 above=$2 role argv blocked ignored caught child below=()
   inspect "$pid"
@@ -107,24 +125,28 @@ choose() {
     launchers+=("$pid")
     return
   elif [[ $role == program ]] && handles_signal "$pid"; then
-    # A receiver that gave its child a process group, as mpirun does, passes signals on itself.
-    if [[ -z $above ]] || { ! is_worker "$pid" &&
-      [[ ${berth_parents[pid]} != "$above" || ${berth_groups[pid]} == "${berth_groups[above]}" ]]; }; then
+    if [[ $3 == program ]] && has_signal "$caught" "$never_sent"; then
+      # A helper written in Go, as wandb's is, catches every signal whether it has a use for it or not.
+      [[ $signal != U* ]] || helpers+=("$pid")
+    elif [[ -z $above ]] || ! is_left_to "$pid" "$above"; then
       receivers+=("$pid")
       above=$pid
     fi
+  elif ! has_signal "$caught" "$number" && ! has_signal "$ignored" "$number"; then
+    spared+=("$pid")
   fi
-  for child in ${berth_children[pid]-}; do choose "$child" "$above" && below+=("$child"); done
+  for child in ${berth_children[pid]-}; do choose "$child" "$above" "$role" && below+=("$child"); done
   case $role in
     supervisor) supervisors+=("$pid") ;;
     shell)
       choose_for_shell "$pid" "${below[@]}"
       return
       ;;
-    relay) ;;
-    *)
+    # torchrun must go on serving its ranks.
+    bystander) ((${#below[@]} == 0)) || way=indirect ;;
+    program)
       [[ $above != "$pid" ]] || return 0
-      ((${#below[@]} == 0)) || [[ -n $above ]] || way=indirect
+      ((${#below[@]} == 0)) || [[ -n $above ]] || pause "$pid" "${below[@]}"
       ;;
   esac
   ((${#below[@]}))
@@ -132,14 +154,16 @@ choose() {
 
 # Sets these for the family that berth_find_family found:
 #   receivers    get the signal
+#   helpers      get it too, but do not count as having handled it
+#   spared       would die of it
 #   supervisors  are Berth's own, and are only told that the command has been signalled
 #   launchers    are the scheduler's, and run programs that are no descendants of theirs
-#   paused       shells, each with the children that lead to a receiver
+#   paused       shells and drivers with no handler, each with the children that lead to a receiver
 #   in_the_way   keep a shell from running its trap
 #   way          "indirect" if the command's exit code need not be that of a receiver
 choose_receivers() {
-  local pid number quit=3 abort=6
+  local pid number quit=3 abort=6 never_sent=16
   number=$(kill -l "$signal")
-  receivers=() supervisors=() launchers=() paused=() in_the_way=() way=direct
-  for pid in "${berth_eldest[@]}"; do choose "$pid" ''; done
+  receivers=() helpers=() spared=() supervisors=() launchers=() paused=() in_the_way=() way=direct
+  for pid in "${berth_eldest[@]}"; do choose "$pid" '' ''; done
 } 2>/dev/null

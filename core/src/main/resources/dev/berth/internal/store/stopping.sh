@@ -12,8 +12,7 @@ signal_receivers() {
     set -m
     bash "$berth_run/warn.sh" "$berth_signal" "$1" "$pid" </dev/null >>"$report" &
     set +m
-    warners+=("$!") helpers+=("-$!")
-    disown
+    warners+=("$!")
   fi
 }
 
@@ -48,12 +47,17 @@ on_warning() {
 on_term() {
   [[ $cause == limit ]] || cause=terminated
   [[ ! -e $job/cancelled ]] || cause=cancelled
-  if ((berth_attempts > 1)) && [[ $cause != cancelled ]]; then
-    signal_receivers "$berth_signal,TERM,all"
-  else
+  got_term=yes
+  if ((berth_attempts == 1)) || [[ $cause == cancelled ]]; then
     signal TERM
     # A shell may be paused since the warning.
     signal CONT
+  elif [[ -n ${berth_term_reaches_all-} ]]; then
+    signal_receivers "$berth_signal"
+    # A person may have sent TERM to this script alone.
+    set_deadline early_at $((SECONDS + berth_grace))
+  else
+    signal_receivers "$berth_signal,TERM,all"
   fi
   # KILL may follow before the command has ended.
   insist clock
@@ -68,7 +72,6 @@ has_finished() {
     IFS= read -r -d '' goal <"$inputs/finished-when"
     [[ -e $goal ]]
   else
-    [[ -z $terminated ]] && ! reported ' (indirect|all)$' &&
-      { [[ $berth_signal == TERM ]] || ! reported '^TERM '; }
+    [[ -z $terminated ]] && ! reported ' indirect$' && { [[ -z $got_term ]] || was_handled; }
   fi
 }

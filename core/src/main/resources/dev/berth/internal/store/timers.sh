@@ -11,19 +11,17 @@ alarm() {
   set -m
   { SECONDS=0; sleep "$1" || until ((SECONDS > $1)); do sleep 1; done; kill -ALRM $$; } </dev/null >/dev/null 2>&1 &
   set +m
-  helpers+=("-$!")
-  disown
 }
 
 # Arguments: a deadline's name, and its value.
 set_deadline() {
-  printf -v "$1" %s "$2"
+  eval "$1=\$2"
   [[ -z $2 ]] || alarm $(($2 > SECONDS ? $2 - SECONDS : 0))
 }
 
 # Tells whether a deadline has come, and then clears it.
 is_due() {
-  [[ -n ${!1} ]] && ((SECONDS >= ${!1})) && printf -v "$1" ''
+  [[ -n ${!1} ]] && ((SECONDS >= ${!1})) && eval "$1="
 }
 
 start_timers() {

@@ -20,29 +20,29 @@ signal_everyone() {
   done
 }
 
-# A shell must not go on to its next line as if the program had finished. Nor may it end before the
-# program has, since srun and torchrun would take that for the end of the task.
-end_paused_shells() {
-  local shell
-  for shell in "${!paused[@]}"; do
+# A shell or driver must not go on to its next line as if the program had finished. Nor may it end
+# before the program has, since srun and torchrun would take that for the end of the task.
+end_paused() {
+  local parent
+  for parent in "${!paused[@]}"; do
     # shellcheck disable=SC2086
-    ! berth_keep_alive ${paused[shell]} || continue
+    ! berth_keep_alive ${paused[parent]} || continue
     # This gives tee the time for its last lines.
     sleep 0.3
-    kill -TERM "$shell" && kill -CONT "$shell"
-    unset 'paused[shell]'
+    kill -TERM "$parent" && kill -CONT "$parent"
+    unset 'paused[parent]'
   done
 }
 
-# What ran beside the receivers has nothing to save, and would keep the job on its node.
+# What was spared the signal has nothing to save, and would keep the job on its node.
 await_receivers() {
   while berth_keep_alive "${receivers[@]}" "${!paused[@]}" "$1"; do
-    end_paused_shells
-    berth_keep_alive "${berth_family[@]}"
-    berth_family=("${berth_alive[@]}")
+    end_paused
+    berth_keep_alive "${spared[@]}"
+    spared=("${berth_alive[@]}")
     sleep 0.2
   done
-  berth_keep_alive "${berth_family[@]}" && sleep 1 && kill -KILL "${berth_alive[@]}"
+  berth_keep_alive "${spared[@]}" && sleep 1 && kill -KILL "${berth_alive[@]}"
 }
 
 berth_find_family "$@"
@@ -56,6 +56,7 @@ done
 {
   # URG harms no process, not even one that a supervisor has only just forked.
   kill -URG "${supervisors[@]}"
+  kill -s "$signal" "${helpers[@]}"
   if [[ $signal == all ]]; then
     signal_everyone
   elif ((${#receivers[@]} + ${#launchers[@]})); then
@@ -63,6 +64,8 @@ done
     ((${#receivers[@]})) || [[ $way == direct ]] || echo "steps indirect"
     kill -STOP "${!paused[@]}"
     kill -s "$signal" "${receivers[@]}"
+    # An earlier signal may have had one of them paused.
+    kill -CONT "${receivers[@]}"
     kill -TERM "${in_the_way[@]}"
     ((${#launchers[@]} == 0)) || bash "$BERTH_STEPS" signal "$signal" bash "$0" "$warning" "$tries" &
     await_receivers "$1"

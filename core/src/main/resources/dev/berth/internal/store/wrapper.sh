@@ -55,8 +55,8 @@ umask "$umask_before"
 : >>"$out" && : >>"$err" || give_up FAILED logs
 umask 077
 
-cause=none pid='' helpers=() input=/dev/null kills_before=$(memory_kills)
-check_at='' warn_at='' early_at='' stop_at='' kill_at='' terminated='' warners=()
+cause=none pid='' input=/dev/null kills_before=$(memory_kills)
+check_at='' warn_at='' early_at='' stop_at='' kill_at='' terminated='' got_term='' warners=()
 report=$job/.signals-$BERTH_ATTEMPT
 export BERTH_REASON_FILE=$job/.reason-$BERTH_ATTEMPT
 [[ ! -e $inputs/stdin ]] || input=$inputs/stdin
@@ -87,7 +87,7 @@ start_timers
 
 while kill -0 "$pid"; do wait "$pid"; done 2>/dev/null
 # Bash loses the status of a child that ends as a signal comes, and would then wait for the alarms.
-if [[ $cause != none && $(jobs -rp) == *"$pid"* ]]; then
+if [[ $cause != none && $'\n'$(jobs -rp)$'\n' == *$'\n'"$pid"$'\n'* ]]; then
   code=143
 else
   wait "$pid" 2>/dev/null
@@ -109,7 +109,7 @@ done
 signal KILL
 # A signal from here on must not overwrite the record, nor end the commands that write it.
 trap '' TERM ALRM ${berth_signal:+"$berth_signal"}
-((${#helpers[@]} == 0)) || kill -KILL -- "${helpers[@]}" 2>/dev/null
+for helper in $(jobs -rp); do disown "$helper"; kill -KILL -- "-$helper"; done 2>/dev/null
 [[ $cause != none || $(memory_kills) == "$kills_before" ]] || cause=memory
 [[ $cause == none || $cause == memory || ! -e $job/cancelled ]] || cause=cancelled
 

@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.berth.Command;
 import dev.berth.Environment;
 import dev.berth.Profile;
+import dev.berth.env.Conda;
 import dev.berth.env.Venv;
 import dev.berth.internal.transport.Reporter;
 import dev.berth.spi.Reply;
@@ -169,6 +170,21 @@ class CommandScriptTest {
       Path script = shell.write(Command.shell("echo ${PATH%%:*}").in(stagedVenv(shell)));
       assertEquals(
           folder + "/venv/bin\n", shell.run(script, Map.of("BASH_ENV", start.toString())).stdout());
+    }
+  }
+
+  @Test
+  void theLoginsCondaIsAskedForANameThatAnEarlierOneLacks() throws Exception {
+    Path mine = Files.createDirectories(folder.resolve("mine/conda-meta")).getParent();
+    program(Files.createDirectory(folder.resolve("module")).resolve("conda"), "exit 1");
+    program(folder.resolve("conda"), "echo export CONDA_PREFIX=" + mine);
+    Map<String, String> login =
+        Map.of("PATH", folder + "/module:/usr/bin:/bin", "CONDA_EXE", folder + "/conda");
+    try (LocalShell shell = new LocalShell(folder, Profile.local())) {
+      Conda conda = Conda.named("mine");
+      new Environments(() -> shell.host, new Reporter(news -> {})).stage(conda);
+      Path script = shell.write(Command.of("printenv", "CONDA_PREFIX").in(conda));
+      assertEquals(mine + "\n", shell.run(script, login).stdout());
     }
   }
 

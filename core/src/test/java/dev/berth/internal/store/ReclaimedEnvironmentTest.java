@@ -1,7 +1,6 @@
 package dev.berth.internal.store;
 
 import static dev.berth.Berth.cpu;
-import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.berth.Cluster;
@@ -19,7 +18,6 @@ import dev.berth.spi.RecipeFiles;
 import dev.berth.spi.Script;
 import dev.berth.spi.Site;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -43,25 +41,19 @@ class ReclaimedEnvironmentTest {
 
   private static final Command SHOW = Command.shell("cat \"$COPY/file\"").in(new Copied());
 
-  private final Path work;
   private final Cluster cluster;
   private final Cluster other;
 
   ReclaimedEnvironmentTest(@TempDir Path work) {
-    this.work = work;
     this.cluster = Cluster.connect(Profile.local().workDir(work.toString()));
     this.other = Cluster.connect(Profile.local().workDir(work.toString()));
     cluster.prepare(new Copied());
   }
 
-  // The queue still writes for a moment after a job's end.
   @AfterEach
-  void awaitQuiet() {
+  void close() {
     cluster.close();
     other.close();
-    String busy = "compgen -G 'direct/*/running/*' || compgen -G 'direct/*/lock/*@*'";
-    ProcessBuilder check = new ProcessBuilder("bash", "-c", busy).directory(work.toFile());
-    await().atMost(Duration.ofMinutes(1)).until(() -> check.start().waitFor() != 0);
   }
 
   @Test

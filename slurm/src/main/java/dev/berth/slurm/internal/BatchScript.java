@@ -88,7 +88,7 @@ final class BatchScript {
                 : ""));
     lines.addAll(granted());
     lines.add("berth_step_program=srun berth_steps=" + path(STEPS_FILE));
-    lines.add("berth_lead=" + request.warningLead());
+    lines.add("berth_term_reaches_all=yes berth_lead=" + request.warningLead());
     lines.add("source " + path(QUERIES_FILE));
     lines.add(
         submission.resume().isPresent()

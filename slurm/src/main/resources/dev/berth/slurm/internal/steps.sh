@@ -41,7 +41,9 @@ case $1 in
     berth_listing=$(scontrol listpids "$SLURM_JOB_ID") || exit
     berth_pids=()
     while read -r berth_pid _ berth_step _; do
-      [[ $berth_step == *[!0-9]* || $berth_step == "$SLURM_STEP_ID" ]] || berth_pids+=("$berth_pid")
+      [[ $berth_step != *[!0-9]* && $berth_step != "$SLURM_STEP_ID" ]] || continue
+      # With cgroups the list has slurmstepd too, which is root's.
+      ! kill -0 "$berth_pid" 2>/dev/null || berth_pids+=("$berth_pid")
     done <<<"$berth_listing"
     ((${#berth_pids[@]})) || exec echo 'steps none'
     exec "${@:2}" "${berth_pids[@]}"

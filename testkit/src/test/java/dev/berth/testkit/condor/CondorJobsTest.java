@@ -101,7 +101,10 @@ class CondorJobsTest extends PoolTestBase {
             generous.submit(cpu(1).option("condor", "request_memory", "1G"), line),
             cluster().submit(cpu(1).option("condor", "+RequestMemory", "512"), line));
 
-    assertMentions(cluster().submit(cpu(99), line).explain(), "RequestMemory = 198000");
+    String tooLarge = cluster().submit(cpu(99), line).schedulerId();
+    String onAMachine =
+        "condor_q %s -l | grep ^RequestMemory >job; echo TotalMemory = 160000 >machine; classad_eval -quiet -my-file job -target-file machine RequestMemory";
+    assertEquals("120000\n", fixture().exec(onAMachine.formatted(tooLarge)));
     assertEquals(
         List.of("4000", "8000", "3072", "1024", "512"),
         jobs.stream().map(job -> assertEnds(SUCCEEDED, job).stdout().strip()).toList());

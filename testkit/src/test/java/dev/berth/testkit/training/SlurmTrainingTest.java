@@ -66,6 +66,17 @@ class SlurmTrainingTest extends TrainingTestBase {
   }
 
   @Test
+  void aProgramThatSavesOnSlurmsOwnTermGetsNoSecondOneAndItsZeroIsNoFinish() {
+    JobSpec spec = JobSpec.of(SMALL, shell("python3 saver.py --signal TERM --exit 0"));
+    Job job = cluster().submit(spec.resumable(2));
+    awaitRanks(job, 1);
+
+    fixture().exec("scontrol requeue " + job.schedulerId());
+
+    assertResumed(job, 1);
+  }
+
+  @Test
   void theWarningFollowsALimitThatIsShortenedOrLengthened() {
     JobSpec hour = JobSpec.of(SMALL.time("1h"), shell("python3 saver.py")).resumable(2);
     Job shortened = cluster().submit(hour);

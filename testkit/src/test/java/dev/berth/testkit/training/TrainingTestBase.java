@@ -57,6 +57,7 @@ abstract class TrainingTestBase extends Contract {
     String log = result.stdout() + result.stderr();
     assertEquals(2, result.attempts().size(), log);
     for (int rank = 0; rank < ranks; rank++) {
+      assertEquals(1, log.split("rank " + rank + " got the signal", -1).length - 1, log);
       assertMentions(log, "rank " + rank + " saves");
       assertEquals(1, log.split("rank " + rank + " found step 7;(?!step)", -1).length - 1, log);
     }

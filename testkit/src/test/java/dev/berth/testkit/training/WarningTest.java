@@ -13,6 +13,7 @@ import dev.berth.JobResult;
 import dev.berth.JobSpec;
 import dev.berth.Sweep;
 import dev.berth.SweepSpec;
+import dev.berth.spi.Sh;
 import dev.berth.testkit.contract.LocalFixture;
 import dev.berth.testkit.contract.SchedulerFixture;
 import java.nio.file.Path;
@@ -44,6 +45,7 @@ class WarningTest extends TrainingTestBase {
         "python3 saver.py --exit 0 | cat | tee log",
         "exec > >(tee log); python3 saver.py; true",
         "trap : USR2; python3 saver.py | tee log",
+        "trap '' USR2; python3 saver.py | tee log",
         "timeout 300 bash -c 'python3 saver.py; true'",
         "sleep 300 & python3 saver.py"
       })
@@ -64,6 +66,44 @@ class WarningTest extends TrainingTestBase {
   @Test
   void ranksInSessionsOfTheirOwnSaveAndTheLaunchersZeroIsNoFinish() {
     assertResumed(warned(spec("python3 launcher.py saver.py --workers fork"), 2), 2);
+  }
+
+  @Test
+  void aDriverWithNoHandlerDoesNotGoOnAsIfItsTrainerHadFinished() {
+    String driver =
+        "import os; os.system('python3 saver.py'); print('goes on in', os.environ['BERTH_ATTEMPT'])";
+
+    String output = assertResumed(warned(spec("python3 -c " + Sh.quote(driver)), 1), 1).stdout();
+
+    assertEquals(
+        List.of("goes on in 2"), output.lines().filter(it -> it.startsWith("goes")).toList());
+  }
+
+  @Test
+  void forksAreWarnedWhenTheirParentOnlyWaitsForThem() {
+    String parent =
+        """
+        import multiprocessing, runpy, signal, sys
+        signal.signal(signal.SIGUSR2, lambda *_: None)
+        child = multiprocessing.get_context("fork").Process(target=runpy.run_path, args=("saver.py", None, "__main__"))
+        child.start()
+        child.join()
+        sys.exit(child.exitcode)
+        """;
+    assertResumed(warned(spec("python3 -c " + Sh.quote(parent)), 1), 1);
+  }
+
+  @Test
+  void aWriterThatIgnoresTheWarningMayFinishAfterTheTrainer() {
+    String line =
+        """
+        cat written && exit
+        (trap '' USR2; until [ -e "$BERTH_CHECKPOINT_DIR/rank0" ]; do sleep 0.2; done
+          sleep 3; echo by the writer >written) &
+        exec python3 saver.py
+        """;
+
+    assertMentions(assertEnds(SUCCEEDED, warned(spec(line), 1)).stdout(), "by the writer");
   }
 
   @Test
@@ -97,7 +137,7 @@ class WarningTest extends TrainingTestBase {
 
   @Test
   void aProgramWithNoHandlerForTheWarningSavesOnTermAndIsExplained() {
-    JobSpec spec = spec("python3 saver.py --signal TERM --exit 0 --workers fork");
+    JobSpec spec = spec("python3 saver.py --signal TERM --exit 0 --workers fork --helper");
     Job job = warned(spec.warningTime(Duration.ofSeconds(12)), 1);
 
     assertResumed(job, 1);
