@@ -36,7 +36,7 @@
     <tests.timeout>3m</tests.timeout>
     <tests.log>error</tests.log>
     <!-- These need PyTorch, which scripts/test installs when it is asked for them. -->
-    <tests.without>real</tests.without>
+    <excludedGroups>real</excludedGroups>
   </properties>
 
   <dependencyManagement>
@@ -125,7 +125,6 @@
             <id>default-testCompile</id>
             <configuration>
               <useModulePath>false</useModulePath>
-          <excludedGroups>${tests.without}</excludedGroups>
             </configuration>
           </execution>
         </executions>
