@@ -42,7 +42,10 @@ record Endings(JobFacts job, Markers markers, Hearsay heard) {
       case CANCELLED -> CANCELLED;
       case LIMIT -> TIMED_OUT;
       // Where Berth does not know the limit, it is the scheduler that warns of it.
-      case WARNED -> job.shape().resources().time().isEmpty() ? TIMED_OUT : PREEMPTED;
+      case WARNED ->
+          job.shape().resume().isPresent() && job.shape().resources().time().isEmpty()
+              ? TIMED_OUT
+              : PREEMPTED;
       default -> ranToItsLimit(job, attempt, exit) ? TIMED_OUT : PREEMPTED;
     };
   }

@@ -98,7 +98,7 @@ fi
 [[ $cause != none ]] || ((code != 137 && code != 143)) || sleep 1
 if [[ $cause == none ]] && declare -F berth_was_preempted >/dev/null &&
   berth_was_preempted "${script[0]}" "$out" "$err"; then
-  cause=terminated terminated=yes
+  cause=warned terminated=yes
 fi
 # The rest of the command may still be writing a checkpoint, or the last of its output.
 for ((naps = 0; naps < 5 || naps < berth_grace * 5; naps++)); do

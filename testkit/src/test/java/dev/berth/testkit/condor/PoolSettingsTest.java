@@ -6,6 +6,7 @@ import static dev.berth.JobState.RUNNING;
 import static dev.berth.JobState.SUCCEEDED;
 import static dev.berth.JobState.TIMED_OUT;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.berth.Cluster;
 import dev.berth.Job;
@@ -27,6 +28,7 @@ class PoolSettingsTest extends PoolTestBase {
 
   PoolSettingsTest(TestCluster site) {
     super(site);
+    assumeTrue(site.hasCondor(), "This Debian suite has no HTCondor.");
   }
 
   @Test
@@ -58,8 +60,9 @@ class PoolSettingsTest extends PoolTestBase {
           ENVIRONMENT_FOR_AssignedGPUs = CUDA_VISIBLE_DEVICES=/CUDA//
           STARTD_ATTRS =
           """);
+      // Newer versions give each GPU's whole UUID.
       String assigned =
-          "grep -o 'DeviceName = \"[^\"]*\"' \"$_CONDOR_MACHINE_AD\" | sort -u; echo $CUDA_VISIBLE_DEVICES; ";
+          "grep -o 'DeviceName = \"[^\"]*\"' \"$_CONDOR_MACHINE_AD\" | sort -u; echo $CUDA_VISIBLE_DEVICES | sed -E 's/(-[0-9a-f]+){4}(,|$)/\\2/g'; ";
       Job first = cluster().submit(gpu(1, "titanrtx"), assigned + gate("go"));
       awaitState(first, RUNNING);
       await()

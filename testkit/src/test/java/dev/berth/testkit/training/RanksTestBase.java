@@ -53,7 +53,7 @@ abstract class RanksTestBase extends TrainingTestBase {
     try (Allocation node = cluster().allocate(whole())) {
       Result met = node.run(shell("python3 reduce.py").onEachGpu());
       assertEquals(reduced(), sortedLines(met.stdout()), met.stderr());
-      assertEquals("", met.orThrow().stderr());
+      assertEquals("", withoutSlurmsRemark(met.orThrow().stderr()));
 
       assertGivesTorchrunItsOptions(node);
       assertKeepsLinesWhole(node);
@@ -94,9 +94,14 @@ abstract class RanksTestBase extends TrainingTestBase {
                     IntStream.of(0, 1, 479, 480, 481, 960, 5000)
                         .mapToObj(Integer.toString(i % world())::repeat))
             .collect(Collectors.groupingBy(Function.identity(), Collectors.counting()));
-    assertEquals(expected, counts(result.stderr()));
+    assertEquals(expected, counts(withoutSlurmsRemark(result.stderr())));
     expected.put("unfinished", (long) world());
     assertEquals(expected, counts(result.stdout()));
+  }
+
+  /** Slurm 22.05 says this of {@code --cpu-bind=none} on a cluster that binds nothing. */
+  private static String withoutSlurmsRemark(String stderr) {
+    return stderr.replace("srun: cluster configuration lacks support for cpu binding\n", "");
   }
 
   private static Map<String, Long> counts(String text) {
@@ -143,7 +148,8 @@ abstract class RanksTestBase extends TrainingTestBase {
     assertTrue(
         result.reason().matches("rank " + last + " on \\S+ failed with exit code 7"),
         result.reason());
-    assertEquals("bad batch\nberth: " + result.reason() + "\n", result.stderr());
+    assertEquals(
+        "bad batch\nberth: " + result.reason() + "\n", withoutSlurmsRemark(result.stderr()));
   }
 
   @Test
