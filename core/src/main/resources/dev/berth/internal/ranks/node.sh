@@ -158,10 +158,10 @@ berth_run_node() {
   trap : HUP INT USR1 USR2 PIPE
   if ((berth_node > 0)); then
     echo "node $berth_node $berth_count"
-  elif ((BERTH_NODES > 1)); then
-    echo "node 0 $berth_count $(uname -n) $(berth_free_port)"
   else
-    echo "node 0 $berth_count 127.0.0.1 $(berth_free_port)"
+    berth_address=127.0.0.1
+    ((BERTH_NODES == 1)) || berth_address=$(uname -n)
+    echo "node 0 $berth_count $berth_address $(berth_free_port)"
   fi
   while read -r berth_order berth_words; do
     case $berth_order in

@@ -20,7 +20,9 @@ berth_seconds() {
 berth_clock() {
   local used limit preempted
   read -r used limit preempted <<<"$(berth_show_job 3 'TimeUsed:20,TimeLimit:20,PreemptTime:20')"
-  berth_used=$(berth_seconds "$used") berth_granted=$(berth_seconds "$limit")
+  # Bash 5.2 loses a trap whose signal comes between two substitutions of one command.
+  berth_used=$(berth_seconds "$used")
+  berth_granted=$(berth_seconds "$limit")
   [[ -n $berth_used ]] || return
   if [[ -n $berth_granted && $preempted == *[!0-9]* ]] &&
     ((berth_lead > 0 && berth_granted - berth_used <= berth_lead + 60)); then
