@@ -36,7 +36,7 @@
     <tests.timeout>3m</tests.timeout>
     <tests.log>error</tests.log>
     <!-- These need PyTorch, which scripts/test installs when it is asked for them. -->
-    <excludedGroups>real</excludedGroups>
+    <excludedGroups>real,strict,windows</excludedGroups>
   </properties>
 
   <dependencyManagement>

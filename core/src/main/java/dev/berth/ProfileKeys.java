@@ -25,6 +25,7 @@ final class ProfileKeys {
           text("sshConfig"),
           text("identityFile"),
           choice("transport", "auto", "sshj", "openssh").orElse("auto"),
+          flag("singleSession"),
           text("vpn"),
           list("notes"),
           flag("nodesOffline"),

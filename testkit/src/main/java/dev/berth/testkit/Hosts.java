@@ -40,6 +40,12 @@ final class Hosts {
     remove(cluster);
     Docker.client().createNetworkCmd().withName(prefix(cluster)).withLabels(labels).exec();
     Docker.client().createVolumeCmd().withName(prefix(cluster)).withLabels(labels).exec();
+    Docker.client()
+        .createVolumeCmd()
+        .withName(smallVolume(cluster))
+        .withLabels(labels)
+        .withDriverOpts(Map.of("type", "tmpfs", "device", "tmpfs", "o", "size=64m,mode=1777"))
+        .exec();
     // The controller stalls for minutes on a node whose name does not resolve yet.
     NODES.forEach(this::create);
     add(LOGIN);
@@ -75,7 +81,9 @@ final class Hosts {
     HostConfig config =
         (NODES.contains(host) ? new NodeConfig() : new HostConfig())
             .withNetworkMode(prefix(cluster))
-            .withBinds(new Bind(prefix(cluster), new Volume("/home")))
+            .withBinds(
+                new Bind(prefix(cluster), new Volume("/home")),
+                new Bind(smallVolume(cluster), new Volume("/small")))
             .withPortBindings(ports);
     Docker.client()
         .createContainerCmd(image)
@@ -146,6 +154,7 @@ final class Hosts {
     }
     unlessGone(Docker.client().removeNetworkCmd(prefix(cluster))::exec);
     unlessGone(Docker.client().removeVolumeCmd(prefix(cluster))::exec);
+    unlessGone(Docker.client().removeVolumeCmd(smallVolume(cluster))::exec);
     SshFiles.delete(cluster);
   }
 
@@ -158,6 +167,10 @@ final class Hosts {
         throw e;
       }
     }
+  }
+
+  private static String smallVolume(String cluster) {
+    return prefix(cluster) + ".small";
   }
 
   private static String prefix(String cluster) {
