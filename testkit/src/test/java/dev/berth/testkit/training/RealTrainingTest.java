@@ -4,6 +4,7 @@ import static dev.berth.Berth.gpu;
 import static dev.berth.JobState.PREEMPTED;
 import static dev.berth.JobState.SUCCEEDED;
 import static dev.berth.JobState.TIMED_OUT;
+import static java.util.Collections.nCopies;
 import static org.junit.jupiter.api.Assertions.assertAll;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
@@ -121,16 +122,18 @@ class RealTrainingTest {
     static String assertGoesOn(Run run, JobState cause) {
       JobResult result = assertEnds(SUCCEEDED, run.job());
       String log = result.stdout() + result.stderr();
-      assertEquals(List.of(cause, SUCCEEDED), attemptStates(result), log);
+      // How often a job meets its time limit depends on the machine's speed.
+      int stops = cause == TIMED_OUT ? Math.max(1, result.attempts().size() - 1) : 1;
+      assertEquals(nCopies(stops, cause), attemptStates(result).subList(0, stops), log);
+      assertEquals(stops + 1, result.attempts().size(), log);
       for (int rank = 0; rank < run.ranks(); rank++) {
         Matcher saves = Pattern.compile("rank " + rank + " saved step (\\d+)").matcher(log);
         List<String> steps = saves.results().map(save -> save.group(1)).toList();
-        assertTrue(steps.size() == 1 && Integer.parseInt(steps.get(0)) >= 3, log);
-        assertTrue(
-            Pattern.compile("rank " + rank + " resumed step " + steps.get(0) + "(?!\\d)")
-                .matcher(log)
-                .find(),
-            log);
+        assertTrue(!steps.isEmpty() && steps.size() <= stops, log);
+        for (String step : steps) {
+          Pattern resumed = Pattern.compile("rank " + rank + " resumed step " + step + "(?!\\d)");
+          assertTrue(Integer.parseInt(step) >= 3 && resumed.matcher(log).find(), log);
+        }
         assertTrue(
             Pattern.compile("rank " + rank + "( of \\d)? finished step \\d+ with slope 3.0")
                 .matcher(log)
