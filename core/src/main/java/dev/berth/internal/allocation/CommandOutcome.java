@@ -3,18 +3,42 @@ package dev.berth.internal.allocation;
 import dev.berth.CommandFailedException;
 import dev.berth.Result;
 import dev.berth.internal.store.Captured;
+import dev.berth.internal.store.LogSource;
 
 /** A command's ending, with the ends of its output. */
-record CommandOutcome(String title, String machine, int exitCode, boolean timedOut, Captured output)
+record CommandOutcome(
+    String title, String machine, int exitCode, boolean timedOut, String remark, Captured output)
     implements Result {
+  /** Takes the report of an exit, which began at the output's start, and reads the rest. */
+  static CommandOutcome of(String title, boolean inAllocation, Report exit, LogSource logs) {
+    return new CommandOutcome(
+        title,
+        exit.machine(),
+        exit.exitCode(),
+        exit.cause().equals("timeout"),
+        remark(exit, inAllocation),
+        Captured.from(logs, exit.output(), exit.remarks().contains("lost")));
+  }
+
+  private static String remark(Report exit, boolean inAllocation) {
+    if (exit.remarks().contains("memory")) {
+      return "the kernel killed a process that was out of memory meanwhile. "
+          + (inAllocation ? "Allocate more" : "Run it in an allocation")
+          + " with memory(...)";
+    }
+    return exit.remarks().contains("open") && exit.cause().equals("none")
+        ? "it left a process running, whose later output is not in this result"
+        : "";
+  }
+
   @Override
   public String stdout() {
-    return Captured.text(output.stdout());
+    return output.text(output.stdout());
   }
 
   @Override
   public String stderr() {
-    return Captured.text(output.stderr());
+    return output.text(output.stderr());
   }
 
   @Override
@@ -30,7 +54,7 @@ record CommandOutcome(String title, String machine, int exitCode, boolean timedO
               + (timedOut ? " passed its timeout" : " failed with exit code " + exitCode)
               + " on "
               + machine
-              + "."
+              + (remark.isEmpty() ? "." : ": " + remark + ".")
               + output.lastWords(),
           this);
     }
@@ -39,6 +63,6 @@ record CommandOutcome(String title, String machine, int exitCode, boolean timedO
 
   @Override
   public String toString() {
-    return "exit " + exitCode + (timedOut ? " (timed out)" : "") + output.summary();
+    return "exit " + exitCode + (timedOut ? " (timed out)" : "") + (remark.isEmpty() ? "" : " (" + remark + ")") + output.summary();
   }
 }

@@ -29,13 +29,13 @@ final class Holder {
         RunSpec.single(RunSpec.Kind.ALLOCATION, "allocation", Optional.empty(), "holder", shape);
     Duration idle = idleTimeout(site);
     String settings =
-        "run="
+        "berth_run="
             + Sh.quote(RunStore.folder(site, spec.id()))
-            + "\nidle="
+            + "\nberth_idle="
             + idle.toSeconds()
-            + " idle_text="
+            + " berth_idle_text="
             + Sh.quote(Units.format(idle))
-            + " tick="
+            + " berth_tick="
             + tick(idle)
             + "\n";
     return new Draft(

@@ -107,10 +107,8 @@ final class RemoteExecution extends LiveOutput implements Execution {
     while (report.state() != State.EXIT) {
       report = ask(Until.END, FIRST_PIECE, FIRST_PIECE);
     }
-    Captured output = Captured.from(this::fetch, report.output());
-    CommandOutcome ended =
-        new CommandOutcome(
-            title, report.machine(), report.exitCode(), report.cause().equals("timeout"), output);
+    CommandOutcome ended = CommandOutcome.of(title, spool.held(), report, this::fetch);
+    Captured output = ended.output();
     outcome = ended;
     if (!logsAreRead || !output.truncated()) {
       discardFiles.accept(output.stdout().size() + output.stderr().size());

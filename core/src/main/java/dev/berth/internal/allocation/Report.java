@@ -13,8 +13,10 @@ import java.util.Locale;
  *
  * @param cause what stopped it: {@code none}, {@code killed}, {@code timeout}, or {@code ending}
  *     for the end of what it ran in
+ * @param remarks the words that {@code supervise.sh} adds to an exit
  */
-record Report(String machine, State state, int exitCode, String cause, Fetch output) {
+record Report(
+    String machine, State state, int exitCode, String cause, List<String> remarks, Fetch output) {
   enum State {
     WAITING,
     STARTED,
@@ -53,6 +55,7 @@ record Report(String machine, State state, int exitCode, String cause, Fetch out
         state,
         ended ? Integer.parseInt(words[2]) : 0,
         ended ? words[3] : "none",
+        ended ? List.of(words).subList(4, words.length) : List.of(),
         new Fetch(slices.get(0), slices.get(1), ended));
   }
 }

@@ -80,8 +80,9 @@ record Endings(JobFacts job, Markers markers, Hearsay heard) {
       return interrupted(ifStopped, why);
     }
     int code = exit.get().code().orElse(0);
-    if (exit.get().cause() == Cause.MEMORY && code == KILLED) {
-      return of(OUT_OF_MEMORY, "the kernel killed it");
+    if (exit.get().cause() == Cause.MEMORY && code != 0) {
+      return of(
+          OUT_OF_MEMORY, "the kernel killed " + (code == KILLED ? "it" : "one of its processes"));
     }
     return of(code == 0 ? SUCCEEDED : FAILED, code > 128 ? "killed by signal " + (code - 128) : "");
   }
@@ -94,6 +95,17 @@ record Endings(JobFacts job, Markers markers, Hearsay heard) {
     return of(
         ownTimer ? TIMED_OUT : state,
         joined(ownTimer ? "" : why, used ? "all " + most + " attempts are used" : ""));
+  }
+
+  /** Returns the ending of a job whose next attempt could not be recorded, and so did not run. */
+  Ending notStarted() {
+    return new Ending(
+        FAILED,
+        OptionalInt.empty(),
+        Instant.now(),
+        markers.attempts().stream().map(attempt -> cause(job, attempt)).toList(),
+        "attempt %d did not start, since the node cannot write in %s. Check that the disk or quota is not full and that the nodes share it, and submit the job again"
+            .formatted(markers.attempts().size() + 1, job.folder()));
   }
 
   Ending of(JobState state, String reason) {
@@ -115,7 +127,13 @@ record Endings(JobFacts job, Markers markers, Hearsay heard) {
         List.copyOf(causes),
         joined(
             markers.note().filter(note -> reason.isEmpty()).orElse(reason),
-            aboutTheWarning(state)));
+            joined(aboutTheWarning(state), aboutTheOutput())));
+  }
+
+  private String aboutTheOutput() {
+    return markers.outputIsMissing(Long.MAX_VALUE, Long.MAX_VALUE)
+        ? "some of its output could not be stored. Check the space and quota of " + job.stdout()
+        : "";
   }
 
   private String aboutTheWarning(JobState state) {

@@ -9,7 +9,6 @@ import dev.berth.JobResult;
 import dev.berth.JobState;
 import dev.berth.Usage;
 import dev.berth.internal.store.BatchSpec;
-import dev.berth.internal.store.Captured;
 import dev.berth.internal.store.LiveOutput;
 import dev.berth.internal.store.LogSource;
 import dev.berth.internal.store.RunSpec.Kind;
@@ -160,12 +159,7 @@ public final class JobHandle extends LiveOutput implements Job {
   }
 
   private JobResult result() {
-    JobLogs logs = new JobLogs(monitor, job, () -> {});
-    return new JobOutcome(
-        job.facts(),
-        job.ending().orElseThrow(),
-        job.attempts(),
-        Captured.from(logs, logs.settled()));
+    return JobOutcome.read(job, new JobLogs(monitor, job, () -> {}));
   }
 
   @Override

@@ -5,6 +5,7 @@ import dev.berth.JobFailedException;
 import dev.berth.JobResult;
 import dev.berth.JobState;
 import dev.berth.internal.store.Captured;
+import dev.berth.internal.store.LogSource.Fetch;
 import dev.berth.internal.store.Markers.Ending;
 import java.util.List;
 import java.util.OptionalInt;
@@ -12,6 +13,13 @@ import java.util.OptionalInt;
 /** A job's ending, with the ends of its logs. */
 record JobOutcome(JobFacts job, Ending ending, List<Attempt> attempts, Captured output)
     implements JobResult {
+  static JobOutcome read(JobTracker job, JobLogs logs) {
+    Fetch first = logs.settled();
+    boolean lost = job.markers().outputIsMissing(first.stdout().size(), first.stderr().size());
+    return new JobOutcome(
+        job.facts(), job.ending().orElseThrow(), job.attempts(), Captured.from(logs, first, lost));
+  }
+
   @Override
   public String id() {
     return job.id();
@@ -34,12 +42,12 @@ record JobOutcome(JobFacts job, Ending ending, List<Attempt> attempts, Captured 
 
   @Override
   public String stdout() {
-    return Captured.text(output.stdout());
+    return output.text(output.stdout());
   }
 
   @Override
   public String stderr() {
-    return Captured.text(output.stderr());
+    return output.text(output.stderr());
   }
 
   @Override

@@ -41,7 +41,7 @@ public record Plans(Scheduler scheduler, Site site, String hostName) {
     return new Draft(
         spec,
         new RunFiles()
-            .addCommand(site, job, folder + "/checkpoint", folder + "/output")
+            .addCommand(site, job, folder)
             .addWrapper(spec));
   }
 

@@ -22,6 +22,7 @@ import dev.berth.spi.JobStatus;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /**
  * Decides where a job stands, from its markers and the scheduler's word, without I/O. An exit that
@@ -40,6 +41,9 @@ record Verdict(JobFacts job, Placement placement, Markers markers, Hearsay heard
   private static final int LOOKS_FOR_A_CANCELLER = 4;
 
   private static final Duration RECORDS_LAG = Duration.ofSeconds(12);
+
+  /** The wrapper's exit code when it could not record a start, and so ran nothing. */
+  private static final OptionalInt UNRECORDED = OptionalInt.of(122);
 
   /** How far a job has got on its way to the scheduler. */
   enum Placement {
@@ -175,8 +179,15 @@ record Verdict(JobFacts job, Placement placement, Markers markers, Hearsay heard
       return Optional.of(endings().of(word.state(), word.reason()));
     }
     boolean wroteNothing = markers.attempts().isEmpty() && word.state() == FAILED;
-    if (!heard.absentFor(wroteNothing ? Deadline.shorter(grace, GRACE_FOR_NOTHING) : grace)) {
+    boolean unrecorded =
+        word.exitCode().equals(UNRECORDED)
+            && (markers.attempts().isEmpty() || markers.lastExit().isPresent());
+    if (!heard.absentFor(
+        wroteNothing || unrecorded ? Deadline.shorter(grace, GRACE_FOR_NOTHING) : grace)) {
       return Optional.empty();
+    }
+    if (unrecorded) {
+      return Optional.of(endings().notStarted());
     }
     // An exit of an earlier attempt may be all that shows of a job that went on to succeed.
     if (markers.lastExit().isPresent() && word.state() == FAILED) {
@@ -186,8 +197,8 @@ record Verdict(JobFacts job, Placement placement, Markers markers, Hearsay heard
         wroteNothing
             ? "it ended before its first line. Check that the nodes share "
                 + job.folder()
-                + " and can write there; the profile's workDir sets it"
-            : "it left no record of its exit";
+                + " and can write there, and that it is not full; the profile's workDir sets it"
+            : "it left no record of its exit, as on a full disk, so its output may not be whole";
     return Optional.of(endings().of(word.state(), Endings.joined(word.reason(), why)));
   }
 

@@ -8,17 +8,24 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 
-/** The ends of the two streams of work that has ended. */
-public record Captured(Slice stdout, Slice stderr) implements LogSource {
+/**
+ * The ends of the two streams of work that has ended.
+ *
+ * @param lost whether the cluster lacks some of what was printed
+ */
+public record Captured(Slice stdout, Slice stderr, boolean lost) implements LogSource {
+  private static final String LOSS =
+      "[some output is missing: the disk or quota was full, or a log was removed]";
   private static final int KEPT = 8 << 20;
   private static final int LINES_SHOWN = 20;
   private static final int CHARACTERS_SHOWN = 4000;
 
   /** Completes what a first fetch from offset 0 brought, which is all of it for most work. */
-  public static Captured from(LogSource source, Fetch first) {
+  public static Captured from(LogSource source, Fetch first, boolean lost) {
     return new Captured(
         tail(first.stdout(), range -> source.fetch(range, Range.NOTHING, false).stdout()),
-        tail(first.stderr(), range -> source.fetch(Range.NOTHING, range, false).stderr()));
+        tail(first.stderr(), range -> source.fetch(Range.NOTHING, range, false).stderr()),
+        lost);
   }
 
   private static Slice tail(Slice first, Function<Range, Slice> reader) {
@@ -42,7 +49,7 @@ public record Captured(Slice stdout, Slice stderr) implements LogSource {
   }
 
   public boolean truncated() {
-    return stdout.from() > 0 || stderr.from() > 0;
+    return lost || stdout.from() > 0 || stderr.from() > 0;
   }
 
   /** Serves output that is all here. */
@@ -57,8 +64,12 @@ public record Captured(Slice stdout, Slice stderr) implements LogSource {
     return new Slice(whole.size(), range.from(), Arrays.copyOfRange(whole.bytes(), from, to));
   }
 
-  /** Returns a stream as text, whose first line says so if it was cut. */
-  public static String text(Slice slice) {
+  /** Returns a stream as text, whose first line says so if it is not whole. */
+  public String text(Slice stream) {
+    return (lost ? LOSS + "\n" : "") + decode(stream);
+  }
+
+  private static String decode(Slice slice) {
     byte[] bytes = slice.bytes();
     if (slice.from() == 0) {
       return new String(bytes, UTF_8);
@@ -78,13 +89,18 @@ public record Captured(Slice stdout, Slice stderr) implements LogSource {
    */
   public String lastWords() {
     String errors = lastLines(stderr);
-    return errors.isEmpty() ? titled("stdout", lastLines(stdout)) : titled("stderr", errors);
+    return loss()
+        + (errors.isEmpty() ? titled("stdout", lastLines(stdout)) : titled("stderr", errors));
   }
 
   /** Returns the ends of both streams, to follow a result's heading. */
   public String summary() {
     String output = lastLines(stdout);
-    return (output.isEmpty() ? "" : "\n" + output) + titled("stderr", lastLines(stderr));
+    return loss() + (output.isEmpty() ? "" : "\n" + output) + titled("stderr", lastLines(stderr));
+  }
+
+  private String loss() {
+    return lost ? "\n" + LOSS : "";
   }
 
   private static String titled(String stream, String lines) {

@@ -8,8 +8,11 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.TreeMap;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -72,6 +75,7 @@ public record Markers(
    *
    * @param code empty if the command did not run, or has not exited yet
    * @param unhandled whether the command was to be warned, and no process of it handled the signal
+   * @param outputLost whether some of the attempt's output could not be stored
    */
   public record Exit(
       Outcome outcome,
@@ -81,7 +85,8 @@ public record Markers(
       long stdoutSize,
       long stderrSize,
       Duration cpuTime,
-      boolean unhandled) {
+      boolean unhandled,
+      boolean outputLost) {
     private static final Pattern LINE =
         Pattern.compile(
             "(%s) (\\d{1,12}) (-|\\d{1,3}) ((?i:%s))(?: (\\d{1,18}) (\\d{1,18}))? *\n"
@@ -114,7 +119,8 @@ public record Markers(
               number(line, 5),
               number(line, 6),
               cpu,
-              text.startsWith("unhandled\n", line.end())));
+              text.contains("\nunhandled\n"),
+              text.contains("\nlost\n")));
     }
   }
 
@@ -171,15 +177,10 @@ public record Markers(
   public static Markers parse(Map<String, String> files) {
     Optional<Exit> done = Exit.parse(files.getOrDefault("done", ""));
     List<Start> attempts = new ArrayList<>();
-    for (int number = 1; ; number++) {
-      Matcher start = start(files, number);
-      if (!start.lookingAt()) {
-        // A node that crashes can leave a marker empty, which must not hide the next attempt.
-        start = start(files, number + 1);
-        if (!start.lookingAt()) {
-          break;
-        }
-      }
+    NavigableMap<Integer, MatchResult> starts = starts(files);
+    for (int number = 1; starts.ceilingKey(number) != null; number++) {
+      // A crash can leave a marker empty and a purge can take it, which must not hide later ones.
+      MatchResult start = starts.ceilingEntry(number).getValue();
       // The exit of an attempt that ends the job is in "done".
       boolean last = !files.containsKey("attempt-" + (number + 1));
       String own = files.getOrDefault("attempt-" + number + ".exit", "");
@@ -202,8 +203,29 @@ public record Markers(
         line(files, "note"));
   }
 
-  private static Matcher start(Map<String, String> files, int number) {
-    return Patterns.START.matcher(files.getOrDefault("attempt-" + number, ""));
+  private static NavigableMap<Integer, MatchResult> starts(Map<String, String> files) {
+    NavigableMap<Integer, MatchResult> starts = new TreeMap<>();
+    files.forEach(
+        (name, text) -> {
+          Matcher attempt = Patterns.ATTEMPT.matcher(name);
+          Matcher start = Patterns.START.matcher(text);
+          if (attempt.matches() && attempt.group(2) == null && start.lookingAt()) {
+            starts.put((int) number(attempt, 1), start);
+          }
+        });
+    return starts;
+  }
+
+  /** Tells whether logs of these sizes lack something that the command printed. */
+  public boolean outputIsMissing(long stdoutSize, long stderrSize) {
+    List<Exit> exits = attempts.stream().flatMap(start -> start.exit.stream()).toList();
+    return isShort(stdoutSize, exits.stream().map(Exit::stdoutSize).toList())
+        || isShort(stderrSize, exits.stream().map(Exit::stderrSize).toList())
+        || exits.stream().anyMatch(Exit::outputLost);
+  }
+
+  private static boolean isShort(long size, List<Long> earlierSizes) {
+    return earlierSizes.stream().anyMatch(earlier -> earlier > size);
   }
 
   public Optional<Start> lastAttempt() {
@@ -242,7 +264,7 @@ public record Markers(
     return Arrays.stream(words).map(Enum::name).collect(Collectors.joining("|"));
   }
 
-  private static long number(Matcher matcher, int group) {
+  private static long number(MatchResult matcher, int group) {
     return matcher.group(group) == null ? 0 : Long.parseLong(matcher.group(group));
   }
 
@@ -253,6 +275,6 @@ public record Markers(
   private static final class Patterns {
     static final Pattern START =
         Pattern.compile("(\\d{1,12}) (\\S+) (\\d{1,18}) (\\d{1,18}) (.*)\n");
-    static final Pattern ATTEMPT = Pattern.compile("attempt-([1-9]\\d{0,8})(\\.exit)?");
+    static final Pattern ATTEMPT = Pattern.compile("attempt-([1-9]\\d{0,5})(\\.exit)?");
   }
 }

@@ -9,13 +9,19 @@ import dev.berth.spi.Site;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /** The files that a new folder on the cluster starts with. */
 public final class RunFiles {
   private static final String WRAPPER = Scripts.load("store/wrapper.sh").text();
   private static final String WARN = Scripts.load("store/warn.sh").text();
+
+  /** Defines what the lines of {@link #inputChecks} call. */
+  public static final String REQUIRE = Scripts.code("store/inputs.sh");
 
   private final Map<String, byte[]> files = new LinkedHashMap<>();
 
@@ -43,7 +49,10 @@ public final class RunFiles {
   }
 
   /** Adds a single batch job's command. */
-  public RunFiles addCommand(Site site, JobSpec job, String checkpoints, String output) {
+  public RunFiles addCommand(Site site, JobSpec job, String folder) {
+    String checkpoints = folder + "/checkpoint";
+    String output = folder + "/output";
+    String checks = inputChecks(folder, job);
     add(
         "command.sh",
         "export BERTH_CHECKPOINT_DIR="
@@ -51,6 +60,7 @@ public final class RunFiles {
             + "\nexport BERTH_OUTPUT_DIR="
             + Sh.quote(output)
             + "\nmkdir -p \"$BERTH_CHECKPOINT_DIR\" \"$BERTH_OUTPUT_DIR\" || exit\n"
+            + (checks.isEmpty() ? "" : REQUIRE + checks)
             + CommandScript.render(site, job.command()));
     return addInputs("", site, job, checkpoints, output);
   }
@@ -66,6 +76,19 @@ public final class RunFiles {
     }
     command.stdin().ifPresent(bytes -> files.put(prefix + "stdin", bytes));
     return this;
+  }
+
+  /** Returns lines that fail the job if a file of {@link #addInputs} has gone from the folder. */
+  public static String inputChecks(String folder, JobSpec job) {
+    List<String> names = new ArrayList<>();
+    job.finishedWhen().ifPresent(path -> names.add("finished-when"));
+    job.command().stdin().ifPresent(bytes -> names.add("stdin"));
+    if (!job.command().secretEnv().isEmpty()) {
+      names.add("secrets");
+    }
+    return names.stream()
+        .map(name -> "berth_require " + Sh.quote(folder + "/" + name) + "\n")
+        .collect(Collectors.joining());
   }
 
   /** Returns the lines that export a command's secrets. */

@@ -45,6 +45,7 @@ final class CommandFiles {
     pointsBySetting.computeIfAbsent(setting, text -> new ArrayList<>()).add(point);
     outputs.add(output);
     launches.append(point + ")\n" + Ranks.expectNodes(job.resources().nodes(), command));
+    launches.append(RunFiles.inputChecks(folder + "/points/" + point, job));
     launches.append(CommandScript.launch(command) + ";;\n");
     files.addInputs(
         "points/" + point + "/",
@@ -75,7 +76,7 @@ final class CommandFiles {
     text.append("export BERTH_OUTPUT_DIR=" + Sh.quote(folder + "/outputs/"));
     text.append("${berth_outputs[berth_point - " + first + "]}\n");
     text.append("mkdir -p \"$BERTH_CHECKPOINT_DIR\" \"$BERTH_OUTPUT_DIR\" || exit\n");
-    text.append("case $berth_point in\n");
+    text.append(RunFiles.REQUIRE).append("case $berth_point in\n");
     pointsBySetting.forEach(
         (setting, points) -> text.append(String.join("|", points) + ")\n" + setting + ";;\n"));
     text.append("esac\ncase $berth_point in\n").append(launches).append("esac\n");

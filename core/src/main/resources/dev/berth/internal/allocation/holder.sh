@@ -1,72 +1,84 @@
 # shellcheck shell=bash disable=SC2154,SC2329,SC2317
 # Holds an allocation: starts commands as its own children, on orders from a FIFO on its node, and
-# leaves after $idle seconds without work. The lines above set $run, $idle, $idle_text and $tick.
-id=$BERTH_JOB_ID
+# leaves after $berth_idle seconds without work.
+# The lines above set $berth_run, $berth_idle, $berth_idle_text and $berth_tick.
 unset BERTH_ATTEMPT BERTH_REASON_FILE
 
-mark() {
-  echo "$2" >"$run/.$1" && mv -f "$run/.$1" "$run/$1" && echo "$id $1" >>"${run%/*/*}/events"
+berth_mark() {
+  echo "$2" >"$berth_run/.$1" && mv -f "$berth_run/.$1" "$berth_run/$1" && [[ -s $berth_run/$1 ]] || return
+  echo "$BERTH_JOB_ID $1" >>"${berth_run%/*/*}/events" || :
 }
 
-leave() {
+berth_leave() {
   trap '' TERM
   kill 0
   # Each supervisor holds the FIFO open until its command has gone.
-  exec 4<"$spool/orders" 3>&-
+  exec 4<"$berth_spool/orders" 3>&-
   while read -r -t 4 -u 4 _; do :; done
-  rm -rf "$spool"
+  rm -rf "$berth_spool"
+}
+
+# Shows that the folder has room, and keeps some for the command that cleans up when it has filled.
+berth_reserve() {
+  printf '%262144s' '' >"$berth_spool/reserve" && [[ -s $berth_spool/reserve ]]
 }
 
 # A service counts as work only while it writes to its standard output.
-is_in_use() {
+berth_is_in_use() {
   local pid file alive=' '
-  for pid in $busy; do
+  for pid in $berth_busy; do
     ! kill -0 "$pid" || alive+="$pid "
   done
-  busy=$alive
-  [[ $busy == ' ' ]] || return 0
-  [[ ! -s $run/attended ]] || { : >"$run/attended" && return 0; }
+  berth_busy=$alive
+  [[ $berth_busy == ' ' ]] || return 0
+  [[ ! -s $berth_run/attended ]] || { : >"$berth_run/attended" && return 0; }
   # Times may be in whole seconds, so a tie counts as use.
-  for file in "$spool/active" "$spool"/service-*.out; do
-    [[ ! -e $file || $spool/looked -nt $file ]] || return 0
+  for file in "$berth_spool/active" "$berth_spool"/service-*.out; do
+    [[ ! -e $file || $berth_spool/looked -nt $file ]] || return 0
   done
   return 1
 }
 
-for base in "${TMPDIR:-/tmp}" /tmp /dev/shm "$run"; do
-  spool=$(mktemp -d "$base/berth-node.XXXXXX" 2>/dev/null) && break
-done
-mkfifo "$spool/orders" && exec 3<>"$spool/orders" || exit
-trap leave EXIT
+for berth_base in "${TMPDIR:-/tmp}" /tmp /dev/shm "$berth_run"; do
+  berth_spool=$(mktemp -d "$berth_base/berth-node.XXXXXX") || continue
+  berth_reserve && break
+  rm -rf "$berth_spool"
+done 2>/dev/null
+[[ -d $berth_spool ]] || {
+  berth_mark note "${TMPDIR:+$TMPDIR, }/tmp and /dev/shm on $HOSTNAME are full"
+  exit 1
+}
+mkfifo "$berth_spool/orders" && exec 3<>"$berth_spool/orders" || exit
+trap berth_leave EXIT
 # TERM comes from both the scheduler and the wrapper, and the second must not cut the cleaning short.
 trap 'trap "" TERM HUP; exit 143' TERM HUP
-echo $$ >"$spool/holder"
-: >"$spool/looked"
-mark holder "$spool" || exit
+echo $$ >"$berth_spool/holder"
+: >"$berth_spool/looked"
+berth_mark holder "$berth_spool" || exit
 
 # A timeout on "read" could strike in the middle of an order.
-while :; do sleep "$tick"; echo tick; done >&3 &
-busy=' ' last_use=$SECONDS
-while read -r -u 3 order subject details; do
-  case $order in
+while :; do sleep "$berth_tick"; echo tick; done >&3 &
+berth_busy=' ' berth_last_use=$SECONDS
+while read -r -u 3 berth_order berth_subject berth_details; do
+  case $berth_order in
     start)
       # shellcheck disable=SC2086 # The details are plain words.
-      berth_supervise "$subject" $details >/dev/null &
-      [[ $subject == service-* ]] || busy+="$! "
+      berth_supervise "$berth_subject" $berth_details >/dev/null &
+      [[ $berth_subject == service-* ]] || berth_busy+="$! "
       disown
       ;;
-    kill) kill -USR1 "$subject" ;;
-    end) busy=${busy/ $subject / } ;;
+    kill) kill -USR1 "$berth_subject" ;;
+    end) berth_busy=${berth_busy/ $berth_subject / } ;;
     tick)
-      [[ -p $spool/orders ]] || { mark note "its folder $spool on the node was removed"; exit 1; }
-      ! is_in_use || last_use=$SECONDS
-      : >"$spool/looked"
-      if ((SECONDS - last_use > idle)) && [[ ! -e $run/detached ]]; then
-        mark note "it was idle for $idle_text, the profile's idleTimeout"
+      [[ -p $berth_spool/orders ]] || { berth_mark note "its folder $berth_spool on the node was removed"; exit 1; }
+      ! berth_is_in_use || berth_last_use=$SECONDS
+      : >"$berth_spool/looked"
+      if ((SECONDS - berth_last_use > berth_idle)) && [[ ! -e $berth_run/detached ]]; then
+        berth_mark note "it was idle for $berth_idle_text, the profile's idleTimeout"
         exit 0
       fi
       continue
       ;;
   esac
-  last_use=$SECONDS
+  berth_last_use=$SECONDS
 done 2>/dev/null

@@ -1,43 +1,43 @@
 # shellcheck shell=bash disable=SC2015,SC2030,SC2031,SC2034,SC2154
 # The wrapper's timers. Each deadline is a value of SECONDS, or empty.
-#   check_at  ask the scheduler how long the job has
-#   warn_at   give the warning
-#   early_at  send TERM if nothing has handled the warning, which leaves time to save on that
-#   stop_at   send TERM
-#   kill_at   send KILL
+#   berth_check_at  ask the scheduler how long the job has
+#   berth_warn_at   give the warning
+#   berth_early_at  send TERM if nothing has handled the warning, which leaves time to save on that
+#   berth_stop_at   send TERM
+#   berth_kill_at   send KILL
 
 # A user's "pkill sleep" must not stop the clock.
-alarm() {
+berth_alarm() {
   set -m
   { SECONDS=0; sleep "$1" || until ((SECONDS > $1)); do sleep 1; done; kill -ALRM $$; } </dev/null >/dev/null 2>&1 &
   set +m
 }
 
 # Arguments: a deadline's name, and its value.
-set_deadline() {
+berth_set_deadline() {
   eval "$1=\$2"
-  [[ -z $2 ]] || alarm $(($2 > SECONDS ? $2 - SECONDS : 0))
+  [[ -z $2 ]] || berth_alarm $(($2 > SECONDS ? $2 - SECONDS : 0))
 }
 
 # Tells whether a deadline has come, and then clears it.
-is_due() {
+berth_is_due() {
   [[ -n ${!1} ]] && ((SECONDS >= ${!1})) && eval "$1="
 }
 
-start_timers() {
+berth_start_timers() {
   SECONDS=0
-  set_deadline warn_at "${berth_warn_after-}"
-  set_deadline stop_at "${berth_stop_after-}"
+  berth_set_deadline berth_warn_at "${berth_warn_after-}"
+  berth_set_deadline berth_stop_at "${berth_stop_after-}"
   # A job that ends at once need not ask.
-  [[ -z $warn_at$stop_at${berth_signal-} ]] || ! declare -F berth_clock >/dev/null ||
-    set_deadline check_at 2
+  [[ -z $berth_warn_at$berth_stop_at${berth_signal-} ]] || ! declare -F berth_clock >/dev/null ||
+    berth_set_deadline berth_check_at 2
 }
 
 # The scheduler may grant another limit than was asked for, change it, or suspend the job.
-follow_scheduler() {
+berth_follow_scheduler() {
   local asked=${berth_limit:-0} ahead=${berth_ahead-} start warn='' stop=''
   [[ ${berth_limit+set} ]] && declare -F berth_clock >/dev/null && berth_clock || return
-  [[ $cause == none ]] || return 0
+  [[ $berth_cause == none ]] || return 0
   start=$((SECONDS - berth_used))
   if [[ -z $berth_granted ]]; then
     :
@@ -52,20 +52,20 @@ follow_scheduler() {
     # The job must be back in the queue before the scheduler ends it for good.
     stop=$((start + berth_granted - (ahead < 80 ? ahead / 4 : 20)))
   fi
-  [[ $warn == "$warn_at" ]] || set_deadline warn_at "$warn"
-  [[ $stop == "$stop_at" ]] || set_deadline stop_at "$stop"
+  [[ $warn == "$berth_warn_at" ]] || berth_set_deadline berth_warn_at "$warn"
+  [[ $stop == "$berth_stop_at" ]] || berth_set_deadline berth_stop_at "$stop"
 }
 
-on_alarm() {
-  local next=${warn_at:-$stop_at}
-  [[ $cause != none ]] || ! { is_due check_at || { [[ -n $next ]] && ((SECONDS >= next)); }; } ||
-    follow_scheduler
-  ! is_due warn_at || warn limit
-  ! is_due early_at || was_handled || terminate
-  if is_due stop_at; then
-    [[ $cause != none ]] || cause=limit
-    terminate
-    set_deadline kill_at $((SECONDS + 5))
+berth_on_alarm() {
+  local next=${berth_warn_at:-$berth_stop_at}
+  [[ $berth_cause != none ]] ||
+    ! { berth_is_due berth_check_at || { [[ -n $next ]] && ((SECONDS >= next)); }; } || berth_follow_scheduler
+  ! berth_is_due berth_warn_at || berth_warn limit
+  ! berth_is_due berth_early_at || berth_was_handled || berth_terminate
+  if berth_is_due berth_stop_at; then
+    [[ $berth_cause != none ]] || berth_cause=limit
+    berth_terminate
+    berth_set_deadline berth_kill_at $((SECONDS + 5))
   fi
-  ! is_due kill_at || berth_kill_family "$pid"
+  ! berth_is_due berth_kill_at || berth_kill_family "$berth_pid"
 }

@@ -1,144 +1,162 @@
 # shellcheck shell=bash disable=SC2015,SC2034,SC2154,SC2329,SC2317
-# Runs one attempt of a Berth job and records how it went. The job script sets the berth_ variables.
+# Runs one attempt of a Berth job and records how it went. The job script sets its first variables.
+# Every name starts with berth_, since the command inherits any that the login exports.
 . ./processes.sh # included
+. ./output.sh # included
+. ./memory.sh # included
+. ./records.sh # included
 . ./timers.sh # included
 . ./stopping.sh # included
 
-umask_before=$(umask)
+berth_umask=$(umask)
 umask 077
-job=$berth_run inputs=$berth_run script=("$berth_run/command.sh")
+berth_job=$berth_run berth_inputs=$berth_run berth_script=("$berth_run/command.sh")
 export BERTH_JOB_ID=${berth_run##*/} BERTH_ATTEMPT=1
 if [[ ${berth_points+set} ]]; then
-  point=${berth_points[berth_index]}
-  job=$berth_run/points/$point inputs=$berth_run/points/${point%%.*}
-  script=("$berth_run/commands/$((${point%%.*} / 100)).sh" "${point%%.*}")
-  BERTH_JOB_ID+=.$point
-  [[ -d $job ]] || mkdir -p "$job"
+  berth_point=${berth_points[berth_index]}
+  berth_job=$berth_run/points/$berth_point berth_inputs=$berth_run/points/${berth_point%%.*}
+  berth_script=("$berth_run/commands/$((${berth_point%%.*} / 100)).sh" "${berth_point%%.*}")
+  BERTH_JOB_ID+=.$berth_point
+  [[ -d $berth_job ]] || mkdir -p "$berth_job"
 fi
-out=$job/stdout err=$job/stderr
-[[ -z ${berth_logs-} ]] || out=$berth_logs.$BERTH_JOB_ID.out err=$berth_logs.$BERTH_JOB_ID.err
-
-# A scheduler's signal may reach every process of the job, and so end one of these helpers.
-insist() { "$@" || "$@" || "$@"; }
-clock() { now=$(date +%s); }
-measure() { out_size=$(wc -c <"$out") && err_size=$(wc -c <"$err") && sizes="$((out_size)) $((err_size))"; }
-# A marker appears whole, by rename. The line in "events" tells clients to come and read it.
-mark() {
-  { echo "$2" && { [[ $1 == note ]] || times; }; } >"$job/.$1" && insist mv -f "$job/.$1" "$job/$1"
-  echo "$BERTH_JOB_ID $1" >>"${berth_run%/*/*}/events"
-}
-give_up() {
-  insist clock
-  mark 'done' "$1 $now - $2"
-  exit 1
-}
-memory_kills() {
-  local path
-  path=$(sed -n 's/^0:://p; s|^[0-9]*:memory:|/memory|p' /proc/self/cgroup | head -n 1)
-  grep -hs '^oom_kill ' "/sys/fs/cgroup$path/memory.events" "/sys/fs/cgroup$path/memory.oom_control"
-} 2>/dev/null
+berth_out=$berth_job/stdout berth_err=$berth_job/stderr
+[[ -z ${berth_logs-} ]] || berth_out=$berth_logs.$BERTH_JOB_ID.out berth_err=$berth_logs.$BERTH_JOB_ID.err
 
 # One scheduler job owns the folder: a requeue passes, and a twin from a repeated submit leaves.
-if ! ln -sn "$berth_scheduler_id" "$job/claim" && [[ $(readlink "$job/claim") != "$berth_scheduler_id" ]]; then
-  echo "Berth: $job is not writable from $HOSTNAME, or another job runs it."
-  exit 1
-fi 2>/dev/null
-if [[ -e $job/done ]]; then
-  read -r state _ <"$job/done"
-  [[ $state == SUCCEEDED ]]
+if ! ln -sn "$berth_scheduler_id" "$berth_job/claim" 2>/dev/null; then
+  berth_owner=$(readlink "$berth_job/claim") || berth_leave_unrecorded
+  [[ $berth_owner == "$berth_scheduler_id" ]] || { echo "Berth: job $berth_owner runs $berth_job." && exit 1; }
+fi
+if [[ -s $berth_job/done ]]; then
+  read -r berth_state _ <"$berth_job/done"
+  [[ $berth_state == SUCCEEDED ]]
   exit
 fi
-while [[ -e $job/attempt-$BERTH_ATTEMPT ]]; do BERTH_ATTEMPT=$((BERTH_ATTEMPT + 1)); done
-[[ ! -e $job/cancelled && ! -e $job/result ]] || give_up STOPPED cancelled
-((BERTH_ATTEMPT <= berth_attempts)) || give_up STOPPED restarted
-umask "$umask_before"
-: >>"$out" && : >>"$err" || give_up FAILED logs
+# The newest marker counts, since a purge takes the oldest first.
+for berth_file in "$berth_job"/attempt-*; do
+  [[ ! $berth_file =~ attempt-([0-9]+)(\.exit)?$ ]] || ((BASH_REMATCH[1] < BERTH_ATTEMPT)) ||
+    BERTH_ATTEMPT=$((BASH_REMATCH[1] + 1))
+done
+[[ ! -e $berth_job/cancelled && ! -e $berth_job/result ]] || berth_give_up STOPPED cancelled
+((BERTH_ATTEMPT <= berth_attempts)) || berth_give_up STOPPED restarted
+berth_flag=$berth_job/.output
+berth_raise_flag "$berth_flag" || berth_leave_unrecorded
+umask "$berth_umask"
+: >>"$berth_out" && : >>"$berth_err" || berth_give_up FAILED logs
 umask 077
 
-cause=none pid='' input=/dev/null kills_before=$(memory_kills)
-check_at='' warn_at='' early_at='' stop_at='' kill_at='' terminated='' got_term='' warners=()
-report=$job/.signals-$BERTH_ATTEMPT
-export BERTH_REASON_FILE=$job/.reason-$BERTH_ATTEMPT
-[[ ! -e $inputs/stdin ]] || input=$inputs/stdin
+berth_cause=none berth_pid='' berth_input=/dev/null berth_terminated='' berth_got_term='' berth_warners=()
+berth_check_at='' berth_warn_at='' berth_early_at='' berth_stop_at='' berth_kill_at=''
+berth_report=$berth_job/.signals-$BERTH_ATTEMPT
+export BERTH_REASON_FILE=$berth_job/.reason-$BERTH_ATTEMPT
+# The report gets its space while there is some.
+((berth_attempts == 1)) || echo >"$berth_report" || berth_leave_unrecorded
+[[ ! -e $berth_inputs/stdin ]] || berth_input=$berth_inputs/stdin
+berth_count_kills
+berth_kills_before=$berth_kills
 
-((berth_attempts == 1)) || trap on_warning "$berth_signal"
-trap on_term TERM
-trap on_alarm ALRM
-insist clock
-insist measure
-mark "attempt-$BERTH_ATTEMPT" "$now $berth_scheduler_id $sizes $HOSTNAME"
+((berth_attempts == 1)) || trap berth_on_warning "$berth_signal"
+trap berth_on_term TERM
+trap berth_on_alarm ALRM
+berth_insist berth_read_time
+berth_insist berth_measure
+berth_mark "attempt-$BERTH_ATTEMPT" "$berth_now $berth_scheduler_id $berth_sizes $HOSTNAME" ||
+  berth_leave_unrecorded
 
+berth_become_command() {
+  [[ $berth_cause == none ]] || exit 143
+  umask "$berth_umask"
+  # A scheduler may start jobs with INT or PIPE ignored, and bash cannot undo that itself.
+  # shellcheck disable=SC2016
+  if env --default-signal true 2>/dev/null; then
+    set -- "$(type -P env)" --default-signal
+  elif type -P perl >/dev/null; then
+    export PERL_BADLANG=0
+    set -- "$(type -P perl)" -e '$SIG{$_} = "DEFAULT" for qw(HUP INT QUIT PIPE); exec @ARGV'
+  fi
+  # shellcheck disable=SC1091
+  [[ ! -e $berth_inputs/secrets ]] || . "$berth_inputs/secrets"
+  exec "$@" "$BASH" "${berth_script[@]}"
+}
+
+berth_open_streams "$berth_out" "$berth_err" "$berth_flag"
 # The command gets a process group of its own, so that a signal reaches all of it.
 set -m
-(
-  [[ $cause == none ]] || exit 143
-  umask "$umask_before"
-  # shellcheck disable=SC1091
-  [[ ! -e $inputs/secrets ]] || . "$inputs/secrets"
-  # A scheduler may start jobs with INT or PIPE ignored, and bash cannot undo that itself.
-  ! env --default-signal true 2>/dev/null || exec env --default-signal bash "${script[@]}"
-  # shellcheck disable=SC2016
-  ! type -P perl >/dev/null || PERL_BADLANG=0 exec perl -e '$SIG{$_} = "DEFAULT" for qw(HUP INT QUIT PIPE); exec @ARGV' bash "${script[@]}"
-  exec bash "${script[@]}"
-) <"$input" >>"$out" 2>>"$err" &
-pid=$!
+berth_become_command <"$berth_input" >&6 2>&7 6>&- 7>&- &
+berth_pid=$!
 set +m
-start_timers
+exec 6>&- 7>&-
+berth_start_timers
 
-while kill -0 "$pid"; do wait "$pid"; done 2>/dev/null
+while kill -0 "$berth_pid"; do wait "$berth_pid"; done 2>/dev/null
 # Bash loses the status of a child that ends as a signal comes, and would then wait for the alarms.
-if [[ $cause != none && $'\n'$(jobs -rp)$'\n' == *$'\n'"$pid"$'\n'* ]]; then
-  code=143
+if [[ $berth_cause != none && $'\n'$(jobs -rp)$'\n' == *$'\n'"$berth_pid"$'\n'* ]]; then
+  berth_exit=143
 else
-  wait "$pid" 2>/dev/null
-  code=$?
+  wait "$berth_pid" 2>/dev/null
+  berth_exit=$?
 fi
-[[ $cause != none ]] || check_at='' warn_at='' stop_at=''
+[[ $berth_cause != none ]] || berth_check_at='' berth_warn_at='' berth_stop_at=''
 # A scheduler that stops a job signals all of its processes, and may have reached the command first.
-[[ $cause != none ]] || ((code != 137 && code != 143)) || sleep 1
-if [[ $cause == none ]] && declare -F berth_was_preempted >/dev/null &&
-  berth_was_preempted "${script[0]}" "$out" "$err"; then
-  cause=warned terminated=yes
+[[ $berth_cause != none ]] || ((berth_exit != 137 && berth_exit != 143)) || sleep 1
+berth_await_streams
+if [[ $berth_cause == none ]] && declare -F berth_was_preempted >/dev/null &&
+  berth_was_preempted "${berth_script[0]}" "$berth_out" "$berth_err"; then
+  berth_cause=warned berth_terminated=yes
 fi
-# The rest of the command may still be writing a checkpoint, or the last of its output.
-for ((naps = 0; naps < 5 || naps < berth_grace * 5; naps++)); do
-  signal 0 || berth_keep_alive "${warners[@]}" || break
-  [[ $cause != none || $naps -lt 5 ]] || break
+# The rest of the command may still be writing a checkpoint.
+for ((berth_naps = 0; berth_naps < 5 || berth_naps < berth_grace * 5; berth_naps++)); do
+  berth_signal_group 0 || berth_keep_alive "${berth_warners[@]}" || break
+  [[ $berth_cause != none || $berth_naps -lt 5 ]] || break
   sleep 0.2
 done
-signal KILL
+berth_signal_group KILL
 # A signal from here on must not overwrite the record, nor end the commands that write it.
 trap '' TERM ALRM ${berth_signal:+"$berth_signal"}
-for helper in $(jobs -rp); do disown "$helper"; kill -KILL -- "-$helper"; done 2>/dev/null
-[[ $cause != none || $(memory_kills) == "$kills_before" ]] || cause=memory
-[[ $cause == none || $cause == memory || ! -e $job/cancelled ]] || cause=cancelled
+for berth_helper in $(jobs -rp); do disown "$berth_helper"; kill -KILL -- "-$berth_helper"; done 2>/dev/null
+# A daemon may hold the streams for good, and a slow disk only until the logs have stopped growing.
+for ((berth_naps = 0; berth_naps < 10; berth_naps++)); do
+  berth_is_copying && berth_measure && berth_sizes_before=$berth_sizes && sleep 0.2 || break
+  berth_measure && [[ $berth_sizes != "$berth_sizes_before" ]] || break
+done 2>/dev/null
 
-resumable=$((berth_attempts > 1))
-[[ $cause != cancelled ]] || resumable=0
-case $cause:$code:$resumable in
-  none:0:* | memory:0:*) state=SUCCEEDED ;;
-  none:* | memory:*) state=FAILED ;;
-  *:0:1) has_finished && state=SUCCEEDED || state=STOPPED ;;
-  *) state=STOPPED ;;
-esac
-clock
-measure 2>/dev/null || sizes='0 0'
-# The file shows that the warning did not disturb the command.
-[[ $state != SUCCEEDED || $cause == memory || ! -e $inputs/finished-when ]] || cause=none
-ending="$state $now $code $cause $sizes"
-! was_unhandled || ending+=$'\nunhandled'
-[[ $state != FAILED || ! -s $BERTH_REASON_FILE ]] || mark note "$(<"$BERTH_REASON_FILE")"
-# A client may delete the folder as soon as it sees "done", so nothing is written after that.
-finish() {
-  [[ $cause:$code != none:0 && ${berth_points+set} || ! -e $inputs/secrets ]] || rm -f "$inputs/secrets"
-  mark 'done' "$ending"
-}
-if [[ $state == STOPPED ]] && ((resumable && BERTH_ATTEMPT < berth_attempts)); then
-  mark "attempt-$BERTH_ATTEMPT.exit" "$ending"
-  # After TERM the scheduler may still requeue the job by itself, so the folder stays open.
-  berth_requeue "$cause" || [[ $cause == terminated ]] || finish
-else
-  finish
+# Where the cgroup is shared, the process that was killed may be somebody else's.
+berth_count_kills
+if [[ $berth_cause == none && $berth_kills != "$berth_kills_before" ]]; then
+  [[ -z $berth_cgroup_is_own && $berth_exit != 137 ]] || berth_cause=memory
 fi
-[[ $state != STOPPED ]] || ((code != 0)) || code=143
-exit "$code"
+[[ $berth_cause == none || $berth_cause == memory || ! -e $berth_job/cancelled ]] || berth_cause=cancelled
+
+berth_resumable=$((berth_attempts > 1))
+[[ $berth_cause != cancelled ]] || berth_resumable=0
+case $berth_cause:$berth_exit:$berth_resumable in
+  none:0:* | memory:0:*) berth_state=SUCCEEDED ;;
+  none:* | memory:*) berth_state=FAILED ;;
+  *:0:1) berth_has_finished && berth_state=SUCCEEDED || berth_state=STOPPED ;;
+  *) berth_state=STOPPED ;;
+esac
+berth_read_time
+berth_measure 2>/dev/null || { berth_sizes='0 0' && berth_lower_flag "$berth_flag"; }
+# The file shows that the warning did not disturb the command.
+[[ $berth_state != SUCCEEDED || $berth_cause == memory || ! -e $berth_inputs/finished-when ]] || berth_cause=none
+berth_ending="$berth_state $berth_now $berth_exit $berth_cause $berth_sizes"
+! berth_was_unhandled || berth_ending+=$'\nunhandled'
+berth_is_whole "$berth_flag" || berth_ending+=$'\nlost'
+[[ $berth_state != FAILED || ! -s $BERTH_REASON_FILE ]] || berth_mark note "$(<"$BERTH_REASON_FILE")"
+
+# A client may delete the folder as soon as it sees "done", so nothing is written after that.
+# Argument: the file to write it over.
+berth_finish() {
+  [[ $berth_cause:$berth_exit != none:0 && ${berth_points+set} || ! -e $berth_inputs/secrets ]] ||
+    rm -f "$berth_inputs/secrets"
+  berth_mark 'done' "$berth_ending" "$1"
+}
+if [[ $berth_state == STOPPED ]] && ((berth_resumable && BERTH_ATTEMPT < berth_attempts)); then
+  berth_mark "attempt-$BERTH_ATTEMPT.exit" "$berth_ending" "$berth_flag"
+  # After TERM the scheduler may still requeue the job by itself, so the folder stays open.
+  berth_requeue "$berth_cause" || [[ $berth_cause == terminated ]] || berth_finish ''
+else
+  berth_finish "$berth_flag"
+fi
+[[ $berth_state != STOPPED ]] || ((berth_exit != 0)) || berth_exit=143
+exit "$berth_exit"

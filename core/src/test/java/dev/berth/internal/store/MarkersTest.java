@@ -46,6 +46,7 @@ class MarkersTest {
             25,
             3,
             Duration.ofSeconds(63),
+            false,
             false);
     assertEquals(
         new Markers.Start(

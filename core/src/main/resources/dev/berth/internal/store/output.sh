@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# Carries a command's output to its files through pipes. Were the files its streams, a program that
+# opens /dev/stderr would empty one, and nobody would learn of a write that failed.
+# A flag file says whether all was stored. It is written beforehand, since a full disk takes no new file.
+
+berth_raise_flag() { echo whole >"$1" && berth_is_whole "$1"; }
+
+berth_is_whole() {
+  local word
+  read -r word <"$1" && [[ $word == whole ]]
+} 2>/dev/null
+
+# The file keeps its block if it can, for the wrapper's last marker.
+berth_lower_flag() {
+  echo lost 1<>"$1"
+  ! berth_is_whole "$1" || : >"$1"
+}
+
+# Appends standard input to the file $1, whose flag is $2. What cannot be written is dropped, so
+# that the command goes on. A stream that stays empty costs no further process.
+berth_copy() {
+  local LC_ALL=C first gap=''
+  # A scheduler may signal every process of a job, and the command's last lines come after that.
+  trap '' HUP INT QUIT TERM USR1 USR2 ALRM XCPU XFSZ
+  exec >>"$1" 2>/dev/null 3>&- 5<&- 6>&- 7>&- || { berth_lower_flag "$2" && exec cat >/dev/null; }
+  while IFS= read -r -d '' -n 1 first; do
+    {
+      printf %s "$gap"
+      if [[ -n $first ]]; then printf %s "$first"; else printf '\0'; fi
+    } && gap= || gap=failed
+    cat && [[ -z $gap ]] && break
+    berth_lower_flag "$2"
+    gap=$'\n[Berth could not store some output here]\n'
+  done
+}
+
+# Opens descriptors 6 and 7 for the command. Arguments: the two files, and the flag.
+berth_open_streams() {
+  exec 6> >(berth_copy "$1" "$3")
+  berth_copiers=("$!")
+  exec 7> >(berth_copy "$2" "$3")
+  berth_copiers+=("$!")
+}
+
+berth_is_copying() { kill -0 "${berth_copiers[0]}" || kill -0 "${berth_copiers[1]}"; } 2>/dev/null
+
+# Gives a child such as tee two seconds for its last lines. Fails if the streams are still open
+# then, as a daemon keeps them.
+berth_await_streams() {
+  local nap
+  for nap in 0.001 0.002 0.007 0.02 0.02 0.05 0.1 0.1 0.2 0.2 0.3 0.5 0.5; do
+    berth_is_copying || return 0
+    sleep "$nap"
+  done
+  ! berth_is_copying
+}
