@@ -12,32 +12,37 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /** Compares what the client was told with what the jobs themselves recorded on the cluster. */
 final class Audit {
   private final Path ledger;
+  private final String runDirectories;
+  private final Set<String> pruned;
   private final Map<String, String> remote = new HashMap<>();
-  private final Map<JobState, Integer> endings = new TreeMap<>();
-  private int resumed;
+  private final Map<String, Integer> endings = new TreeMap<>();
 
-  Audit(SchedulerFixture fixture, Path ledger) {
+  Audit(SchedulerFixture fixture, String scheduler, Path ledger, Set<String> pruned) {
     this.ledger = ledger;
-    String[] fields =
-        fixture
-            .exec(
-                "for f in runs/* .berth/runs/key-*/stdout; do printf '%s\\0' \"$f\"; cat \"$f\"; printf '\\0'; done")
-            .split("\0", -1);
+    this.pruned = pruned;
+    this.runDirectories = "/small/" + scheduler + "/runs/";
+    String dump =
+        "for f in runs/* %skey-*/stdout; do printf '%%s\\0' \"$f\"; cat \"$f\"; printf '\\0'; done";
+    String[] fields = fixture.exec(dump.formatted(runDirectories)).split("\0", -1);
     for (int i = 0; i + 1 < fields.length; i += 2) {
       remote.put(fields[i], fields[i + 1]);
     }
   }
 
-  void checkJob(int number, Role role, boolean anyPreemption) throws IOException {
+  static boolean blamesAFullDisk(String message) {
+    return message.matches("(?s).*(No space left|\\bfull\\b).*");
+  }
+
+  void checkJob(int number, Role role) throws IOException {
     String told = Files.readString(ledger.resolve(number + ".result"));
-    String[] words = told.split(" ", 5);
+    String[] words = told.split(" ", 6);
+    String folder = runDirectories + words[0];
     JobState state = JobState.valueOf(words[1]);
     int attempts = Integer.parseInt(words[3]);
     List<String> runs = remote.getOrDefault("runs/" + number, "").lines().toList();
@@ -48,8 +53,16 @@ final class Audit {
         runs.stream().allMatch(run -> Integer.parseInt(run.split(" ", -1)[1]) <= attempts), story);
     assertTrue(attempts <= 1 || role == Role.RESUMES, story);
     List<String> ends = runs.stream().filter(run -> run.startsWith("end")).toList();
+    String ending = state.name();
     if (state == JobState.PREEMPTED) {
-      assertTrue(anyPreemption && role != Role.RESUMES, story);
+      assertTrue(role != Role.RESUMES, story);
+    } else if (state == JobState.FAILED && words[5].contains("has been removed")) {
+      assertTrue(wasPurged(folder + "/stdin") || wasPurged(folder + "/secrets"), story);
+      assertFalse(runs.contains("start " + attempts), story);
+      ending = "input purged";
+    } else if (state == JobState.FAILED && words[5].contains("did not start")) {
+      assertTrue(blamesAFullDisk(words[5]) && ends.isEmpty(), story);
+      ending = "no space to start";
     } else if (role == Role.IS_CANCELLED) {
       assertEquals(List.of(JobState.CANCELLED, List.of()), List.of(state, ends), story);
     } else {
@@ -59,16 +72,37 @@ final class Audit {
     }
 
     String log = Files.readString(ledger.resolve(number + ".log"));
-    assertEquals(remote.getOrDefault(".berth/runs/" + words[0] + "/stdout", ""), log, story);
-    assertTrue(ends.isEmpty() || log.endsWith(wholeOutput(number)), story + log);
-    endings.merge(state, 1, Integer::sum);
-    resumed += attempts > 1 ? 1 : 0;
+    if (!pruned.contains(words[0])) {
+      assertEquals(remote.getOrDefault(folder + "/stdout", ""), log, story);
+    }
+    if (words[4].equals("whole")) {
+      checkOutput(number, log, runs.size() - ends.size(), !ends.isEmpty(), story + "\n" + log);
+    } else {
+      endings.merge("with output named as missing", 1, Integer::sum);
+    }
+    endings.merge(ending, 1, Integer::sum);
+    endings.merge("resumed", attempts > 1 ? 1 : 0, Integer::sum);
   }
 
-  private static String wholeOutput(int number) {
-    return IntStream.rangeClosed(1, Role.LINES)
-        .mapToObj(line -> "job " + number + " line " + line + " é\n")
-        .collect(Collectors.joining());
+  private boolean wasPurged(String file) {
+    return remote.getOrDefault("runs/purged", "").lines().anyMatch(file::equals);
+  }
+
+  /** Output that Berth calls whole has the job's lines in order, from the first, for each start. */
+  private void checkOutput(int number, String log, int starts, boolean ended, String story)
+      throws IOException {
+    String whole = Role.wholeOutput(number);
+    assertEquals(log, Files.readString(ledger.resolve(number + ".stdout")), story);
+    List<String> printings = List.of(log.split("(?=job \\d+ line 1 )", -1));
+    assertTrue(printings.size() <= Math.max(1, starts), story);
+    assertTrue(printings.stream().allMatch(whole::startsWith), story);
+    if (ended) {
+      assertTrue(log.endsWith(whole), story);
+      String errors = Files.readString(ledger.resolve(number + ".stderr"));
+      assertTrue(
+          errors.contains("job " + number + " warns\njob " + number + " warns again\n"),
+          story + errors);
+    }
   }
 
   /** Checks that no command in an allocation ran twice, and that each one that was answered ran. */
@@ -84,6 +118,6 @@ final class Audit {
 
   @Override
   public String toString() {
-    return endings + ", " + resumed + " resumed";
+    return endings.toString();
   }
 }

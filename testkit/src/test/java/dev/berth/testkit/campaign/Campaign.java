@@ -3,14 +3,20 @@ package dev.berth.testkit.campaign;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.berth.Cluster;
+import dev.berth.Profile;
 import dev.berth.testkit.Faults;
 import dev.berth.testkit.FaultyLink;
 import dev.berth.testkit.contract.LoginFixture;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -29,8 +35,28 @@ final class Campaign implements AutoCloseable {
     CONTROLLER_STOPPED,
     CONTROLLER_RESTARTED,
     PREEMPTION,
-    CLIENT_KILLED
+    CLIENT_KILLED,
+    CLIENT_STOPPED,
+    WORK_DIRECTORY_FULL,
+    PARTIAL_PURGE,
+    SECOND_CLIENT_PRUNES
   }
+
+  private static final Duration CLIENT_STOP = Duration.ofSeconds(Long.getLong("campaign.stop", 15));
+  private static final String FILL =
+      "for n in {1..20}; do cat /dev/zero >>/small/filling 2>/dev/null; sleep 0.2; done; rm /small/filling";
+
+  /** Takes one kind of file from some of the jobs that have not ended, and notes which. */
+  private static final String PURGE =
+      """
+      for n in {1..150}; do
+        for file in /small/%1$s/runs/key-{[0-2]*/stdin,[3-5]*/secrets,[6-8]*/stderr}; do
+          [[ ! -e $file || -e ${file%%/*}/done ]] || { echo "$file" >>runs/purged; rm -f "$file"; }
+        done
+        sleep 0.02
+      done
+      rm -f /small/%1$s/events
+      """;
 
   /**
    * One scheduler's part.
@@ -44,6 +70,7 @@ final class Campaign implements AutoCloseable {
   private final Path ledger;
   private final long seed;
   private final int jobs;
+  private final Set<String> pruned = new HashSet<>();
   private Process client;
   private long clientsStarted;
   private int waves;
@@ -70,7 +97,9 @@ final class Campaign implements AutoCloseable {
           campaign.awaitLogin();
           campaign.releaseWave();
         }
-        Thread.sleep(random.nextInt(3000));
+        // These two are to meet jobs that are being submitted or wait, too.
+        boolean early = fault == Fault.PARTIAL_PURGE || fault == Fault.WORK_DIRECTORY_FULL;
+        Thread.sleep(random.nextInt(early ? 700 : 3000));
         List<Campaign> live = campaigns.stream().filter(Campaign::goesOn).toList();
         if (live.isEmpty()) {
           return struck;
@@ -108,7 +137,45 @@ final class Campaign implements AutoCloseable {
           one.startClient();
         }
       }
+      case CLIENT_STOPPED -> {
+        signalClients(live, "STOP");
+        Thread.sleep(CLIENT_STOP.toMillis());
+        signalClients(live, "CONT");
+      }
+      case WORK_DIRECTORY_FULL -> live.get(0).target.fixture.exec(FILL);
+      case PARTIAL_PURGE ->
+          live.parallelStream()
+              .forEach(one -> one.target.fixture.exec(PURGE.formatted(one.target.scheduler)));
+      case SECOND_CLIENT_PRUNES -> live.parallelStream().forEach(Campaign::prune);
     }
+  }
+
+  private static void signalClients(List<Campaign> live, String signal) throws Exception {
+    for (Campaign one : live) {
+      new ProcessBuilder("bash", "-c", "kill -" + signal + " " + one.client.pid()).start().waitFor();
+    }
+  }
+
+  /** Prunes the runs whose endings the first client has seen. Live ones may be older than those. */
+  private void prune() {
+    Instant seenUntil = Instant.now().minusSeconds(10);
+    String listing = "cd /small/%s/runs && ls -d key-*/{done,result} 2>/dev/null | cut -d/ -f1";
+    List<String> ended = target.fixture.exec(listing.formatted(target.scheduler)).lines().toList();
+    await().atMost(Duration.ofMinutes(5)).until(() -> !goesOn() || seenIds().containsAll(ended));
+    Profile profile = Client.profile(target.fixture.login().sshConfig(), target.scheduler);
+    try (Cluster second = Cluster.connect(profile)) {
+      pruned.addAll(second.prune(Duration.between(seenUntil, Instant.now())));
+    }
+  }
+
+  private Set<String> seenIds() throws IOException {
+    Set<String> ids = new HashSet<>();
+    try (DirectoryStream<Path> results = Files.newDirectoryStream(ledger, "*.result")) {
+      for (Path result : results) {
+        ids.add(Files.readString(result).split(" ", 2)[0]);
+      }
+    }
+    return ids;
   }
 
   private FaultyLink link() {
@@ -167,22 +234,23 @@ final class Campaign implements AutoCloseable {
   }
 
   /** Checks every job and that nothing is left in the queue, and returns a summary. */
-  String audit(boolean anyPreemption) throws IOException {
+  String audit() throws IOException {
     await()
         .atMost(Duration.ofMinutes(3))
         .pollInterval(Duration.ofSeconds(1))
         .untilAsserted(() -> assertEquals(List.of(), target.fixture.queuedNames()));
-    Audit audit = new Audit(target.fixture, ledger);
+    Audit audit = new Audit(target.fixture, target.scheduler, ledger, pruned);
     for (int job = 0; job < jobs; job++) {
-      audit.checkJob(job, Role.of(seed, job), anyPreemption);
+      audit.checkJob(job, Role.of(seed, job));
     }
-    return "%s: %d jobs %s, %d commands in allocations, %d clients"
-        .formatted(target.scheduler, jobs, audit, audit.checkCommands(), clientsStarted);
+    return "%s: %d jobs %s, %d commands in allocations, %d clients, %d runs pruned"
+        .formatted(target.scheduler, jobs, audit, audit.checkCommands(), clientsStarted, pruned.size());
   }
 
   @Override
   public void close() throws InterruptedException {
     client.destroyForcibly().waitFor(10, TimeUnit.SECONDS);
+    target.fixture.exec("rm -rf /small/filling /small/" + target.scheduler);
     target.fixture.close();
   }
 }

@@ -28,7 +28,7 @@ class CampaignTest {
   @Test
   @Disruptive
   @Timeout(value = 1, unit = TimeUnit.HOURS)
-  void noFaultLosesOrDoublesAJob(TestCluster containers, @TempDir Path folder) throws Exception {
+  void noFaultLosesOrDoublesAJobOrItsOutput(TestCluster containers, @TempDir Path folder) throws Exception {
     Target onSlurm =
         new Target(
             "slurm",
@@ -46,13 +46,12 @@ class CampaignTest {
       Map<Fault, Integer> struck =
           Campaign.strike(List.of(slurm, condor), containers.faults(), SEED);
 
-      boolean anyPreemption = struck.containsKey(Fault.PREEMPTION);
       System.out.println(
           String.join(
               "\n",
               "Seed " + SEED + ": " + struck,
-              slurm.audit(anyPreemption),
-              condor.audit(anyPreemption)));
+              slurm.audit(),
+              condor.audit()));
       assertEquals(Set.of(Fault.values()), struck.keySet());
     }
   }

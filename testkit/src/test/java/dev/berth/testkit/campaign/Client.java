@@ -6,10 +6,12 @@ import static java.nio.file.StandardOpenOption.CREATE;
 
 import dev.berth.Allocation;
 import dev.berth.Cluster;
+import dev.berth.ClusterException;
 import dev.berth.Job;
 import dev.berth.JobException;
 import dev.berth.JobResult;
 import dev.berth.Profile;
+import dev.berth.Result;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -27,20 +29,26 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * A user's program, which may be killed at any moment and then carries on from its own files. It
- * retries nothing: an error that reaches it fails the campaign.
+ * tries again only when told of a full disk: any other error that reaches it fails the campaign.
  */
 record Client(Cluster cluster, Path ledger, long seed) {
   private static final int WORKERS = 16;
   private static final int COMMANDS_PER_ALLOCATION = 40;
+  private static final String COMMAND =
+      "echo first >&2; sleep 0.5; exec > >(tee -a runs/commands /dev/stderr); echo %s";
+
+  static Profile profile(Path sshConfig, String scheduler) {
+    return Profile.ssh("cluster")
+        .sshConfig(sshConfig)
+        .scheduler(scheduler)
+        .workDir("/small/" + scheduler)
+        .idleTimeout(Duration.ofSeconds(20))
+        .with("queryInterval", "10s");
+  }
 
   /** Takes an ssh_config, the scheduler, the ledger's folder, the seed and the number of jobs. */
   public static void main(String[] args) {
-    Profile profile =
-        Profile.ssh("cluster")
-            .sshConfig(Path.of(args[0]))
-            .scheduler(args[1])
-            .idleTimeout(Duration.ofSeconds(20))
-            .with("queryInterval", "10s");
+    Profile profile = profile(Path.of(args[0]), args[1]);
     try {
       new Client(Cluster.connect(profile), Path.of(args[2]), Long.parseLong(args[3]))
           .work(Integer.parseInt(args[4]));
@@ -88,13 +96,13 @@ record Client(Cluster cluster, Path ledger, long seed) {
     }
   }
 
-  private void see(int number) throws IOException {
+  private void see(int number) throws Exception {
     Path outcome = ledger.resolve(number + ".result");
     if (Files.exists(outcome)) {
       return;
     }
     Role role = Role.of(seed, number);
-    Job job = cluster.submit(role.spec(number));
+    Job job = onceThereIsSpace(() -> cluster.submit(role.spec(number)));
     if (role == Role.IS_CANCELLED) {
       job.cancel();
     }
@@ -111,23 +119,39 @@ record Client(Cluster cluster, Path ledger, long seed) {
             result.state().name(),
             "" + result.exitCode().orElse(-1),
             "" + result.attempts().size(),
+            result.truncated() ? "incomplete" : "whole",
             result.reason());
+    Files.writeString(ledger.resolve(number + ".stdout"), result.stdout());
+    Files.writeString(ledger.resolve(number + ".stderr"), result.stderr());
     Files.move(
         Files.writeString(ledger.resolve(number + ".draft"), text),
         outcome,
         StandardCopyOption.ATOMIC_MOVE);
   }
 
-  private boolean useAllocations() throws IOException {
+  private static <T> T onceThereIsSpace(Callable<T> call) throws Exception {
+    for (int tries = 1; ; tries++) {
+      try {
+        return call.call();
+      } catch (ClusterException e) {
+        if (tries == 60 || !Audit.blamesAFullDisk(e.getMessage())) {
+          throw e;
+        }
+        Thread.sleep(1000);
+      }
+    }
+  }
+
+  private boolean useAllocations() throws Exception {
     while (true) {
-      try (Allocation node = cluster.allocate(cpu(1))) {
+      try (Allocation node = onceThereIsSpace(() -> cluster.allocate(cpu(1)))) {
         for (int i = 0; i < COMMANDS_PER_ALLOCATION; i++) {
           String token = UUID.randomUUID().toString();
-          String heard =
-              node.run("echo " + token + " | tee -a runs/commands; sleep 0.5").orThrow().stdout();
+          Result result = node.run(COMMAND.formatted(token)).orThrow();
+          String heard = result.stdout();
           Files.writeString(
               ledger.resolve("commands"),
-              heard.equals(token + "\n") ? heard : "wrong\n",
+              heard.equals(token + "\n") && result.stderr().equals("first\n" + heard) ? heard : "wrong\n",
               CREATE,
               APPEND);
         }

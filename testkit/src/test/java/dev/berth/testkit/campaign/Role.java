@@ -4,7 +4,11 @@ import static dev.berth.Berth.cpu;
 
 import dev.berth.Command;
 import dev.berth.JobSpec;
+import dev.berth.spi.Script;
+import java.util.List;
 import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** What one of a campaign's jobs is meant to do. */
 enum Role {
@@ -16,24 +20,19 @@ enum Role {
   static final int FAILURE = 7;
   static final int LINES = 8;
 
-  // A job records its own starts and ends, so that Berth's word can be checked against them.
-  private static final String SCRIPT =
-      """
-      echo "start $BERTH_ATTEMPT" >>"runs/$1"
-      for ((line = 1; line <= $2; line++)); do
-        echo "job $1 line $line é"
-        sleep 0.4
-      done
-      sleep "$3" || exit
-      trap '' TERM USR2
-      echo "end $BERTH_ATTEMPT" >>"runs/$1"
-      exit "$4"
-      """;
+  private static final String SCRIPT = Script.read(Role.class.getResourceAsStream("job.sh")).text();
+  private static final List<String> WAYS_TO_PRINT = List.of("PLAIN", "REOPENS", "FORKS", "STEP");
 
   static Role of(long seed, int job) {
     Random random = new Random(new Random(seed).nextLong() * (job + 1));
     int draw = random.nextInt(10);
     return draw < 3 ? SUCCEEDS : draw < 5 ? FAILS : draw < 9 ? RESUMES : IS_CANCELLED;
+  }
+
+  static String wholeOutput(int job) {
+    return IntStream.rangeClosed(1, LINES)
+        .mapToObj(line -> "job " + job + " line " + line + " é!\n")
+        .collect(Collectors.joining());
   }
 
   JobSpec spec(int job) {
@@ -46,8 +45,9 @@ enum Role {
             "job",
             "" + job,
             "" + LINES,
+            WAYS_TO_PRINT.get(job % WAYS_TO_PRINT.size()),
             linger,
-            "" + (this == FAILS ? FAILURE : 0));
+            "" + (this == FAILS ? FAILURE : 0)).stdin("é\n").secretEnv("SECRET", "!");
     JobSpec spec = JobSpec.of(cpu(1).time("1h"), command).name("job" + job).key("job-" + job);
     return this == RESUMES ? spec.resumable(50) : spec;
   }
