@@ -85,8 +85,9 @@ public abstract class Contract {
 
   /** Returns bash that waits for {@link #open}. It gives up after ten minutes. */
   protected final String gate(String name) {
-    return "until [ -e %s ] || [ $SECONDS -gt 600 ]; do sleep 0.5 & wait $!; done"
-        .formatted(file(name));
+    // The pattern lists the folder, which makes NFS forget that the file was missing.
+    return "until : %s*; [ -e %s ] || [ $SECONDS -gt 600 ]; do sleep 0.5 & wait $!; done"
+        .formatted(file(""), file(name));
   }
 
   /** Lets the commands that wait at a {@link #gate} go on. */
