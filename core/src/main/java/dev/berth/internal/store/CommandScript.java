@@ -18,6 +18,7 @@ import java.util.regex.Pattern;
 /** Writes the bash that becomes a command. Without an environment, it forks nothing. */
 public final class CommandScript {
   private static final String VARIABLES = Scripts.code("store/variables.sh");
+  private static final String REFRESH = Scripts.code("store/refresh.sh");
   private static final String THREADS = Scripts.code("store/threads.sh");
   private static final String CACHES = Scripts.code("store/caches.sh");
   private static final Pattern PATH =
@@ -110,7 +111,7 @@ public final class CommandScript {
   private static String changeDirectory(String directory) {
     String complaint =
         "berth: cannot run in " + directory + ". Create that folder, or name another directory.";
-    return "cd -- %s || { echo %s >&2; exit 1; }\n"
+    return REFRESH + "berth_refresh %1$s\ncd -- %1$s || { echo %2$s >&2; exit 1; }\n"
         .formatted(Sh.quote(directory), Sh.quote(complaint));
   }
 

@@ -2,6 +2,8 @@
 # Holds an allocation: starts commands as its own children, on orders from a FIFO on its node, and
 # leaves after $berth_idle seconds without work.
 # The lines above set $berth_run, $berth_idle, $berth_idle_text and $berth_tick.
+. ../store/refresh.sh # included
+
 unset BERTH_ATTEMPT BERTH_REASON_FILE
 
 berth_mark() {
@@ -31,7 +33,8 @@ berth_is_in_use() {
   done
   berth_busy=$alive
   [[ $berth_busy == ' ' ]] || return 0
-  [[ ! -s $berth_run/attended ]] || { : >"$berth_run/attended" && return 0; }
+  berth_refresh "$berth_run"
+  ! read -r _ <"$berth_run/attended" || { : >"$berth_run/attended" && return 0; }
   # Times may be in whole seconds, so a tie counts as use.
   for file in "$berth_spool/active" "$berth_spool"/service-*.out; do
     [[ ! -e $file || $berth_spool/looked -nt $file ]] || return 0

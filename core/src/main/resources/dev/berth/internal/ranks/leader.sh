@@ -5,6 +5,7 @@
 # threads.sh; the names of the command's own variables; "input" if the ranks get standard input;
 # the folder to run in; then the program and its own.
 . ../store/processes.sh # included
+. ../store/refresh.sh # included
 . ./node.sh # included
 
 berth_fail() {

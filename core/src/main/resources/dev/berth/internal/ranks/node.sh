@@ -149,6 +149,7 @@ berth_run_node() {
   berth_node=${BERTH_NODE_RANK:-0} berth_count=1 berth_started=0
   [[ $berth_each != gpu ]] || berth_count=${BERTH_GPUS:-0}
   ((berth_count > 0)) || berth_fail "onEachGpu() found no GPU on $HOSTNAME. Ask for some with gpu(n)."
+  berth_refresh "$berth_directory"
   cd -- "$berth_directory" ||
     berth_fail "cannot run in $berth_directory on $HOSTNAME. Use a folder that the nodes share."
   berth_make_folder

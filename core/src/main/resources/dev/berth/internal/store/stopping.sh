@@ -47,7 +47,7 @@ berth_on_warning() {
 
 berth_on_term() {
   [[ $berth_cause == limit ]] || berth_cause=terminated
-  [[ ! -e $berth_job/cancelled ]] || berth_cause=cancelled
+  ! berth_is_file "$berth_job/cancelled" || berth_cause=cancelled
   berth_got_term=yes
   if ((berth_attempts == 1)) || [[ $berth_cause == cancelled ]]; then
     berth_signal_group TERM
@@ -71,7 +71,7 @@ berth_has_finished() {
   local goal
   if [[ -e $berth_inputs/finished-when ]]; then
     IFS= read -r -d '' goal <"$berth_inputs/finished-when"
-    [[ -e $goal ]]
+    berth_refresh "${goal%/*}" && [[ -e $goal ]]
   else
     [[ -z $berth_terminated ]] && ! berth_reported ' indirect$' &&
       { [[ -z $berth_got_term ]] || berth_was_handled; }

@@ -2,6 +2,7 @@
 # Runs one attempt of a Berth job and records how it went. The job script sets its first variables.
 # Every name starts with berth_, since the command inherits any that the login exports.
 . ./processes.sh # included
+. ./refresh.sh # included
 . ./output.sh # included
 . ./memory.sh # included
 . ./records.sh # included
@@ -27,6 +28,7 @@ if ! ln -sn "$berth_scheduler_id" "$berth_job/claim" 2>/dev/null; then
   berth_owner=$(readlink "$berth_job/claim") || berth_leave_unrecorded
   [[ $berth_owner == "$berth_scheduler_id" ]] || { echo "Berth: job $berth_owner runs $berth_job." && exit 1; }
 fi
+berth_refresh "$berth_job"
 if [[ -s $berth_job/done ]]; then
   read -r berth_state _ <"$berth_job/done"
   [[ $berth_state == SUCCEEDED ]]
@@ -62,6 +64,11 @@ berth_insist berth_read_time
 berth_insist berth_measure
 berth_mark "attempt-$BERTH_ATTEMPT" "$berth_now $berth_scheduler_id $berth_sizes $HOSTNAME" ||
   berth_leave_unrecorded
+
+# The client names the folders in which it wrote just before it submitted.
+if [[ -e $berth_run/written ]]; then
+  while IFS= read -r -d '' berth_file; do berth_refresh "$berth_file"; done <"$berth_run/written"
+fi
 
 berth_become_command() {
   [[ $berth_cause == none ]] || exit 143
@@ -125,7 +132,8 @@ berth_count_kills
 if [[ $berth_cause == none && $berth_kills != "$berth_kills_before" ]]; then
   [[ -z $berth_cgroup_is_own && $berth_exit != 137 ]] || berth_cause=memory
 fi
-[[ $berth_cause == none || $berth_cause == memory || ! -e $berth_job/cancelled ]] || berth_cause=cancelled
+[[ $berth_cause == none || $berth_cause == memory ]] || ! berth_is_file "$berth_job/cancelled" ||
+  berth_cause=cancelled
 
 berth_resumable=$((berth_attempts > 1))
 [[ $berth_cause != cancelled ]] || berth_resumable=0

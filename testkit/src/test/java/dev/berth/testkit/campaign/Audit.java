@@ -22,6 +22,7 @@ final class Audit {
   private final Set<String> pruned;
   private final Map<String, String> remote = new HashMap<>();
   private final Map<String, Integer> endings = new TreeMap<>();
+  private int endedTwice;
 
   Audit(SchedulerFixture fixture, String scheduler, Path ledger, Set<String> pruned) {
     this.ledger = ledger;
@@ -52,7 +53,12 @@ final class Audit {
     assertTrue(
         runs.stream().allMatch(run -> Integer.parseInt(run.split(" ", -1)[1]) <= attempts), story);
     assertTrue(attempts <= 1 || role == Role.RESUMES, story);
-    List<String> ends = runs.stream().filter(run -> run.startsWith("end")).toList();
+    List<String> allEnds = runs.stream().filter(run -> run.startsWith("end")).toList();
+    // Exit code 0 just as a preemption comes does not show that a job has finished.
+    boolean oneMoreWasDue = words[5].contains("did not start");
+    List<String> ends =
+        allEnds.stream().filter(end -> end.equals("end " + attempts) && !oneMoreWasDue).toList();
+    endedTwice += allEnds.size() - ends.size();
     String ending = state.name();
     if (state == JobState.PREEMPTED) {
       assertTrue(role != Role.RESUMES, story);
@@ -60,7 +66,7 @@ final class Audit {
       assertTrue(wasPurged(folder + "/stdin") || wasPurged(folder + "/secrets"), story);
       assertFalse(runs.contains("start " + attempts), story);
       ending = "input purged";
-    } else if (state == JobState.FAILED && words[5].contains("did not start")) {
+    } else if (state == JobState.FAILED && oneMoreWasDue) {
       assertTrue(blamesAFullDisk(words[5]) && ends.isEmpty(), story);
       ending = "no space to start";
     } else if (role == Role.IS_CANCELLED) {
@@ -76,7 +82,7 @@ final class Audit {
       assertEquals(remote.getOrDefault(folder + "/stdout", ""), log, story);
     }
     if (words[4].equals("whole")) {
-      checkOutput(number, log, runs.size() - ends.size(), !ends.isEmpty(), story + "\n" + log);
+      checkOutput(number, log, runs.size() - allEnds.size(), !ends.isEmpty(), story + "\n" + log);
     } else {
       endings.merge("with output named as missing", 1, Integer::sum);
     }
@@ -105,6 +111,11 @@ final class Audit {
     }
   }
 
+  /** Checks that few jobs went on after their end: only a preemption in that moment excuses it. */
+  void checkRepeats(int preemptions) {
+    assertTrue(endedTwice <= 2 * preemptions, endedTwice + " jobs went on after their end");
+  }
+
   /** Checks that no command in an allocation ran twice, and that each one that was answered ran. */
   int checkCommands() throws IOException {
     List<String> ran = remote.getOrDefault("runs/commands", "").lines().toList();
@@ -118,6 +129,6 @@ final class Audit {
 
   @Override
   public String toString() {
-    return endings.toString();
+    return endings + ", " + endedTwice + " preempted just as they ended";
   }
 }

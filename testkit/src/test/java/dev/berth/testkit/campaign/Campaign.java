@@ -234,7 +234,7 @@ final class Campaign implements AutoCloseable {
   }
 
   /** Checks every job and that nothing is left in the queue, and returns a summary. */
-  String audit() throws IOException {
+  String audit(int preemptions) throws IOException {
     await()
         .atMost(Duration.ofMinutes(3))
         .pollInterval(Duration.ofSeconds(1))
@@ -243,6 +243,7 @@ final class Campaign implements AutoCloseable {
     for (int job = 0; job < jobs; job++) {
       audit.checkJob(job, Role.of(seed, job));
     }
+    audit.checkRepeats(preemptions);
     return "%s: %d jobs %s, %d commands in allocations, %d clients, %d runs pruned"
         .formatted(target.scheduler, jobs, audit, audit.checkCommands(), clientsStarted, pruned.size());
   }

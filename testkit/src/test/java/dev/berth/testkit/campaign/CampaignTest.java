@@ -46,12 +46,13 @@ class CampaignTest {
       Map<Fault, Integer> struck =
           Campaign.strike(List.of(slurm, condor), containers.faults(), SEED);
 
+      int preemptions = struck.getOrDefault(Fault.PREEMPTION, 0);
       System.out.println(
           String.join(
               "\n",
               "Seed " + SEED + ": " + struck,
-              slurm.audit(),
-              condor.audit()));
+              slurm.audit(preemptions),
+              condor.audit(preemptions)));
       assertEquals(Set.of(Fault.values()), struck.keySet());
     }
   }
