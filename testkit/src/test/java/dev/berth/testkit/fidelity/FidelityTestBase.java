@@ -57,6 +57,7 @@ abstract class FidelityTestBase extends Contract {
         Result result = runner.run(REOPENS);
         assertEquals(List.of(out, err), List.of(result.stdout(), result.stderr()));
         assertFalse(result.truncated());
+        assertFalse(result.toString().contains("left a process"));
       }
       Execution binary = node.start("printf '\\0\\377\\0'");
       assertArrayEquals(new byte[] {0, -1, 0}, binary.stdoutLog().open(0).readAllBytes());
