@@ -66,11 +66,26 @@ public interface Cluster extends AutoCloseable {
    */
   Allocation allocation(String id);
 
-  /** Allocates, runs one command, and releases. */
+  /**
+   * Allocates, runs one command, and releases. After an error with an {@link
+   * ClusterException#execution()} the node is kept for the command, until it idles out or this is
+   * closed.
+   */
   default Result run(Resources resources, Command command) {
-    try (Allocation node = allocate(resources)) {
-      return node.run(command);
+    Allocation node = allocate(resources);
+    Result result;
+    try {
+      result = node.run(command);
+    } catch (RuntimeException | Error e) {
+      if (e instanceof ClusterException fault && fault.execution().isPresent()) {
+        throw e;
+      }
+      try (node) {
+        throw e;
+      }
     }
+    node.close();
+    return result;
   }
 
   /** Allocates, runs one bash line, and releases. */

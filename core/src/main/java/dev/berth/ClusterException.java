@@ -1,5 +1,6 @@
 package dev.berth;
 
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,5 +19,14 @@ public class ClusterException extends RuntimeException {
   /** Makes an error with a message for the user and the fault behind it. */
   public ClusterException(String message, @Nullable Throwable cause) {
     super(message, cause);
+  }
+
+  /**
+   * Returns the command that goes on although {@link Runner#run(Command)} or {@link
+   * Runner#start(Command)} failed, as after a long outage. If it had not reached the machine, it
+   * starts when it is next asked about, unless it was killed first; it never runs twice.
+   */
+  public Optional<Execution> execution() {
+    return getCause() instanceof ClusterException cause ? cause.execution() : Optional.empty();
   }
 }

@@ -21,8 +21,10 @@ public interface Runner {
 
   /**
    * Runs a command and waits for it. A non-zero exit is a result, not an exception. Interrupting
-   * the waiting thread kills the command.
+   * the waiting thread kills the command. A fault of the link never does.
    *
+   * @throws ConnectionException if the link stays down for the profile's {@code outageTimeout};
+   *     {@link ClusterException#execution()} then leads back to the command
    * @throws JobException if the allocation ends under the command; the message says why
    */
   Result run(Command command);

@@ -11,6 +11,7 @@ import dev.berth.Result;
 import dev.berth.Tunnel;
 import dev.berth.internal.allocation.Allocations;
 import dev.berth.internal.allocation.Lease;
+import dev.berth.internal.allocation.NodeFiles;
 import dev.berth.internal.files.LinkFiles;
 import dev.berth.internal.notebook.Servers;
 import dev.berth.internal.transport.Deadline;
@@ -34,11 +35,13 @@ final class AllocationHandle implements Allocation {
     this.lease = lease;
     this.job = job;
     this.files =
-        new LinkFiles(
-            "the node of allocation " + lease.id(),
-            lease.engine().hosts().primary(),
-            () -> linkInUse(lease),
-            lease.engine().reporter());
+        new NodeFiles(
+            new LinkFiles(
+                "the node of allocation " + lease.id(),
+                lease.engine().hosts().primary(),
+                () -> linkInUse(lease),
+                lease.engine().reporter()),
+            lease.activity());
     this.servers = new Servers(lease);
   }
 

@@ -49,6 +49,15 @@ public final class Activity {
     }
   }
 
+  /** Like {@link #during}, for work with no value. */
+  public void whileRunning(Runnable work) {
+    during(
+        () -> {
+          work.run();
+          return true;
+        });
+  }
+
   private void noteUntilInterrupted() {
     while (true) {
       note();

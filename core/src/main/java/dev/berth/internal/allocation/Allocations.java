@@ -16,6 +16,7 @@ import dev.berth.internal.transport.Deadline;
 import dev.berth.internal.transport.Threads;
 import dev.berth.internal.transport.Waits;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -32,7 +33,7 @@ public final class Allocations {
   private final Submissions submissions;
   private final Set<Lease> open = ConcurrentHashMap.newKeySet();
   private final Set<JobTracker> owned = ConcurrentHashMap.newKeySet();
-  private int submitting;
+  private final Set<String> submitting = new HashSet<>();
   private volatile boolean closed;
 
   public Allocations(Monitor monitor, Submissions submissions) {
@@ -63,6 +64,9 @@ public final class Allocations {
     boolean handedOver = false;
     try {
       Lease lease = Waits.get(submitted);
+      if (closed) {
+        throw tooLate();
+      }
       handedOver = true;
       return lease;
     } finally {
@@ -74,7 +78,7 @@ public final class Allocations {
   }
 
   private Lease submit(Draft draft) {
-    countSubmits(1);
+    beginSubmit(draft.spec().id());
     try {
       JobTracker job = submissions.submit(draft);
       owned.add(job);
@@ -84,7 +88,7 @@ public final class Allocations {
       Threads.execute(() -> forestall(draft.spec().id()));
       throw outcomeUnknown;
     } finally {
-      countSubmits(-1);
+      endSubmit(draft.spec().id());
     }
   }
 
@@ -102,9 +106,22 @@ public final class Allocations {
     }
   }
 
-  private synchronized void countSubmits(int change) {
-    submitting += change;
+  /** Other threads go on while the JVM exits, and nobody would release what they submit. */
+  private synchronized void beginSubmit(String id) {
+    if (closed) {
+      throw tooLate();
+    }
+    submitting.add(id);
+  }
+
+  private synchronized void endSubmit(String id) {
+    submitting.remove(id);
     notifyAll();
+  }
+
+  static ClusterException tooLate() {
+    return new ClusterException(
+        "The cluster is closed, or the JVM is exiting, so nothing more is started. Connect again; its jobs go on.");
   }
 
   public Lease attach(JobTracker job) {
@@ -181,9 +198,10 @@ public final class Allocations {
   /** Releases what was made here and not detached, and lets go of the rest. */
   public void close() {
     closed = true;
-    awaitSubmits();
+    List<String> late = awaitSubmits();
     try {
       release(List.copyOf(owned));
+      late.forEach(this::forestall);
     } finally {
       open.forEach(this::letGo);
     }
@@ -193,10 +211,12 @@ public final class Allocations {
     return closed;
   }
 
-  private synchronized void awaitSubmits() {
+  /** Returns the ids of the submits that are still under way. */
+  private synchronized List<String> awaitSubmits() {
     Deadline deadline = Deadline.in(PATIENCE);
-    while (submitting > 0 && !deadline.passed()) {
+    while (!submitting.isEmpty() && !deadline.passed()) {
       Waits.on(this, deadline.left());
     }
+    return List.copyOf(submitting);
   }
 }

@@ -2,8 +2,10 @@ package dev.berth.internal.allocation;
 
 import dev.berth.ClusterException;
 import dev.berth.Command;
+import dev.berth.ConnectionException;
 import dev.berth.Environment;
 import dev.berth.Execution;
+import dev.berth.JobException;
 import dev.berth.Result;
 import dev.berth.Runner;
 import dev.berth.internal.allocation.Report.State;
@@ -25,6 +27,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,6 +45,7 @@ public final class Commands implements Runner {
   private final int nodes;
   private final AtomicBoolean toldOfIdleNodes = new AtomicBoolean();
   private final Leftovers leftovers;
+  private final Turns turns;
   private final String client = RunIds.random(8);
   private final AtomicLong count = new AtomicLong();
 
@@ -57,21 +61,22 @@ public final class Commands implements Runner {
     this.spool = spool;
     this.leftovers = new Leftovers(spool);
     this.lastMachine = machine;
+    this.turns =
+        new Turns(
+            spool.link()::freeProcesses,
+            () ->
+                engine
+                    .reporter()
+                    .notice(
+                        machine,
+                        "commands take turns, since the number of your processes there is limited"),
+            engine.duration("outageTimeout"));
   }
 
   @Override
   public Result run(Command command) {
     RemoteExecution execution = execution(newKey(), command, false);
-    boolean ended = false;
-    try {
-      Result result = execution.finish(launch(execution, command, Until.END), false);
-      ended = true;
-      return result;
-    } finally {
-      if (!ended) {
-        abandon(execution);
-      }
-    }
+    return inTurn(execution, () -> execution.finish(launch(execution, command, Until.END), false));
   }
 
   @Override
@@ -81,16 +86,33 @@ public final class Commands implements Runner {
 
   private Execution start(String key, Command command) {
     RemoteExecution execution = execution(key, command, takesInput(command));
-    boolean started = false;
+    inTurn(execution, () -> launch(execution, command, Until.START));
+    return execution;
+  }
+
+  /** Kills the command only if the caller is interrupted or stopped, and never for a fault. */
+  private <T> T inTurn(RemoteExecution execution, Supplier<T> call) {
+    turns.take();
+    boolean givenUp = true;
     try {
-      launch(execution, command, Until.START);
-      started = true;
-      return execution;
+      T value = call.get();
+      givenUp = false;
+      return value;
+    } catch (ClusterException e) {
+      givenUp = Thread.currentThread().isInterrupted() || e instanceof NotStartedException;
+      boolean over = givenUp || e instanceof JobException || spool.link().isClosed();
+      throw over || !execution.isWithinReach() ? e : UnfinishedCommandException.of(execution, e);
     } finally {
-      if (!started) {
+      turns.giveBack(execution.isWithinReach() && !execution.hasEnded());
+      if (givenUp) {
         abandon(execution);
       }
     }
+  }
+
+  /** Refuses commands from now on, also those that wait for their turn. */
+  void close(ClusterException why) {
+    turns.close(why);
   }
 
   /**
@@ -136,19 +158,33 @@ public final class Commands implements Runner {
   }
 
   private Report launch(RemoteExecution execution, Command command, Until until) {
-    String machine = lastMachine;
+    String sentTo = spool.held() ? "" : lastMachine;
+    Runnable doubt =
+        () -> {
+          // The first copy may still arrive, and must then find that the command has run.
+          leftovers.keep(execution.key());
+          execution.startIsInDoubt(request(execution, command, Until.START, sentTo));
+        };
     Reply reply;
     try {
       reply = spool.link().runOnce(request(execution, command, until, ""));
+    } catch (ConnectionException nothingWasSent) {
+      throw nothingWasSent;
     } catch (LinkCutException e) {
-      // The first copy may still arrive, and must then find that the command has run.
-      leftovers.keep(execution.key());
-      reply = spool.link().run(request(execution, command, until, spool.held() ? "" : machine));
+      doubt.run();
+      reply = spool.link().run(request(execution, command, until, sentTo));
+    } catch (RuntimeException | Error e) {
+      doubt.run();
+      throw e;
+    }
+    // A request that could not store the command says nothing and exits with 1.
+    if (!reply.ok() && (reply.exitCode() != 1 || reply.bytes().length > 0)) {
+      doubt.run();
     }
     Report report = execution.checked(reply);
     lastMachine = report.machine();
     if (report.state() == State.WAITING) {
-      throw new ClusterException(
+      throw new NotStartedException(
           report.machine()
               + " has not started the command in a minute. Check that "
               + spool.folder()
@@ -167,9 +203,7 @@ public final class Commands implements Runner {
                 script(command),
                 RunFiles.secrets(command),
                 kind(command),
-                command.stdin().isPresent()
-                    ? "fixed"
-                    : until == Until.START && takesInput(command) ? "pieces" : "none",
+                command.stdin().isPresent() ? "fixed" : execution.takesInput() ? "pieces" : "none",
                 command
                     .timeout()
                     .map(time -> BigDecimal.valueOf(time.toMillis(), 3).toPlainString())
@@ -219,5 +253,14 @@ public final class Commands implements Runner {
             LOG.debug("Could not kill {}: {}", execution, e.getMessage());
           }
         });
+  }
+
+  /** The caller is told that the command did not start, so it must not start later. */
+  private static final class NotStartedException extends ClusterException {
+    private static final long serialVersionUID = 1;
+
+    NotStartedException(String message) {
+      super(message);
+    }
   }
 }

@@ -2,6 +2,7 @@ package dev.berth.internal.allocation;
 
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
+import dev.berth.ConnectionException.Kind;
 import dev.berth.JobException;
 import dev.berth.JobState;
 import dev.berth.internal.job.Explainer;
@@ -78,7 +79,9 @@ final class Grant {
     try {
       why = Explainer.explain(monitor.engine(), job);
     } catch (ClusterException e) {
-      if (e instanceof ConnectionException || Thread.currentThread().isInterrupted()) {
+      // A link that is down is no reason to give up a place in the queue.
+      boolean refused = e instanceof ConnectionException link && link.kind() != Kind.LOST;
+      if (refused || Thread.currentThread().isInterrupted()) {
         throw e;
       }
       LOG.debug("The scheduler did not say why {} waits: {}", subject, e.getMessage());

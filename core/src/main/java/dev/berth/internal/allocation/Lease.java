@@ -123,11 +123,7 @@ public final class Lease {
 
   /** An environment's first use may build it on the login node, which takes long. */
   private void stage(Environment environment) {
-    activity.during(
-        () -> {
-          engine().environments().stage(environment);
-          return environment;
-        });
+    activity.whileRunning(() -> engine().environments().stage(environment));
   }
 
   public Activity activity() {

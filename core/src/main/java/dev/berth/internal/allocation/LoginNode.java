@@ -21,6 +21,7 @@ public final class LoginNode implements Runner {
   private final Runnable onFirstUse;
   private final Function<Resources, Allocation> allocate;
   private final Map<Spool, Commands> spools = new LinkedHashMap<>();
+  private boolean closed;
 
   public LoginNode(Engine engine, Runnable onFirstUse, Function<Resources, Allocation> allocate) {
     this.engine = engine;
@@ -44,6 +45,9 @@ public final class LoginNode implements Runner {
   }
 
   private synchronized Commands commands(Host host) {
+    if (closed) {
+      throw Allocations.tooLate();
+    }
     for (Map.Entry<Spool, Commands> known : spools.entrySet()) {
       if (known.getKey().link().equals(host.link())) {
         return known.getValue();
@@ -70,6 +74,8 @@ public final class LoginNode implements Runner {
   public void close() {
     List<Spool> used;
     synchronized (this) {
+      closed = true;
+      spools.values().forEach(commands -> commands.close(Allocations.tooLate()));
       used = List.copyOf(spools.keySet());
       spools.clear();
     }

@@ -16,11 +16,14 @@ import dev.berth.internal.transport.Deadline;
 import dev.berth.internal.transport.Threads;
 import dev.berth.internal.transport.Waits;
 import dev.berth.spi.Reply;
+import dev.berth.spi.Script;
 import dev.berth.spi.Units;
 import java.io.OutputStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +39,12 @@ final class RemoteExecution extends LiveOutput implements Execution {
   private final @Nullable RemoteInput input;
   private final LongConsumer discardFiles;
   private @Nullable CompletableFuture<Result> waiting;
+  private final List<BooleanSupplier> waiters = new CopyOnWriteArrayList<>();
   private volatile @Nullable CommandOutcome outcome;
+  private volatile boolean withinReach;
+
+  /** The request that starts the command, while it is not known to have arrived. */
+  private volatile @Nullable Script unconfirmedStart;
 
   /** Makes a handle; {@code discardFiles} gets the output's size once its files are not needed. */
   RemoteExecution(
@@ -52,12 +60,39 @@ final class RemoteExecution extends LiveOutput implements Execution {
     return key;
   }
 
+  boolean takesInput() {
+    return input != null;
+  }
+
+  /** Tells whether the command may have started, and this handle can still learn how it ends. */
+  boolean isWithinReach() {
+    return withinReach;
+  }
+
+  boolean hasEnded() {
+    return outcome != null;
+  }
+
+  /** Notes that the start got no answer. The next question sends {@code start} first. */
+  void startIsInDoubt(Script start) {
+    unconfirmedStart = start;
+    withinReach = true;
+  }
+
+  private void confirmStart() {
+    Script start = unconfirmedStart;
+    if (start != null) {
+      checked(spool.link().run(start));
+    }
+  }
+
   @Override
   public OutputStream stdin() {
     if (input == null) {
       throw new IllegalStateException(
           "This command's input was fixed when it started. To write it as it runs, leave out Command.stdin(...), onEachNode() and onEachGpu().");
     }
+    confirmStart();
     return input.claim();
   }
 
@@ -77,7 +112,16 @@ final class RemoteExecution extends LiveOutput implements Execution {
 
   @Override
   public Result await(Duration timeout) {
-    CompletableFuture<Result> result = result();
+    BooleanSupplier waiter = Threads.userWaits();
+    waiters.add(waiter);
+    try {
+      return await(result(), timeout);
+    } finally {
+      waiters.remove(waiter);
+    }
+  }
+
+  private Result await(CompletableFuture<Result> result, Duration timeout) {
     if (!Waits.isDoneWithin(result, timeout)) {
       throw new WaitTimeoutException(
           title
@@ -88,11 +132,15 @@ final class RemoteExecution extends LiveOutput implements Execution {
     return Waits.get(result);
   }
 
-  /** All who wait share one request. A wait that failed, as in a long outage, can be made again. */
+  /**
+   * All who wait share one request, which may prompt only while a user is among them. A wait that
+   * failed, as in a long outage, can be made again.
+   */
   private synchronized CompletableFuture<Result> result() {
     if (waiting == null || waiting.isCompletedExceptionally()) {
       waiting =
           Threads.onBehalf(
+              () -> waiters.stream().anyMatch(BooleanSupplier::getAsBoolean),
               () -> {
                 endUnclaimedInput();
                 return finish(ask(Until.END, FIRST_PIECE, FIRST_PIECE), true);
@@ -121,6 +169,9 @@ final class RemoteExecution extends LiveOutput implements Execution {
   @Override
   public void kill() {
     try {
+      if (unconfirmedStart != null) {
+        spool.ensureFolder();
+      }
       if (outcome == null) {
         spool.call("kill", key, List.of());
       }
@@ -146,6 +197,7 @@ final class RemoteExecution extends LiveOutput implements Execution {
 
   private void endUnclaimedInput() {
     if (input != null && outcome == null) {
+      confirmStart();
       input.endUnlessClaimed();
     }
   }
@@ -173,12 +225,15 @@ final class RemoteExecution extends LiveOutput implements Execution {
   }
 
   private Report ask(Until until, Range stdout, Range stderr) {
+    confirmStart();
     return checked(spool.link().run(spool.request("report", key, until.arguments(stdout, stderr))));
   }
 
   /** Reads a report, and throws if the command's ending cannot be known or is not its own. */
   Report checked(Reply reply) {
     Report report = Report.parse(spool.checked(reply));
+    unconfirmedStart = null;
+    withinReach = report.state() != State.ABSENT && report.state() != State.ORPHANED;
     if (report.state() == State.ABSENT || (spool.held() && report.cause().equals("ending"))) {
       throw spool.whyGone().get();
     }

@@ -5,9 +5,11 @@ import dev.berth.internal.store.Scripts;
 import dev.berth.internal.transport.Link;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
+import dev.berth.spi.Sh;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 
 /**
  * The folder on one machine that holds its commands' state and output, as {@code request.sh} serves
@@ -18,6 +20,7 @@ import java.util.function.Supplier;
  */
 record Spool(Link link, String folder, boolean held, Supplier<ClusterException> whyGone) {
   private static final int FOLDER_GONE = 66;
+  private static final Pattern FULL = Pattern.compile("No space left|[Qq]uota exceeded");
   private static final Script REQUEST =
       Scripts.load("store/range.sh", "allocation/supervise.sh", "allocation/request.sh");
 
@@ -35,9 +38,21 @@ record Spool(Link link, String folder, boolean held, Supplier<ClusterException> 
     if (reply.exitCode() == FOLDER_GONE) {
       throw whyGone.get();
     }
+    if (reply.ok()) {
+      return reply;
+    }
     return reply.orThrow(
-        "Berth keeps the output of commands in "
-            + folder
-            + ", and cannot use it. Free some space there");
+        FULL.matcher(reply.stderr()).find()
+            ? "Berth keeps the output of commands in "
+                + folder
+                + ", and cannot use it. Free some space there"
+            : "A request about the commands in " + folder + " failed");
+  }
+
+  /** On a login node the first command makes the folder, and a kill may overtake it. */
+  void ensureFolder() {
+    if (!held) {
+      link.run(Script.line(Sh.join("mkdir", "-m", "700", folder)));
+    }
   }
 }

@@ -31,7 +31,9 @@ import org.slf4j.LoggerFactory;
 public final class Submitter {
   private static final Logger LOG = LoggerFactory.getLogger(Submitter.class);
   private static final Script SUBMIT = Scripts.load("store/unpack.sh", "job/submit.sh");
+  private static final int CANNOT_WRITE = 70;
   private static final int NO_LOG_FOLDER = 71;
+  private static final int FIELDS = 7;
   private static final int MOST_TRIES = 6;
   private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(2);
 
@@ -159,10 +161,21 @@ public final class Submitter {
     Waits.sleep(takeTurn());
     String logFolder =
         request.logPrefix.map(path -> path.substring(0, path.lastIndexOf('/') + 1)).orElse("");
-    return host.run(
-        SUBMIT
-            .with(request.folder, request.description, Integer.toString(number), logFolder)
-            .input(archive));
+    Reply reply =
+        host.run(
+            SUBMIT
+                .with(request.folder, request.description, Integer.toString(number), logFolder)
+                .input(archive));
+    // Only the script's own two codes mean that it did not reach the scheduler.
+    if (reply.exitCode() != CANNOT_WRITE
+        && reply.exitCode() != NO_LOG_FOLDER
+        && !(reply.ok() && Scripts.fields(reply).size() == FIELDS)) {
+      throw new ClusterException(
+          "The script that submits it on %s broke off with exit code %d. %s"
+              .formatted(host.name(), reply.exitCode(), reply.stderr())
+              .strip());
+    }
+    return reply;
   }
 
   private synchronized Duration takeTurn() {

@@ -2,18 +2,18 @@ package dev.berth.internal.transport;
 
 import java.time.Duration;
 
-/** A moment on the monotonic clock, which a change of the wall clock does not move. */
+/** A moment on the {@link AwakeClock}: neither sleep nor a change of the time brings it nearer. */
 public record Deadline(long nanos) {
   /** Longer than any wait, and short enough not to overflow. */
   public static final Duration FOREVER = Duration.ofDays(36_500);
 
   public static Deadline in(Duration time) {
     Duration bounded = time.isNegative() ? Duration.ZERO : shorter(time, FOREVER);
-    return new Deadline(System.nanoTime() + bounded.toNanos());
+    return new Deadline(AwakeClock.nanos() + bounded.toNanos());
   }
 
   public static Deadline now() {
-    return new Deadline(System.nanoTime());
+    return new Deadline(AwakeClock.nanos());
   }
 
   public static Duration shorter(Duration a, Duration b) {
@@ -21,11 +21,11 @@ public record Deadline(long nanos) {
   }
 
   public boolean passed() {
-    return System.nanoTime() - nanos >= 0;
+    return AwakeClock.nanos() - nanos >= 0;
   }
 
   public Duration left() {
-    return Duration.ofNanos(Math.max(0, nanos - System.nanoTime()));
+    return Duration.ofNanos(Math.max(0, nanos - AwakeClock.nanos()));
   }
 
   /** Returns the time left, but no more than {@code most}. */
@@ -35,7 +35,7 @@ public record Deadline(long nanos) {
 
   /** Returns how long ago it passed. */
   public Duration since() {
-    return Duration.ofNanos(Math.max(0, System.nanoTime() - nanos));
+    return Duration.ofNanos(Math.max(0, AwakeClock.nanos() - nanos));
   }
 
   public Deadline orEarlier(Deadline other) {

@@ -9,6 +9,7 @@ import dev.berth.spi.Sh;
 import dev.berth.spi.Units;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -18,13 +19,17 @@ import org.slf4j.LoggerFactory;
 public final class Link {
   private static final Logger LOG = LoggerFactory.getLogger(Link.class);
   private static final Script EXPORTS = Script.line("export -p");
+  private static final Script FREE_PROCESSES =
+      Script.read(Link.class.getResourceAsStream("free-processes.sh"));
   private static final int TERMINATED = 143;
-  private static final Duration AFTER_TERMINATION = Duration.ofMillis(200);
+  private static final Duration BEFORE_REPEAT = Duration.ofMillis(200);
+  private static final Duration QUIET = Duration.ofSeconds(20);
   private static final Duration STREAM_START = Duration.ofMinutes(1);
 
   private final String name;
   private final Dialer dialer;
   private final Duration outage;
+  private final Duration quiet;
   private final boolean loginShell;
   private final String setup;
   private volatile @Nullable String exports;
@@ -38,11 +43,24 @@ public final class Link {
    * @param outage how long a call waits for a cut link to come back
    */
   public Link(String name, Transport transport, boolean loginShell, String setup, Duration outage) {
+    this(name, transport, loginShell, setup, outage, QUIET);
+  }
+
+  /** Makes a link that probes its shell once a request has waited for {@code quiet}. */
+  Link(
+      String name,
+      Transport transport,
+      boolean loginShell,
+      String setup,
+      Duration outage,
+      Duration quiet) {
+    this.quiet = quiet;
     this.name = name;
     this.dialer = new Dialer(name, transport, loginShell ? "bash -l" : "bash", setup);
     this.outage = outage;
     this.loginShell = loginShell;
     this.setup = setup;
+    AwakeClock.opened(this);
   }
 
   /** Connects now, with a single try. */
@@ -55,18 +73,30 @@ public final class Link {
     Deadline deadline = null;
     while (true) {
       Deadline sent = Deadline.in(outage);
+      Session session = line(deadline == null ? sent : deadline).session();
       try {
-        return call(line(deadline == null ? sent : deadline).session(), script);
+        return call(session, script);
       } catch (LinkCutException e) {
+        boolean cut = !session.isAlive();
         // A request that waited long before the cut gets the whole outage from the cut on.
-        if (deadline == null || sent.passed()) {
+        if (deadline == null || (cut && sent.passed())) {
           deadline = Deadline.in(outage);
         } else if (deadline.passed()) {
-          throw lost(e);
+          throw cut ? lost(e) : unserved(e);
+        } else if (!cut) {
+          Waits.sleep(BEFORE_REPEAT);
         }
         LOG.debug("Repeating a request: {}", e.getMessage());
       }
     }
+  }
+
+  /** Returns how many more processes the user may start there, if there is a limit. */
+  public OptionalLong freeProcesses() {
+    String count = run(FREE_PROCESSES).stdout().strip();
+    return count.matches("-?\\d{1,18}")
+        ? OptionalLong.of(Long.parseLong(count))
+        : OptionalLong.empty();
   }
 
   /**
@@ -104,7 +134,7 @@ public final class Link {
 
   /** Like {@link #openStream}, always within the existing session: slower, but at no cost. */
   public Channel openRelay(Script script) {
-    return new RelayChannel(line(Deadline.in(outage)).session(), code(script));
+    return new RelayChannel(line(Deadline.in(outage)).session(), code(script), quiet);
   }
 
   /**
@@ -135,6 +165,7 @@ public final class Link {
 
   /** Ends the link for good. Calls in flight, and all later ones, throw {@code why}. */
   public void close(ClusterException why) {
+    AwakeClock.closed(this);
     dialer.close(why);
   }
 
@@ -158,9 +189,19 @@ public final class Link {
         cause);
   }
 
+  private ConnectionException unserved(LinkCutException cause) {
+    return ConnectionException.of(
+        Kind.LOST,
+        "A request failed again and again for the profile's outageTimeout of "
+            + Units.format(outage)
+            + ". "
+            + cause.getMessage(),
+        cause);
+  }
+
   private Reply call(Session session, Script script) {
     CompletableFuture<Reply> reply = session.send(script);
-    if (!Waits.isDoneWithin(reply, script.timeout())) {
+    if (!session.await(reply, script.timeout(), quiet)) {
       throw new ClusterException(
           name
               + " gave no answer in "
@@ -170,7 +211,7 @@ public final class Link {
     Reply answer = Waits.get(reply);
     // A job's end or a login's sends TERM to every process, and may reach a request first.
     if (answer.exitCode() == TERMINATED) {
-      Waits.sleep(AFTER_TERMINATION);
+      Waits.sleep(BEFORE_REPEAT);
       throw new LinkCutException("A request on " + name + " was ended by a TERM signal.", null);
     }
     return answer;

@@ -21,14 +21,16 @@ final class RelayChannel implements Channel {
   private static final int MOST_PER_WRITE = 1 << 20;
 
   private final Session session;
+  private final Duration quiet;
   private final String number = Long.toString(NUMBERS.incrementAndGet());
   private final CompletableFuture<Reply> closed = new CompletableFuture<>();
   private final InputStream input = new Incoming();
   private final OutputStream output = new BufferedOutputStream(new Outgoing(), MOST_PER_WRITE / 4);
 
-  RelayChannel(Session session, String code) {
+  RelayChannel(Session session, String code, Duration quiet) {
     this.session = session;
-    Waits.get(session.send(RELAY.with("open", number, code))).orThrow("A relay did not start");
+    this.quiet = quiet;
+    await(session.send(RELAY.with("open", number, code))).orThrow("A relay did not start");
   }
 
   @Override
@@ -60,12 +62,17 @@ final class RelayChannel implements Channel {
     try {
       CompletableFuture<Reply> reply =
           closed.isDone() ? closed : session.send(RELAY.with(action, number).input(bytes));
-      return ((Reply) Waits.get(CompletableFuture.anyOf(reply, closed)))
+      return ((Reply) await(CompletableFuture.anyOf(reply, closed)))
           .orThrow("The relay has ended")
           .bytes();
     } catch (ClusterException e) {
       throw new IOException(e.getMessage(), e);
     }
+  }
+
+  private <T> T await(CompletableFuture<T> reply) {
+    session.await(reply, Deadline.FOREVER, quiet);
+    return Waits.get(reply);
   }
 
   private final class Incoming extends InputStream {

@@ -3,15 +3,18 @@ package dev.berth.internal.transport;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.berth.ClusterException;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import dev.berth.spi.Sh;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.EOFException;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -19,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +33,14 @@ import org.jspecify.annotations.Nullable;
 final class Session {
   private static final Script AGENT = Script.read(Session.class.getResourceAsStream("agent.sh"));
   private static final int LONGEST_HEADER = 80;
+
+  private static final String NO_FORK = "fork: Resource temporarily unavailable";
+  private static final byte PADDING = 0x1e;
+  private static final int SLOWEST_BYTES_PER_SECOND = 4096;
+
+  /** Answered by the agent's own loop, with no process and no file. */
+  private static final Request PROBE =
+      new Request(Script.line("berth_say 0 0"), new CompletableFuture<>());
 
   private record Request(Script script, CompletableFuture<Reply> reply) {}
 
@@ -41,8 +53,11 @@ final class Session {
 
   // Slots are reused, and with them the files that the agent keeps for each.
   private final BitSet busySlots = new BitSet();
-  private final Map<Integer, CompletableFuture<Reply>> replies = new HashMap<>();
+  private final Map<Integer, Request> sent = new HashMap<>();
   private @Nullable LinkCutException ended;
+
+  /** When a probe went out, if nothing has arrived since. */
+  private volatile @Nullable Deadline probed;
 
   Session(String name, Channel channel, String setup) {
     this.name = name;
@@ -75,6 +90,35 @@ final class Session {
     return request.reply;
   }
 
+  /**
+   * Waits for a reply, and tells whether it came in time. A slow request is left alone, but a bash
+   * that has stopped while its channel lives ends the session.
+   *
+   * @param quiet how long to wait before a probe, which then gets twice as long
+   */
+  boolean await(Future<?> reply, Duration timeout, Duration quiet) {
+    Deadline deadline = Deadline.in(timeout);
+    while (!Waits.isDoneWithin(reply, deadline.left(quiet))) {
+      Deadline since = probed;
+      if (since == null) {
+        probed = Deadline.now();
+        outbox.add(PROBE);
+      } else if (since.since().compareTo(quiet.multipliedBy(2).plus(timeToSend())) >= 0) {
+        end("it had stopped answering.", null);
+      }
+      if (deadline.passed()) {
+        return reply.isDone();
+      }
+    }
+    return true;
+  }
+
+  /** On a slow link, a probe waits behind the input of earlier requests. */
+  private synchronized Duration timeToSend() {
+    long bytes = sent.values().stream().mapToLong(request -> request.script.input().length).sum();
+    return Duration.ofSeconds(bytes / SLOWEST_BYTES_PER_SECOND);
+  }
+
   void close() {
     end("it was closed", null);
   }
@@ -92,16 +136,25 @@ final class Session {
         write(out, outbox.take(), functions);
       }
     } catch (IOException | RuntimeException e) {
-      end(channel.errorTail(), e);
+      end(lastWords(), e);
     } catch (InterruptedException expected) {
       // The session has ended.
+    }
+  }
+
+  private String lastWords() {
+    try {
+      return channel.errorTail();
+    } catch (ClusterException interrupted) {
+      // The reader has ended the session meanwhile, with the same words.
+      return "";
     }
   }
 
   private void write(OutputStream out, Request request, Map<String, String> functions)
       throws IOException {
     Script script = request.script;
-    int slot = reserve(request.reply);
+    int slot = request.equals(PROBE) ? 0 : reserve(request);
     String arguments = Sh.join(script.arguments());
     if (!script.reusable()) {
       frame(out, slot, "set -- " + arguments + "\n" + script.text(), script.input());
@@ -125,31 +178,33 @@ final class Session {
     out.write(input);
   }
 
-  private synchronized int reserve(CompletableFuture<Reply> reply) {
+  private synchronized int reserve(Request request) {
     if (ended != null) {
-      reply.completeExceptionally(ended);
+      request.reply.completeExceptionally(ended);
       throw ended;
     }
     int slot = busySlots.nextClearBit(1);
     busySlots.set(slot);
-    replies.put(slot, reply);
+    sent.put(slot, request);
     return slot;
   }
 
   private void read() {
     try {
-      InputStream in = new BufferedInputStream(channel.input(), 1 << 15);
+      InputStream in = new BufferedInputStream(new Listening(channel.input()), 1 << 15);
       handshake.skipNoise(in);
       ready.complete(this);
       while (true) {
         String[] header = line(in).split(" ", -1);
-        byte[] out = exactly(in, Integer.parseInt(header[2]));
-        String err = new String(exactly(in, Integer.parseInt(header[3])), UTF_8);
+        byte[] out = unpadded(in, Integer.parseInt(header[2]));
+        String err = new String(unpadded(in, Integer.parseInt(header[3])), UTF_8);
         if (!line(in).isEmpty()) {
           throw new IOException("a reply was longer than it said");
         }
-        release(Integer.parseInt(header[0]))
-            .complete(new Reply(Integer.parseInt(header[1]), out, err));
+        int slot = Integer.parseInt(header[0]);
+        if (slot > 0) {
+          answer(release(slot), header[1], out, err);
+        }
       }
     } catch (IOException | RuntimeException e) {
       String said = e.getMessage() == null ? "" : e.getMessage();
@@ -157,13 +212,32 @@ final class Session {
     }
   }
 
+  private void answer(CompletableFuture<Reply> reply, String status, byte[] out, String err) {
+    if (status.equals("no-room")) {
+      reply.completeExceptionally(
+          new LinkCutException(
+              name
+                  + " had no room for a request's input or output. Free some space in /dev/shm or /tmp there.",
+              null));
+    } else if (status.equals("no-process") || (!status.equals("0") && err.contains(NO_FORK))) {
+      reply.completeExceptionally(
+          new LinkCutException(
+              "A request on "
+                  + name
+                  + " could not start a process, or was killed. If you are at your limit of processes there (ulimit -u), end some.",
+              null));
+    } else {
+      reply.complete(new Reply(Integer.parseInt(status), out, err));
+    }
+  }
+
   private synchronized CompletableFuture<Reply> release(int slot) throws IOException {
-    CompletableFuture<Reply> reply = replies.remove(slot);
-    if (reply == null) {
+    Request request = sent.remove(slot);
+    if (request == null) {
       throw new IOException("a reply came that nobody asked for");
     }
     busySlots.clear(slot);
-    return reply;
+    return request.reply;
   }
 
   private static String line(InputStream in) throws IOException {
@@ -174,6 +248,18 @@ final class Session {
       }
     }
     return line.toString();
+  }
+
+  /** A script that opens /dev/stdout anew overwrites the padding. */
+  private static byte[] unpadded(InputStream in, int count) throws IOException {
+    if (count > 0) {
+      in.mark(1);
+      if (in.read() == PADDING) {
+        return exactly(in, count - 1);
+      }
+      in.reset();
+    }
+    return exactly(in, count);
   }
 
   private static byte[] exactly(InputStream in, int count) throws IOException {
@@ -194,8 +280,8 @@ final class Session {
         return;
       }
       ended = error;
-      unanswered.addAll(replies.values());
-      replies.clear();
+      sent.values().forEach(request -> unanswered.add(request.reply));
+      sent.clear();
       outbox.forEach(request -> unanswered.add(request.reply));
       outbox.clear();
     }
@@ -204,6 +290,20 @@ final class Session {
     channel.close();
     if (writer != null) {
       writer.interrupt();
+    }
+  }
+
+  /** Any bytes answer a probe, since its own reply may wait behind a long one. */
+  private final class Listening extends FilterInputStream {
+    Listening(InputStream in) {
+      super(in);
+    }
+
+    @Override
+    public int read(byte[] bytes, int offset, int length) throws IOException {
+      int count = super.read(bytes, offset, length);
+      probed = null;
+      return count;
     }
   }
 }

@@ -9,6 +9,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 
 /** Berth's own threads. None keeps a JVM alive. */
 public final class Threads {
@@ -16,7 +17,8 @@ public final class Threads {
   private static final ThreadGroup GROUP = new ThreadGroup(rootGroup(), "berth");
   private static final ExecutorService POOL =
       Executors.newCachedThreadPool(work -> create("worker", work));
-  private static final ThreadLocal<Boolean> USER_WAITS = ThreadLocal.withInitial(() -> false);
+  private static final ThreadLocal<BooleanSupplier> USER_WAITS =
+      ThreadLocal.withInitial(() -> () -> false);
 
   private Threads() {}
 
@@ -82,12 +84,21 @@ public final class Threads {
 
   /** Tells whether the current thread is Berth's, so that no user is known to be waiting on it. */
   public static boolean inBackground() {
-    return GROUP.equals(Thread.currentThread().getThreadGroup()) && !USER_WAITS.get();
+    return !userWaits().getAsBoolean();
+  }
+
+  /** Returns a test, for any thread at any time, of whether a user waits on the current thread. */
+  public static BooleanSupplier userWaits() {
+    return GROUP.equals(Thread.currentThread().getThreadGroup()) ? USER_WAITS.get() : () -> true;
   }
 
   /** Like {@link #supply}, for work that the current thread waits for, and that may so prompt. */
   public static <T> CompletableFuture<T> onBehalf(Callable<T> work) {
-    boolean userWaits = !inBackground();
+    return onBehalf(userWaits(), work);
+  }
+
+  /** Like {@link #supply}, for work that may prompt only while {@code userWaits} says so. */
+  public static <T> CompletableFuture<T> onBehalf(BooleanSupplier userWaits, Callable<T> work) {
     return supply(
         () -> {
           USER_WAITS.set(userWaits);

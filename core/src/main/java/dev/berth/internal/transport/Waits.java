@@ -33,15 +33,21 @@ public final class Waits {
 
   /** Waits for a while, and tells whether the future is done, in whatever way. */
   public static boolean isDoneWithin(Future<?> future, Duration timeout) {
-    try {
-      future.get(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
-      return true;
-    } catch (InterruptedException e) {
-      throw interrupted(e);
-    } catch (ExecutionException | CancellationException e) {
-      return true;
-    } catch (TimeoutException e) {
-      return false;
+    Deadline deadline = Deadline.in(timeout);
+    while (true) {
+      try {
+        future.get(deadline.left().toNanos(), TimeUnit.NANOSECONDS);
+        return true;
+      } catch (InterruptedException e) {
+        throw interrupted(e);
+      } catch (ExecutionException | CancellationException e) {
+        return true;
+      } catch (TimeoutException e) {
+        // The JVM's own timer also counts the time for which it was stopped.
+        if (deadline.passed()) {
+          return false;
+        }
+      }
     }
   }
 
