@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
  * are free only when all the places that it was known to have are taken.
  */
 final class Turns {
-  /** Four are Berth's own and the command's first; the rest are for its children. */
-  private static final int PROCESSES_PER_COMMAND = 8;
+  /** Those that start, watch and report a command, its own, and a few children. */
+  private static final int PROCESSES_PER_COMMAND = 10;
 
   /** Left for other calls, such as a submit or a kill. */
   private static final int SPARE_PROCESSES = 20;

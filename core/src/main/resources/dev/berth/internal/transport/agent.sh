@@ -38,14 +38,15 @@ berth_move() {
       berth_tmp=$(mktemp -d "${berth_bases[berth_base]}/berth-session.XXXXXX") || continue
       berth_folders[berth_base]=$berth_tmp
     fi
-    berth_has_room "$berth_tmp/usable" && echo >"$berth_tmp/usable" && return
+    berth_has_room "$berth_tmp/usable" 65536 && echo >"$berth_tmp/usable" && return
   done
   berth_tmp=/dev/null
   return 1
 } 2>/dev/null
 
+# Arguments: a file to try it with, and the number of bytes.
 berth_has_room() {
-  printf %65536s '' >"$1"
+  printf "%$2s" '' >"$1"
   local status=$?
   : >"$1"
   return $status
@@ -112,9 +113,9 @@ berth_no_room() {
 # Tells whether a long output is whole. Space may have come free since a write failed, and then the
 # script has said so, or has failed with its output at the end of a block.
 # Arguments: the files' stem, the status, and the size of standard output.
-berth_is_whole() {
+berth_reply_is_whole() {
   local said
-  berth_has_room "$1.reply" || return
+  berth_has_room "$1.reply" 4096 || return
   (($3 >= 4096)) || return 0
   read -r -d '' -n 4096 said <"$1.err"
   [[ $said != *'write error: No space left'* ]] && (($2 == 0 || $3 % 4096 != 0))
@@ -134,7 +135,7 @@ berth_reply() {
     echo >&8
   elif ! { read -r out _ && read -r err _; } < <(wc -c "$file.out" "$file.err"); then
     berth_say "$1" no-process
-  elif ! berth_is_whole "$file" "$2" "$out"; then
+  elif ! berth_reply_is_whole "$file" "$2" "$out"; then
     berth_no_room "$1"
   elif ((out + err < 65536)) && berth_frame "$1 $2 $out $err" "$file" >"$file.reply"; then
     berth_send cat "$file.reply"

@@ -43,7 +43,7 @@ class TurnsTest {
 
   @Test
   void aCommandWaitsUntilAnotherEnds() throws Exception {
-    free = OptionalLong.of(60);
+    free = OptionalLong.of(70);
     for (int i = 0; i < 5; i++) {
       turns.take();
     }

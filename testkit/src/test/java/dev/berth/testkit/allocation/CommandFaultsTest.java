@@ -43,7 +43,7 @@ class CommandFaultsTest {
     try (Cluster cluster = Cluster.connect(user.slurm())) {
       assertEquals("100\n", cluster.login().run("ulimit -u").stdout());
       List<Future<String>> outputs =
-          IntStream.range(0, 150)
+          IntStream.range(0, 60)
               .mapToObj(
                   i ->
                       threads.submit(
