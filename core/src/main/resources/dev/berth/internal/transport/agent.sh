@@ -178,7 +178,8 @@ berth_serve() {
       continue
     fi
     {
-      # Bash exits when it cannot fork.
+      # A bash that cannot fork sends TERM to its process group, and exits.
+      trap : TERM
       trap 'berth_say "$berth_slot" no-process' EXIT
       (eval "$berth_code") <"$berth_input" >>"$berth_tmp/$berth_slot.out" \
         2>>"$berth_tmp/$berth_slot.err" 8>&- 9>&-
