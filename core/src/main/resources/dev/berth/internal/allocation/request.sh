@@ -89,7 +89,10 @@ berth_launch() {
   if [[ $1 == holder ]]; then
     echo "start $berth_key $berth_tag $4 $5 $6" 1<>"$berth_spool/orders"
   else
+    # A bash that cannot fork sends TERM to its process group, which must not hold the supervisor.
+    set -m
     berth_supervise "$berth_key" "$berth_tag" "$4" "$5" "$6" </dev/null >/dev/null 2>&1 &
+    set +m
   fi
 }
 
