@@ -101,6 +101,18 @@ class HostKeysTest extends LoginTestBase {
   }
 
   @BothClients
+  void asksForKeysInTheConfiguredOrder(String client) throws Exception {
+    Login login = cluster.login();
+    know(name(login) + " " + anotherKey(), name(login) + " " + hostKey("rsa"));
+    for (String order : List.of("rsa-sha2-512,ssh-ed25519", "^rsa-sha2-256")) {
+      String line = "HostKeyAlgorithms " + order;
+      assertLogsIn(login, laptop.transport(client, login, OWN_FILE, STRICT, line), false);
+    }
+    String staleFirst = "HostKeyAlgorithms ssh-ed25519,rsa-sha2-512";
+    assertFails(HOST_KEY, laptop.transport(client, login, OWN_FILE, STRICT, staleFirst), "changed");
+  }
+
+  @BothClients
   void mindsNegationsAndRevocations(String client) throws Exception {
     Login login = cluster.login();
     Transport transport = laptop.transport(client, login, OWN_FILE, STRICT);

@@ -3,7 +3,6 @@ package dev.berth.internal.transport.ssh;
 import com.hierynomus.sshj.key.KeyAlgorithm;
 import com.hierynomus.sshj.key.KeyAlgorithms;
 import com.hierynomus.sshj.transport.cipher.BlockCiphers;
-import com.hierynomus.sshj.transport.cipher.ChachaPolyCiphers;
 import com.hierynomus.sshj.transport.cipher.GcmCiphers;
 import com.hierynomus.sshj.transport.kex.DHGroups;
 import com.hierynomus.sshj.transport.kex.ExtInfoClientFactory;
@@ -95,7 +94,7 @@ final class Algorithms {
                 BlockCiphers.AES128CTR(),
                 BlockCiphers.AES192CTR(),
                 BlockCiphers.AES256CTR(),
-                ChachaPolyCiphers.CHACHA_POLY_OPENSSH())));
+                ChaChaPoly.FACTORY)));
     config.setMACFactories(
         allowed(
             host,
@@ -127,17 +126,28 @@ final class Algorithms {
     return exchanges;
   }
 
-  /** Puts first what known_hosts can vouch for, and among those the certificates. */
+  /** Puts first what known_hosts can vouch for, and keeps the configured order among those. */
   private static List<Factory.Named<KeyAlgorithm>> hostKeyAlgorithms(
       HostConfig host, HostKeyCheck hostKeys) {
+    String list = host.value("hostkeyalgorithms").orElse("");
+    // A list that adds or removes algorithms sets no order.
+    List<String> wanted =
+        list.matches("[+-].*") ? List.of() : List.of(list.replace("^", "").split(",", -1));
     List<KeyAlgorithms.Factory> ordered = new ArrayList<>(KEYS);
     ordered.sort(
-        Comparator.comparingInt(
-            algorithm -> {
-              String type = algorithm.getKeyType().toString();
-              return !hostKeys.knows(type) ? 2 : type.endsWith(KeyBlob.CERTIFICATE) ? 0 : 1;
-            }));
+        Comparator.comparingInt((KeyAlgorithms.Factory key) -> rank(key, hostKeys))
+            .thenComparingInt(key -> position(key.getName(), wanted))
+            .thenComparing(key -> !key.getName().endsWith(KeyBlob.CERTIFICATE)));
     return allowed(host, "hostkeyalgorithms", List.copyOf(ordered));
+  }
+
+  private static int rank(KeyAlgorithms.Factory algorithm, HostKeyCheck hostKeys) {
+    String type = algorithm.getKeyType().toString();
+    return hostKeys.knows(type) ? 0 : type.endsWith(KeyBlob.CERTIFICATE) ? 2 : 1;
+  }
+
+  private static int position(String name, List<String> patterns) {
+    return (int) patterns.stream().takeWhile(each -> !Wildcards.matchList(each, name)).count();
   }
 
   private static <T> List<Factory.Named<T>> allowed(
