@@ -34,8 +34,7 @@ final class KnownHosts {
   /** Returns the lines for a name. Like OpenSSH, it passes over lines that it cannot read. */
   static List<Entry> find(List<Path> files, String name) throws IOException {
     List<Entry> entries = new ArrayList<>();
-    for (Path file :
-        files.stream().filter(Files::isRegularFile).filter(Files::isReadable).toList()) {
+    for (Path file : files.stream().filter(KnownHosts::canRead).toList()) {
       List<String> lines = LocalMachine.readText(file).lines().map(String::strip).toList();
       for (int i = 0; i < lines.size(); i++) {
         String[] fields = lines.get(i).split("[ \t]+", 5);
@@ -51,6 +50,12 @@ final class KnownHosts {
       }
     }
     return entries;
+  }
+
+  private static boolean canRead(Path file) {
+    return !file.equals(LocalMachine.nullDevice())
+        && Files.isRegularFile(file)
+        && Files.isReadable(file);
   }
 
   private static boolean names(String hosts, String name) {
@@ -78,6 +83,9 @@ final class KnownHosts {
 
   /** Appends in one write, so that two programs that do it at once both succeed. */
   static void add(Path file, String name, KeyBlob key, boolean hashed) throws IOException {
+    if (file.equals(LocalMachine.nullDevice())) {
+      return;
+    }
     Path folder = file.toAbsolutePath().getParent();
     if (folder != null && !Files.exists(folder)) {
       Files.createDirectories(folder);

@@ -55,12 +55,23 @@ final class LocalMachine {
     return variable("ProgramData", "C:\\ProgramData");
   }
 
-  /** Expands a leading {@code ~}, and the name that Windows' OpenSSH has for its own folder. */
+  /** Expands a leading {@code ~}, and the names that each ssh for Windows has for its folders. */
   static Path path(String text) {
+    // The ssh of Git Bash, MSYS2 and Cygwin has a root and a home of its own.
+    Optional<Path> root = WINDOWS ? program("ssh").flatMap(WindowsPaths::rootOf) : Optional.empty();
     if (text.equals("~") || text.startsWith("~/") || text.startsWith("~\\")) {
-      return Path.of(home().toString(), text.substring(1));
+      String home = root.isPresent() ? variable("HOME", home().toString()) : home().toString();
+      return Path.of(WINDOWS ? WindowsPaths.translate(home, root) : home, text.substring(1));
     }
-    return Path.of(text.replace("__PROGRAMDATA__", programData()));
+    if (WINDOWS && text.equals("/dev/null")) {
+      return nullDevice();
+    }
+    String named = text.replace("__PROGRAMDATA__", programData());
+    return Path.of(WINDOWS ? WindowsPaths.translate(named, root) : named);
+  }
+
+  static Path nullDevice() {
+    return Path.of(WINDOWS ? "NUL" : "/dev/null");
   }
 
   static Optional<Path> program(String name) {
