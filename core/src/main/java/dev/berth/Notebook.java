@@ -26,6 +26,8 @@ public interface Notebook extends AutoCloseable {
    * Waits until the server is shut down, which keeps a program and its tunnel alive meanwhile. It
    * outlasts a dropped link, however long.
    *
+   * @throws ConnectionException if a login that took an answer or a push did not bring the link
+   *     back
    * @throws ClusterException if Jupyter dies, with the end of its log, or if the allocation ends
    */
   void await();

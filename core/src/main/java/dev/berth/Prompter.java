@@ -17,6 +17,15 @@ public interface Prompter {
   @Nullable String answer(Prompt prompt);
 
   /**
+   * Shows words of the server's that take no answer, such as a link to visit or a device's code. It
+   * is called when the server has said something and then keeps the login waiting for a second. An
+   * exception gives up the login. By default the words go to standard error.
+   */
+  default void show(String host, String words) {
+    TerminalPrompter.print(host, words);
+  }
+
+  /**
    * Returns the default prompter, which asks on this process's terminal and does not show secrets
    * as they are typed. With no terminal, a login that needs an answer fails at once.
    */

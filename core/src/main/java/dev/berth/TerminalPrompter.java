@@ -48,8 +48,16 @@ enum TerminalPrompter implements Prompter {
     String above =
         prompt.instruction().isBlank() ? "" : prompt.instruction().stripTrailing() + "\n";
     String asker = prompt.kind() == Prompt.Kind.CHALLENGE ? "(" + prompt.host() + ") " : "";
-    // The words are the server's, so they must not be able to steer the terminal.
-    return (above + asker + prompt.text()).replaceAll("[\\p{Cc}&&[^\n\t]]", "");
+    return printable(above + asker + prompt.text());
+  }
+
+  static void print(String host, String words) {
+    System.err.println(printable("(" + host + ") " + words));
+  }
+
+  /** The words are the server's, so they must not be able to steer the terminal. */
+  private static String printable(String words) {
+    return words.replaceAll("[\\p{Cc}&&[^\n\t]]", "");
   }
 
   private static @Nullable String askOnTty(String question, boolean echoes) throws IOException {

@@ -10,6 +10,8 @@ import dev.berth.Log;
 import dev.berth.Notebook;
 import dev.berth.Result;
 import dev.berth.Tunnel;
+import dev.berth.internal.allocation.Lease;
+import dev.berth.internal.transport.Host;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.Proxy;
@@ -33,14 +35,16 @@ final class JupyterServer implements Notebook {
   private static final Duration SHUTDOWN = Duration.ofSeconds(30);
 
   private final String host;
+  private final Host login;
   private final Execution process;
   private final Tunnel tunnel;
   private final String basePath;
   private final String token;
   private volatile boolean closed;
 
-  private JupyterServer(String host, Execution process, Tunnel tunnel, Address address) {
-    this.host = host;
+  private JupyterServer(Lease lease, Execution process, Tunnel tunnel, Address address) {
+    this.host = lease.host();
+    this.login = lease.login();
     this.process = process;
     this.tunnel = tunnel;
     this.basePath = address.basePath();
@@ -48,8 +52,8 @@ final class JupyterServer implements Notebook {
   }
 
   static JupyterServer open(
-      String host, Execution process, Address address, Tunnels tunnels, LocalPort local) {
-    return new JupyterServer(host, process, tunnels.open(address.port(), local, USE), address);
+      Lease lease, Execution process, Address address, Tunnels tunnels, LocalPort local) {
+    return new JupyterServer(lease, process, tunnels.open(address.port(), local, USE), address);
   }
 
   boolean isClosed() {
@@ -143,12 +147,17 @@ final class JupyterServer implements Notebook {
       try {
         return process.await();
       } catch (ConnectionException e) {
-        if (e.kind() != ConnectionException.Kind.LOST) {
+        if (e.kind() != ConnectionException.Kind.LOST || loginWasInVain()) {
           throw e;
         }
         LOG.debug("Still waiting for {}: {}", this, e.getMessage());
       }
     }
+  }
+
+  /** Each further try would ring the user's phone again. */
+  private boolean loginWasInVain() {
+    return !login.link().isUp() && login.transport().troubledUser();
   }
 
   @Override

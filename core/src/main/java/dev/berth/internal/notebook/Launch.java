@@ -59,7 +59,7 @@ final class Launch {
       reporter.status(subject, "starting");
       Execution process = start(spec);
       Address address = awaitAddress(process, local, subject);
-      JupyterServer server = JupyterServer.open(lease.host(), process, address, tunnels, local);
+      JupyterServer server = JupyterServer.open(lease, process, address, tunnels, local);
       try {
         // A read from a socket cannot be interrupted, and this wait can.
         Waits.get(Threads.run(server::check));

@@ -88,7 +88,7 @@ public final class Servers {
     } catch (ClusterException taken) {
       local = LocalPort.bind(0);
     }
-    return JupyterServer.open(lease.host(), lease.commands().service(name), address, open, local);
+    return JupyterServer.open(lease, lease.commands().service(name), address, open, local);
   }
 
   private Tunnels tunnels() {

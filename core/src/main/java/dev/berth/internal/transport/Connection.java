@@ -12,6 +12,13 @@ public interface Connection extends AutoCloseable {
    */
   Channel exec(String command) throws IOException;
 
+  /**
+   * Offers a way to test a quiet link, for a connection that has none of its own.
+   *
+   * @param request makes a running session answer, and does not wait for that
+   */
+  default void probeWith(Runnable request) {}
+
   /** Tells whether this is still believed to work. Does no I/O. */
   boolean isAlive();
 

@@ -3,6 +3,8 @@ package dev.berth.internal.transport;
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
 import dev.berth.ConnectionException.Kind;
+import dev.berth.spi.Reply;
+import dev.berth.spi.Script;
 import dev.berth.spi.Units;
 import java.io.IOException;
 import java.time.Duration;
@@ -20,6 +22,7 @@ final class Dialer {
   private static final Duration FIRST_PAUSE = Duration.ofMillis(200);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
   private static final Duration SHELL_START = Duration.ofMinutes(2);
+  private static final Script NOTHING = Script.line(":");
 
   /** A session, and the connection that it runs in. */
   record Line(Connection connection, Session session) {}
@@ -46,8 +49,9 @@ final class Dialer {
 
   /** Returns a working line. It makes at least one try, and more until the deadline. */
   Line line(Deadline deadline) {
-    boolean userWaits = !Threads.inBackground();
     while (true) {
+      // The user may give up waiting between two tries.
+      boolean userWaits = !Threads.inBackground();
       CompletableFuture<Line> attempt;
       boolean prompting;
       synchronized (this) {
@@ -164,7 +168,9 @@ final class Dialer {
 
   private Line start(Connection connection) {
     try {
-      Session session = new Session(name, connection.exec(shell), setup);
+      Channel channel =
+          shell.equals(LoginShell.COMMAND) ? LoginShell.start(connection) : connection.exec(shell);
+      Session session = new Session(name, channel, setup);
       if (!Waits.isDoneWithin(session.ready(), SHELL_START)) {
         session.close();
         throw new IOException(
@@ -172,6 +178,10 @@ final class Dialer {
                 + Units.format(SHELL_START)
                 + ". Check that no start-up file waits for input.");
       }
+      connection.probeWith(
+          () -> {
+            CompletableFuture<Reply> unused = session.send(NOTHING);
+          });
       return new Line(connection, Waits.get(session.ready()));
     } catch (IOException | LinkCutException e) {
       connection.close();

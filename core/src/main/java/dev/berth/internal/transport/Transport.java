@@ -11,6 +11,11 @@ public interface Transport {
    */
   Connection connect(boolean mayPrompt);
 
+  /** Tells whether the last try to log in may have cost the user an answer or a push. */
+  default boolean troubledUser() {
+    return false;
+  }
+
   /**
    * Returns the line that a user types in a terminal on this machine to run the bash line {@code
    * command} on the host, with a terminal attached.

@@ -28,6 +28,7 @@ import org.junit.jupiter.api.function.Executable;
  */
 final class Laptop implements Prompter {
   final List<Prompt> prompts = new CopyOnWriteArrayList<>();
+  final List<String> shown = new CopyOnWriteArrayList<>();
 
   private final Path folder;
   private final Queue<String> answers = new ConcurrentLinkedQueue<>();
@@ -45,6 +46,11 @@ final class Laptop implements Prompter {
   public String answer(Prompt prompt) {
     prompts.add(prompt);
     return answers.poll();
+  }
+
+  @Override
+  public void show(String host, String words) {
+    shown.add(words);
   }
 
   List<Prompt.Kind> asked() {
@@ -76,6 +82,12 @@ final class Laptop implements Prompter {
                 login.knownHosts());
     Path file = Files.writeString(folder.resolve("config" + configs++), text);
     return Profile.ssh(Login.ALIAS).sshConfig(file).with("transport", client);
+  }
+
+  /** Returns the block of ssh_config for the jump host {@code gate}. */
+  static String gate(Login login) {
+    return "Host gate\nHostName 127.0.0.1\nPort %s\nUser %s\nIdentityFile %s"
+        .formatted(login.port(), login.user(), login.identityFile());
   }
 
   /** Like {@link #profile}. In the lines, {@code @/} stands for this laptop's folder. */

@@ -7,6 +7,7 @@ import static dev.berth.ConnectionException.Kind.UNKNOWN_HOST;
 import static dev.berth.ConnectionException.Kind.UNREACHABLE;
 import static dev.berth.testkit.login.Laptop.assertFails;
 import static dev.berth.testkit.login.Laptop.assertLogsIn;
+import static dev.berth.testkit.login.Laptop.gate;
 import static dev.berth.testkit.login.Laptop.run;
 import static dev.berth.testkit.login.Servers.CODES;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -33,12 +34,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class RoutesTest extends LoginTestBase {
   private static final String TO_GPU02 = "HostName gpu02\nPort 22\nUserKnownHostsFile @/known";
-
-  /** Returns the block of ssh_config for the jump host {@code gate}. */
-  private static String gate(Login login) {
-    return "Host gate\nHostName 127.0.0.1\nPort %s\nUser %s\nIdentityFile %s"
-        .formatted(login.port(), login.user(), login.identityFile());
-  }
 
   private void know(String hosts) throws Exception {
     laptop.sh("echo '" + hosts + "' $(cut -d' ' -f2- " + cluster.login().knownHosts() + ") >known");

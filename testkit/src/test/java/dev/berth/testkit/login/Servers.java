@@ -17,6 +17,7 @@ final class Servers {
   static final List<String> CODES = List.of("755224", "287082", "359152", "969429");
 
   private static final Map<String, Login> STARTED = new HashMap<>();
+  private static boolean installed;
 
   private Servers() {}
 
@@ -63,6 +64,29 @@ final class Servers {
     return account;
   }
 
+  /**
+   * Returns a new account that is shown a link, and let in once it has the file {@code approved}.
+   */
+  static Login awaitingApproval(TestCluster cluster) {
+    Login server =
+        start(
+            cluster,
+            """
+            Match all
+            Banner /etc/login-accounts/banner
+            AuthorizedKeysFile none
+            AuthorizedKeysCommand /etc/login-accounts/approved-keys %u
+            AuthorizedKeysCommandUser root
+            """);
+    return server.as(cluster.newUser().user());
+  }
+
+  /** Returns an account of accounts.sh. */
+  static Login account(TestCluster cluster, String name) {
+    install(cluster);
+    return cluster.login().as(name);
+  }
+
   /** Returns how often a second factor was started, which at a real site rings a phone. */
   static long pushes(Login account) {
     return account.exec("cat pushes").lines().count();
@@ -73,13 +97,21 @@ final class Servers {
   }
 
   private static synchronized Login start(TestCluster cluster, String settings) {
-    if (STARTED.isEmpty()) {
-      try (InputStream script = Servers.class.getResourceAsStream("servers.sh")) {
+    install(cluster);
+    return STARTED.computeIfAbsent(settings, cluster::sshd);
+  }
+
+  private static synchronized void install(TestCluster cluster) {
+    if (installed) {
+      return;
+    }
+    for (String name : List.of("servers.sh", "accounts.sh")) {
+      try (InputStream script = Servers.class.getResourceAsStream(name)) {
         cluster.exec("login", new String(script.readAllBytes(), UTF_8));
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
     }
-    return STARTED.computeIfAbsent(settings, cluster::sshd);
+    installed = true;
   }
 }

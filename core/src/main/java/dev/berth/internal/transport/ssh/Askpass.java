@@ -13,17 +13,33 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import net.schmizz.sshj.common.IOUtils;
+import org.jspecify.annotations.Nullable;
 
-/** Carries the questions of the system's ssh to a {@link Dialogue}, by way of askpass.sh. */
+/**
+ * Carries the questions of the system's ssh to a {@link Dialogue}, by way of askpass.sh. The asking
+ * process decides whose question it is. The text cannot: an ssh before 8.5 names no host in it, and
+ * two hops may have one name.
+ */
 final class Askpass implements Closeable {
+  static final String HOP_SCRIPT = "hop";
+
   private static final Pattern PASSPHRASE =
       Pattern.compile("Enter passphrase for (?:key )?'?(.*?)'?: ?");
   private static final Pattern PASSWORD = Pattern.compile("(\\S+@\\S+)'s password: ?");
   private static final Pattern INTERACTIVE = Pattern.compile("(?s)\\((\\S+@\\S+)\\) (.*)");
+
+  /**
+   * The process that asks.
+   *
+   * @param hop the hop that it logs in to, or whose ProxyCommand started it; null if unknown
+   * @param isHop whether it is that hop's own ssh
+   */
+  private record Asker(String pid, @Nullable HostConfig hop, boolean isHop) {}
 
   private final Path folder;
   private final Route route;
@@ -38,6 +54,7 @@ final class Askpass implements Closeable {
   }
 
   void install(Map<String, String> environment) throws IOException {
+    Files.writeString(folder.resolve(HOP_SCRIPT), Scripts.text("hop.sh"));
     Path script = Files.writeString(folder.resolve("askpass"), Scripts.text("askpass.sh"));
     Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
     environment.put("SSH_ASKPASS", script.toString());
@@ -56,9 +73,9 @@ final class Askpass implements Closeable {
     if (!Files.exists(question)) {
       return false;
     }
-    String[] fields = LocalMachine.readText(question).split("\n", 3);
+    String[] fields = LocalMachine.readText(question).split("\n", 4);
     Files.delete(question);
-    String answer = answer(fields[2].replace("\r", ""), fields[1], news.get());
+    String answer = answer(fields[3].replace("\r", ""), asker(fields[1], fields[2]), news.get());
     // Opened both ways so as not to block, and kept open so that the answer waits for its reader.
     RandomAccessFile fifo = new RandomAccessFile(folder.resolve(fields[0]).toFile(), "rw");
     fifos.add(fifo);
@@ -66,26 +83,36 @@ final class Askpass implements Closeable {
     return true;
   }
 
-  private String answer(String text, String asker, String news) {
+  /** The mark is from hop.sh: the hop's number, and the id of its ssh. */
+  private Asker asker(String pid, String mark) {
+    List<HostConfig> hops = route.hops().toList();
+    for (int number = 0; number < hops.size(); number++) {
+      if (mark.startsWith(number + " ")) {
+        HostConfig hop = hops.get(number);
+        // Without a ProxyCommand, another process is the ssh behind a site's wrapper script.
+        boolean own = mark.equals(number + " " + pid) || hop.value("proxycommand").isEmpty();
+        return new Asker(pid, hop, own);
+      }
+    }
+    return new Asker(pid, null, false);
+  }
+
+  private String answer(String text, Asker asker, String news) {
     Matcher passphrase = PASSPHRASE.matcher(text);
     if (passphrase.matches()) {
-      return passphrase(passphrase.group(1), asker);
-    }
-    Matcher interactive = INTERACTIVE.matcher(text);
-    if (interactive.matches()) {
-      HostConfig host = hop(interactive.group(1));
-      return challenge(host, interactive.group(2), news);
-    }
-    Matcher password = PASSWORD.matcher(text);
-    if (password.matches()) {
-      return challenge(hop(password.group(1)), text, "");
+      return passphrase(passphrase.group(1), asker.pid());
     }
     if (text.startsWith("The authenticity of host")) {
       String host = route.hopNamedIn(text.lines().findFirst().orElse("")).hostName();
       dialogue.confirmHostKey(host, text.replaceFirst("\nAre you sure.*", ""));
       return "yes";
     }
-    return challenge(route.host(), text, news);
+    Matcher interactive = INTERACTIVE.matcher(text);
+    if (interactive.matches()) {
+      return challenge(host(asker, interactive.group(1)), interactive.group(2), news);
+    }
+    Matcher password = PASSWORD.matcher(text);
+    return challenge(host(asker, password.matches() ? password.group(1) : null), text, news);
   }
 
   private String challenge(HostConfig host, String text, String instruction) {
@@ -102,22 +129,27 @@ final class Askpass implements Closeable {
     return dialogue.canUnlock(keyFile) ? dialogue.passphrase(route.host().hostName(), keyFile) : "";
   }
 
-  private HostConfig hop(String userAtHost) {
-    return route
-        .hops()
-        .filter(hop -> userAtHost.equals(hop.user() + "@" + hop.keyName()))
-        .findFirst()
-        .orElseGet(() -> stranger(userAtHost));
+  /**
+   * A ProxyCommand's own ssh asks for a host that is not on the route, and has its own password. If
+   * it names no host, the answer is filed under this one process, and so is never sent again.
+   */
+  private HostConfig host(Asker asker, @Nullable String userAtHost) {
+    HostConfig hop = Objects.requireNonNullElse(asker.hop(), route.host());
+    if (asker.isHop()) {
+      return hop;
+    }
+    String proxy = "the ProxyCommand of " + hop.hostName();
+    if (userAtHost == null) {
+      return stranger(proxy, folder + "/" + asker.pid(), proxy);
+    }
+    int at = userAtHost.lastIndexOf('@');
+    return stranger(proxy, userAtHost.substring(0, at), userAtHost.substring(at + 1));
   }
 
-  /**
-   * A ProxyCommand's own ssh asks for a host that is not on the route, and has its own password.
-   */
-  private static HostConfig stranger(String userAtHost) {
-    int at = userAtHost.lastIndexOf('@');
-    String user = userAtHost.substring(0, at);
-    Target target = new Target(userAtHost.substring(at + 1), user, null, null, null, null);
-    return new HostConfig(target, Map.of("user", List.of(user)));
+  private static HostConfig stranger(String alias, String user, String hostName) {
+    return new HostConfig(
+        new Target(alias, user, null, null, null, null),
+        Map.of("user", List.of(user), "hostname", List.of(hostName)));
   }
 
   @Override

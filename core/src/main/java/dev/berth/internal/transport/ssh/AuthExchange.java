@@ -2,6 +2,7 @@ package dev.berth.internal.transport.ssh;
 
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import net.schmizz.sshj.AbstractService;
 import net.schmizz.sshj.Service;
 import net.schmizz.sshj.common.Buffer.PlainBuffer;
@@ -23,19 +24,27 @@ final class AuthExchange extends AbstractService {
   static final int HUMAN_SECONDS = 600;
 
   private static final int MOST_UNREAD = 16;
+  private static final int LOOK_MILLIS = 100;
 
   private final Service next;
   private final HostConfig host;
   private final Watchdog watchdog;
+  private final ServerWords words;
   private final BlockingQueue<Object> replies = new LinkedBlockingQueue<>();
 
   private boolean started;
 
-  AuthExchange(Transport transport, Service next, HostConfig host, Watchdog watchdog) {
+  AuthExchange(
+      Transport transport, Service next, HostConfig host, Watchdog watchdog, ServerWords words) {
     super("ssh-userauth", transport);
     this.next = next;
     this.host = host;
     this.watchdog = watchdog;
+    this.words = words;
+  }
+
+  ServerWords words() {
+    return words;
   }
 
   SSHPacket newRequest(String method) {
@@ -72,7 +81,7 @@ final class AuthExchange extends AbstractService {
         request();
       }
       trans.write(request);
-      Object reply = replies.take();
+      Object reply = awaitReply();
       if (reply instanceof SSHException failure) {
         throw new TransportException(failure.getMessage(), failure);
       }
@@ -85,6 +94,21 @@ final class AuthExchange extends AbstractService {
     }
   }
 
+  private Object awaitReply() throws InterruptedException {
+    boolean patient = false;
+    while (true) {
+      words.whileWaiting();
+      if (!patient && words.mayAwaitUser()) {
+        patient = true;
+        watchdog.allow(HUMAN_SECONDS);
+      }
+      Object reply = replies.poll(LOOK_MILLIS, TimeUnit.MILLISECONDS);
+      if (reply != null) {
+        return reply;
+      }
+    }
+  }
+
   @Override
   public void handle(Message type, SSHPacket packet) throws SSHException {
     if (!type.in(50, 79) || replies.size() > MOST_UNREAD) {
@@ -94,7 +118,9 @@ final class AuthExchange extends AbstractService {
       trans.setAuthenticated();
       trans.setService(next);
     }
-    if (type != Message.USERAUTH_BANNER) {
+    if (type == Message.USERAUTH_BANNER) {
+      words.add(packet.readString());
+    } else {
       replies.add(new Reply(type, new PlainBuffer(packet.getCompactData())));
     }
   }

@@ -67,7 +67,19 @@ final class Dialogue {
 
   /** Tells whether this login may have cost the user an answer or a push. */
   boolean mayHaveTroubledUser() {
-    return secondFactor || asked;
+    return secondFactor || asked || (questions > 0 && secrets.hadSecondFactor());
+  }
+
+  /** Shows what a server has said before it fell silent. A link is as good as a question. */
+  void show(HostConfig host, String words, boolean hasLink) {
+    asked |= hasLink;
+    try {
+      prompter.show(host.hostName(), words);
+    } catch (RuntimeException e) {
+      String says = "The login to " + host.hostName() + " says \"" + words + "\". ";
+      throw ConnectionException.of(
+          ConnectionException.Kind.AUTHENTICATION, says + Failures.describe(e), e);
+    }
   }
 
   void noteSecondFactor() {
@@ -88,17 +100,19 @@ final class Dialogue {
 
   String passphrase(String host, String keyFile) {
     String text = "Enter passphrase for key '" + keyFile + "': ";
-    return lasting(keyFile, Prompt.of(Kind.PASSPHRASE, host, text));
+    return lasting(Secrets.key(keyFile), Prompt.of(Kind.PASSPHRASE, host, text));
   }
 
   /** Tells whether {@link #passphrase} has something to try. */
   boolean canUnlock(String keyFile) {
-    return mayPrompt || (!given.containsKey(keyFile) && secrets.recall(keyFile).isPresent());
+    String key = Secrets.key(keyFile);
+    return mayPrompt || (!given.containsKey(key) && secrets.recall(key).isPresent());
   }
 
   /** Keeps a passphrase that has opened its key, and lets the next hop use it. */
   void unlocked(String keyFile) {
-    Optional.ofNullable(given.remove(keyFile)).ifPresent(right -> secrets.keep(keyFile, right));
+    String key = Secrets.key(keyFile);
+    Optional.ofNullable(given.remove(key)).ifPresent(right -> secrets.keep(key, right));
   }
 
   /** Throws unless the user trusts the key, whose fingerprint is in the description. */

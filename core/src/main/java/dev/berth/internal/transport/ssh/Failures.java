@@ -54,6 +54,10 @@ final class Failures {
         "Logging in to " + host + " needs an answer or a second factor, and no caller is waiting.");
   }
 
+  static ConnectionException accountClosed(HostConfig host, ServerWords words) {
+    return authentication(words.after(host + " refused the account " + host.user() + "."));
+  }
+
   /** An unknown name counts, because a site's names often resolve only inside its network. */
   static boolean isNetwork(ConnectionException failure) {
     return failure.kind() == Kind.UNREACHABLE || failure.kind() == Kind.UNKNOWN_HOST;

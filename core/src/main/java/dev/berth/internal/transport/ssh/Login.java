@@ -40,7 +40,7 @@ final class Login {
   private final Deque<Identity> identities = new ArrayDeque<>();
   private final Map<String, Integer> triesLeft = new HashMap<>();
   private final Set<String> tried = new LinkedHashSet<>();
-  private final StringBuilder unshown = new StringBuilder();
+  private final ServerWords words;
   private List<String> offered = List.of();
   private boolean done;
   private boolean partly;
@@ -60,6 +60,7 @@ final class Login {
       boolean canHandOver) {
     this.host = host;
     this.exchange = exchange;
+    this.words = exchange.words();
     this.dialogue = dialogue;
     this.canHandOver = canHandOver;
     int tries =
@@ -69,10 +70,9 @@ final class Login {
   }
 
   void run() throws IOException {
-
-    settle(exchange.call(exchange.newRequest("none")));
-    identities.addAll(Identity.all(host, dialogue));
     try {
+      settle(exchange.call(exchange.newRequest("none")));
+      identities.addAll(Identity.all(host, dialogue));
       for (int steps = 0; !done; steps++) {
         if (steps > MOST_STEPS || !step()) {
           throw refusal();
@@ -83,8 +83,12 @@ final class Login {
       if (why.contains("authentication failures")) {
         throw refused(why + ". IdentitiesOnly yes stops the agent's other keys being offered");
       }
-      if (dialogue.mayHaveTroubledUser()) {
-        throw Failures.hungUp(host, why);
+      if (words.sayAccountIsClosed()) {
+        throw Failures.accountClosed(host, words);
+      }
+      // A jump host's second factor is no reason to take a cut before the first try for a refusal.
+      if ((!offered.isEmpty() || words.mayAwaitUser()) && dialogue.mayHaveTroubledUser()) {
+        throw Failures.hungUp(host, words.after(why));
       }
       throw e;
     }
@@ -144,13 +148,12 @@ final class Login {
     }
     String kerberos =
         offered.toString().contains("gssapi") ? ". Kerberos needs the system's ssh" : "";
-    return refused(
-        (unshown + " The server accepts " + String.join(", ", offered) + kerberos).strip());
+    return refused("The server accepts " + String.join(", ", offered) + kerberos);
   }
 
   private ConnectionException refused(String serverSays) {
     dialogue.refused(host);
-    return Failures.refused(host, List.copyOf(tried), serverSays);
+    return Failures.refused(host, List.copyOf(tried), words.after(serverSays));
   }
 
   private void settle(Reply reply) throws IOException {
@@ -210,7 +213,8 @@ final class Login {
 
   private Reply sendPassword() throws IOException {
     String text = host.user() + "@" + host.hostName() + "'s password: ";
-    String password = dialogue.answer(host, Prompt.of(Prompt.Kind.PASSWORD, host.hostName(), text));
+    Prompt prompt = Prompt.of(Prompt.Kind.PASSWORD, host.hostName(), text);
+    String password = dialogue.answer(host, prompt.instruction(words.takeInstruction()));
     Reply reply =
         exchange.callPatiently(exchange.newRequest(PASSWORD).putBoolean(false).putString(password));
     if (reply.type() == Message.USERAUTH_60) {
@@ -232,29 +236,29 @@ final class Login {
     if (dialogue.questions() == before) {
       // Nobody was asked, so a second try could only send a second push.
       triesLeft.put(INTERACTIVE, 0);
+      if (reply.type() == Message.USERAUTH_SUCCESS) {
+        dialogue.noteSecondFactor();
+      }
     }
     return reply;
   }
 
   private SSHPacket answers(PlainBuffer round) throws IOException {
-    String words = (round.readString() + "\n" + round.readString()).strip();
+    String said = (round.readString() + "\n" + round.readString()).strip();
     round.readString(); // the language
     long count = round.readUInt32();
-    if (!words.isEmpty()) {
-      unshown.append(words).append('\n');
-      if (count == 0) {
-        log.info("{} says: {}", host.hostName(), words);
-        dialogue.noteSecondFactor();
-      }
+    words.add(said);
+    if (count == 0 && !said.isEmpty()) {
+      log.info("{} says: {}", host.hostName(), said);
+      dialogue.noteSecondFactor();
     }
     SSHPacket answers = new SSHPacket(Message.USERAUTH_INFO_RESPONSE).putUInt32(count);
     for (long i = 0; i < count; i++) {
       String text = round.readString();
       Prompt prompt =
           Prompt.of(Dialogue.kindOf(text), host.hostName(), text)
-              .instruction(unshown.toString().strip())
+              .instruction(words.takeInstruction())
               .echoes(round.readBoolean());
-      unshown.setLength(0);
       answers.putString(dialogue.answer(host, prompt));
     }
     return answers;

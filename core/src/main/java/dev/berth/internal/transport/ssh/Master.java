@@ -23,6 +23,7 @@ final class Master implements AutoCloseable {
   private final Dialogue dialogue;
   private final Path folder;
   private final SshLog log;
+  private final ServerWords words;
   private @Nullable Process keeper;
 
   Master(SshCommand command, Dialogue dialogue) throws IOException {
@@ -30,6 +31,7 @@ final class Master implements AutoCloseable {
     this.dialogue = dialogue;
     this.folder = privateFolder();
     this.log = new SshLog(folder.resolve("log"));
+    this.words = new ServerWords(command.route().host(), dialogue);
   }
 
   /** Looks for a place that is short enough for a socket and is not mounted noexec. */
@@ -63,7 +65,8 @@ final class Master implements AutoCloseable {
   ControlSocket logIn(@Nullable Path shared) throws IOException {
     Path socket = shared != null ? shared : folder.resolve("m");
     List<String> arguments = new ArrayList<>(List.of(folder.toString()));
-    arguments.addAll(command.master(socket, shared != null, dialogue));
+    arguments.addAll(
+        command.master(socket, folder.resolve(Askpass.HOP_SCRIPT), shared != null, dialogue));
     ProcessBuilder builder = Scripts.bash("master.sh", arguments);
     // Without a terminal, an old ssh turns to SSH_ASKPASS too.
     LocalMachine.program("setsid").ifPresent(setsid -> builder.command().add(0, setsid.toString()));
@@ -86,18 +89,25 @@ final class Master implements AutoCloseable {
       // A master that persists is safe from close() only once it has gone into the background.
       Optional<ControlSocket> open =
           ended || !persists ? ControlSocket.open(socket) : Optional.empty();
+      words.add(log.news());
       if (open.isPresent() || ended) {
         if (dialogue.mayPrompt() && log.showsPartialSuccess()) {
           dialogue.noteSecondFactor();
         }
-        return open.orElseThrow(() -> log.failure(command.route(), dialogue));
+        return open.orElseThrow(() -> log.failure(command.route(), dialogue, words));
       }
-      if (askpass.serve(log::news)) {
+      if (askpass.serve(this::instruction)) {
         quietSince = System.nanoTime();
       }
+      words.whileWaiting();
       Thread.sleep(LOOK_MILLIS);
     }
-    throw new IOException("it does not answer");
+    throw new IOException(words.after("it does not answer"));
+  }
+
+  private String instruction() {
+    words.add(log.news());
+    return words.takeInstruction();
   }
 
   @Override
@@ -106,7 +116,8 @@ final class Master implements AutoCloseable {
       IOUtils.closeQuietly(keeper.getOutputStream());
     } else {
       // master.sh, which would remove these, has not started.
-      List.of("log", "askpass", "").forEach(name -> folder.resolve(name).toFile().delete());
+      List.of("log", "askpass", Askpass.HOP_SCRIPT, "")
+          .forEach(name -> folder.resolve(name).toFile().delete());
     }
   }
 }

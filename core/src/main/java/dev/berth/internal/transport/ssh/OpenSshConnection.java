@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** A login held by an ssh master: the user's own, or one that Berth starts. */
@@ -23,6 +24,7 @@ final class OpenSshConnection implements Connection {
   private final ControlSocket socket;
   private final @Nullable Master own;
   private final Watchdog watchdog = new Watchdog();
+  private final AtomicBoolean isWatched = new AtomicBoolean();
   private final Set<Channel> sessions = ConcurrentHashMap.newKeySet();
 
   private OpenSshConnection(SshCommand command, ControlSocket socket, @Nullable Master own) {
@@ -31,9 +33,16 @@ final class OpenSshConnection implements Connection {
     this.own = own;
   }
 
-  static Connection open(SshCommand command, Dialogue dialogue) {
+  /**
+   * Logs in, or borrows a login.
+   *
+   * @param singleSession whether to open no session for probes
+   */
+  static Connection open(SshCommand command, Dialogue dialogue, boolean singleSession) {
     HostConfig host = command.route().host();
-    Optional<Path> shared = host.value("controlpath").map(host::path);
+    // Only a session could tell whether the user's master still works.
+    Optional<Path> shared =
+        singleSession ? Optional.empty() : host.value("controlpath").map(host::path);
     Optional<ControlSocket> running = shared.flatMap(ControlSocket::open);
     if (running.isPresent()) {
       OpenSshConnection borrowed = new OpenSshConnection(command, running.get(), null);
@@ -48,7 +57,8 @@ final class OpenSshConnection implements Connection {
     dialogue.refuseUnattendedProxy(command.route());
     try {
       boolean persists = running.isEmpty() && shared.isPresent() && mayPersist(host, shared.get());
-      return logIn(command, dialogue, persists ? shared.get() : null).watched();
+      OpenSshConnection connection = logIn(command, dialogue, persists ? shared.get() : null);
+      return singleSession ? connection : connection.watched();
     } catch (IOException e) {
       throw Failures.unreachable(host, Failures.describe(e), e);
     }
@@ -78,13 +88,22 @@ final class OpenSshConnection implements Connection {
     }
   }
 
-  /** With ServerAliveInterval, the master notices a dead link by itself. */
   private Connection watched() {
-    if (!command.route().host().setsKeepAlive()) {
-      watchdog.keepAlive(PROBE_SECONDS, 1, this::probe);
+    watch(this::probe);
+    return this;
+  }
+
+  @Override
+  public void probeWith(Runnable request) {
+    watch(request);
+  }
+
+  /** With ServerAliveInterval, the master notices a dead link by itself. */
+  private void watch(Runnable probe) {
+    if (!command.route().host().setsKeepAlive() && !isWatched.getAndSet(true)) {
+      watchdog.keepAlive(PROBE_SECONDS, 1, probe);
       watchdog.start(this::close);
     }
-    return this;
   }
 
   /** A session that is refused is an answer too. */

@@ -48,6 +48,11 @@ final class Secrets {
     return !secondFactor && answers.containsKey(account(host));
   }
 
+  /** The file's name may come from a question's text, and must not pass for an account's. */
+  static String key(String keyFile) {
+    return "the passphrase of " + keyFile;
+  }
+
   static String account(HostConfig host) {
     return host.user() + "@" + host;
   }

@@ -23,15 +23,16 @@ record SshCommand(Path ssh, Route route) {
   /**
    * Logs in and serves sessions on the socket.
    *
+   * @param hopScript hop.sh, which starts each hop's ssh
    * @param persists whether to go into the background for as long as the user's ControlPersist says
    */
-  List<String> master(Path socket, boolean persists, Dialogue dialogue) {
+  List<String> master(Path socket, Path hopScript, boolean persists, Dialogue dialogue) {
     List<String> options = new ArrayList<>(List.of("-N", "-S", literal(socket.toString())));
     // Only "auto" clears away a socket that a dead master has left.
     options.addAll(List.of("-o", "ControlMaster=auto"));
     options.addAll(persists ? List.of("-f") : List.of("-o", "ControlPersist=no"));
     options.addAll(neutralOptions());
-    return login(route, options, dialogue);
+    return login(route, hopScript, options, dialogue);
   }
 
   /** Runs a command through a master. If that refuses, ssh logs in anew unless its proxy fails. */
@@ -59,9 +60,11 @@ record SshCommand(Path ssh, Route route) {
     return options;
   }
 
-  private List<String> login(Route hop, List<String> options, Dialogue dialogue) {
+  private List<String> login(Route hop, Path hopScript, List<String> options, Dialogue dialogue) {
     HostConfig host = hop.host();
-    List<String> words = new ArrayList<>(List.of(ssh.toString()));
+    String number = Long.toString(hop.hops().count() - 1);
+    List<String> words =
+        new ArrayList<>(List.of("sh", hopScript.toString(), number, ssh.toString()));
     words.addAll(options);
     words.addAll(List.of("-o", "LogLevel=VERBOSE"));
     if (!host.setsKeepAlive()) {
@@ -80,7 +83,7 @@ record SshCommand(Path ssh, Route route) {
     if (hop.via() != null) {
       // ProxyJump would not hand the options above on to the jump host.
       List<String> forward = List.of("-W", "[" + host.hostName() + "]:" + host.port());
-      String proxy = Sh.join(login(hop.via(), forward, dialogue));
+      String proxy = Sh.join(login(hop.via(), hopScript, forward, dialogue));
       words.addAll(List.of("-o", "ProxyCommand=" + literal(proxy)));
     }
     words.addAll(host.target().options());

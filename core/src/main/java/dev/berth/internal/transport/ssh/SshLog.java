@@ -18,6 +18,7 @@ final class SshLog {
 
   private final Path file;
   private int shown;
+  private long size;
 
   SshLog(Path file) {
     this.file = file;
@@ -25,6 +26,10 @@ final class SshLog {
 
   /** Returns what has come since the last call, such as a server's banner or instruction. */
   String news() {
+    if (file.toFile().length() == size) {
+      return "";
+    }
+    size = file.toFile().length();
     String text = text();
     String news = text.substring(Math.min(shown, text.length()));
     shown = text.length();
@@ -36,7 +41,7 @@ final class SshLog {
   }
 
   /** Says why the login failed. */
-  ConnectionException failure(Route route, Dialogue dialogue) {
+  ConnectionException failure(Route route, Dialogue dialogue, ServerWords serverWords) {
     String words = withoutRoutine(text()).replaceAll("(?m)^@ +| +@$", "").replaceAll("\\s+", " ");
     String says = "ssh says: " + words;
     HostConfig host = route.hopNamedIn(words);
@@ -52,6 +57,9 @@ final class SshLog {
       return !dialogue.mayPrompt() && OFFERS_A_PROMPT.matcher(words).find()
           ? Failures.needsUser(host.hostName())
           : Failures.refused(host, tried(host, dialogue), says);
+    }
+    if (serverWords.sayAccountIsClosed()) {
+      return Failures.accountClosed(host, serverWords);
     }
     if (Failures.isUnknownName(words)) {
       return Failures.unknownHost(host, new IOException(says));

@@ -49,25 +49,41 @@ final class SshTransport implements Transport {
   private final @Nullable String vpn;
   private final Prompter prompter;
   private final Secrets secrets;
+  private final boolean singleSession;
   private Client client;
   private boolean hasConnected;
+  private volatile boolean troubledUser;
 
   SshTransport(
-      Target target, Client client, @Nullable String vpn, Prompter prompter, Secrets secrets) {
+      Target target,
+      Client client,
+      boolean singleSession,
+      @Nullable String vpn,
+      Prompter prompter,
+      Secrets secrets) {
     this.secrets = secrets;
     this.target = target;
     this.client = client;
+    this.singleSession = singleSession;
     this.vpn = vpn;
     this.prompter = prompter;
   }
 
   @Override
   public synchronized Connection connect(boolean mayPrompt) {
+    if (singleSession && !mayPrompt) {
+      // Even where a key logs in, the session would start a second factor.
+      throw Failures.needsUser(target.alias());
+    }
     Dialogue dialogue = new Dialogue(prompter, secrets, mayPrompt);
     try {
       Connection connection = open(dialogue);
       dialogue.succeeded();
       hasConnected = true;
+      if (singleSession) {
+        dialogue.noteSecondFactor();
+        return new OneSession(connection);
+      }
       return connection;
     } catch (ConnectionException e) {
       if (Failures.isNetwork(e) && hasConnected && dialogue.mayHaveTroubledUser()) {
@@ -75,7 +91,14 @@ final class SshTransport implements Transport {
         throw ConnectionException.of(ConnectionException.Kind.LOST, Failures.describe(e), e);
       }
       throw vpn != null && Failures.isNetwork(e) ? Failures.withVpnHint(e, vpn) : e;
+    } finally {
+      troubledUser = mayPrompt && dialogue.mayHaveTroubledUser();
     }
+  }
+
+  @Override
+  public boolean troubledUser() {
+    return troubledUser;
   }
 
   private Connection open(Dialogue dialogue) {
@@ -90,7 +113,8 @@ final class SshTransport implements Transport {
         ssh.filter(found -> client != Client.SSHJ && canKeepMaster())
             .map(found -> new SshCommand(found, route));
     if (client == Client.OPENSSH || (system.isPresent() && isBeyondSshj(route))) {
-      return OpenSshConnection.open(system.orElseThrow(SshTransport::noOpenSsh), dialogue);
+      return OpenSshConnection.open(
+          system.orElseThrow(SshTransport::noOpenSsh), dialogue, singleSession);
     }
     try {
       dialogue.refuseUnattendedProxy(route);
@@ -98,7 +122,7 @@ final class SshTransport implements Transport {
     } catch (NeedsOpenSsh e) {
       log.debug("Logging in to {} with the system's ssh: {}", route.host(), e.getMessage());
       client = Client.OPENSSH;
-      return OpenSshConnection.open(system.orElseThrow(), dialogue);
+      return OpenSshConnection.open(system.orElseThrow(), dialogue, singleSession);
     }
   }
 

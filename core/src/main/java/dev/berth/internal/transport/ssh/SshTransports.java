@@ -42,7 +42,13 @@ public final class SshTransports {
     SshTransport.Client client =
         SshTransport.Client.valueOf(
             profile.setting("transport").orElse("auto").toUpperCase(Locale.ROOT));
-    return new SshTransport(target, client, profile.setting("vpn").orElse(null), prompter, secrets);
+    return new SshTransport(
+        target,
+        client,
+        profile.settingFlag("singleSession"),
+        profile.setting("vpn").orElse(null),
+        prompter,
+        secrets);
   }
 
   private static Path file(String name) {

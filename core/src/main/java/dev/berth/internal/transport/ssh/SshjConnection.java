@@ -93,18 +93,19 @@ final class SshjConnection implements Connection {
             : host.connectSeconds());
     watchdog.start(this::close);
     transport.setDisconnectListener((reason, message) -> cut());
+    ServerWords words = new ServerWords(host, dialogue);
     try {
       PublicKey hostKey = exchangeKeys();
       watchdog.pause();
       boolean trusted = hostKeys.verify(hostKey, dialogue);
-      AuthExchange exchange = new AuthExchange(transport, channels, host, watchdog);
+      AuthExchange exchange = new AuthExchange(transport, channels, host, watchdog, words);
       new Login(host, exchange, dialogue, trusted, canHandOver).run();
     } catch (IOException e) {
       String why = watchdog.hasBarked() ? "it does not answer" : Failures.describe(e);
       if (canHandOver && dialogue.questions() == 0 && why.contains("settlement")) {
         throw new NeedsOpenSsh(why);
       }
-      throw new IOException((why + " " + wire.errorTail()).strip(), e);
+      throw new IOException(words.after((why + " " + wire.errorTail()).strip()), e);
     }
     watchdog.keepAlive(host.aliveSeconds(), host.aliveCount(), this::probe);
   }

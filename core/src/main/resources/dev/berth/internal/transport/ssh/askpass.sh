@@ -4,7 +4,7 @@
 [ "${SSH_ASKPASS_PROMPT-}" != none ] || exit 0
 cd "${0%/*}" || exit 1
 mkfifo "answer.$$" || exit 1
-printf '%s\n%s\n%s' "answer.$$" "$PPID" "$1" >"question.$$"
+printf '%s\n%s\n%s\n%s' "answer.$$" "$PPID" "${BERTH_HOP-}" "$1" >"question.$$"
 mv "question.$$" question
 IFS= read -r answer <"answer.$$" || exit 1
 printf '%s\n' "$answer"

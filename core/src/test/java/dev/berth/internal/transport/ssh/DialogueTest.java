@@ -86,6 +86,12 @@ class DialogueTest {
   }
 
   @Test
+  void givesNoPasswordToAQuestionThatNamesItsAccountAsAKey() {
+    logIn(PASSWORD);
+    assertEquals("answer 2", dialogue(true).passphrase("gate", Secrets.account(HOST)));
+  }
+
+  @Test
   void passesOnWhatThePrompterThrows() {
     RuntimeException thrown = new IllegalStateException("The dialog was closed.");
     Prompter failing =
