@@ -56,7 +56,7 @@ public final class Link {
       Duration quiet) {
     this.quiet = quiet;
     this.name = name;
-    this.dialer = new Dialer(name, transport, loginShell ? "bash -l" : "bash", setup);
+    this.dialer = new Dialer(name, transport, loginShell ? LoginShell.COMMAND : "bash", setup);
     this.outage = outage;
     this.loginShell = loginShell;
     this.setup = setup;
