@@ -9,6 +9,7 @@ action_submit() {
   check_request
   lock
   if ! load "$PWD"; then
+    [[ $(cat "$state/machine" 2>/dev/null) == "$(machine_id)" ]] || machine_id >"$state/machine"
     [[ ! -f $state/last-id ]] || read -r last <"$state/last-id"
     id=$((last + 1))
     echo "$id" 1<>"$state/last-id" &&
@@ -34,10 +35,10 @@ action_launch() {
 action_stop() {
   local family=()
   alive "$1" || return
-  find_family "${1%%@*}"
+  find_family "$1"
   signal TERM "$1"
   set -m
-  finish_family "${1%%@*}" &
+  finish_family "$1" &
 }
 
 # Prints a line for each submission, followed by lines for its jobs that are out of the ordinary.
@@ -126,6 +127,34 @@ action_shell() {
   load_running "$state/running/${id}_0"
   export CUDA_VISIBLE_DEVICES=${held_devices#-} CUDA_DEVICE_ORDER=PCI_BUS_ID
   exec env -u LC_ALL "${SHELL:-bash}"
+}
+
+# Prints the name of this machine's queue, which is an earlier one if the machine has been renamed.
+action_name() {
+  local queue links idle='' own
+  own=$(machine_id)
+  for queue in "$state" "${state%/*}"/*; do
+    [[ -d $queue ]] || continue
+    [[ $queue == "$state" ]] || is_own_queue "$queue" "$own" || continue
+    links=("$queue"/queue/*)
+    ((${#links[@]} == 0)) || { echo "${queue##*/}" && return; }
+    idle=${idle:-$queue}
+  done
+  idle=${idle:-$state}
+  echo "${idle##*/}"
+}
+
+# A queue that an older Berth began does not name its machine, but its processes show it.
+is_own_queue() {
+  local file
+  [[ -z $2 || $(cat "$1/machine" 2>/dev/null) != "$2" ]] || return 0
+  for file in "$1"/running/*; do
+    load_running "$file" 2>/dev/null
+    any_alive "$keeper" "$script" || continue
+    echo "$2" >"$1/machine"
+    return 0
+  done
+  return 1
 }
 
 action_machine() {

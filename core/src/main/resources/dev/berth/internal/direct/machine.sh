@@ -1,6 +1,16 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # What this machine has.
 
+# Prints what tells this machine from the others that share its folders, whatever it is called.
+# Copies of one Linux image have the same /etc/machine-id, and containers have their host's boot.
+machine_id() {
+  if [[ -n $proc ]]; then
+    [[ -z $boot ]] || echo "$boot $(readlink "$proc/self/ns/pid")"
+  else
+    PATH=$PATH:/usr/sbin ioreg -rd1 -c IOPlatformExpertDevice | grep -o '"IOPlatformUUID".*' || echo "$boot"
+  fi 2>/dev/null
+}
+
 count_cpus() {
   # nproc obeys these two, which are meant for other programs.
   (unset OMP_NUM_THREADS OMP_THREAD_LIMIT && nproc) 2>/dev/null || getconf _NPROCESSORS_ONLN
@@ -74,7 +84,7 @@ why_no_gpus() {
 # Fails if the request can never be met here. Otherwise sets "capacity" and "devices" for it.
 check_request() {
   local device name present='' count=0
-  [[ -z $node || ${node%%.*} == "${HOSTNAME%%.*}" || $node == localhost ]] ||
+  [[ -z $node || ${node%%.*} == "${HOSTNAME%%.*}" || $node == localhost || $node == "${state##*/}" ]] ||
     fail "Plain processes run on $HOSTNAME alone, and this asks for $node. Leave out onNode(...)."
   capacity=${cpu_limit:-$(count_cpus)}
   ((cpus <= capacity)) || fail "This asks for $cpus CPUs, and $HOSTNAME has $capacity." \

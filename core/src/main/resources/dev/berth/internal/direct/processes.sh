@@ -6,6 +6,8 @@ set +m
 shopt -s nullglob
 export LC_ALL=C
 proc=/proc
+# A job may be the client of another, whose processes are then no part of it.
+unset BERTH_DIRECT_JOB
 grace_tenths=50
 if [[ -r $proc/self/stat ]]; then
   read -r boot <"$proc/sys/kernel/random/boot_id"
@@ -62,16 +64,30 @@ process_table() {
   done 2>/dev/null
 }
 
-# Adds to "family" the members of process group $1 and session $2, and all that descends from them,
-# except this process.
+# Prints the pids of the processes that were started with the variable of the job script $1. Only
+# that shows whose a process is once it has left the session and its parent has ended.
+marked_processes() {
+  local line
+  if [[ -n $proc ]]; then
+    grep -lsF "BERTH_DIRECT_JOB=$1" "$proc"/[0-9]*/environ </dev/null | cut -d / -f 3
+  else
+    ps axeww -o pid= -o command= | while read -r line; do
+      [[ "$line " != *" BERTH_DIRECT_JOB=$1 "* ]] || echo "${line%% *}"
+    done
+  fi
+}
+
+# Adds to "family" the processes of the job script $1: the members of its process group and of
+# session $2, those with its variable, and all that descends from them, except this process.
 find_family() {
-  local pid parent group session self process grew=1 parents=() chosen=()
+  local pid parent group session self process grew=1 parents=() chosen=() leader=${1%%@*}
   identify_self
   self=${process%%@*}
   while read -r pid parent group session; do
     [[ $pid == "$self" ]] || parents[pid]=$parent
-    [[ $pid != "$self" && ($group == "$1" || $session == "${2:-none}") ]] && chosen[pid]=1
+    [[ $pid != "$self" && ($group == "$leader" || $session == "${2:-none}") ]] && chosen[pid]=1
   done <<<"$(process_table)"
+  for pid in $(marked_processes "$1"); do chosen[pid]=1; done
   while ((grew && ${#chosen[@]})); do
     grew=0
     for pid in "${!parents[@]}"; do

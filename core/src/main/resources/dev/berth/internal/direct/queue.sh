@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # A queue with no daemon: whoever holds the lock starts what fits. In the machine's folder:
+#   machine          what the machine is known by if its name changes
 #   queue/ID         a link to the folder of a submission that has jobs left
 #   running/ID_INDEX "CPUS DEVICES STARTED", then a line each for its keeper and its job script
 # In a submission's folder, request.sh says what it needs, and under direct/:
@@ -59,6 +60,12 @@ end_attempt() {
   rm -f "$state/running/${id}_$1"
 }
 
+# Kills what is left of the job script $1, whose keeper has died. Its pid may be another's by now.
+kill_marked() {
+  local pid
+  for pid in $(marked_processes "${1:-none}"); do kill -KILL "$pid"; done 2>/dev/null
+}
+
 # Ends the jobs whose processes are gone without a word, and adds up what the others hold.
 count_running() {
   local file job index reason
@@ -73,6 +80,7 @@ count_running() {
     elif ! load_id "${job%_*}"; then
       rm -f "$file"
     else
+      kill_marked "$script"
       reason="its processes were killed"
       [[ -z $keeper || $keeper == *@"$boot" ]] || reason="the machine restarted"
       ((resumable)) && [[ -n $script ]] && : >>"$records/again/$index"
@@ -218,8 +226,8 @@ keep() {
     identify_self && echo "$process" >>"$file"
     [[ ! -e $records/cancel/$1 ]] && cd -P "$folder" || exit 143
     # shellcheck disable=SC2016
-    exec env -i "$BASH" -c 'source direct/environment.sh 2>/dev/null; exec "$BASH" job.sh "$@"' \
-      berth "$id" "$1" "$2"
+    exec env -i "$BASH" -c 'source direct/environment.sh 2>/dev/null
+      BERTH_DIRECT_JOB=$1 exec "$BASH" job.sh "${@:2}"' berth "$process" "$id" "$1" "$2"
   ) &
   pid=$!
   set +m
@@ -229,9 +237,10 @@ keep() {
   ((code == 0)) || outcome=FAILED
   ((code > 128 && code < 160)) && reason="killed by signal $(kill -l "$code")"
   # What a job leaves behind would go on using the GPUs that the next one gets.
-  find_family "$pid" $$
+  load_running "$file" 2>/dev/null
+  find_family "${script:-$pid@unknown}" $$
   signal TERM "${family[@]}"
-  finish_family "$pid" $$
+  finish_family "${script:-$pid@unknown}" $$
   exec >/dev/null 2>&1
   lock
   end_attempt "$1" "$outcome" "$code" "$reason"
