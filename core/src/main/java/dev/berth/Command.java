@@ -3,6 +3,7 @@ package dev.berth;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.berth.internal.text.Limits;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -21,6 +22,12 @@ import org.jspecify.annotations.Nullable;
 public final class Command {
   private static final Pattern VARIABLE = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*");
   private static final int MOST_INPUT = 16 << 20;
+  private static final int LONGEST_PATH = 4095;
+
+  /** Linux takes no more than this, and less where the stack is limited. */
+  private static final int MOST_IN_ALL = 6 << 20;
+
+  private static final String USE_A_FILE = "Put the text in a file, or pass it on stdin.";
 
   private final List<String> argv;
   private final boolean shell;
@@ -48,6 +55,17 @@ public final class Command {
     this.argv = argv;
     this.shell = shell;
     this.settings = settings;
+    long bytes =
+        argv.stream().mapToLong(word -> Limits.bytes(word) + 1).sum()
+            + bytes(settings.env)
+            + bytes(settings.secretEnv);
+    Limits.check("The command, with its variables,", bytes, MOST_IN_ALL, USE_A_FILE);
+  }
+
+  private static long bytes(Map<String, String> variables) {
+    return variables.entrySet().stream()
+        .mapToLong(variable -> variable.getKey().length() + Limits.bytes(variable.getValue()) + 2)
+        .sum();
   }
 
   /** Returns a line, or several, for bash to interpret. */
@@ -58,7 +76,10 @@ public final class Command {
     return new Command(List.of("bash", "-c", text("The command", line)), true, new Settings());
   }
 
-  /** Returns a program and its arguments, which no shell interprets. */
+  /**
+   * Returns a program and its arguments, which no shell interprets. The first word is all of the
+   * program's name, spaces too: for a line such as {@code "python train.py"}, use {@link #shell}.
+   */
   public static Command of(String program, String... arguments) {
     List<String> words = new ArrayList<>(List.of(program));
     words.addAll(List.of(arguments));
@@ -83,6 +104,7 @@ public final class Command {
     if (path.isEmpty()) {
       throw new IllegalArgumentException("The directory is empty text. Give a path.");
     }
+    Limits.check("The directory", Limits.bytes(path), LONGEST_PATH, "Is it a path?");
     Settings next = copy();
     next.directory = text("The directory", path);
     return with(next);
@@ -136,20 +158,25 @@ public final class Command {
 
   /** Sets the whole of standard input, as UTF-8. */
   public Command stdin(String input) {
+    checkInput(Limits.bytes(input));
     return stdin(input.getBytes(UTF_8));
   }
 
   /** Sets the whole of standard input: 16 MiB at most. {@link Execution#stdin()} streams more. */
   public Command stdin(byte[] input) {
-    if (input.length > MOST_INPUT) {
-      throw new IllegalArgumentException(
-          "Fixed input may be 16 MiB at most, and this is "
-              + input.length
-              + " bytes. Stream it through Execution.stdin(), or upload it as a file.");
-    }
+    checkInput(input.length);
     Settings next = copy();
     next.stdin = new String(input, ISO_8859_1);
     return with(next);
+  }
+
+  private static void checkInput(long bytes) {
+    if (bytes > MOST_INPUT) {
+      throw new IllegalArgumentException(
+          "Fixed input may be 16 MiB at most, and this is "
+              + bytes
+              + " bytes. Stream it through Execution.stdin(), or upload it as a file.");
+    }
   }
 
   /** Returns a copy of the fixed standard input. */
@@ -232,12 +259,14 @@ public final class Command {
   }
 
   private static Map<String, String> plus(Map<String, String> map, String name, String value) {
-    if (!VARIABLE.matcher(name).matches()) {
+    if (!VARIABLE.matcher(Limits.word("A variable's name", name)).matches()) {
       throw new IllegalArgumentException(
           "\""
               + name
               + "\" cannot name a variable. Use letters, digits and _, with no digit first.");
     }
+    long bytes = name.length() + 1 + Limits.bytes(value);
+    Limits.check("The variable " + name + ", with its name,", bytes, Limits.WORD, USE_A_FILE);
     Map<String, String> next = new LinkedHashMap<>(map);
     next.put(name, text("The value of " + name, value));
     return Collections.unmodifiableMap(next);
@@ -250,6 +279,7 @@ public final class Command {
   }
 
   private static String text(String what, String value) {
+    Limits.check(what, Limits.bytes(value), Limits.WORD, USE_A_FILE);
     if (value.indexOf('\0') >= 0) {
       throw new IllegalArgumentException(
           what + " holds a NUL character, which no process can be given. Pass it on stdin.");

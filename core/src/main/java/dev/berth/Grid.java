@@ -1,5 +1,6 @@
 package dev.berth;
 
+import dev.berth.internal.text.Limits;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,6 +22,8 @@ import java.util.stream.IntStream;
  */
 public final class Grid implements Iterable<Point> {
   private static final int MAX_POINTS = 100_000;
+  private static final int MAX_VALUES = 5_000_000;
+  private static final int MAX_TEXT = 128 << 20;
   private static final int POINTS_SHOWN = 20;
 
   private final List<Point> points;
@@ -41,6 +44,12 @@ public final class Grid implements Iterable<Point> {
           "\"" + name + "\" has no values, so the grid would be empty. Give it at least one.");
     }
     checkSize(values.size());
+    // Counting first holds one value's text at a time, which a number can make long.
+    long bytes = 0;
+    for (Object value : values) {
+      bytes += bytes(Point.of(name, value));
+      checkContent(0, bytes);
+    }
     return of(values.stream().map(value -> Point.of(name, value)).toList());
   }
 
@@ -56,6 +65,7 @@ public final class Grid implements Iterable<Point> {
     }
     checkSize(points.size());
     Point first = points.get(0);
+    checkContent((long) points.size() * first.values().size(), bytes(points));
     Set<Point> seen = new HashSet<>();
     for (Point point : points) {
       if (!point.values().keySet().equals(first.values().keySet())) {
@@ -84,14 +94,13 @@ public final class Grid implements Iterable<Point> {
   /** Returns each of this grid's points combined with each point of a grid with other names. */
   public Grid and(Grid other) {
     checkSize((long) size() * other.size());
+    checkContent(
+        (long) size() * other.size() * (names().size() + other.names().size()),
+        bytes(points) * other.size() + bytes(other.points) * size());
     List<Point> product = new ArrayList<>();
     for (Point left : points) {
       for (Point right : other.points) {
-        Point both = left;
-        for (String name : right.values().keySet()) {
-          both = both.and(name, right.get(name));
-        }
-        product.add(both);
+        product.add(left.and(right));
       }
     }
     return new Grid(List.copyOf(product));
@@ -153,6 +162,35 @@ public final class Grid implements Iterable<Point> {
               size,
               MAX_POINTS));
     }
+  }
+
+  private static void checkContent(long values, long bytes) {
+    String mend = "Keep what all points share in a file, or split the sweep.";
+    if (values > MAX_VALUES) {
+      throw new IllegalArgumentException(
+          String.format(
+              Locale.ROOT,
+              "This grid's points would have %,d values in all, and %,d is the most. %s",
+              values,
+              MAX_VALUES,
+              mend));
+    }
+    Limits.check("The text of this grid's names and values", bytes, MAX_TEXT, mend);
+  }
+
+  /** Stops counting at the limit, since many points may share one long value. */
+  private static long bytes(List<Point> points) {
+    long bytes = 0;
+    for (Iterator<Point> rest = points.iterator(); rest.hasNext() && bytes <= MAX_TEXT; ) {
+      bytes += bytes(rest.next());
+    }
+    return bytes;
+  }
+
+  private static long bytes(Point point) {
+    return point.values().entrySet().stream()
+        .mapToLong(value -> Limits.bytes(value.getKey()) + Limits.bytes(value.getValue()))
+        .sum();
   }
 
   @Override

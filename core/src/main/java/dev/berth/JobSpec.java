@@ -2,6 +2,7 @@ package dev.berth;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.internal.text.Limits;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -117,7 +118,8 @@ public final class JobSpec {
 
   /** Sets the signal that warns a resumable job: USR1, USR2, TERM, INT, HUP or URG. */
   public JobSpec warningSignal(String signal) {
-    String bare = signal.strip().toUpperCase(Locale.ROOT).replaceFirst("^SIG", "");
+    String bare =
+        Limits.word("The signal", signal).strip().toUpperCase(Locale.ROOT).replaceFirst("^SIG", "");
     if (!SIGNALS.contains(bare)) {
       throw new IllegalArgumentException(
           "\"" + signal + "\" is not a signal that can warn a job. Use one of " + SIGNALS + ".");
@@ -217,7 +219,7 @@ public final class JobSpec {
   }
 
   private static String address(String address, @Nullable String other) {
-    if (!ADDRESS.matcher(address).matches()) {
+    if (!ADDRESS.matcher(Limits.word("The mail address", address)).matches()) {
       throw new IllegalArgumentException(
           "\"" + address + "\" is not a mail address. Give one, such as name@example.org.");
     }

@@ -1,6 +1,8 @@
 package dev.berth;
 
+import dev.berth.internal.text.Limits;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -16,6 +18,8 @@ import java.util.stream.Collectors;
  * their names have the same values, in any order.
  */
 public final class Point {
+  private static final int LONGEST_NUMBER = 10_000;
+
   private final Map<String, String> values;
 
   private Point(Map<String, String> values) {
@@ -39,10 +43,18 @@ public final class Point {
 
   /** Returns a copy with one more value, under a name that it does not have yet. */
   public Point and(String name, Object value) {
+    return and(new Point(Map.of(checkName(name), text(name, value))));
+  }
+
+  Point and(Point other) {
     Map<String, String> more = new LinkedHashMap<>(values);
-    if (more.put(checkName(name), text(name, value)) != null) {
-      throw new IllegalArgumentException("The name \"" + name + "\" is used twice. Rename one.");
-    }
+    other.values.forEach(
+        (name, value) -> {
+          if (more.put(name, value) != null) {
+            throw new IllegalArgumentException(
+                "The name \"" + name + "\" is used twice. Rename one.");
+          }
+        });
     return new Point(more);
   }
 
@@ -63,7 +75,15 @@ public final class Point {
 
   /** Returns a value that is a whole number. */
   public int getInt(String name) {
-    return parsed(name, "a whole number", text -> new BigDecimal(text).intValueExact());
+    return parsed(name, "a whole number", Point::wholeNumber);
+  }
+
+  // BigDecimal needs many seconds for a million digits.
+  private static int wholeNumber(String text) {
+    if (text.length() > LONGEST_NUMBER) {
+      throw new NumberFormatException("Over " + LONGEST_NUMBER + " characters");
+    }
+    return new BigDecimal(text).intValueExact();
   }
 
   /** Returns a value that is a number. */
@@ -113,14 +133,26 @@ public final class Point {
               + name
               + "\" is a stream or an iterator. Make it a list, as with .boxed().toList().");
     }
+    String what = "A value of \"" + name + "\"";
     if (value instanceof BigDecimal decimal) {
-      return decimal.toPlainString();
+      Limits.check(what + " as text", leastDigits(decimal), Limits.LABEL, "Give it as a string.");
+      return Limits.label(what, decimal.toPlainString());
     }
-    String text = value.toString();
+    if (value instanceof BigInteger whole) {
+      return text(name, new BigDecimal(whole));
+    }
+    String text = Limits.label(what, value.toString());
     boolean floating = value instanceof Double || value instanceof Float;
     return floating && text.contains("E")
         ? new BigDecimal(text).stripTrailingZeros().toPlainString()
         : text;
+  }
+
+  /** Counts without writing them, since 1e-999999999 has a billion. A bit is over 0.3 digits. */
+  private static long leastDigits(BigDecimal decimal) {
+    long own = decimal.unscaledValue().bitLength() * 3L / 10;
+    long scale = decimal.scale();
+    return scale >= 0 ? Math.max(own, scale) : decimal.signum() == 0 ? 1 : own - scale;
   }
 
   @Override

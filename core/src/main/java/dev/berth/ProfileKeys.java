@@ -9,6 +9,7 @@ import static dev.berth.ProfileKey.number;
 import static dev.berth.ProfileKey.ports;
 import static dev.berth.ProfileKey.text;
 
+import dev.berth.internal.text.Limits;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -31,6 +32,7 @@ final class ProfileKeys {
           flag("nodesOffline"),
           text("scheduler").matching("[a-z][a-z0-9_-]*", "a name such as slurm, condor or direct"),
           text("workDir").orElse("~/.berth"),
+          text("envDir"),
           text("scratch"),
           duration("idleTimeout").atLeast("1s").orElse("30m"),
           duration("outageTimeout").orElse("2m"),
@@ -122,7 +124,7 @@ final class ProfileKeys {
   static void check(String key, String value) {
     ProfileKey row = find(key);
     try {
-      row.check().accept(value);
+      row.check().accept(Limits.word("It", value));
     } catch (IllegalArgumentException bad) {
       throw new IllegalArgumentException(
           "Profile key \"" + key + "\" has a bad value. " + bad.getMessage(), bad);

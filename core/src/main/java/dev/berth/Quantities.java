@@ -1,5 +1,6 @@
 package dev.berth;
 
+import dev.berth.internal.text.Limits;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
@@ -30,7 +31,7 @@ final class Quantities {
 
   /** Units are binary, as they are in Slurm and HTCondor: 1G and 1GB are both 2^30 bytes. */
   static long bytes(String text) {
-    String plain = text.strip().toLowerCase(Locale.ROOT);
+    String plain = Limits.word("An amount of memory", text).strip().toLowerCase(Locale.ROOT);
     Matcher size = SIZE.matcher(plain);
     if (!size.matches()) {
       throw new IllegalArgumentException(
@@ -48,7 +49,7 @@ final class Quantities {
   }
 
   static Duration duration(String text) {
-    String plain = text.strip().toLowerCase(Locale.ROOT);
+    String plain = Limits.word("A length of time", text).strip().toLowerCase(Locale.ROOT);
     if (plain.matches(NUMBER)) {
       throw new IllegalArgumentException(
           "Time \"%s\" has no unit. Write \"%2$sm\" or \"%2$sh\".".formatted(text, plain));

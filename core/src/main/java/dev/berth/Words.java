@@ -1,5 +1,6 @@
 package dev.berth;
 
+import dev.berth.internal.text.Limits;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Locale;
@@ -12,7 +13,7 @@ final class Words {
 
   /** Returns the text if it fits on one line of a scheduler's file. It may be empty. */
   static String oneLine(String what, String text) {
-    Objects.requireNonNull(text, what);
+    Limits.word(what, Objects.requireNonNull(text, what));
     if (text.chars().anyMatch(Character::isISOControl)) {
       throw new IllegalArgumentException(
           what + " must not hold a line break, a tab or another control character.");

@@ -8,6 +8,7 @@ import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -18,7 +19,10 @@ final class Definition {
   static final String NAME = "image.def";
 
   private static final int MOST_FILES = 1000;
-  private static final Pattern HEADER = Pattern.compile("(?im)^\\s*bootstrap\\s*:");
+  private static final int MOST_ENTRIES = 100_000;
+  private static final int MOST_LINES = 200_000;
+  private static final int LONGEST_PATH = 4095;
+  private static final Pattern HEADER = Pattern.compile("(?im)^\\h*+bootstrap\\s*:");
   private static final Pattern SECTION = Pattern.compile("(?i)\\s*(%[a-z]+|bootstrap\\s*:).*");
   private static final Pattern LOCAL_FILES =
       Pattern.compile("(?i)\\s*%(files|appfiles\\s+\\S+)\\s*(#.*)?");
@@ -27,6 +31,7 @@ final class Definition {
   private final Path file;
   private RecipeFiles files = RecipeFiles.none();
   private int copies;
+  private int entries;
 
   private Definition(Path file) {
     this.file = file.toAbsolutePath();
@@ -37,6 +42,10 @@ final class Definition {
     if (!HEADER.matcher(text).find()) {
       throw new IllegalArgumentException(
           file + " is not a definition file: it has no line such as \"Bootstrap: docker\".");
+    }
+    if (text.lines().count() > MOST_LINES) {
+      throw new IllegalArgumentException(
+          file + " has more than 200,000 lines, which is the most. Is it the right file?");
     }
     Definition definition = new Definition(file);
     StringBuilder moved = new StringBuilder();
@@ -54,6 +63,10 @@ final class Definition {
     Matcher copy = COPY.matcher(line);
     if (!copy.matches() || copy.group(1).matches("\"?(/|\\{\\{).*")) {
       return line;
+    }
+    if (copy.group(1).length() > LONGEST_PATH) {
+      throw new IllegalArgumentException(
+          file + " copies a path of more than 4,095 characters, which is the most. Is it a path?");
     }
     String source = copy.group(1).replace("\"", "").replaceFirst("/+$", "");
     String last = source.substring(source.lastIndexOf('/') + 1);
@@ -100,9 +113,19 @@ final class Definition {
   }
 
   private void addTree(String name, Path root) throws IOException {
-    List<Path> found;
+    List<Path> found = new ArrayList<>();
     try (Stream<Path> tree = Files.walk(root, FileVisitOption.FOLLOW_LINKS)) {
-      found = tree.filter(Files::isRegularFile).limit(MOST_FILES + 1).toList();
+      for (Iterator<Path> rest = tree.iterator(); rest.hasNext() && found.size() <= MOST_FILES; ) {
+        // Links can make a few folders into millions.
+        if (++entries > MOST_ENTRIES) {
+          throw new IllegalArgumentException(
+              file + " copies more than 100,000 folders, which is the most. Name fewer.");
+        }
+        Path entry = rest.next();
+        if (Files.isRegularFile(entry)) {
+          found.add(entry);
+        }
+      }
     }
     if (files.names().size() + found.size() > MOST_FILES) {
       throw new IllegalArgumentException(

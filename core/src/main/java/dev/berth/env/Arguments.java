@@ -1,5 +1,6 @@
 package dev.berth.env;
 
+import dev.berth.internal.text.Limits;
 import dev.berth.spi.Site;
 import java.util.List;
 import java.util.stream.Stream;
@@ -9,6 +10,7 @@ final class Arguments {
   private Arguments() {}
 
   static String checked(String what, String word) {
+    Limits.word(what, word);
     if (word.isBlank() || word.chars().anyMatch(Character::isISOControl)) {
       throw new IllegalArgumentException(
           what + " must be one line of text, and not empty: \"" + word + "\".");

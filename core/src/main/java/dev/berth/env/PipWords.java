@@ -21,7 +21,7 @@ final class PipWords {
     String text() {
       StringBuilder text = new StringBuilder();
       for (String part : written) {
-        text.append(isComment(part) ? "" : part.replaceFirst("\\\\+\\z", ""));
+        text.append(isComment(part) ? "" : part.replaceFirst("(?<!\\\\)\\\\++\\z", ""));
       }
       return withoutComment(text.toString()).strip();
     }
@@ -63,7 +63,7 @@ final class PipWords {
         throw new IllegalArgumentException(
             file
                 + " has a quote that is not closed: "
-                + line.replaceAll("://\\S+@", "://(secret)@"));
+                + line.replaceAll("://\\S{1,2000}@", "://(secret)@"));
       }
       if (at > start) {
         words.add(new Word(line.substring(start, at), value.toString()));

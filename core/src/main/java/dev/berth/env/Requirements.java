@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.env.PipWords.Line;
 import dev.berth.env.PipWords.Word;
+import dev.berth.internal.text.Limits;
 import dev.berth.spi.RecipeFiles;
 import java.io.IOException;
 import java.net.URLDecoder;
@@ -32,22 +33,28 @@ final class Requirements {
   private static final Pattern OPTION =
       Pattern.compile("(-[rcfei]|--(?:requirem|cons|f|e[dx]|in)[a-z-]*)(?:=|(?<=^-.)|$)(.*)");
 
+  // Each run of spaces or brackets is tried from one place only, or a long one would take minutes.
   private static final Pattern REQUIREMENT =
       Pattern.compile(
-          "(?<name>[\\w.-]+\\s*(?<wanted>\\[[^]]*])?\\s*@\\s*)?(?<place>[^;]*?)"
-              + "(?<extras>\\[[^]]*])?(?<rest>\\s*;.*|\\s+-.*)?");
+          "(?<name>[\\w.-]++\\s*+(?<wanted>\\[[^]]*+])?\\s*+@\\s*+)?(?<place>[^;]*?)"
+              + "(?<extras>\\[[^]\\[]*+])?(?<rest>(?<!\\s)(?:\\s*+;.*|\\s++-.*))?",
+          Pattern.DOTALL);
   private static final Pattern ELSEWHERE =
       Pattern.compile("(?i)(file:)?[/\\\\~].*|.*\\$\\{.*|[a-z][a-z+]+:/.*|(git|hg|svn|bzr)\\+.*");
   private static final Pattern PIP_SECTION = Pattern.compile("(\\s*)-\\s+[\"']?pip[\"']?\\s*:\\s*");
   private static final Pattern LIST_ITEM = Pattern.compile("(\\s*)-\\s+(.*)");
 
+  private static final int LONGEST_LINE = 256 << 10;
+
   private final Deque<Path> reading = new ArrayDeque<>();
   private final Path top;
+  private final FileBudget budget;
   private RecipeFiles files = RecipeFiles.none();
   private int copies;
 
   private Requirements(Path top) {
     this.top = top;
+    this.budget = new FileBudget(top);
   }
 
   /** Returns the files of a venv, which start at {@code requirements.txt}. */
@@ -59,12 +66,12 @@ final class Requirements {
 
   /** Returns the files of a conda environment, which start at {@code environment.yml}. */
   static RecipeFiles ofConda(Path file) {
-    List<String> lines = lines(file);
+    Requirements gathered = new Requirements(file);
+    List<String> lines = gathered.budget.lines(file, 0);
     if (!listsDependencies(lines)) {
       throw new IllegalArgumentException(
           file + " has no \"dependencies:\". For a requirements.txt, use Venv.fromFile.");
     }
-    Requirements gathered = new Requirements(file);
     StringBuilder text = new StringBuilder();
     int pipIndent = Integer.MAX_VALUE;
     for (String line : lines) {
@@ -90,18 +97,12 @@ final class Requirements {
     return lines.stream().anyMatch(line -> line.matches("[^#]*\\bdependencies[\"']?\\s*:.*"));
   }
 
-  // Text copied from a web page has no-break spaces, which neither pip nor conda reads as spaces.
-  private static List<String> lines(Path file) {
-    String text = RecipeFiles.readText(file).replace('\u00a0', ' ').replace("\uFEFF", "");
-    return text.stripTrailing().lines().map(String::stripTrailing).toList();
-  }
-
   private void addPipFile(String name, Path file) {
     Path whole = file.toAbsolutePath().normalize();
     if (reading.contains(whole)) {
       throw new IllegalArgumentException(file + " includes itself, by way of " + reading.peek());
     }
-    List<String> lines = lines(file);
+    List<String> lines = budget.lines(file, reading.size());
     if (lines.contains("dependencies:")) {
       throw new IllegalArgumentException(file + " is conda's. Use Conda.fromFile for it.");
     }
@@ -120,6 +121,7 @@ final class Requirements {
 
   /** Returns a line of pip's, pointed at the copies of whatever local files it names. */
   private String pipLine(Path file, String line) {
+    Limits.check("A line of " + file, Limits.bytes(line), LONGEST_LINE, "Is it the right file?");
     return line.startsWith("-") ? options(file, line) : requirement(file, line);
   }
 
@@ -195,6 +197,7 @@ final class Requirements {
     // Pip looks in its working directory, which is most often that of the first file.
     Path archive = named(file, path, top, file);
     String name = ++copies + "/" + nameOf(archive);
+    budget.addArchives(1);
     files = files.plus(name, archive);
     // Old versions of pip take no relative URL after a name, so a path is used where one will do.
     String moved =
@@ -219,7 +222,10 @@ final class Requirements {
     String name = Integer.toString(++copies);
     boolean single = Files.isRegularFile(place) && isArchive(place);
     try (Stream<Path> entries = single ? Stream.of(place) : Files.list(place)) {
-      for (Path entry : entries.filter(Requirements::isArchive).toList()) {
+      List<Path> archives =
+          entries.filter(Requirements::isArchive).limit(FileBudget.MOST_ARCHIVES + 1).toList();
+      budget.addArchives(archives.size());
+      for (Path entry : archives) {
         files = files.plus(name + "/" + nameOf(entry), entry);
       }
     } catch (IOException e) {

@@ -10,6 +10,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.berth.ClusterException;
 import dev.berth.internal.store.RunSpec.Kind;
 import dev.berth.internal.store.RunSpec.PointSpec;
+import dev.berth.internal.text.Limits;
 import dev.berth.spi.Submission.Mail;
 import dev.berth.spi.Submission.Resume;
 import java.time.DateTimeException;
@@ -26,6 +27,8 @@ import java.util.function.Function;
 
 /** Format 1 of {@code spec.json} and {@code batch.json}, which docs/run-directory.md describes. */
 public final class SpecJson {
+  static final int MOST_BYTES = 256 << 20;
+
   private static final int FORMAT = 1;
   private static final ObjectMapper MAPPER = new ObjectMapper();
 
@@ -45,7 +48,18 @@ public final class SpecJson {
       point.values().forEach(entry.putObject("values")::put);
       entry.put("shape", point.shape()).put("output", point.output());
     }
-    return text(json);
+    String text = text(json);
+    if (Limits.bytes(text) > MOST_BYTES) {
+      throw new IllegalArgumentException(
+          "This run's spec.json would be over 256 MiB, which is the most. Split the sweep.");
+    }
+    return text;
+  }
+
+  static ClusterException tooLarge(String path) {
+    return new ClusterException(
+        path
+            + " is over 256 MiB, which is the most, so Berth cannot open this run; its logs are in the same folder.");
   }
 
   public static String write(BatchSpec batch) {

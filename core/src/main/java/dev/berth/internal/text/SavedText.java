@@ -5,8 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
+import java.nio.CharBuffer;
 import java.nio.charset.Charset;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.CoderResult;
 
 /** Decodes a text file in whichever way an editor saved it. */
 public final class SavedText {
@@ -28,11 +30,18 @@ public final class SavedText {
         return UTF_16BE;
       }
     }
-    try {
-      UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes));
-      return UTF_8;
-    } catch (CharacterCodingException notUtf8) {
-      return Charset.forName("windows-1252");
-    }
+    return isUtf8(bytes) ? UTF_8 : Charset.forName("windows-1252");
+  }
+
+  /** Decodes a piece at a time, since all of it as chars would take twice the file's size. */
+  private static boolean isUtf8(byte[] bytes) {
+    CharsetDecoder decoder = UTF_8.newDecoder();
+    ByteBuffer rest = ByteBuffer.wrap(bytes);
+    CharBuffer piece = CharBuffer.allocate(8192);
+    CoderResult result;
+    do {
+      result = decoder.decode(rest, piece.clear(), true);
+    } while (result.isOverflow());
+    return !result.isError();
   }
 }
