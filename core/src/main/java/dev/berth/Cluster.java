@@ -132,7 +132,8 @@ public interface Cluster extends AutoCloseable {
 
   /**
    * Removes the run directories of jobs and sweeps that ended more than {@code age} ago, and
-   * returns their ids.
+   * returns their ids. The cluster's clock decides, and a run that a queued or running job names
+   * stays.
    */
   List<String> prune(Duration age);
 

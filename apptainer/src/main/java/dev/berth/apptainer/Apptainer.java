@@ -1,5 +1,7 @@
 package dev.berth.apptainer;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.berth.Profile;
 import dev.berth.spi.Layer;
 import dev.berth.spi.Recipe;
@@ -23,6 +25,9 @@ public final class Apptainer implements Layer {
   private static final Script SCRIPT =
       Script.line(resource("variables.sh").text() + resource("apptainer.sh").text());
   private static final Script INSIDE = resource("inside.sh");
+
+  /** What Linux lets one argument hold. */
+  private static final int LONGEST_WORD = (128 << 10) - 1;
 
   private final Source source;
   private final Settings settings;
@@ -156,6 +161,7 @@ public final class Apptainer implements Layer {
             .input("build_options", settings.buildOptions)
             .setting("tool", profile.setting("apptainer.command").orElse(""))
             .setting("work", site.workDir())
+            .setting("environments", profile.setting("envDir").map(site::expand).orElse(""))
             .setting("caches", profile.settingsUnder("caches").keySet())
             .setting("binds", bindWords(site))
             .setting("home", home.orElse(""))
@@ -186,6 +192,10 @@ public final class Apptainer implements Layer {
   }
 
   static String checked(String what, String text) {
+    if (text.length() > LONGEST_WORD || text.getBytes(UTF_8).length > LONGEST_WORD) {
+      throw new IllegalArgumentException(
+          what + " has more than 131,071 bytes, which is the most. Is it the right text?");
+    }
     if (text.isBlank() || text.chars().anyMatch(Character::isISOControl)) {
       throw new IllegalArgumentException(
           what + " must be one line of text, and not empty: \"" + text + "\".");

@@ -93,6 +93,7 @@ berth_choose_folders() {
   fi
   berth_bound+=$'/tmp\n'
   berth_show "$berth_work"
+  berth_show "$berth_environments"
   berth_show "$PWD"
   eval "set -- $berth_caches TMPDIR"
   for berth_name; do berth_show "${!berth_name-}"; done

@@ -2,7 +2,6 @@ package dev.berth.internal;
 
 import dev.berth.ClusterException;
 import dev.berth.internal.files.Janitor;
-import dev.berth.internal.files.Janitor.LiveRun;
 import dev.berth.internal.job.Attachments;
 import dev.berth.internal.job.Attachments.Run;
 import dev.berth.internal.job.Cancellation;
@@ -10,24 +9,32 @@ import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.Monitor;
 import dev.berth.internal.store.RunIds;
 import dev.berth.internal.store.RunSpec;
+import dev.berth.internal.store.RunStore.Listing;
 import dev.berth.internal.sweep.Sweeps;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** The run directories of all kinds: finding their jobs, and removing those that are over. */
 final class Runs implements Janitor.Engine {
   private final Monitor monitor;
   private final Sweeps sweeps;
+  private final LostRuns lostRuns;
 
   Runs(Monitor monitor, Sweeps sweeps) {
     this.monitor = monitor;
     this.sweeps = sweeps;
+    this.lostRuns = new LostRuns(monitor.engine());
+  }
+
+  /** Makes a submission, whose key may name a run that has been purged in part. */
+  <T> T submit(Optional<String> key, Supplier<T> submission) {
+    return lostRuns.submit(key, submission);
   }
 
   JobTracker job(String given) {
@@ -88,21 +95,14 @@ final class Runs implements Janitor.Engine {
         .toList();
   }
 
-  /** A run whose jobs cannot be listed counts as live, so that what it uses is kept. */
+  /** A job that is done uses nothing, even while only its scheduler knows how it ended. */
   @Override
-  public List<LiveRun> liveRuns() {
-    List<LiveRun> live = new ArrayList<>();
-    read(Attachments.openAll(monitor.engine(), id -> live.add(new LiveRun(id, false))))
-        .forEach(
-            (run, jobs) -> {
-              if (jobs.isEmpty() || jobs.stream().anyMatch(job -> !job.state().isFinal())) {
-                live.add(
-                    new LiveRun(
-                        run.id(),
-                        run.kind() == RunSpec.Kind.JOB || run.kind() == RunSpec.Kind.SWEEP));
-              }
-            });
-    return live;
+  public List<String> endedRuns() {
+    Listing listing = monitor.engine().store().list();
+    List<String> ids = new ArrayList<>(lostRuns.over(listing.lost()));
+    whereAll(listing, job -> job.state().isFinal() || job.markers().done().isPresent())
+        .forEach((run, jobs) -> ids.add(run.id()));
+    return ids;
   }
 
   @Override
@@ -112,26 +112,18 @@ final class Runs implements Janitor.Engine {
 
   @Override
   public List<String> prune(Duration age) {
-    if (age.isNegative()) {
-      throw new IllegalArgumentException(
-          "An age cannot be negative. Duration.ZERO prunes all that has ended.");
-    }
-    Instant now = Instant.now();
-    List<String> old =
-        read(run -> true).entrySet().stream()
-            .filter(run -> !run.getValue().isEmpty())
-            .filter(run -> run.getValue().stream().allMatch(job -> endedAgo(job, now, age)))
-            .map(run -> run.getKey().id())
-            .toList();
-    monitor.engine().store().remove(old);
-    return old;
+    Pruner pruner = new Pruner(monitor.engine(), age);
+    Listing listing = monitor.engine().store().list();
+    return pruner.prune(
+        whereAll(listing, job -> job.state().isFinal()), lostRuns.over(listing.lost()));
   }
 
-  // A node's clock may be ahead of this one, and no job ends in the future.
-  private static boolean endedAgo(JobTracker job, Instant now, Duration age) {
-    return job.ending()
-        .filter(ending -> age.isZero() || Duration.between(ending.at(), now).compareTo(age) >= 0)
-        .isPresent();
+  /** A run that cannot be read, or whose jobs cannot be listed, is left out. */
+  private Map<RunSpec, List<JobTracker>> whereAll(Listing listing, Predicate<JobTracker> test) {
+    Map<RunSpec, List<JobTracker>> runs =
+        read(Attachments.openAll(monitor.engine(), listing.described()));
+    runs.values().removeIf(jobs -> jobs.isEmpty() || !jobs.stream().allMatch(test));
+    return runs;
   }
 
   private Map<RunSpec, List<JobTracker>> read(Predicate<Run> wanted) {
@@ -149,6 +141,7 @@ final class Runs implements Janitor.Engine {
             .flatMap(List::stream)
             .filter(job -> job.facts().kind() != RunSpec.Kind.SWEEP)
             .toList());
+    runs.values().forEach(jobs -> Attachments.endCancelled(monitor, jobs));
     return runs;
   }
 

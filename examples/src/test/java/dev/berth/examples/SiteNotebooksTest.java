@@ -60,7 +60,7 @@ class SiteNotebooksTest {
       said.expect("^GPU [01]$");
       said.expect("^torch sees a GPU: True$");
       String kernels = ask("GET", "api/kernelspecs");
-      assertTrue(kernels.contains("/users/twofactor/berth/envs/venv-"), kernels);
+      assertTrue(kernels.matches("(?s).*/twofactor/.berth-envs/\\w+/envs/venv-.*"), kernels);
       shutDown(cluster, example);
     }
     assertEquals(1, asked.get());

@@ -2,12 +2,14 @@ package dev.berth.internal.files;
 
 import dev.berth.StorageArea;
 import dev.berth.internal.files.StorageTable.Row;
+import dev.berth.internal.store.EnvironmentFolders;
 import dev.berth.internal.store.Scripts;
 import dev.berth.spi.Script;
 import dev.berth.spi.Shell;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,12 +29,18 @@ final class Survey {
 
   static List<StorageArea> take(Shell shell, Duration patience) {
     Map<String, String> systems = Places.fileSystems(shell);
-    Map<String, String> own = Places.berthFolders(shell);
-    Map<String, String> caches = Places.caches(shell);
+    Map<String, String> own = new LinkedHashMap<>(Places.berthFolders(shell));
+    Map<String, String> ifPresent = new LinkedHashMap<>();
+    String environments = EnvironmentFolders.root(shell);
+    if (!environments.equals(shell.workDir())) {
+      own.put("environments", environments + "/envs");
+      ifPresent.put("old environments", shell.workDir() + "/envs");
+    }
+    ifPresent.putAll(Places.caches(shell));
     List<String> arguments = new ArrayList<>();
     arguments.add(Long.toString(patience.toSeconds()));
     arguments.add(Integer.toString(systems.size()));
-    List.of(systems, own, caches).forEach(paths -> arguments.addAll(paths.values()));
+    List.of(systems, own, ifPresent).forEach(paths -> arguments.addAll(paths.values()));
     String reply = shell.run(MEASURE.with(arguments)).orThrow("Cannot measure storage").stdout();
 
     Iterator<String> answers = List.of(reply.split("\0", -1)).iterator();
@@ -53,7 +61,7 @@ final class Survey {
                   name, path, answered ? kibibytes(df.group(2)) : OptionalLong.empty(), quota));
         });
     own.forEach((name, path) -> areas.add(folder(name, path, answers.next())));
-    caches.forEach(
+    ifPresent.forEach(
         (name, path) -> {
           String du = answers.next();
           if (!du.equals(ABSENT)) {

@@ -1,6 +1,8 @@
 package dev.berth.internal.job;
 
 import dev.berth.ClusterException;
+import dev.berth.JobState;
+import dev.berth.internal.store.Markers;
 import dev.berth.internal.store.RunIds;
 import dev.berth.internal.store.RunSpec;
 import dev.berth.internal.store.RunSpec.Kind;
@@ -35,30 +37,33 @@ public final class Attachments {
                         + engine.store().runs()
                         + " on "
                         + engine.hosts().primary().name()
-                        + ". It was deleted or never submitted, or it belongs to a profile with another workDir."));
+                        + ". It was deleted, purged or never submitted, or it belongs to a profile with another workDir."));
   }
 
   static Optional<Run> find(Engine engine, String id) {
     String run = RunIds.checked(id).split("\\.", -1)[0];
-    return engine.store().describe(engine.store().runs(), "spec.json", run).stream()
-        .map(Attachments::read)
-        .findFirst();
+    Consumer<ClusterException> fail =
+        error -> {
+          throw error;
+        };
+    return engine.store().describe(List.of(run), fail).stream().map(Attachments::read).findFirst();
   }
 
   /** Reads every run directory that this release can, oldest first. */
   public static List<Run> openAll(Engine engine) {
-    return openAll(engine, id -> {});
+    return openAll(engine, engine.store().list().described());
   }
 
-  /** Like {@link #openAll(Engine)}, and passes on the id of each run that it cannot read. */
-  public static List<Run> openAll(Engine engine, Consumer<String> unreadable) {
+  /** Reads those of these run directories that this release can, oldest first. */
+  public static List<Run> openAll(Engine engine, List<String> ids) {
+    Consumer<ClusterException> tell =
+        error -> engine.reporter().notice("listing runs", String.valueOf(error.getMessage()));
     List<Run> runs = new ArrayList<>();
-    for (Stored stored : engine.store().describe(engine.store().runs(), "spec.json")) {
+    for (Stored stored : engine.store().describe(ids, tell)) {
       try {
         runs.add(read(stored));
       } catch (ClusterException e) {
-        unreadable.accept(stored.folder().substring(stored.folder().lastIndexOf('/') + 1));
-        engine.reporter().notice("listing runs", String.valueOf(e.getMessage()));
+        tell.accept(e);
       }
     }
     runs.sort(Comparator.comparing(run -> run.spec.created()));
@@ -66,7 +71,13 @@ public final class Attachments {
   }
 
   private static Run read(Stored stored) {
-    return new Run(SpecJson.readRun(stored.description(), stored.folder() + "/spec.json"), stored);
+    RunSpec spec = SpecJson.readRun(stored.description(), stored.folder() + "/spec.json");
+    if (!stored.folder().endsWith("/" + spec.id())) {
+      throw new ClusterException(
+          "%s is a copy of the run %s. Berth opens a run only under its own id."
+              .formatted(stored.folder(), spec.id()));
+    }
+    return new Run(spec, stored);
   }
 
   /** Returns a run's jobs, not yet {@link #catchUp caught up}. A sweep has none here. */
@@ -89,11 +100,39 @@ public final class Attachments {
   /** Brings jobs up to date and watches those that go on. */
   public static void catchUp(Monitor monitor, List<JobTracker> jobs) {
     monitor.refresh(unfinished(jobs));
+    endCancelled(monitor, jobs);
     List<JobTracker> live = unfinished(jobs);
     monitor.watch(live);
     if (live.stream().anyMatch(job -> job.batch().isPresent() && !job.wasHeardOf())) {
       monitor.awaitQuery();
     }
+  }
+
+  /**
+   * Ends the cancelled jobs whose queue this profile cannot ask, such as another scheduler's, if
+   * their markers show that the command will not run. Recording that is left to a client that can.
+   */
+  public static void endCancelled(Monitor monitor, List<JobTracker> jobs) {
+    for (JobTracker job : unfinished(jobs)) {
+      Markers markers = job.markers();
+      if (isCancelledAndStill(job.facts(), markers)
+          && job.batch().filter(in -> monitor.engine().cannotHearOf(in.spec())).isPresent()) {
+        job.conclude(
+            new Endings(job.facts(), markers, Hearsay.NONE)
+                .of(JobState.CANCELLED, markers.cancelledBy().orElseThrow()));
+      }
+    }
+  }
+
+  // A user's own script has no wrapper that the marker would stop.
+  private static boolean isCancelledAndStill(JobFacts job, Markers markers) {
+    return job.kind() != Kind.SCRIPT
+        && markers.cancelledBy().isPresent()
+        && (markers.attempts().isEmpty()
+            || markers
+                .lastExit()
+                .filter(end -> end.stopped() && end.code().isPresent())
+                .isPresent());
   }
 
   static JobTracker track(Monitor monitor, RunSpec spec, Batch batch, boolean hasPast) {

@@ -61,7 +61,7 @@ final class EnvironmentPlan {
     return layerLines.toString();
   }
 
-  /** Returns the files' contents by their paths under the work directory. */
+  /** Returns the files' contents, by paths that start at {@link EnvironmentFolders#rootOf}. */
   Map<String, Supplier<byte[]>> files() {
     return files;
   }
@@ -110,7 +110,7 @@ final class EnvironmentPlan {
   }
 
   private void addBuilt(String home, Recipe recipe) {
-    layerLines.append(' ').append(Sh.quote(site.workDir() + "/" + home));
+    layerLines.append(' ').append(Sh.quote(absolute(home)));
     files.put(home + "/inputs", () -> assignments(recipe.inputs()).getBytes(UTF_8));
     for (String name : recipe.files().names()) {
       files.put(home + "/files/" + name, () -> recipe.files().content(name));
@@ -120,7 +120,11 @@ final class EnvironmentPlan {
   private String addScript(String name, String text) {
     String path = "envs/.scripts/" + name + "-" + digest(text) + ".sh";
     files.put(path, () -> text.getBytes(UTF_8));
-    return site.workDir() + "/" + path;
+    return absolute(path);
+  }
+
+  private String absolute(String path) {
+    return EnvironmentFolders.rootOf(site, path) + "/" + path;
   }
 
   private static String assignments(Map<String, String> variables) {

@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -132,14 +133,33 @@ public final class Environments {
   /** Copies the files that are missing, and tells whether the environment is built. */
   private boolean upload(Environment environment, EnvironmentPlan plan) {
     Host host = hosts.get();
-    List<String> arguments = new ArrayList<>(List.of(host.workDir(), lines(plan, "check")));
-    arguments.addAll(plan.files().keySet());
+    Map<String, Map<String, Supplier<byte[]>>> byRoot = new LinkedHashMap<>();
+    plan.files()
+        .forEach(
+            (path, content) ->
+                byRoot
+                    .computeIfAbsent(
+                        EnvironmentFolders.rootOf(host, path), root -> new LinkedHashMap<>())
+                    .put(path, content));
+    // The check needs only the scripts, which come first, so each root's answer is the same.
+    boolean built = true;
+    for (var root : byRoot.entrySet()) {
+      built &= upload(environment, root.getKey(), root.getValue(), lines(plan, "check"));
+    }
+    return built;
+  }
+
+  private boolean upload(
+      Environment environment, String root, Map<String, Supplier<byte[]>> files, String check) {
+    Host host = hosts.get();
+    List<String> arguments = new ArrayList<>(List.of(root, check));
+    arguments.addAll(files.keySet());
     Reply reply = host.run(STAGE.with(arguments));
     if (reply.exitCode() == FILES_MISSING) {
-      reply = host.run(STAGE.with(arguments).input(archive(plan)));
+      reply = host.run(STAGE.with(arguments).input(archive(files)));
     }
     if (reply.exitCode() != NOT_BUILT) {
-      reply.orThrow("The files of " + environment + " cannot be put in " + host.workDir());
+      reply.orThrow("The files of " + environment + " cannot be put in " + root);
     }
     return reply.ok();
   }
@@ -166,7 +186,7 @@ public final class Environments {
   }
 
   private Command build(EnvironmentPlan plan, String mode) {
-    return Command.shell(lines(plan, mode)).directory(hosts.get().workDir());
+    return Command.shell(lines(plan, mode)).directory(EnvironmentFolders.root(hosts.get()));
   }
 
   private static String lines(EnvironmentPlan plan, String mode) {
@@ -182,11 +202,11 @@ public final class Environments {
     return profile.setting("build.memory").map(wanted::memory).orElse(wanted);
   }
 
-  private static byte[] archive(EnvironmentPlan plan) {
+  private static byte[] archive(Map<String, Supplier<byte[]>> files) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try {
       TarWriter tar = new TarWriter(bytes);
-      for (var file : plan.files().entrySet()) {
+      for (var file : files.entrySet()) {
         // A definition file copies these into an image, mode and all. Their folders are private.
         tar.file(file.getKey(), 0755, file.getValue().get());
       }

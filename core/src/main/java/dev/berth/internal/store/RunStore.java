@@ -1,8 +1,12 @@
 package dev.berth.internal.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
+import dev.berth.ClusterException;
 import dev.berth.internal.store.Slice.Range;
+import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import dev.berth.spi.Shell;
 import dev.berth.spi.Site;
@@ -13,18 +17,25 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Reads and writes the run directories under a work directory. */
 public final class RunStore {
   private static final Script MARKERS = Scripts.load("store/markers.sh");
   private static final Script PUT_MARKERS = Scripts.load("store/put-markers.sh");
   private static final Script PUT_FILE = Scripts.load("store/put-file.sh");
-  private static final Script DESCRIBE = Scripts.load("store/describe.sh");
+  private static final Script DESCRIBE = Scripts.load("store/oversized.sh", "store/describe.sh");
+  private static final Script LIST = Scripts.load("store/runs.sh", "store/list-runs.sh");
+  private static final Script RENAME_LOST = Scripts.load("store/rename-lost.sh");
   private static final Script RANGES = Scripts.load("store/range.sh", "store/ranges.sh");
-  private static final Script REMOVE = Scripts.load("store/remove.sh");
+  private static final Script REMOVE = Scripts.load("store/runs.sh", "store/remove.sh");
   private static final Script SCHEDULER_LOG = Scripts.load("store/scheduler-log.sh");
   private static final int JOBS_PER_REQUEST = 500;
+  private static final int OVERSIZED = 3;
+  private static final Duration FOR_ALL_RUNS = Duration.ofMinutes(30);
 
   /**
    * What a submission's folder says of it. Each part but the description may be empty.
@@ -40,6 +51,11 @@ public final class RunStore {
       String adoptedId,
       String withdrawn,
       String scriptJobs) {}
+
+  /**
+   * The ids of the run directories that have their {@code spec.json}, and of those that lost it.
+   */
+  public record Listing(List<String> described, List<String> lost) {}
 
   /** The text of a marker for one job. */
   public record Note(String jobId, String folder, String text) {}
@@ -68,14 +84,38 @@ public final class RunStore {
     return workDir + "/events";
   }
 
-  /** Returns the named children of a folder that have the description, or all if none is named. */
-  public List<Stored> describe(String parent, String description, String... children) {
-    List<String> arguments = new ArrayList<>(List.of(description, parent));
-    arguments.addAll(List.of(children));
-    return described(
-        parent,
-        Scripts.fields(shell.get().run(DESCRIBE.with(arguments)).orThrow("Cannot read " + parent))
-            .iterator());
+  public Listing list() {
+    Listing listing = new Listing(new ArrayList<>(), new ArrayList<>());
+    Reply reply = shell.get().run(LIST.with(runs()).timeout(FOR_ALL_RUNS));
+    for (String line : reply.orThrow("Cannot read " + runs()).stdout().lines().toList()) {
+      String[] words = line.split(" ", -1);
+      (words.length == 1 ? listing.described : listing.lost).add(words[0]);
+    }
+    return listing;
+  }
+
+  /**
+   * Returns those of the runs that have a {@code spec.json}.
+   *
+   * @param unreadable gets an error for each whose {@code spec.json} is too large
+   */
+  public List<Stored> describe(List<String> ids, Consumer<ClusterException> unreadable) {
+    List<Stored> all = new ArrayList<>();
+    for (List<String> some : parts(ids)) {
+      List<String> arguments =
+          new ArrayList<>(List.of(Integer.toString(SpecJson.MOST_BYTES), "spec.json", runs()));
+      arguments.addAll(some);
+      Reply reply = shell.get().run(DESCRIBE.with(arguments));
+      if (reply.exitCode() == OVERSIZED) {
+        List<String> large = reply.stdout().lines().toList();
+        large.forEach(id -> unreadable.accept(SpecJson.tooLarge(runs() + "/" + id + "/spec.json")));
+        all.addAll(describe(some.stream().filter(id -> !large.contains(id)).toList(), unreadable));
+      } else {
+        all.addAll(
+            described(runs(), Scripts.fields(reply.orThrow("Cannot read " + runs())).iterator()));
+      }
+    }
+    return all;
   }
 
   /** Reads what {@code describe.sh} printed. */
@@ -149,12 +189,36 @@ public final class RunStore {
   }
 
   public void remove(List<String> ids) {
-    List<String> arguments = new ArrayList<>(List.of(workDir));
-    arguments.addAll(ids);
+    runRemoval(ids.stream());
+  }
+
+  /**
+   * Removes runs, and returns the ids of those that it kept, since a new run has their key.
+   *
+   * @param marks by each run's id, text that is in its {@code spec.json} and in that of no later
+   *     run with the same key
+   */
+  public Set<String> removeUnlessReplaced(Map<String, String> marks) {
+    return runRemoval(marks.entrySet().stream().map(run -> run.getKey() + " " + run.getValue()));
+  }
+
+  private Set<String> runRemoval(Stream<String> lines) {
+    byte[] input = lines.map(line -> line + "\n").collect(joining()).getBytes(UTF_8);
+    return shell
+        .get()
+        .run(REMOVE.with(workDir).input(input).timeout(FOR_ALL_RUNS))
+        .orThrow("Cannot remove run directories under " + runs())
+        .stdout()
+        .lines()
+        .collect(toSet());
+  }
+
+  /** Gives another id to a run that has lost its {@code spec.json}. */
+  public void renameLost(String id, String newId) {
     shell
         .get()
-        .run(REMOVE.with(arguments).timeout(Duration.ofMinutes(30)))
-        .orThrow("Cannot remove run directories under " + runs());
+        .run(RENAME_LOST.with(runs() + "/" + id, runs() + "/" + newId))
+        .orThrow("Cannot rename " + runs() + "/" + id);
   }
 
   private static <T> List<List<T>> parts(List<T> items) {

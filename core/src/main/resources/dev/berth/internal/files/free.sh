@@ -1,25 +1,19 @@
 # shellcheck shell=bash disable=SC2154
-# Removes what no live run uses, and prints each path with a NUL after it.
-# Arguments: the work directory, and the caches to empty. Input: the live runs' ids, a line each.
+# Removes what no live run uses. Prints each path with a NUL after it, and then in the same way the
+# id of a run that may use anything, or nothing. uses.sh has read the input.
+# Arguments: the work directory, the folder that holds "envs", and the caches to empty.
 # Only what has one of Berth's own names or marks goes: the work directory may be shared with the
 # user's own folders.
-work=$1
-shift
+work=$1 roots=("$1")
+[[ $2 == "$1" ]] || roots+=("$2")
+shift 2
 now=$(date +%s)
 status=0
 
-print_run() {
-  local names=("$1"/*.json "$1"/*.sh "$1"/commands/*.sh)
-  with_names cat 2>/dev/null
-  echo
-}
+is_named() { [[ -n $unknown || $words$'\n' == *$'\n'"${1##*/}"$'\n'* ]]; }
 
-# A run uses whatever its files name, and the names that Berth gives are single words.
-words=$(
-  set -o pipefail
-  while read -r id; do print_run "$work/runs/$id"; done | tr -cs 'A-Za-z0-9_-' '\n' | sort -u
-) || exit
-in_use() { [[ $'\n'$words$'\n' == *$'\n'"${1##*/}"$'\n'* ]]; }
+# This comes just before each removal, so that a job which was submitted meanwhile counts.
+in_use() { is_named "$1" || { read_new_runs && is_named "$1"; }; }
 
 is_newer_than() {
   local time
@@ -59,34 +53,35 @@ is_untouched() {
 }
 
 # Another client may still count on a layer, so what it is built from is kept for build.sh to find.
-freed=$work/envs/.scripts/freed
 set_aside() {
-  local recipe=$bin/${1##*/}
+  local recipe=$bin/${1##*/} freed=${1%/*/*}/envs/.scripts/freed
   [[ -f $bin/inputs ]] || return 0
   erase "$freed/${1##*/}"
   mkdir -p "$freed" "$recipe" && mv "$bin/inputs" "$recipe" &&
     { [[ ! -d $bin/files ]] || mv "$bin/files" "$recipe"; } && mv "$recipe" "$freed"
 }
 
-for recipe in "$freed"/*; do
-  is_newer_than 604800 "$recipe" || in_use "$recipe" || erase "$recipe"
-done
-
-for layer in "$work"/{envs,images}/*; do
-  if [[ ${layer##*/} =~ ^[a-z_]+-[0-9a-f]{12,}$ ]] && ! in_use "$layer" &&
-    ! is_newer_than 600 "$layer.lock"; then
-    remove "$layer" && rm -f "$layer.lock" && set_aside "$layer"
-  fi
+for root in "${roots[@]}"; do
+  for recipe in "$root"/envs/.scripts/freed/*; do
+    is_newer_than 604800 "$recipe" || in_use "$recipe" || erase "$recipe"
+  done
+  for layer in "$root"/{envs,images}/*; do
+    if [[ ${layer##*/} =~ ^[a-z_]+-[0-9a-f]{16}$ ]] && ! is_newer_than 600 "$layer.lock" &&
+      ! in_use "$layer"; then
+      remove "$layer" && rm -f "$layer.lock" && set_aside "$layer"
+    fi
+  done
 done
 
 for pointer in "$work"/code/*/.berth-sync/las[t]; do
   for state in "${pointer%/*}"/*/state; do
     records=${state%/*}
     snapshot=${pointer%/*/*}/${records##*/}
-    if [[ ${records##*/} == "$(<"$pointer")" ]] || in_use "$snapshot"; then
+    if [[ ${records##*/} == "$(<"$pointer")" ]] || is_named "$snapshot"; then
       continue
     fi
-    if [[ ! -e $snapshot ]] || { is_untouched "$snapshot" "$records" && remove "$snapshot"; }; then
+    if [[ ! -e $snapshot ]] ||
+      { is_untouched "$snapshot" "$records" && ! in_use "$snapshot" && remove "$snapshot"; }; then
       erase "$records"
     fi
   done
@@ -97,19 +92,22 @@ for stage in "$work"/code/*/.berth-sync/.berth-part-*; do
   is_newer_than 604800 "$stage" || erase "$stage"
 done
 
-# Builds work in the caches.
-for lock in "$work"/{envs,images}/*.lock; do
+# Builds work in the caches, and any live run may.
+for lock in "$work"/{envs,images}/*.lock "${roots[1]-$work}"/envs/*.lock; do
   ! is_newer_than 600 "$lock" || set --
 done
 for cache; do
   names=()
   [[ -f $cache/.berth-made ]] || continue
+  read_new_runs
+  [[ -z $words ]] || break
   for entry in "$cache"/*; do
     [[ $entry == */.berth-made ]] || names[${#names[@]}]=$entry
   done
   ((${#names[@]} == 0)) || { with_names erase && printf '%s\0' "$cache"; }
 done
 
-names=("$work"/{envs,images,code/*}/.berth-bin-*)
+names=("$work"/{envs,images,code/*}/.berth-bin-* "${roots[1]-$work}"/envs/.berth-bin-*)
 with_names erase
+printf '%s\0' "$unknown"
 exit "$status"

@@ -6,7 +6,9 @@
 # atomic on NFS, and no lock is ever broken: a dead builder is passed by, to the next number.
 #   log     the tools' output
 #   beat    the time, rewritten while the builder lives
-#   state   empty at first; its first line is "built", "failed TIME ATTEMPT" or "abandoned"
+#   state   empty at first; its first line is "built", "built unread", "failed TIME ATTEMPT" or
+#           "abandoned"
+#   unread  a file that nothing reads, so a purge of old files takes it no later than any other
 #   prefix  the result, which nobody uses before the state is "built"
 # HOME.lock keeps storage() from freeing HOME under a build.
 mode=$1 home=$2 base=$3 command_file=$4
@@ -23,6 +25,7 @@ say() { echo "berth: $*" >&2; }
 read_state() {
   state='' failed_at='' failed_attempt=''
   read -r state failed_at failed_attempt 2>/dev/null <"$try/state"
+  [[ $state:$failed_at != built:unread || -e $try/unread ]] || state=purged
   [[ -n $state ]]
 }
 
@@ -56,8 +59,8 @@ finish() {
 }
 
 build() {
-  local status
-  : >"$try/state" && mkdir -p -- "$home/files" || exit
+  local status folders
+  : >"$try/state" && echo "$name" >"$try/unread" && mkdir -p -- "$home/files" || exit
   heart=$(
     beat </dev/null >/dev/null 2>&1 &
     echo $!
@@ -69,7 +72,11 @@ build() {
   ) 2>&1 | tee "$try/log" >&2
   status=${PIPESTATUS[0]}
   case $status in
-    0) finish built ;;
+    0)
+      # A single image file cannot be purged in part, and each use reads it.
+      folders=("$try"/prefix/*/)
+      if [[ -d ${folders[0]-} ]]; then finish 'built unread'; else finish built; fi
+      ;;
     "$not_here")
       discard
       finish abandoned
@@ -111,8 +118,8 @@ shares_failure() {
     ((${BERTH_ATTEMPT:-1} <= failed_attempt && $(date +%s) - failed_at < long_ago))
 }
 
-# Freeing a layer sets its files aside, beside this script. Another task may take them back first.
-[[ -d $home ]] || mv -- "${0%/*}/freed/$name" "${home%/*}/" 2>/dev/null
+# Freeing a layer sets its files aside. Another task may take them back first.
+[[ -d $home ]] || mv -- "${home%/*/*}/envs/.scripts/freed/$name" "${home%/*}/" 2>/dev/null
 
 number=1
 while [[ -d $home/$base$((number + 1)) ]]; do ((number++)); done
@@ -132,6 +139,8 @@ for ((; ; number++)); do
   if [[ $state == built && ($witnessed || $mode != rebuild) ]]; then
     echo "$base$number"
     exit
+  elif [[ $state == purged ]]; then
+    say "$try has lost files, as when scratch is purged, so it is built again"
   elif [[ $state == failed ]] && { [[ $witnessed ]] || shares_failure; }; then
     tail -n 50 "$try/log" >&2
     say "the build of $name failed, as shown above. cluster.prepare(environment) tries it again."

@@ -15,12 +15,13 @@ berth_command=${BASH_SOURCE[1]-}
 
 # Sets berth_build to the newest complete build of the layer kept in $1.
 berth_find() {
-  local number state
+  local number state witness
   berth_build=
   for ((number = 1; ; number++)); do
     [[ -d $1/$berth_base$number ]] || break
-    state=
-    read -r state _ 2>/dev/null <"$1/$berth_base$number/state"
+    state='' witness=''
+    read -r state witness _ 2>/dev/null <"$1/$berth_base$number/state"
+    [[ $state:$witness != built:unread || -e $1/$berth_base$number/unread ]] || continue
     [[ $state != built ]] || berth_build=$berth_base$number
   done
   [[ -n $berth_build ]]

@@ -7,8 +7,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.berth.Profile;
 import dev.berth.Storage;
 import dev.berth.StorageArea;
-import dev.berth.internal.files.Janitor.LiveRun;
 import dev.berth.spi.Sh;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -23,12 +23,12 @@ import org.junit.jupiter.api.Test;
 class StorageTest extends LocalFilesFixture implements Janitor.Engine {
   private static final String HASH = "-0123456789abcdef";
 
-  private final List<LiveRun> live = new ArrayList<>();
+  private final List<String> ended = new ArrayList<>();
   private boolean forgotten;
 
   @Override
-  public List<LiveRun> liveRuns() {
-    return live;
+  public List<String> endedRuns() {
+    return ended;
   }
 
   @Override
@@ -120,15 +120,16 @@ class StorageTest extends LocalFilesFixture implements Janitor.Engine {
     put(work(), "envs/building" + HASH + ".lock", "");
     Files.setLastModifiedTime(
         put(work(), "envs/dead" + HASH + ".lock", ""), FileTime.fromMillis(0));
-    put(work(), "runs/1/command.sh", Sh.quote(work() + "/envs/job" + HASH + "/x y"));
-    put(work(), "runs/2/commands/0.sh", work() + "/envs/point" + HASH);
-    put(work(), "runs/3/command.sh", work() + "/envs/ended" + HASH);
-    live.addAll(List.of(new LiveRun("1", true), new LiveRun("2", true), new LiveRun("4", false)));
+    putRun("key-1", "job", "command.sh", Sh.quote(work() + "/envs/job" + HASH + "/x y"));
+    putRun("key-2", "sweep", "commands/0.sh", work() + "/envs/point" + HASH);
+    putRun("key-3", "job", "command.sh", work() + "/envs/ended" + HASH);
+    putRun("key-4", "allocation", "command.sh", "hold");
+    ended.add("key-3");
     Storage storage = storage(Profile.local());
     assertEquals(List.of(), storage.reclaim());
-    assertTrue(news.get(0).message().contains("4 may use any"));
+    assertTrue(news.get(0).message().contains("key-4 may use any"));
 
-    live.remove(2);
+    ended.add("key-4");
     assertEquals(
         Set.of(
             work() + "/runs/old",
@@ -147,6 +148,26 @@ class StorageTest extends LocalFilesFixture implements Janitor.Engine {
         names(work().resolve("envs")));
     assertEquals(List.of(), names(work().resolve("images")));
     assertTrue(forgotten);
+  }
+
+  @Test
+  void aJobThatIsSubmittedDuringTheCallKeepsItsLayer() throws Exception {
+    put(work(), "envs/first" + HASH + "/1/prefix/lib", "");
+    put(work(), "envs/second" + HASH + "/1/prefix/lib", "");
+    putRun("soon", "job", "command.sh", work() + "/envs/second" + HASH);
+    String runs = Sh.quote(work() + "/runs");
+    tool("mv", "mv %s/soon %1$s/key-1 2>/dev/null; exec mv \"$@\"".formatted(runs));
+
+    assertEquals(
+        List.of(work() + "/envs/first" + HASH),
+        storage(Profile.local().with("path", temp + "/bin")).reclaim());
+  }
+
+  @Test
+  void aLiveJobThatHasLostItsCommandMayUseAnyLayer() throws Exception {
+    put(work(), "envs/venv" + HASH + "/1/prefix/lib", "");
+    putRun("key-1", "job", "stdout", "");
+    assertEquals(List.of(), storage(Profile.local()).reclaim());
   }
 
   @Test
@@ -176,9 +197,8 @@ class StorageTest extends LocalFilesFixture implements Janitor.Engine {
     put(snapshots.get(0), "deep/__pycache__/a.pyc", "");
     put(snapshots.get(1), "empty/result", "");
     put(snapshots.get(2), "version", "edited");
-    put(work(), "runs/1/command.sh", "cd " + Sh.quote(snapshots.get(3).toString()));
+    putRun("key-1", "job", "command.sh", "cd " + Sh.quote(snapshots.get(3).toString()));
     put(work(), "code/my-own/file", "");
-    live.add(new LiveRun("1", true));
 
     assertEquals(List.of(snapshots.get(0).toString()), storage(Profile.local()).reclaim());
     assertEquals(snapshots.subList(1, 5), snapshots.stream().filter(Files::exists).toList());
@@ -204,15 +224,20 @@ class StorageTest extends LocalFilesFixture implements Janitor.Engine {
                 .with("caches.TMPDIR", remote + "/tmp")
                 .with("caches.LOGS", remote + "/tmp/logs")
                 .with("caches.TORCH_HOME", remote + "/torch"));
-    live.add(new LiveRun("1", true));
+    putRun("key-1", "job", "command.sh", "true");
     assertEquals(List.of(), storage.reclaim());
-    live.clear();
+    ended.add("key-1");
     assertEquals(List.of(remote + "/hf/hub", remote + "/pip"), storage.reclaim());
     assertEquals(List.of(".berth-made"), names(remote.resolve("pip")));
     assertFalse(Files.exists(remote.resolve("hf/hub/file")));
     for (String folder : List.of("checkpoints", "hf", "tmp/logs", "torch")) {
       assertTrue(Files.exists(remote.resolve(folder + "/file")), folder);
     }
+  }
+
+  private void putRun(String id, String kind, String file, String text) throws IOException {
+    put(work(), "runs/" + id + "/spec.json", "{\"format\" : 1, \"kind\" : \"" + kind + "\"}");
+    put(work(), "runs/" + id + "/" + file, text);
   }
 
   private Path work() {

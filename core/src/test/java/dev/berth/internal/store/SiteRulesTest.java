@@ -78,6 +78,12 @@ class SiteRulesTest {
     assertRefused(() -> SiteRules.apply(fir, gpu(1, "a100"), true), "h100", "gpu.models");
     assertRefused(() -> SiteRules.apply(fir, gpu(1).partition("gpu"), true), "rules.noPartition");
     assertRefused(() -> SiteRules.apply(fir.account("lab"), gpu(1), true), "def- or rrg-");
+    for (String account : List.of("rpp-lab", "ctb-lab")) {
+      assertEquals(
+          Optional.of(account), SiteRules.apply(fir.account(account), gpu(1), true).account());
+    }
+    assertEquals(
+        Optional.of("mi300a"), SiteRules.apply(site("nibi"), gpu(1, "mi300a"), true).gpuModel());
   }
 
   @Test
