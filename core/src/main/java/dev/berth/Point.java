@@ -141,7 +141,7 @@ public final class Point {
     if (value instanceof BigInteger whole) {
       return text(name, new BigDecimal(whole));
     }
-    String text = Limits.label(what, value.toString());
+    String text = value.toString();
     boolean floating = value instanceof Double || value instanceof Float;
     return floating && text.contains("E")
         ? new BigDecimal(text).stripTrailingZeros().toPlainString()

@@ -119,7 +119,7 @@ final class ClusterHandle implements Cluster {
 
   @Override
   public Job submit(JobSpec spec) {
-    return handle(submissions.submit(spec));
+    return handle(runs.submit(spec.key(), () -> submissions.submit(spec)));
   }
 
   @Override
@@ -147,7 +147,7 @@ final class ClusterHandle implements Cluster {
 
   @Override
   public Sweep submit(SweepSpec spec) {
-    return sweeps.submit(spec);
+    return runs.submit(spec.key(), () -> sweeps.submit(spec));
   }
 
   @Override

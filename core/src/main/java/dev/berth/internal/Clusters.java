@@ -5,6 +5,7 @@ import dev.berth.ClusterException;
 import dev.berth.ConnectOptions;
 import dev.berth.Diagnosis;
 import dev.berth.Profile;
+import dev.berth.internal.direct.QueueName;
 import dev.berth.internal.job.Engine;
 import dev.berth.internal.job.Hosts;
 import dev.berth.internal.transport.Host;
@@ -38,6 +39,9 @@ public final class Clusters {
                     names.isEmpty() ? new LocalTransport() : ssh.apply(name),
                     schedulers.telltales()));
     try {
+      if (names.isEmpty()) {
+        hosts.primary().keepMachineName(QueueName.of(hosts.primary()));
+      }
       return new ClusterHandle(
           Engine.of(hosts, schedulers.on(hosts.primary()), new Reporter(options.progress())));
     } catch (RuntimeException e) {

@@ -52,7 +52,7 @@ public final class Recipe {
     return new Recipe(name(kind), script, new Parts());
   }
 
-  /** Has the layer built from these files, and kept under {@code envs} in the work directory. */
+  /** Has the layer built from these files, and kept with the profile's environments. */
   public Recipe environmentFrom(RecipeFiles files) {
     return builtIn("envs", files);
   }

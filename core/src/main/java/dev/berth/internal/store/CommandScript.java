@@ -21,6 +21,7 @@ public final class CommandScript {
   private static final String REFRESH = Scripts.code("store/refresh.sh");
   private static final String THREADS = Scripts.code("store/threads.sh");
   private static final String CACHES = Scripts.code("store/caches.sh");
+  private static final String SPACED_PROGRAM = Scripts.code("store/spaced-program.sh");
   private static final Pattern PATH =
       Pattern.compile("~(/.*)?|\\$\\{?(HOME|SCRATCH)\\b.*|/.*\\$\\{?(USER|HOME|SCRATCH)\\b.*");
 
@@ -145,6 +146,11 @@ public final class CommandScript {
       }
     }
     words.addAll(command.argv());
+    // A path may hold a space, so only the innermost layer can tell that this one was a line.
+    String program = command.argv().get(0);
+    if (program.chars().anyMatch(Character::isWhitespace)) {
+      words.addAll(0, List.of("/bin/sh", "-c", SPACED_PROGRAM, program));
+    }
     return words;
   }
 

@@ -22,7 +22,7 @@ public final class Host implements Shell {
   private final String user;
   private final String scratch;
   private final String start;
-  private final String machine;
+  private volatile String machine;
   private final String temporary;
   private final List<String> tools;
   private final String workDir;
@@ -98,6 +98,11 @@ public final class Host implements Shell {
   /** Returns the host as the profile names it. */
   public String name() {
     return name;
+  }
+
+  /** Goes on calling a renamed machine what its queue and its jobs' records call it. */
+  public void keepMachineName(String earlier) {
+    machine = earlier;
   }
 
   public Link link() {

@@ -11,7 +11,7 @@ for job; do
   for file in "$job"/attempt-* "$job"/{holder,note,cancelled,done,result}; do
     [[ -f $file ]] || continue
     text=
-    { IFS= read -r -d '' text || :; } <"$file" || exit
+    { IFS= read -r -d '' -n 1048576 text || :; } <"$file" || exit
     # A crash can leave a file of NUL bytes.
     [[ -z $text ]] || printf '%s\0%s\0' "${file##*/}" "$text"
   done
