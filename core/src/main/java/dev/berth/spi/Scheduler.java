@@ -22,6 +22,31 @@ public interface Scheduler extends SchedulerProvider {
   boolean queuePerHost();
 
   /**
+   * Returns the queue that a host's commands go to, where the user can switch it: empty text for
+   * the host's own, or else a name by which every host reaches it. Berth asks once for each login,
+   * and each job remembers the answer. By default there is nothing to switch.
+   */
+  default Optional<String> currentQueue(Shell shell) {
+    return Optional.empty();
+  }
+
+  /**
+   * Returns a scheduler that keeps to a queue from {@link #currentQueue}. If that has a name, the
+   * name takes the machine's place in {@link EventLog#path}.
+   */
+  default Scheduler forQueue(String queue) {
+    return this;
+  }
+
+  /**
+   * Tells whether the words of a {@link SubmitOutcome.Full} name a limit on the user's own jobs, so
+   * that waiting cannot help a user who has none.
+   */
+  default boolean limitsOwnJobs(String words) {
+    return false;
+  }
+
+  /**
    * Tells whether it keeps a job's records in the submission's folder. Then {@link #history} works
    * on every submit host, and {@link Submission#after()} may name jobs in another host's queue,
    * unless they come from a user's own script.
@@ -65,6 +90,12 @@ public interface Scheduler extends SchedulerProvider {
    * @param text the file, with no byte-order mark and with {@code \n} line ends
    */
   SubmitPlan planScript(Site site, String jobName, String directory, String text);
+
+  /** Like the shorter form, for a scheduler that has a use for the name of the user's file. */
+  default SubmitPlan planScript(
+      Site site, String jobName, String directory, String text, String fileName) {
+    return planScript(site, jobName, directory, text);
+  }
 
   /** Reads what a plan's command printed. It may ask the cluster for what makes a refusal clear. */
   SubmitOutcome readSubmitReply(Shell shell, Reply reply);

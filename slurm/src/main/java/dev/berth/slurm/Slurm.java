@@ -16,10 +16,11 @@ public final class Slurm {
    * <p>Values follow Slurm's grammar: {@code --time=90} is minutes, {@code --time=1:30} is 90
    * seconds, and {@code --mem=8000} is megabytes. A flag that {@link Resources} has no method for
    * becomes a {@link Resources#option raw option}. A leading {@code salloc}, {@code srun} or {@code
-   * sbatch}, {@code --job-name}, {@code --pty} and a closing shell are passed over.
+   * sbatch}, {@code --job-name}, the flags about logs, {@code --pty} and a closing shell are passed
+   * over.
    *
    * @throws IllegalArgumentException for a bad value, a command, or a flag that Berth sets itself,
-   *     such as {@code --output}
+   *     such as {@code --array}
    */
   public static Resources resources(String flags) {
     return FlagLine.parse(flags);

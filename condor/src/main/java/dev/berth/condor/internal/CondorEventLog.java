@@ -2,7 +2,6 @@ package dev.berth.condor.internal;
 
 import dev.berth.spi.EventLog;
 import dev.berth.spi.JobStatus;
-import dev.berth.spi.Site;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -19,10 +18,6 @@ enum CondorEventLog implements EventLog {
   @Override
   public String path(String workDir, String machine) {
     return workDir + "/condor-" + machine.replaceAll("[^\\w.-]", "_") + ".log";
-  }
-
-  static String of(Site site) {
-    return INSTANCE.path(site.workDir(), site.machine());
   }
 
   @Override

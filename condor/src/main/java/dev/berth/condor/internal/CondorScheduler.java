@@ -39,8 +39,16 @@ public final class CondorScheduler implements Scheduler {
           "(?i)|Job \\S+ (not found|already (marked for removal|completed).*)"
               + "|Couldn't find/remove all jobs in cluster \\d+.*|.*no jobs in the queue.*");
 
+  private final Schedd schedd;
+
   /** Makes the scheduler, which holds no state. */
-  public CondorScheduler() {}
+  public CondorScheduler() {
+    this(Schedd.CONFIGURED);
+  }
+
+  private CondorScheduler(Schedd schedd) {
+    this.schedd = schedd;
+  }
 
   @Override
   public String name() {
@@ -55,6 +63,21 @@ public final class CondorScheduler implements Scheduler {
   @Override
   public boolean queuePerHost() {
     return true;
+  }
+
+  @Override
+  public Optional<String> currentQueue(Shell shell) {
+    return Schedd.current(shell);
+  }
+
+  @Override
+  public Scheduler forQueue(String queue) {
+    return new CondorScheduler(new Schedd(Optional.of(queue)));
+  }
+
+  @Override
+  public boolean limitsOwnJobs(String words) {
+    return words.contains("MAX_JOBS_PER_OWNER");
   }
 
   @Override
@@ -87,12 +110,12 @@ public final class CondorScheduler implements Scheduler {
 
   @Override
   public SubmitPlan plan(Site site, Submission submission) {
-    return JobPlan.of(site, submission);
+    return JobPlan.of(site, schedd, submission);
   }
 
   @Override
   public SubmitPlan planScript(Site site, String jobName, String directory, String text) {
-    return UserScripts.plan(site, jobName, directory, text);
+    return UserScripts.plan(site, schedd, jobName, directory, text);
   }
 
   @Override
@@ -112,17 +135,17 @@ public final class CondorScheduler implements Scheduler {
 
   @Override
   public List<ScriptJob> scriptJobs(Shell shell, JobRef submission) {
-    return UserScripts.jobs(shell, submission);
+    return UserScripts.jobs(schedd.through(shell), submission);
   }
 
   @Override
   public List<JobStatus> live(Shell shell, List<JobRef> known) {
-    return JobQueue.live(shell, known);
+    return JobQueue.live(schedd.through(shell), known);
   }
 
   @Override
   public List<JobStatus> history(Shell shell, List<JobRef> jobs) {
-    return History.of(shell, jobs);
+    return History.of(schedd.through(shell), jobs);
   }
 
   @Override
@@ -156,8 +179,8 @@ public final class CondorScheduler implements Scheduler {
     remove(shell, Scripts.REMOVE.with(ClassAds.ownedBy(shell.user())));
   }
 
-  private static void remove(Shell shell, Script script) {
-    Reply reply = shell.run(script);
+  private void remove(Shell shell, Script script) {
+    Reply reply = schedd.through(shell).run(script);
     if (reply.stderr().isBlank()
         || !reply.stderr().lines().allMatch(line -> ALREADY_GONE.matcher(line.strip()).matches())) {
       reply.orThrow("HTCondor could not remove the jobs");
@@ -166,7 +189,7 @@ public final class CondorScheduler implements Scheduler {
 
   @Override
   public void release(Shell shell, JobRef job) {
-    Reply reply = shell.run(Script.line(Sh.join("condor_release", id(job))));
+    Reply reply = schedd.through(shell).run(Script.line(Sh.join("condor_release", id(job))));
     if (!reply.complaint().contains("not held")) {
       reply.orThrow("condor_release failed");
     }
@@ -174,22 +197,24 @@ public final class CondorScheduler implements Scheduler {
 
   @Override
   public Explanation explain(Shell shell, JobRef job) {
-    return Explainer.explain(shell, job);
+    return Explainer.explain(schedd.through(shell), job);
   }
 
   @Override
   public Consumption consumption(Shell shell, JobRef job) {
-    return JobQueue.consumption(shell, job);
+    return JobQueue.consumption(schedd.through(shell), job);
   }
 
   @Override
   public String bridgeCommand(Site site, JobRef job, String node) {
-    return Sh.join("condor_ssh_to_job", "-ssh", "ssh -T", id(job), "exec bash enter.sh");
+    return schedd.setting()
+        + Sh.join("condor_ssh_to_job", "-ssh", "ssh -T", id(job), "exec bash enter.sh");
   }
 
   @Override
   public String shellCommand(Site site, JobRef job, String node) {
-    return Sh.join("condor_ssh_to_job", "-ssh", "ssh -t", id(job), "exec bash enter.sh login");
+    return schedd.setting()
+        + Sh.join("condor_ssh_to_job", "-ssh", "ssh -t", id(job), "exec bash enter.sh login");
   }
 
   private static String id(JobRef job) {
@@ -205,7 +230,7 @@ public final class CondorScheduler implements Scheduler {
 
   @Override
   public List<QueueRow> queue(Shell shell, boolean everyone) {
-    return JobQueue.rows(shell, everyone);
+    return JobQueue.rows(schedd.through(shell), everyone);
   }
 
   @Override

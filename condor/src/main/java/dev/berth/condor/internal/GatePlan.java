@@ -16,7 +16,8 @@ final class GatePlan {
 
   private GatePlan() {}
 
-  static Map<String, String> files(Site site, Submission submission, Options options) {
+  static Map<String, String> files(
+      Site site, Schedd schedd, Submission submission, Options options) {
     SubmitFile file =
         new SubmitFile()
             .set("universe", "scheduler")
@@ -36,7 +37,7 @@ final class GatePlan {
     return Map.of(
         "gate.sub", file.queue(1),
         "gate.sh", Scripts.GATE.text(),
-        "gate.env", settings(site, submission));
+        "gate.env", schedd.setting() + settings(site, submission));
   }
 
   private static String settings(Site site, Submission submission) {

@@ -27,18 +27,20 @@ final class JobPlan {
   private static final int MEBIBYTES_PER_GPU = 8000;
 
   private final Site site;
+  private final Schedd schedd;
   private final Submission submission;
   private final Resources resources;
   private final Options options;
 
-  private JobPlan(Site site, Submission submission) {
+  private JobPlan(Site site, Schedd schedd, Submission submission) {
     this.site = site;
+    this.schedd = schedd;
     this.submission = submission;
     this.resources = submission.resources();
     this.options = new Options(site.profile(), resources);
   }
 
-  static SubmitPlan of(Site site, Submission submission) {
+  static SubmitPlan of(Site site, Schedd schedd, Submission submission) {
     if (submission.resources().nodes() > 1) {
       throw new ClusterException(
           ("HTCondor gives a job one node, and this asks for %d: several need its parallel"
@@ -46,7 +48,7 @@ final class JobPlan {
                   + " the work into several jobs.")
               .formatted(submission.resources().nodes()));
     }
-    return new JobPlan(site, submission).plan();
+    return new JobPlan(site, schedd, submission).plan();
   }
 
   private SubmitPlan plan() {
@@ -63,11 +65,13 @@ final class JobPlan {
       files.put("factory", "HTCondor makes these jobs a few at a time.\n");
     }
     if (!submission.after().isEmpty()) {
-      files.putAll(GatePlan.files(site, submission, options));
+      files.putAll(GatePlan.files(site, schedd, submission, options));
     }
     return new SubmitPlan(
         files,
-        Sh.join("bash", "enqueue.sh", site.workDir() + "/condor-shared.", CondorEventLog.of(site)));
+        schedd.setting()
+            + Sh.join(
+                "bash", "enqueue.sh", site.workDir() + "/condor-shared.", schedd.eventLog(site)));
   }
 
   private int size() {
@@ -113,7 +117,7 @@ final class JobPlan {
             .setWithMacros("output", log)
             .setWithMacros("error", log)
             .set("log", CondorEventLog.OWN_LOG)
-            .set("dagman_log", CondorEventLog.of(site))
+            .set("dagman_log", schedd.eventLog(site))
             .set("+DAGManNodesMask", ClassAds.string(CondorEventLog.WANTED_EVENTS));
     writeResources(file);
     writePlacement(file, modelRequirement);

@@ -26,7 +26,7 @@ final class UserScripts {
 
   private UserScripts() {}
 
-  static SubmitPlan plan(Site site, String jobName, String directory, String text) {
+  static SubmitPlan plan(Site site, Schedd schedd, String jobName, String directory, String text) {
     check(text);
     // Settings on the command line come before the file's own, so the user's log = wins.
     String submit =
@@ -34,13 +34,15 @@ final class UserScripts {
             "condor_submit",
             "-terse",
             setting("log", directory + "/" + CondorEventLog.OWN_LOG),
-            setting("dagman_log", CondorEventLog.of(site)),
+            setting("dagman_log", schedd.eventLog(site)),
             setting("MY.DAGManNodesMask", ClassAds.string(CondorEventLog.WANTED_EVENTS)),
             setting("MY.BerthName", ClassAds.string(jobName)),
             setting("batch_name", jobName),
             "-file",
             directory + "/" + FILE);
-    return new SubmitPlan(Map.of(FILE, text), "cd " + Sh.quote(site.expand(".")) + " && " + submit);
+    return new SubmitPlan(
+        Map.of(FILE, text),
+        schedd.setting() + "cd " + Sh.quote(site.expand(".")) + " && " + submit);
   }
 
   private static void check(String text) {

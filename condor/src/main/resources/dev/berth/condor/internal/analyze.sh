@@ -20,7 +20,7 @@ sed -E '
     s/-/_/g
     s/[^, ]+/GPUs_&/g
     s/.*/AvailableGPUs = { & }/
-  }' "$slots/now" >"$slots/empty"
+  }' "$slots/now" >"$slots/empty" || exit
 
 for pool in now empty; do
   echo '~analysis~'

@@ -22,5 +22,5 @@ while read -r cluster next total; do
     # The job's periodic_remove finds its mark before it can start.
     condor_qedit "$cluster" "${marks[@]}" >/dev/null || exit
   fi
-done <<<"$factories"
+done <<<"$factories" || exit
 condor_rm "${whole[@]}" "$@" >/dev/null

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Hands job.sub to HTCondor. $1 starts the names of the files that remember a checked pool.
-# $2 is the event log that all jobs share.
+# $2 is the event log that all jobs share. With getenv, the job gets this script's variables.
 
 # Without a shared file system the job would wait for ever, with no word of why.
 require_shared_files() {
@@ -11,36 +11,46 @@ require_shared_files() {
   # A collector that is down, or knows no machine, proves nothing.
   domains=$(condor_status -af FileSystemDomain 2>/dev/null | sort -u)
   [ -n "$domains" ] || return 0
-  if ! grep -qixF -- "$domain" <<<"$domains"; then
+  if ! printf '%s\n' "$domains" | grep -qixF -- "$domain"; then
     echo "No machine is in this host's FILESYSTEM_DOMAIN, \"$domain\"." >&2
     exit 1
   fi
   : >"$checked"
 }
-require_shared_files "$1"
 
+# Jobs get none of these from HTCondor, and sites may forbid getenv.
+print_login() {
+  local name
+  for name in HOME USER LOGNAME SHELL PATH LANG LC_ALL SCRATCH CONDOR_CONFIG; do
+    [ -z "${!name:-}" ] || printf 'export %s=%q\n' "$name" "${!name}" || return
+  done
+}
+
+# The word ERROR marks a refusal, which is not tried again.
+cannot_write() {
+  echo "ERROR: cannot write in $PWD. Free some space there." >&2
+  exit 1
+}
+
+require_shared_files "$1"
 # Clients notice that it has shrunk, and each submission's own log keeps the past.
 [ ! -f "$2" ] || (($(wc -c <"$2") < 16000000)) || : >"$2"
 
-# Jobs get none of these from HTCondor, and sites may forbid getenv.
 export USER=${USER:-$(id -un)}
-for name in HOME USER LOGNAME SHELL PATH LANG LC_ALL SCRATCH CONDOR_CONFIG; do
-  [ -z "${!name:-}" ] || printf 'export %s=%q\n' "$name" "${!name}"
-done >login.env.$$ && mv -f login.env.$$ login.env || exit
-
+{ print_login >login.env.$$ && mv -f login.env.$$ login.env; } || cannot_write
 # A gate tells by this whether it can expect the job in its own queue.
-echo "$HOSTNAME" >submit-host || exit
+echo "${_CONDOR_SCHEDD_HOST:-$HOSTNAME}" >submit-host || cannot_write
 
 # The GPU model may be in a machine that has other models too.
-job=job.sub
+berth_file=job.sub
 if [ -e mixed-machines ] && [ -n "$(condor_status -constraint "$(<mixed-machines)" -af Name 2>/dev/null)" ]; then
-  job='job-mixed.sub'
+  berth_file='job-mixed.sub'
 fi
 
-set -- -terse "$job"
-if grep -q BerthPoolMemory "$job"; then
-  usual=$(condor_config_val JOB_DEFAULT_REQUESTMEMORY 2>/dev/null)
-  [[ -z $usual || $usual == *[!0-9]* ]] || set -- -append "MY.BerthPoolMemory = $usual" "$@"
+set -- -terse "$berth_file"
+if grep -q BerthPoolMemory "$berth_file"; then
+  berth_usual=$(condor_config_val JOB_DEFAULT_REQUESTMEMORY 2>/dev/null)
+  [[ -z $berth_usual || $berth_usual == *[!0-9]* ]] || set -- -append "MY.BerthPoolMemory = $berth_usual" "$@"
 fi
 
 [ -e gate.sub ] || exec condor_submit "$@"

@@ -36,7 +36,7 @@ read_queue() {
   while read -r name cluster number; do
     [ -z "$name" ] || first_unmade[$name]=$number
     [ "$name" != "$own_name" ] || own_clusters[$cluster]=1
-  done <<<"$factories"
+  done <<<"$factories" || return
   while read -r name cluster number; do
     queued[$name/$number]=1
     [ "$name" != "$own_name" ] || own_clusters[$cluster]=1

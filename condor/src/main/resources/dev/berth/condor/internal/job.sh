@@ -12,7 +12,7 @@ if [ $# = 1 ]; then
 fi
 
 # shellcheck source=/dev/null
-. ./login.env
+. ./login.env || exit
 # shellcheck disable=SC2034 # The wrapper reads these.
 berth_scheduler_id=$1 berth_index=${1#*.}
 set --

@@ -11,6 +11,7 @@ import dev.berth.internal.store.RunStore.Note;
 import dev.berth.internal.transport.Deadline;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Waits;
+import dev.berth.spi.Scheduler;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -30,18 +31,21 @@ public final class Cancellation {
     List<JobTracker> jobs = all.stream().filter(job -> !job.state().isFinal()).toList();
     Optional<ClusterException> unmarked = mark(engine, jobs);
     jobs.stream().flatMap(job -> job.locator().stream()).distinct().toList().forEach(Runnable::run);
-    Map<Host, List<List<JobTracker>>> byHost = new LinkedHashMap<>();
+    Map<Route, List<List<JobTracker>>> byRoute = new LinkedHashMap<>();
     List<List<JobTracker>> outOfReach = new ArrayList<>();
     for (List<JobTracker> batch : byBatch(jobs)) {
       BatchSpec spec = batch.get(0).batch().orElseThrow().spec();
       engine
           .queueHost(spec)
           .ifPresentOrElse(
-              host -> byHost.computeIfAbsent(host, unused -> new ArrayList<>()).add(batch),
+              host ->
+                  byRoute
+                      .computeIfAbsent(Route.of(host, spec), unused -> new ArrayList<>())
+                      .add(batch),
               () -> outOfReach.add(batch));
     }
     try {
-      byHost.forEach((host, batches) -> tell(engine, host, batches, all));
+      byRoute.forEach((route, batches) -> tell(engine, route.host(), batches, all));
       // These come last, so that waiting for their host does not hold up the others.
       outOfReach.forEach(batch -> insist(engine, batch, all));
     } finally {
@@ -74,6 +78,13 @@ public final class Cancellation {
             .toList();
     Optional<ClusterException> unmarked = mark(engine, jobs);
     emptyQueues.run();
+    // A job may be in a queue that its host no longer submits to.
+    for (List<JobTracker> batch : byBatch(jobs)) {
+      BatchSpec spec = batch.get(0).batch().orElseThrow().spec();
+      if (engine.queueHost(spec).filter(host -> !engine.isInQueueOf(host, spec)).isPresent()) {
+        insist(engine, batch, jobs);
+      }
+    }
     followUp(monitor, jobs, unmarked);
   }
 
@@ -91,6 +102,9 @@ public final class Cancellation {
     } catch (ConnectionException e) {
       throw e;
     } catch (ClusterException e) {
+      if (Thread.currentThread().isInterrupted()) {
+        throw e;
+      }
       // A full quota must not keep a GPU busy.
       return Optional.of(e);
     }
@@ -113,6 +127,7 @@ public final class Cancellation {
         .values();
   }
 
+  /** Cancels batches that are in one queue. */
   private static void tell(
       Engine engine, Host host, List<List<JobTracker>> batches, List<JobTracker> all) {
     Map<String, Long> named =
@@ -131,19 +146,25 @@ public final class Cancellation {
         jobs.stream().map(JobTracker::schedulerId).filter(id -> !id.isEmpty()).forEach(ids::add);
       }
     }
+    Scheduler scheduler = engine.scheduler(batches.get(0).get(0));
     Deadline deadline = Deadline.in(engine.duration("outageTimeout"));
-    while (true) {
+    for (int tries = 1; ; tries++) {
       try {
         if (!names.isEmpty()) {
-          engine.scheduler().cancelNamed(host, names);
+          scheduler.cancelNamed(host, names);
         }
         if (!ids.isEmpty()) {
-          engine.scheduler().cancel(host, ids);
+          scheduler.cancel(host, ids);
         }
         return;
       } catch (ClusterException e) {
-        if (deadline.passed() || e instanceof ConnectionException || host.link().isClosed()) {
+        if ((tries > 1 && deadline.passed())
+            || e instanceof ConnectionException
+            || host.link().isClosed()) {
           throw e;
+        }
+        if (tries == 2) {
+          engine.reporter().notice("cancelling", "Berth keeps trying. " + e.getMessage());
         }
         Waits.sleep(RETRY_PAUSE);
       }

@@ -2,6 +2,7 @@ package dev.berth.internal.job;
 
 import dev.berth.ClusterException;
 import dev.berth.JobState;
+import dev.berth.internal.store.BatchSpec;
 import dev.berth.internal.store.Markers.Ending;
 import dev.berth.internal.store.RunSpec.Kind;
 import dev.berth.internal.transport.Host;
@@ -57,7 +58,7 @@ public record Dependencies(List<JobTracker> waiting, Optional<Ending> failure) {
     List<Host> hosts =
         waiting.stream()
             .filter(job -> !isSeenFromEveryHost(engine, job))
-            .map(job -> engine.requireQueueHost(job.batch().orElseThrow().spec()))
+            .map(job -> hostOf(engine, job.batch().orElseThrow().spec()))
             .distinct()
             .toList();
     if (hosts.size() > 1) {
@@ -66,6 +67,16 @@ public record Dependencies(List<JobTracker> waiting, Optional<Ending> failure) {
               + " both. Await one of them first.");
     }
     return hosts.stream().findFirst();
+  }
+
+  private static Host hostOf(Engine engine, BatchSpec batch) {
+    Host host = engine.requireQueueHost(batch);
+    if (!engine.isInQueueOf(host, batch)) {
+      throw new ClusterException(
+          "%s is in the queue %s, and new jobs go to %s, where none can wait for it. Await it first."
+              .formatted(batch.jobName(), QueueAddress.queueName(batch), engine.queueName(host)));
+    }
+    return host;
   }
 
   private static boolean isSeenFromEveryHost(Engine engine, JobTracker job) {

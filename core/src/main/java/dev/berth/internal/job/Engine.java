@@ -20,6 +20,8 @@ public record Engine(
     Reporter reporter) {
   public static Engine of(Hosts hosts, Scheduler scheduler, Reporter reporter) {
     Host primary = hosts.primary();
+    // Asking now keeps a submit to one round trip.
+    hosts.address(primary, scheduler);
     return new Engine(
         hosts,
         scheduler,
@@ -43,20 +45,59 @@ public record Engine(
     return scheduler.cheapToQuery() && grace.toSeconds() > 2 ? Duration.ofSeconds(2) : grace;
   }
 
+  /** Returns the scheduler for the queue that a host's new jobs go to. */
+  public Scheduler scheduler(Host host) {
+    return scheduler(hosts.address(host, scheduler));
+  }
+
+  /** Returns the scheduler for the queue that a batch went to. */
+  public Scheduler scheduler(BatchSpec batch) {
+    return scheduler(QueueAddress.of(batch));
+  }
+
+  /** Returns the scheduler for the queue of a job that has been submitted. */
+  public Scheduler scheduler(JobTracker job) {
+    return scheduler(job.batch().orElseThrow().spec());
+  }
+
+  private Scheduler scheduler(QueueAddress address) {
+    return address.queue().map(scheduler::forQueue).orElse(scheduler);
+  }
+
+  /** Returns a name that is the same for hosts whose new jobs go to one queue. */
+  public String queueName(Host host) {
+    return hosts.address(host, scheduler).remoteQueue().orElse(host.machine());
+  }
+
+  /** Tells whether the batch is in the queue that a host's new jobs go to. */
+  public boolean isInQueueOf(Host host, BatchSpec batch) {
+    QueueAddress address = QueueAddress.of(batch);
+    return !scheduler.queuePerHost()
+        || (address.queue().isEmpty()
+            ? batch.machine().equals(host.machine())
+            : QueueAddress.queueName(batch).equals(queueName(host)));
+  }
+
+  private boolean needsItsHost(BatchSpec batch) {
+    return scheduler.queuePerHost() && QueueAddress.of(batch).remoteQueue().isEmpty();
+  }
+
   /** Returns a host whose queue would list the batch, if one can be reached. */
   public Optional<Host> queueHost(BatchSpec batch) {
     if (!batch.scheduler().equals(scheduler.name())) {
       return Optional.empty();
     }
-    return scheduler.queuePerHost()
-        ? hosts.named(batch.machine(), batch.host())
+    return needsItsHost(batch)
+        ? hosts.named(batch.machine(), QueueAddress.of(batch).host())
         : Optional.of(hosts.any());
   }
 
   /** Like {@link #queueHost}, for work that cannot do without, and so rides out an outage. */
   public Host requireQueueHost(BatchSpec batch) {
-    boolean ownQueue = scheduler.queuePerHost() && batch.scheduler().equals(scheduler.name());
-    return (ownQueue ? hosts.needed(batch.machine(), batch.host()) : queueHost(batch))
+    boolean ownQueue = needsItsHost(batch) && batch.scheduler().equals(scheduler.name());
+    return (ownQueue
+            ? hosts.needed(batch.machine(), QueueAddress.of(batch).host())
+            : queueHost(batch))
         .orElseThrow(() -> new ClusterException(outOfReach(batch)));
   }
 
@@ -68,6 +109,6 @@ public record Engine(
 
   String outOfReach(BatchSpec batch) {
     return "The job is in the queue of %s on %s (%s), which this profile does not reach now. Connect with a profile for that scheduler and host."
-        .formatted(batch.scheduler(), batch.machine(), batch.host());
+        .formatted(batch.scheduler(), batch.machine(), QueueAddress.of(batch).host());
   }
 }

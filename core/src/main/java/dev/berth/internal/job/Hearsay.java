@@ -1,5 +1,6 @@
 package dev.berth.internal.job;
 
+import dev.berth.JobState;
 import dev.berth.internal.transport.Deadline;
 import dev.berth.spi.JobStatus;
 import java.time.Duration;
@@ -33,6 +34,12 @@ record Hearsay(
         records.or(() -> history));
   }
 
+  /** Returns this with its absence counted only up to a moment in the past. */
+  Hearsay asOf(Deadline moment) {
+    Deadline shifted = new Deadline(firstAbsence.nanos() + moment.since().toNanos());
+    return new Hearsay(status, absences, shifted, history);
+  }
+
   /** Returns the records of its attempts; none if asking for them failed. */
   List<JobStatus> records() {
     return history.orElse(List.of());
@@ -56,7 +63,12 @@ record Hearsay(
     Optional<JobStatus> queued = status.filter(known -> known.state().isFinal());
     return lastRecord()
         .filter(last -> last.state().isFinal())
-        .filter(last -> queued.isEmpty() || queued.get().state() == last.state())
+        .filter(last -> queued.isEmpty() || agree(queued.get().state(), last.state()))
         .or(() -> queued);
+  }
+
+  // Only the records know that a part of a failed job ran out of memory.
+  private static boolean agree(JobState queued, JobState recorded) {
+    return queued == recorded || (queued == JobState.FAILED && recorded == JobState.OUT_OF_MEMORY);
   }
 }

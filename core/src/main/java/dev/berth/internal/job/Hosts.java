@@ -6,6 +6,7 @@ import dev.berth.ConnectionException.Kind;
 import dev.berth.internal.transport.Deadline;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Threads;
+import dev.berth.spi.Scheduler;
 import dev.berth.spi.Shell;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -43,6 +44,7 @@ public final class Hosts {
   private final Function<String, Host> login;
   private final Map<String, Host> reached = new ConcurrentHashMap<>();
   private final Map<String, Failure> failures = new ConcurrentHashMap<>();
+  private final Map<String, QueueAddress> addresses = new ConcurrentHashMap<>();
   private final Host primary;
   private volatile Host lastUp;
   private volatile @Nullable ClusterException closed;
@@ -125,6 +127,16 @@ public final class Hosts {
       LOG.info("Passing over {}: {}", name, e.getMessage());
       return Optional.empty();
     }
+  }
+
+  /** Returns where a host's jobs go, which holds for as long as the cluster is open. */
+  QueueAddress address(Host host, Scheduler scheduler) {
+    QueueAddress known = addresses.get(host.name());
+    if (known != null) {
+      return known;
+    }
+    QueueAddress found = new QueueAddress(host.name(), scheduler.currentQueue(host));
+    return addresses.computeIfAbsent(host.name(), name -> found);
   }
 
   /** Returns why a host was last passed over. */

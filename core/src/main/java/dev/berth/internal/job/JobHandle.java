@@ -114,8 +114,12 @@ public final class JobHandle extends LiveOutput implements Job {
           },
           timeout,
           () ->
-              "%s is still %s after %s. It goes on; await it again, or cancel() it."
-                  .formatted(Explainer.title(job.facts()), standing(), Units.format(timeout)));
+              "%s is still %s after %s. It goes on; await it again, or cancel() it.%s"
+                  .formatted(
+                      Explainer.title(job.facts()),
+                      standing(),
+                      Units.format(timeout),
+                      monitor.whyNoNews().map(why -> " " + why).orElse("")));
     } finally {
       if (!"".equals(shown.get())) {
         reporter.done(subject, standing());
@@ -125,6 +129,14 @@ public final class JobHandle extends LiveOutput implements Job {
   }
 
   private void refuseIfStuck() {
+    if (job.state().isFinal()) {
+      return;
+    }
+    Optional<String> unsubmitted = job.whyNotSubmitted();
+    if (unsubmitted.isPresent()) {
+      throw new JobException(
+          id(), Explainer.title(job.facts()) + " cannot be submitted. " + unsubmitted.get(), null);
+    }
     Engine engine = monitor.engine();
     Optional<BatchSpec> beyondReach =
         job.batch()
@@ -177,7 +189,7 @@ public final class JobHandle extends LiveOutput implements Job {
             ended.complete(true);
           }
         });
-    return monitor.results().afterOrOnClose(ended, this::result);
+    return monitor.results().after(ended, this::refuseIfStuck, this::result);
   }
 
   @Override
@@ -211,7 +223,7 @@ public final class JobHandle extends LiveOutput implements Job {
     if (!job.state().isFinal() && job.batch().isPresent()) {
       Engine engine = monitor.engine();
       engine
-          .scheduler()
+          .scheduler(job)
           .release(engine.requireQueueHost(job.batch().get().spec()), job.ref().orElseThrow());
       job.forgetHearsay();
       monitor.review(List.of(job));

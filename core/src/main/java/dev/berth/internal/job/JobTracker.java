@@ -22,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** All that is known of one job. It does no I/O, and a final state in it never changes. */
 public final class JobTracker {
+  /** How long a reason against a waiting job must last, since some come and go. */
+  private static final Duration STUCK_FOR_GOOD = Duration.ofSeconds(5);
+
   private final JobFacts facts;
   private final List<Runnable> observers = new ArrayList<>(1);
 
@@ -35,6 +38,9 @@ public final class JobTracker {
   private Deadline markersRead = Deadline.now();
   private Deadline newsSince = Deadline.now();
   private Hearsay heard = Hearsay.NONE;
+  private Deadline lastAsked = Deadline.now();
+  private Deadline stuckSince = Deadline.now();
+  private Optional<String> whyNotSubmitted = Optional.empty();
   private Standing standing = Standing.live(JobState.PENDING, "", false, false);
   private Deadline ended = Deadline.now();
 
@@ -110,7 +116,23 @@ public final class JobTracker {
   }
 
   public synchronized boolean isStuck() {
-    return standing.stuck();
+    return standing.stuck() && !mayBeStuck();
+  }
+
+  /** Tells whether the scheduler has given a reason against it that has yet to last. */
+  synchronized boolean mayBeStuck() {
+    return standing.stuck()
+        && standing.state() == JobState.PENDING
+        && lastAsked.nanos() - stuckSince.nanos() < STUCK_FOR_GOOD.toNanos();
+  }
+
+  /** Notes why waiting will not get this job to the scheduler, or that it may again. */
+  public synchronized void cannotBeSubmitted(Optional<String> why) {
+    whyNotSubmitted = why;
+  }
+
+  synchronized Optional<String> whyNotSubmitted() {
+    return batch == null ? whyNotSubmitted : Optional.empty();
   }
 
   public synchronized Optional<Ending> ending() {
@@ -175,6 +197,10 @@ public final class JobTracker {
     schedulerId = status.schedulerId();
     doubted = false;
     if (status.state().isFinal() || asked.nanos() - newsSince.nanos() >= 0) {
+      if (heard.status().filter(JobStatus::stuck).isEmpty()) {
+        stuckSince = asked;
+      }
+      lastAsked = asked;
       heard = Hearsay.of(status);
     }
   }
@@ -195,7 +221,10 @@ public final class JobTracker {
     return doubted;
   }
 
-  synchronized void miss(Optional<JobStatus> ending, Optional<List<JobStatus>> history) {
+  /** Notes that a query that began at {@code asked} did not find the job in the queue. */
+  synchronized void miss(
+      Optional<JobStatus> ending, Optional<List<JobStatus>> history, Deadline asked) {
+    lastAsked = asked;
     heard = heard.absent(ending, history);
     heard.ending().ifPresent(status -> schedulerId = status.schedulerId());
   }
@@ -213,7 +242,8 @@ public final class JobTracker {
         batch == null
             ? Placement.WAITING_FOR_ROOM
             : batch.queued() || !schedulerId.isEmpty() ? Placement.QUEUED : Placement.UNCONFIRMED;
-    Standing next = new Verdict(facts, placement, markers, heard, grace).standing();
+    // Time in which nobody looked, as when this machine slept, does not count against a job.
+    Standing next = new Verdict(facts, placement, markers, heard.asOf(lastAsked), grace).standing();
     if (next.mustRecord()) {
       return next.ending();
     }

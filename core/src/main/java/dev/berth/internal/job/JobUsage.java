@@ -19,7 +19,7 @@ record JobUsage(
     Consumption measured =
         job.batch()
             .flatMap(batch -> engine.queueHost(batch.spec()))
-            .map(host -> engine.scheduler().consumption(host, job.ref().orElseThrow()))
+            .map(host -> engine.scheduler(job).consumption(host, job.ref().orElseThrow()))
             .orElse(Consumption.UNKNOWN);
     Optional<Duration> counted =
         job.markers().lastExit().filter(exit -> exit.code().isPresent()).map(Exit::cpuTime);

@@ -36,18 +36,20 @@ public final class Monitor {
   private final Tailer tailer;
   private final Recorder recorder;
   private final Prospects prospects;
+  private final Failures failures;
   private final Executor listeners = Threads.limited("listeners", 1);
   private final Results results = new Results();
   private final RecentEndings ended = new RecentEndings();
 
   public Monitor(Engine engine) {
     this.engine = engine;
+    this.failures = new Failures(engine.reporter());
     this.files = new FileWatcher(engine, this);
     this.queue = new QueueWatcher(engine, this);
     this.room = new QueueRoom(engine);
     this.prospects = new Prospects(engine);
     this.tailer = new Tailer(engine);
-    this.recorder = new Recorder(engine.store(), this::read);
+    this.recorder = new Recorder(engine, this::read);
   }
 
   public Engine engine() {
@@ -125,6 +127,10 @@ public final class Monitor {
     return room;
   }
 
+  void reread(Collection<JobTracker> jobs) {
+    files.reread(jobs);
+  }
+
   void askSoon() {
     queue.hurry();
   }
@@ -144,7 +150,9 @@ public final class Monitor {
     boolean news = false;
     for (JobTracker job : jobs) {
       boolean wasUnsettled = job.isUnsettled();
+      boolean seemedStuck = job.mayBeStuck();
       job.review(grace).ifPresent(ending -> endings.put(job, ending));
+      news |= job.mayBeStuck() && !seemedStuck;
       if (job.isUnsettled() && !wasUnsettled) {
         news = true;
         files.reread(List.of(job));
@@ -153,9 +161,7 @@ public final class Monitor {
     if (news) {
       queue.hurry();
     }
-    if (!endings.isEmpty()) {
-      recorder.record(endings);
-    }
+    recorder.record(endings);
   }
 
   /**
@@ -193,6 +199,15 @@ public final class Monitor {
   /** Completes, with the error for later calls, when the cluster is closed. */
   public CompletableFuture<ClusterException> closed() {
     return closed;
+  }
+
+  public Failures failures() {
+    return failures;
+  }
+
+  /** Returns the scheduler's words, if its queries keep failing. */
+  public Optional<String> whyNoNews() {
+    return queue.whyNoNews();
   }
 
   public Prospects prospects() {

@@ -10,6 +10,7 @@ import dev.berth.internal.store.RunSpec.Kind;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.RecipeFiles;
 import dev.berth.spi.ScriptJob;
+import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,14 +18,14 @@ import java.util.Optional;
 
 /** Jobs from a user's own script or submit file, which run without Berth's wrapper. */
 public final class OwnScripts {
+  // Slurm's own default limit on a script is the same.
+  private static final int MOST_BYTES = 4 << 20;
+  private static final int MOST_LINES = 100_000;
+
   private OwnScripts() {}
 
   public static List<JobTracker> submit(Monitor monitor, Submissions submissions, Path file) {
-    String text = RecipeFiles.readText(file);
-    if (text.isBlank()) {
-      throw new IllegalArgumentException(
-          file + " is empty. Give an sbatch script or a submit file.");
-    }
+    String text = read(file);
     String name = String.valueOf(file.getFileName()).replaceFirst("(?<=.)\\.\\w+$", "");
     RunSpec run =
         RunSpec.single(
@@ -50,6 +51,28 @@ public final class OwnScripts {
               + e.getMessage(),
           e);
     }
+  }
+
+  private static String read(Path file) {
+    if (file.getFileSystem().equals(FileSystems.getDefault())
+        && file.toFile().length() > MOST_BYTES) {
+      throw tooLarge(file);
+    }
+    String text = RecipeFiles.readText(file);
+    if (text.length() > MOST_BYTES || text.lines().count() > MOST_LINES) {
+      throw tooLarge(file);
+    }
+    if (text.isBlank()) {
+      throw new IllegalArgumentException(
+          file + " is empty. Give an sbatch script or a submit file.");
+    }
+    return text;
+  }
+
+  private static IllegalArgumentException tooLarge(Path file) {
+    return new IllegalArgumentException(
+        file
+            + " is too large: a script or submit file may have 4 MiB and 100,000 lines. Upload its data with cluster.files(), and read it from there.");
   }
 
   /** Returns the jobs in {@code listing}; if that is empty, the scheduler is asked for it, once. */
@@ -89,7 +112,7 @@ public final class OwnScripts {
             Resources.none());
     StringBuilder listing = new StringBuilder();
     for (ScriptJob job :
-        engine.scheduler().scriptJobs(engine.requireQueueHost(batch.spec()), whole)) {
+        engine.scheduler(batch.spec()).scriptJobs(engine.requireQueueHost(batch.spec()), whole)) {
       listing.append(
           job.index() + " " + job.schedulerId() + "\n" + job.stdout() + "\n" + job.stderr() + "\n");
     }

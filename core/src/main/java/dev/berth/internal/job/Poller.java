@@ -69,9 +69,11 @@ public final class Poller {
         rest = step.get();
       } catch (ClusterException e) {
         LOG.debug("No news from {}: {}", name, e.getMessage());
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | Error e) {
         LOG.warn("Berth's {} thread met an error, and carries on", name, e);
       }
+      // A user's listener may have set the flag, which would end this thread.
+      Thread.interrupted();
       stepWithin(rest);
     }
   }

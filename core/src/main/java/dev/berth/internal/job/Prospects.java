@@ -70,7 +70,7 @@ public final class Prospects {
         Threads.supply(
             () ->
                 engine
-                    .scheduler()
+                    .scheduler(job)
                     .explain(engine.requireQueueHost(batch.spec()), job.ref().orElseThrow())),
         Deadline.now());
   }

@@ -58,8 +58,11 @@ public final class QueueRoom {
     if (most > 0 && isOlder(host, mayBeOld ? usual : RECOUNT)) {
       Deadline asked = Deadline.now();
       try {
-        saw(host, engine.scheduler().live(host, List.of()), asked);
+        saw(host, engine.scheduler(host).live(host, List.of()), asked);
       } catch (ClusterException e) {
+        if (Thread.currentThread().isInterrupted()) {
+          throw e;
+        }
         LOG.debug("Cannot count the jobs on {}: {}", host.name(), e.getMessage());
         return Math.min(wanted, most);
       }

@@ -4,12 +4,14 @@ import static java.util.stream.Collectors.groupingBy;
 
 import dev.berth.ClusterException;
 import dev.berth.JobState;
+import dev.berth.internal.store.BatchSpec;
 import dev.berth.internal.store.RunSpec.Kind;
 import dev.berth.internal.transport.Deadline;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Waits;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
+import dev.berth.spi.Scheduler;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -21,15 +23,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Asks the scheduler what files cannot show, in one query for all jobs: once every {@code
  * queryInterval}, and sooner, at doubling intervals, while a job is new or is ending unclearly.
  */
 final class QueueWatcher {
-  private static final Logger LOG = LoggerFactory.getLogger(QueueWatcher.class);
+
   private static final Duration SHORTEST_GAP = Duration.ofSeconds(1);
   private static final Duration NEW_FOR = Duration.ofSeconds(40);
   private static final Duration PATIENCE = Duration.ofSeconds(5);
@@ -46,6 +46,7 @@ final class QueueWatcher {
   private final Poller poller = new Poller("queue", this::step);
   private final Duration interval;
 
+  private volatile List<String> subjects = List.of();
   private final Deque<Deadline> burst = new ArrayDeque<>();
   private Deadline lastQuery = Deadline.now();
   private Duration gap = SHORTEST_GAP;
@@ -81,6 +82,10 @@ final class QueueWatcher {
     Waits.isDoneWithin(query, PATIENCE);
   }
 
+  Optional<String> whyNoNews() {
+    return subjects.stream().flatMap(it -> monitor.failures().lasting(it).stream()).findFirst();
+  }
+
   void close() {
     poller.close();
   }
@@ -108,9 +113,12 @@ final class QueueWatcher {
       everAsked = true;
     }
     try {
-      byHost()
-          .forEach(
-              (host, jobs) -> host.ifPresentOrElse(it -> ask(it, jobs), () -> readRecords(jobs)));
+      Map<Optional<Route>, List<JobTracker>> routes = byRoute();
+      subjects =
+          routes.keySet().stream().flatMap(Optional::stream).map(QueueWatcher::subject).toList();
+      routes.forEach(
+          (route, jobs) ->
+              route.ifPresentOrElse(it -> tryToAsk(it, jobs), () -> readRecords(jobs)));
     } finally {
       synchronized (this) {
         lastQuery = Deadline.now();
@@ -139,18 +147,26 @@ final class QueueWatcher {
         engine.scheduler().eventLog().isPresent()
             && job.facts().kind() != Kind.SCRIPT
             && job.wasHeardOf();
-    return job.isUnsettled() || job.isDoubted() || (silent && !eventsTell);
+    return job.isUnsettled() || job.isDoubted() || job.mayBeStuck() || (silent && !eventsTell);
   }
 
-  private Map<Optional<Host>, List<JobTracker>> byHost() {
-    Map<String, Optional<Host>> hostOfBatch = new HashMap<>();
-    Map<Optional<Host>, List<JobTracker>> jobs = new LinkedHashMap<>();
+  private Map<Optional<Route>, List<JobTracker>> byRoute() {
+    Map<String, Optional<Route>> routeOfBatch = new HashMap<>();
+    Map<Optional<Route>, List<JobTracker>> jobs = new LinkedHashMap<>();
     for (JobTracker job : monitor.watched()) {
       job.batch()
-          .map(in -> hostOfBatch.computeIfAbsent(in.folder(), f -> engine.queueHost(in.spec())))
-          .ifPresent(host -> jobs.computeIfAbsent(host, h -> new ArrayList<>()).add(job));
+          .map(in -> routeOfBatch.computeIfAbsent(in.folder(), f -> route(in.spec())))
+          .ifPresent(route -> jobs.computeIfAbsent(route, r -> new ArrayList<>()).add(job));
     }
     return jobs;
+  }
+
+  private Optional<Route> route(BatchSpec batch) {
+    return engine.queueHost(batch).map(host -> Route.of(host, batch));
+  }
+
+  private static String subject(Route route) {
+    return "the queue of " + route.name();
   }
 
   /** Follows jobs whose queue is out of reach. Only a record of an ending can end one. */
@@ -159,18 +175,21 @@ final class QueueWatcher {
       return;
     }
     Deadline asked = Deadline.now();
-    Map<Key, List<JobStatus>> records = history(engine.hosts().any(), jobs).orElse(Map.of());
+    Host host = engine.hosts().any();
+    // A job's own records are in its folder, whichever queue it went to.
+    Map<Key, List<JobStatus>> records = history(host, jobs).orElse(Map.of());
     monitor.read(jobs);
     for (JobTracker job : jobs) {
       List<JobStatus> own = ownRecords(job, records);
       if (own.isEmpty()) {
         // A user's own script may keep its log elsewhere, and then its ending comes as an event.
-        job.heardEnding().ifPresent(ending -> job.miss(Optional.of(ending), Optional.empty()));
+        job.heardEnding()
+            .ifPresent(ending -> job.miss(Optional.of(ending), Optional.empty(), asked));
         continue;
       }
       JobStatus last = own.get(own.size() - 1);
       if (last.state().isFinal()) {
-        job.miss(Optional.of(last), Optional.of(own));
+        job.miss(Optional.of(last), Optional.of(own), asked);
       } else if (last.state() != JobState.PENDING || job.markers().done().isEmpty()) {
         // A job that was stopped seems to wait again until the cause is on record.
         job.hear(last, asked);
@@ -179,37 +198,56 @@ final class QueueWatcher {
     monitor.review(jobs);
   }
 
-  private void ask(Host host, List<JobTracker> jobs) {
+  private void tryToAsk(Route route, List<JobTracker> jobs) {
     try {
-      Deadline asked = Deadline.now();
-      List<JobStatus> live = engine.scheduler().live(host, refs(jobs));
+      ask(route.host(), jobs);
+      monitor.failures().worked(subject(route));
+    } catch (RuntimeException e) {
+      if (monitor.closed().isDone()) {
+        return;
+      }
+      monitor
+          .failures()
+          .failed(
+              subject(route),
+              "Berth gets no news of its jobs from the scheduler, and keeps asking.",
+              e);
+      // The files may show an ending whose announcement was lost.
+      monitor.reread(jobs);
+    }
+  }
+
+  /** Asks about jobs that are in one queue. */
+  private void ask(Host host, List<JobTracker> jobs) {
+    Scheduler scheduler = engine.scheduler(jobs.get(0));
+    Deadline asked = Deadline.now();
+    List<JobStatus> live = scheduler.live(host, refs(jobs));
+    if (engine.isInQueueOf(host, jobs.get(0).batch().orElseThrow().spec())) {
       monitor.room().saw(host, live, asked);
-      Map<Key, List<JobStatus>> queue = index(live);
-      Map<JobTracker, Optional<JobStatus>> gone = new LinkedHashMap<>();
-      List<String> unwanted = new ArrayList<>();
-      for (JobTracker job : jobs) {
-        List<JobStatus> statuses = queue.getOrDefault(key(job), List.of());
-        Optional<JobStatus> own = own(job, statuses);
-        if (own.isPresent() && !own.get().state().isFinal()) {
-          job.hear(own.get(), asked);
-        } else {
-          gone.put(job, own);
-        }
-        statuses.stream()
-            .filter(status -> isUnwanted(job, status))
-            .forEach(status -> unwanted.add(status.schedulerId()));
+    }
+    Map<Key, List<JobStatus>> queue = index(live);
+    Map<JobTracker, Optional<JobStatus>> gone = new LinkedHashMap<>();
+    List<String> unwanted = new ArrayList<>();
+    for (JobTracker job : jobs) {
+      List<JobStatus> statuses = queue.getOrDefault(key(job), List.of());
+      Optional<JobStatus> own = own(job, statuses);
+      if (own.isPresent() && !own.get().state().isFinal()) {
+        job.hear(own.get(), asked);
+      } else {
+        gone.put(job, own);
       }
-      // The markers are read after the queue, so a job that has just ended is not taken for lost.
-      monitor.read(
-          jobs.stream().filter(job -> gone.containsKey(job) || lagsBehind(job, queue)).toList());
-      monitor.review(jobs);
-      gone.keySet().removeIf(job -> job.state().isFinal());
-      recall(host, gone);
-      if (!unwanted.isEmpty()) {
-        engine.scheduler().cancel(host, unwanted);
-      }
-    } catch (ClusterException e) {
-      LOG.debug("No news from the scheduler on {}: {}", host.name(), e.getMessage());
+      statuses.stream()
+          .filter(status -> isUnwanted(job, status))
+          .forEach(status -> unwanted.add(status.schedulerId()));
+    }
+    // The markers are read after the queue, so a job that has just ended is not taken for lost.
+    monitor.read(
+        jobs.stream().filter(job -> gone.containsKey(job) || lagsBehind(job, queue)).toList());
+    monitor.review(jobs);
+    gone.keySet().removeIf(job -> job.state().isFinal());
+    recall(host, gone, asked);
+    if (!unwanted.isEmpty()) {
+      scheduler.cancel(host, unwanted);
     }
   }
 
@@ -224,7 +262,7 @@ final class QueueWatcher {
             .anyMatch(status -> status.state() == JobState.RUNNING);
   }
 
-  private void recall(Host host, Map<JobTracker, Optional<JobStatus>> gone) {
+  private void recall(Host host, Map<JobTracker, Optional<JobStatus>> gone, Deadline asked) {
     if (gone.isEmpty()) {
       return;
     }
@@ -233,7 +271,7 @@ final class QueueWatcher {
             host,
             gone.keySet().stream().filter(job -> job.markers().cancelledBy().isEmpty()).toList());
     gone.forEach(
-        (job, ending) -> job.miss(ending, history.map(records -> ownRecords(job, records))));
+        (job, ending) -> job.miss(ending, history.map(records -> ownRecords(job, records)), asked));
     monitor.review(gone.keySet());
   }
 
@@ -244,11 +282,20 @@ final class QueueWatcher {
   }
 
   private Optional<Map<Key, List<JobStatus>>> history(Host host, List<JobTracker> jobs) {
+    if (jobs.isEmpty()) {
+      return Optional.of(Map.of());
+    }
+    String subject = "the records of " + host.name();
     try {
-      return Optional.of(
-          jobs.isEmpty() ? Map.of() : index(engine.scheduler().history(host, refs(jobs))));
+      List<JobStatus> records = engine.scheduler(jobs.get(0)).history(host, refs(jobs));
+      monitor.failures().worked(subject);
+      return Optional.of(index(records));
     } catch (ClusterException e) {
-      LOG.debug("No records from the scheduler on {}: {}", host.name(), e.getMessage());
+      if (!monitor.closed().isDone()) {
+        monitor
+            .failures()
+            .failed(subject, "Berth cannot read how jobs ended, and keeps asking.", e);
+      }
       return Optional.empty();
     }
   }

@@ -29,7 +29,8 @@ public final class Queues {
   /** Lists the jobs of every queue that answers, and tells the user of each that does not. */
   public List<QueueRow> rows(boolean everyone) {
     Map<Host, List<QueueRow>> rows = new LinkedHashMap<>();
-    List<String> silent = visit(host -> rows.put(host, engine.scheduler().queue(host, everyone)));
+    List<String> silent =
+        visit(host -> rows.put(host, engine.scheduler(host).queue(host, everyone)));
     if (rows.isEmpty()) {
       throw new ClusterException(String.join("\n", silent));
     }
@@ -71,14 +72,17 @@ public final class Queues {
       if (id.endsWith("@" + name)) {
         Host host =
             engine.hosts().reach(name).orElseThrow(() -> new ClusterException(unreached(name)));
-        engine.scheduler().cancel(host, List.of(id.substring(0, id.length() - name.length() - 1)));
+        engine
+            .scheduler(host)
+            .cancel(host, List.of(id.substring(0, id.length() - name.length() - 1)));
         return;
       }
     }
     if (isOneQueue() || id.contains("@")) {
-      engine.scheduler().cancel(engine.hosts().any(), List.of(id));
+      Host host = engine.hosts().any();
+      engine.scheduler(host).cancel(host, List.of(id));
     } else {
-      holders(id).forEach(host -> engine.scheduler().cancel(host, List.of(id)));
+      holders(id).forEach(host -> engine.scheduler(host).cancel(host, List.of(id)));
     }
   }
 
@@ -90,7 +94,7 @@ public final class Queues {
     List<String> silent =
         visit(
             host ->
-                engine.scheduler().queue(host, false).stream()
+                engine.scheduler(host).queue(host, false).stream()
                     .filter(row -> named.matcher(row.schedulerId()).matches())
                     .forEach(row -> found.putIfAbsent(host, row)));
     if (found.size() > 1) {
@@ -109,7 +113,8 @@ public final class Queues {
   /** Empties every queue that answers, and then throws if one did not. */
   public void cancelAll() {
     List<String> silent = new ArrayList<>();
-    Cancellation.cancelAll(monitor, () -> silent.addAll(visit(engine.scheduler()::cancelAll)));
+    Cancellation.cancelAll(
+        monitor, () -> silent.addAll(visit(host -> engine.scheduler(host).cancelAll(host))));
     if (!silent.isEmpty()) {
       throw new ClusterException("Some jobs may go on. " + String.join("\n", silent));
     }
@@ -126,14 +131,16 @@ public final class Queues {
       return List.of();
     }
     List<String> failures = new ArrayList<>();
-    Set<String> machines = new HashSet<>();
+    Set<String> visited = new HashSet<>();
     for (String name : engine.hosts().names()) {
       Host host = engine.hosts().reach(name).orElse(null);
       if (host == null) {
         failures.add(unreached(name));
-      } else if (machines.add(host.machine())) {
+      } else {
         try {
-          action.accept(host);
+          if (visited.add(engine.queueName(host))) {
+            action.accept(host);
+          }
         } catch (ClusterException e) {
           if (Thread.currentThread().isInterrupted() || host.link().isClosed()) {
             throw e;

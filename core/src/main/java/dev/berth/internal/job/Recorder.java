@@ -6,8 +6,9 @@ import dev.berth.JobState;
 import dev.berth.internal.store.Markers;
 import dev.berth.internal.store.Markers.Ending;
 import dev.berth.internal.store.Markers.Outcome;
-import dev.berth.internal.store.RunStore;
 import dev.berth.internal.store.RunStore.Note;
+import dev.berth.internal.transport.Threads;
+import dev.berth.internal.transport.Waits;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,10 +23,23 @@ import org.slf4j.LoggerFactory;
  *
  * @param reader brings jobs' markers up to date
  */
-record Recorder(RunStore store, Consumer<List<JobTracker>> reader) {
+record Recorder(Engine engine, Consumer<List<JobTracker>> reader) {
   private static final Logger LOG = LoggerFactory.getLogger(Recorder.class);
 
   void record(Map<JobTracker, Ending> endings) {
+    if (endings.isEmpty()) {
+      return;
+    }
+    // An interrupt ends the caller's wait, and not the recording.
+    Waits.get(
+        Threads.onBehalf(
+            () -> {
+              write(endings);
+              return true;
+            }));
+  }
+
+  private void write(Map<JobTracker, Ending> endings) {
     try {
       // The jobs of an array share their log and their dependencies.
       Map<String, String> logs = new HashMap<>();
@@ -33,18 +47,28 @@ record Recorder(RunStore store, Consumer<List<JobTracker>> reader) {
       endings.replaceAll(
           (job, ending) ->
               ending.causes().isEmpty() ? withWhyItNeverRan(job, ending, logs, failures) : ending);
-      store.putMarkers(
-          "result",
-          endings.entrySet().stream()
-              .map(entry -> note(entry.getKey(), entry.getValue()))
-              .toList());
+      engine
+          .store()
+          .putMarkers(
+              "result",
+              endings.entrySet().stream()
+                  .map(entry -> note(entry.getKey(), entry.getValue()))
+                  .toList());
       reader.accept(List.copyOf(endings.keySet()));
     } catch (ConnectionException e) {
       LOG.debug("The endings of {} jobs wait for the link: {}", endings.size(), e.getMessage());
       return;
     } catch (ClusterException e) {
+      if (engine.hosts().primary().link().isClosed()) {
+        return;
+      }
       // A full disk must not keep a job from ending.
-      LOG.debug("Could not record how {} jobs ended: {}", endings.size(), e.getMessage());
+      engine
+          .reporter()
+          .notice(
+              "job " + endings.keySet().iterator().next().facts().id(),
+              "its ending could not be recorded, so a later program may not learn it. "
+                  + e.getMessage());
     }
     endings.forEach(JobTracker::conclude);
   }
@@ -59,7 +83,7 @@ record Recorder(RunStore store, Consumer<List<JobTracker>> reader) {
       Map<String, String> logs,
       Map<List<String>, Optional<String>> failures) {
     if (ending.state() == JobState.FAILED && job.batch().isPresent()) {
-      String log = logs.computeIfAbsent(job.batch().get().folder(), store::schedulerLog);
+      String log = logs.computeIfAbsent(job.batch().get().folder(), engine.store()::schedulerLog);
       return log.isEmpty()
           ? ending
           : ending.with(ending.state(), ending.reason() + ". The scheduler's log ends: " + log);
@@ -77,7 +101,7 @@ record Recorder(RunStore store, Consumer<List<JobTracker>> reader) {
   }
 
   private Optional<String> firstFailed(List<String> ids) {
-    List<Markers> markers = store.markers(ids.stream().map(this::folder).toList());
+    List<Markers> markers = engine.store().markers(ids.stream().map(this::folder).toList());
     for (int i = 0; i < ids.size(); i++) {
       if (hasFailed(markers.get(i))) {
         return Optional.of(ids.get(i));
@@ -87,7 +111,7 @@ record Recorder(RunStore store, Consumer<List<JobTracker>> reader) {
   }
 
   private String folder(String id) {
-    return store.runs() + "/" + id.replaceFirst("\\.", "/points/");
+    return engine.store().runs() + "/" + id.replaceFirst("\\.", "/points/");
   }
 
   private static boolean hasFailed(Markers markers) {

@@ -7,7 +7,6 @@ import dev.berth.JobSpec;
 import dev.berth.internal.job.Plans.Draft;
 import dev.berth.internal.job.Submitter.Receipt;
 import dev.berth.internal.job.Submitter.Rejection;
-import dev.berth.internal.store.Ranks;
 import dev.berth.internal.store.RunFiles;
 import dev.berth.internal.store.RunSpec;
 import dev.berth.internal.store.RunStore;
@@ -48,7 +47,8 @@ public final class Submissions {
   }
 
   public Plans plans(Host host) {
-    return new Plans(engine.scheduler(), host, host.name());
+    return new Plans(
+        engine.scheduler(host), host, engine.hosts().address(host, engine.scheduler()).text());
   }
 
   public Dependencies dependencies(List<String> ids) {
@@ -75,8 +75,7 @@ public final class Submissions {
 
   public JobTracker submit(JobSpec job) {
     Draft draft = Plans.draft(engine.hosts().primary(), job);
-    Ranks.idleNodes(job.resources().nodes(), job.command())
-        .ifPresent(text -> engine.reporter().notice("job " + job.name(), text));
+    Notices.about(job).forEach(text -> engine.reporter().notice("job " + job.name(), text));
     job.command().environment().ifPresent(engine.environments()::stageForJob);
     return submit(draft);
   }
@@ -101,14 +100,17 @@ public final class Submissions {
     if (placed.spec.kind() != draft.spec().kind()) {
       throw new ClusterException(keyTaken(placed.spec));
     }
+    boolean earlier = !placed.spec.created().equals(draft.spec().created());
     if (!placed.spec.command().equals(draft.spec().command())) {
       engine
           .reporter()
           .notice(
               "job " + placed.spec.name(),
               "its key names an earlier job, which runs another command: " + placed.spec.command());
+    } else if (earlier) {
+      Notices.otherRequest(placed.spec, draft.spec())
+          .ifPresent(text -> engine.reporter().notice("job " + placed.spec.name(), text));
     }
-    boolean earlier = !placed.spec.created().equals(draft.spec().created());
     return Attachments.track(
         monitor, placed.spec, placed.batch, earlier || after.failure().isPresent());
   }
@@ -159,7 +161,7 @@ public final class Submissions {
             + " Try again later, or when some jobs have ended; a sweep feeds the queue by itself.");
   }
 
-  /** What an earlier removal left behind must not hide the scheduler's words. */
+  /** If the clean-up fails, the refusal is reported all the same. */
   private void discard(RunSpec run) {
     try {
       engine.store().remove(List.of(run.id()));

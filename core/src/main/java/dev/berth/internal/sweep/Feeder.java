@@ -12,6 +12,7 @@ import dev.berth.internal.job.Monitor;
 import dev.berth.internal.job.Plans;
 import dev.berth.internal.job.Submissions;
 import dev.berth.internal.job.Submitter.Receipt;
+import dev.berth.internal.job.Submitter.Rejection;
 import dev.berth.internal.store.BatchSpec;
 import dev.berth.internal.store.JobShape;
 import dev.berth.internal.store.RunFiles;
@@ -35,7 +36,7 @@ import org.slf4j.LoggerFactory;
 /** Hands one sweep's jobs to the scheduler, as far as the queue and maxParallel have room. */
 final class Feeder {
   private static final Logger LOG = LoggerFactory.getLogger(Feeder.class);
-  // While this many jobs wait in the queue for each free place, the places are left to add up.
+  // Refill only when the free slots reach a quarter of the pending jobs, to save calls.
   private static final int PENDING_PER_PLACE = 4;
 
   /** On whose behalf a round is made. */
@@ -55,13 +56,11 @@ final class Feeder {
   private final RunSpec spec;
   private final Ledger ledger;
   private final Handover handover;
+  private final Obstacles obstacles;
   // It is held for one call at a time, and is fair, so that a cancel gets in between two calls.
   private final ReentrantLock lock = new ReentrantLock(true);
   private final Map<String, Ceiling> ceilings = new HashMap<>();
   private volatile boolean active;
-  private volatile Optional<Trouble> trouble = Optional.empty();
-
-  private record Trouble(ClusterException latest, Deadline since) {}
 
   /** Makes a feeder that only reads, until its first {@link #feed}. */
   Feeder(
@@ -76,6 +75,7 @@ final class Feeder {
     this.largestArray = largestArray;
     this.spec = spec;
     this.ledger = new Ledger(monitor, spec, () -> onNews.accept(this), this::locate);
+    this.obstacles = new Obstacles(engine, spec);
     this.handover = new Handover(monitor, submissions, ledger);
   }
 
@@ -87,13 +87,9 @@ final class Feeder {
     return active;
   }
 
-  /**
-   * Returns the error that has kept every round from its end for longer than an outage may last.
-   */
+  /** Returns why the waiting points cannot be submitted, if waiting does not help. */
   Optional<ClusterException> lastingTrouble() {
-    return trouble
-        .filter(known -> known.since.since().compareTo(engine.duration("outageTimeout")) > 0)
-        .map(Trouble::latest);
+    return obstacles.lasting();
   }
 
   /** Reads the run directory. If active, it also finishes a batch that was left half done. */
@@ -135,7 +131,7 @@ final class Feeder {
         .ifPresent(
             batch ->
                 engine
-                    .scheduler()
+                    .scheduler(batch)
                     .cancelNamed(engine.requireQueueHost(batch), List.of(batch.jobName())));
   }
 
@@ -190,10 +186,17 @@ final class Feeder {
       while (more) {
         more = round(occasion);
       }
-      trouble = Optional.empty();
-    } catch (ClusterException e) {
-      trouble = Optional.of(new Trouble(e, trouble.map(Trouble::since).orElseGet(Deadline::now)));
+      obstacles.worked();
+    } catch (RuntimeException e) {
+      obstacles.failed(e);
       throw e;
+    } finally {
+      Optional<String> why = obstacles.lasting().map(Throwable::getMessage);
+      ledger.waiting().forEach(job -> job.cannotBeSubmitted(why));
+    }
+    Optional<ClusterException> refusal = obstacles.noJobAllowed();
+    if (refusal.isPresent() && occasion == Occasion.SUBMIT && !ledger.hasQueued()) {
+      throw refusal.get();
     }
     if (ledger.waiting().isEmpty()) {
       return Optional.empty();
@@ -222,7 +225,7 @@ final class Feeder {
     checkScheduler();
     Dependencies after = handover.dependencies(shape(load.waiting().get(0)));
     for (Host host : submissions.candidates(after)) {
-      int live = load.live(host, engine.scheduler().queuePerHost());
+      int live = load.live(batch -> engine.isInQueueOf(host, batch));
       int count = portion(load, room(host, live, load.waiting().size(), occasion), lanes);
       if (count == 0) {
         continue;
@@ -260,7 +263,7 @@ final class Feeder {
           room == load.waiting().size() || room * PENDING_PER_PLACE >= load.pending();
       return worthACall ? room : 0;
     }
-    // A batch keeps its lanes for good, so a few lanes must not get the work of all.
+    // An array's throttle is fixed at submit, so size the array by its share of maxParallel.
     double share = (double) lanes / spec.maxParallel().getAsInt();
     return Math.min(room, (int) Math.ceil(share * (room + load.live())));
   }
@@ -291,12 +294,20 @@ final class Feeder {
           }
           int size = piece.slots().size();
           if (receipt.rejection().isEmpty()) {
+            obstacles.took();
             ceiling(planned).took(live + size);
-          } else if (receipt.rejection().get().forLackOfRoom()
-              || receipt.rejection().get().withdrawn()) {
+            return true;
+          }
+          Rejection rejection = receipt.rejection().get();
+          boolean askAgain =
+              rejection.forLackOfRoom()
+                  && live == 0
+                  && size == 1
+                  && obstacles.refusedOne(host, rejection);
+          if (!askAgain && (rejection.forLackOfRoom() || rejection.withdrawn())) {
             ceiling(planned).refused(live, size);
           }
-          return receipt.rejection().isEmpty();
+          return false;
         });
   }
 

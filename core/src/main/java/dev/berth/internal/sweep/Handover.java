@@ -94,7 +94,7 @@ final class Handover {
             .flatMap(job -> job.ref().orElseThrow().schedulerId().stream())
             .toList();
     if (!cancelled.isEmpty()) {
-      engine.scheduler().cancel(engine.requireQueueHost(batch.spec()), cancelled);
+      engine.scheduler(batch.spec()).cancel(engine.requireQueueHost(batch.spec()), cancelled);
     }
   }
 

@@ -4,13 +4,14 @@ import dev.berth.JobState;
 import dev.berth.internal.job.Batch;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.Prospects;
+import dev.berth.internal.store.BatchSpec;
 import dev.berth.internal.sweep.Ledger.Entry;
-import dev.berth.internal.transport.Host;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** What a sweep has left to do at one moment: the jobs that wait here, and those in a queue. */
 final class Load {
@@ -82,10 +83,10 @@ final class Load {
     return batches.values().stream().mapToInt(in -> in.live).sum();
   }
 
-  /** Returns how many jobs are in the queue that a host submits to. */
-  int live(Host host, boolean queuePerHost) {
+  /** Returns how many jobs are in the batches that pass a test. */
+  int live(Predicate<BatchSpec> counted) {
     return batches.values().stream()
-        .filter(in -> !queuePerHost || in.batch.spec().machine().equals(host.machine()))
+        .filter(in -> counted.test(in.batch.spec()))
         .mapToInt(in -> in.live)
         .sum();
   }

@@ -4,10 +4,10 @@ import dev.berth.Environment;
 import dev.berth.JobSpec;
 import dev.berth.Point;
 import dev.berth.SweepSpec;
+import dev.berth.internal.job.Notices;
 import dev.berth.internal.job.Plans;
 import dev.berth.internal.store.BatchSpec;
 import dev.berth.internal.store.JobShape;
-import dev.berth.internal.store.Ranks;
 import dev.berth.internal.store.RunFiles;
 import dev.berth.internal.store.RunIds;
 import dev.berth.internal.store.RunSpec;
@@ -35,7 +35,7 @@ import java.util.stream.IntStream;
 
 /** The files that a sweep's run directory starts with. It does no I/O. */
 public record SweepDraft(
-    RunSpec spec, RunFiles files, Set<Environment> environments, Optional<String> notice) {
+    RunSpec spec, RunFiles files, Set<Environment> environments, Set<String> notices) {
   private static final Pattern UNSAFE = Pattern.compile("^[-.]|[^A-Za-z0-9_.,=+-]");
   private static final int LONGEST_NAME = 200;
 
@@ -50,7 +50,7 @@ public record SweepDraft(
     Set<String> outputs = new HashSet<>();
     List<PointSpec> points = new ArrayList<>();
     String firstCommand = "";
-    Optional<String> idleNodes = Optional.empty();
+    Set<String> notices = new LinkedHashSet<>();
     for (Point point : sweep.grid()) {
       JobSpec job = jobFor(sweep, point);
       int shape =
@@ -63,9 +63,7 @@ public record SweepDraft(
       firstCommand = points.isEmpty() ? job.command().toString() : firstCommand;
       points.add(new PointSpec(point.values(), shape, output));
       commands.add(job, output);
-      if (idleNodes.isEmpty()) {
-        idleNodes = Ranks.idleNodes(job.resources().nodes(), job.command());
-      }
+      notices.addAll(Notices.about(job));
       job.command().environment().ifPresent(environments::add);
     }
     RunSpec spec =
@@ -96,7 +94,7 @@ public record SweepDraft(
             .add("origin", origin(plans.scheduler().name(), spec) + "\n")
             .addAll(commands.finish())
             .addWrapper(spec);
-    return new SweepDraft(spec, files, environments, idleNodes);
+    return new SweepDraft(spec, files, environments, notices);
   }
 
   /** Returns the line that tells a sweep from a later one of the same key, and who can feed it. */

@@ -9,6 +9,7 @@ import dev.berth.internal.job.Attachments.Run;
 import dev.berth.internal.job.Engine;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.Monitor;
+import dev.berth.internal.job.Notices;
 import dev.berth.internal.job.Poller;
 import dev.berth.internal.job.Submissions;
 import dev.berth.internal.store.JobShape;
@@ -31,12 +32,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Submits and finds the sweeps of one cluster, and feeds all that are open from one thread. */
 public final class Sweeps {
-  private static final Logger LOG = LoggerFactory.getLogger(Sweeps.class);
+
   private static final Script CREATE = Scripts.load("store/unpack.sh", "sweep/create.sh");
   // Jobs that end together are replaced in one call, and the scheduler has time to let them go.
   private static final Duration GATHER = Duration.ofSeconds(1);
@@ -58,7 +57,7 @@ public final class Sweeps {
 
   public Sweep submit(SweepSpec sweep) {
     SweepDraft draft = SweepDraft.of(submissions.plans(engine.hosts().primary()), sweep);
-    draft.notice().ifPresent(text -> engine.reporter().notice("sweep " + sweep.name(), text));
+    draft.notices().forEach(text -> engine.reporter().notice("sweep " + sweep.name(), text));
     draft.environments().forEach(engine.environments()::stageForJob);
     draft.spec().shapes().stream()
         .map(JobShape::after)
@@ -113,6 +112,9 @@ public final class Sweeps {
               "sweep " + stored.name(),
               "its key names an earlier sweep, with other points or commands. The first of its %s points runs: %s"
                   .formatted(stored.points().size(), stored.command()));
+    } else {
+      Notices.otherRequest(stored, given)
+          .ifPresent(text -> engine.reporter().notice("sweep " + stored.name(), text));
     }
     return new SweepHandle(monitor, this, carryOn(feeder(stored, true)));
   }
@@ -245,8 +247,16 @@ public final class Sweeps {
       Optional<Duration> own = Optional.of(engine.duration("queryInterval"));
       try {
         own = feeder.feed(Occasion.BACKGROUND);
-      } catch (ClusterException e) {
-        LOG.info("{} cannot be fed now: {}", feeder.ledger().title(), e.getMessage());
+        monitor.failures().worked(feeder.ledger().title());
+      } catch (RuntimeException e) {
+        if (!monitor.closed().isDone()) {
+          monitor
+              .failures()
+              .failed(
+                  feeder.ledger().title(),
+                  "Berth cannot submit more of it now, and keeps trying.",
+                  e);
+        }
       }
       if (own.isEmpty()) {
         hungry.remove(feeder);

@@ -50,8 +50,12 @@ final class Vigil implements AutoCloseable {
         },
         timeout.minus(started.since()),
         () ->
-            "%s has not ended after %s: %s. It goes on; await it again, or cancel() it."
-                .formatted(ledger.title(), Units.format(timeout), ledger.tally()));
+            "%s has not ended after %s: %s. It goes on; await it again, or cancel() it.%s"
+                .formatted(
+                    ledger.title(),
+                    Units.format(timeout),
+                    ledger.tally(),
+                    monitor.whyNoNews().map(why -> " " + why).orElse("")));
   }
 
   private void report() {

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 
@@ -47,10 +48,12 @@ final class BatchScript {
 
   private final Submission submission;
   private final Request request;
+  private final Optional<String> modelLookUp;
 
   private BatchScript(Site site, Submission submission) {
     this.submission = submission;
-    this.request = new Request(site.profile(), submission);
+    this.request = new Request(site.profile(), submission, submission.resources().gpuModel());
+    this.modelLookUp = GpuSpelling.lookUp(site.profile(), submission);
   }
 
   static SubmitPlan plan(Site site, Submission submission) {
@@ -59,6 +62,7 @@ final class BatchScript {
     files.put(FILE, batch.script());
     files.put(QUERIES_FILE, QUERIES);
     files.put(STEPS_FILE, STEPS);
+    batch.modelLookUp.ifPresent(lines -> files.put(GpuSpelling.FILE, GpuSpelling.SCRIPT));
     submission.resume().ifPresent(resume -> files.put(REQUEUE_FILE, REQUEUE));
     return new SubmitPlan(files, batch.command());
   }
@@ -101,7 +105,7 @@ final class BatchScript {
   private List<String> granted() {
     List<String> lines = new ArrayList<>();
     // Before 21.08 there is only the list.
-    lines.add("IFS=, read -r -a berth_devices <<<\"${SLURM_JOB_GPUS-}\"");
+    lines.add("berth_devices=(${SLURM_JOB_GPUS//,/ })");
     lines.add("berth_gpus=${SLURM_GPUS_ON_NODE:-${SLURM_JOB_GPUS:+${#berth_devices[@]}}}");
     lines.add("berth_nodes=$SLURM_JOB_NUM_NODES berth_tasks=${SLURM_TASKS_PER_NODE%%[(,]*}");
     if (!request.namesTasks()) {
@@ -143,13 +147,15 @@ final class BatchScript {
     Map<String, String> raw = new LinkedHashMap<>(request.raw());
     String dependency = "";
     if (!submission.after().isEmpty()) {
-      lines.add("after=" + Sh.quote(raw.getOrDefault("dependency", "")));
+      lines.add("berth_after=" + Sh.quote(raw.getOrDefault("dependency", "")));
       raw.remove("dependency");
       submission.after().forEach(job -> lines.add(unlessSucceeded(job)));
-      dependency = " ${after:+\"--dependency=$after\"}";
+      dependency = " ${berth_after:+\"--dependency=$berth_after\"}";
     }
     raw.forEach((name, value) -> words.add(Flags.spell(name, value)));
-    lines.add(Sh.join(words) + dependency + " " + FILE);
+    modelLookUp.ifPresent(lines::add);
+    String model = modelLookUp.isPresent() ? " " + GpuSpelling.OPTIONS : "";
+    lines.add(Sh.join(words) + dependency + model + " " + FILE);
     return String.join("\n", lines);
   }
 
@@ -185,7 +191,7 @@ final class BatchScript {
                             + job.jobName()
                             + " has no Slurm id yet, so no job can wait for it."
                             + " Submit again once it is queued."));
-    return "[[ $(cat %s 2>/dev/null) == SUCCEEDED* ]] || after+=${after:+,}afterok:%s"
+    return "[[ $(cat %s 2>/dev/null) == SUCCEEDED* ]] || berth_after+=${berth_after:+,}afterok:%s"
         .formatted(Sh.quote(job.jobDirectory() + "/done"), JobId.parse(id).local());
   }
 }

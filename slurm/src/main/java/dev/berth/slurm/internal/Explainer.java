@@ -32,13 +32,13 @@ final class Explainer {
           "Slurm shows it as " + job.get(Field.STATE) + " on " + job.get(Field.NODES) + ".", false);
     }
     String reason = job.get(Field.REASON);
-    Reasons.Meaning meaning = Reasons.meaning(reason);
+    Reasons.Meaning meaning = job.meaning();
     String opening =
         job.state() == JobState.HELD
             ? "It is held: "
             : job.isStuck() ? "It can never start: " : "It waits: ";
     List<String> sentences = new ArrayList<>();
-    sentences.add(opening + (reason.isEmpty() ? meaning.cause() : Reasons.phrase(reason)) + ".");
+    sentences.add(opening + (reason.isEmpty() ? meaning.cause() : job.phrase()) + ".");
     if (reason.equals("PartitionTimeLimit")) {
       sentences.addAll(partitionLimits(listing, job));
     }

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** Reads a line of Slurm's flags into {@link Resources}. */
 public final class FlagLine {
@@ -14,11 +15,21 @@ public final class FlagLine {
       Set.of(
           "pty", "unbuffered", "label", "preserve-env", "no-shell", "bell", "no-bell", "job-name");
 
+  /** Berth keeps the logs. sbatch takes any unambiguous start of a name for the whole. */
+  private static final Pattern LOGS = Pattern.compile("ou(t(p(ut?)?)?)?|er(r(or?)?)?|open(-mode)?");
+
+  private static final int LONGEST = 65_536;
+
   private FlagLine() {}
 
   /** See {@code Slurm.resources}. */
   public static Resources parse(String line) {
-    List<String> words = Flags.words(line.replaceAll("(?m)^\\uFEFF?\\s*#SBATCH\\b", ""));
+    if (line.length() > LONGEST) {
+      throw new IllegalArgumentException(
+          "Slurm's flags may have 65,536 characters, and these have %d. Give the #SBATCH lines alone."
+              .formatted(line.length()));
+    }
+    List<String> words = Flags.words(line.replaceAll("(?m)^\\uFEFF?\\h*#SBATCH\\b", ""));
     int start = 0;
     while (start < words.size() && words.get(start).matches("\\$|(.*/)?s(alloc|run|batch)")) {
       start++;
@@ -26,7 +37,7 @@ public final class FlagLine {
     Flags flags = Flags.parse(words.subList(start, words.size()));
     String rest = String.join(" ", flags.rest());
     if (!rest.matches(
-        "|(srun( -\\S+)* )?(\\$\\{?SHELL}?|(\\S*/)?(ba|z|tc|c|k|fi)?sh)( -[-a-z]+)*")) {
+        "|(srun( -\\S+)*+ )?(\\$\\{?SHELL}?|(\\S*/)?(ba|z|tc|c|k|fi)?sh)( -[-a-z]+)*+")) {
       throw new IllegalArgumentException(
           "\""
               + rest
@@ -36,7 +47,7 @@ public final class FlagLine {
     int nodes = nodes(flags.options());
     Resources resources = nodes > 1 ? Resources.none().nodes(nodes) : Resources.none();
     for (Map.Entry<String, String> flag : flags.options().entrySet()) {
-      if (!IGNORED.contains(flag.getKey())) {
+      if (!IGNORED.contains(flag.getKey()) && !LOGS.matcher(flag.getKey()).matches()) {
         resources = apply(resources, flag.getKey(), flag.getValue(), nodes);
       }
     }

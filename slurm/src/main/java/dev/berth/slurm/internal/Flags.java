@@ -6,11 +6,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Options as sbatch, salloc and srun read them.
  *
- * @param options the last value of each, by long name; empty for a bare flag
+ * @param options the value of each, by long name; empty for a bare flag
  * @param rest the words from the first one that is not an option
  */
 record Flags(Map<String, String> options, List<String> rest) {
@@ -48,9 +49,23 @@ record Flags(Map<String, String> options, List<String> rest) {
       boolean attached = isLong ? parts.length == 2 : !parts[1].isEmpty();
       boolean follows =
           !attached && !BARE.contains(name) && at < words.size() && !words.get(at).startsWith("-");
-      options.put(name, attached ? parts[1] : follows ? words.get(at++) : "");
+      String value = attached ? parts[1] : follows ? words.get(at++) : "";
+      options.merge(
+          name, value, name.equals("mail-type") ? Flags::bothMailTypes : (old, last) -> last);
     }
     return new Flags(options, words.subList(at, words.size()));
+  }
+
+  // Slurm adds these up. NONE adds nothing, though within one list it would cancel the others.
+  private static String bothMailTypes(String first, String second) {
+    List<String> types =
+        Stream.of(first, second)
+            .map(Values::items)
+            .filter(list -> list.stream().noneMatch("NONE"::equalsIgnoreCase))
+            .flatMap(List::stream)
+            .distinct()
+            .toList();
+    return types.isEmpty() ? second : String.join(",", types);
   }
 
   /** Splits text as a shell does, with quotes, backslashes and comments, and expands nothing. */

@@ -34,6 +34,11 @@ record JobId(String job, String tasks, String cluster) {
 
   /** Expands a list such as {@code 1,4-10:2%3}. */
   static List<Integer> indexes(String list) {
+    return indexes(list, Integer.MAX_VALUE);
+  }
+
+  /** Like {@link #indexes(String)}, and stops once it has more than {@code most}. */
+  static List<Integer> indexes(String list, int most) {
     List<Integer> indexes = new ArrayList<>();
     for (String item : list.replaceFirst("%\\d*$", "").split(",", -1)) {
       Matcher range = RANGE.matcher(item);
@@ -46,7 +51,9 @@ record JobId(String job, String tasks, String cluster) {
             "\"" + list + "\" is not a list of array indexes, such as 0-9 or 1,3,5-11:2%4.");
       }
       int step = Values.number(Values.group(range, 3), 1);
-      for (int index = Integer.parseInt(range.group(1)); index <= last; index += step) {
+      for (int index = Integer.parseInt(range.group(1));
+          index <= last && indexes.size() <= most;
+          index += step) {
         indexes.add(index);
       }
     }

@@ -21,7 +21,13 @@ final class OwnScript {
   /** What Slurm puts for {@code %a} in a job that is not in an array. */
   private static final String NO_INDEX = "4294967294";
 
+  /** Holds the name of the user's file, which is the job's name unless the script gives one. */
+  static final String NAME_FILE = "script-name";
+
+  private static final int MOST_JOBS = 100_000;
+
   private final Site site;
+  private final String fileName;
   private final String jobName;
   private final String directory;
   private final List<String> lines;
@@ -29,8 +35,9 @@ final class OwnScript {
   private final List<Integer> indexes;
   private int firstCommand;
 
-  OwnScript(Site site, String jobName, String directory, String text) {
+  OwnScript(Site site, String jobName, String directory, String text, String fileName) {
     this.site = site;
+    this.fileName = fileName;
     this.jobName = jobName;
     this.directory = directory;
     lines = List.of(text.split("\n", -1));
@@ -42,13 +49,17 @@ final class OwnScript {
           options.putAll(Flags.parse(Flags.words(line.substring("#SBATCH".length()))).options());
         }
       }
-      indexes = isArray() ? JobId.indexes(option("array")) : List.of(0);
+      indexes = isArray() ? JobId.indexes(option("array"), MOST_JOBS) : List.of(0);
     } catch (IllegalArgumentException bad) {
       throw new ClusterException("The script has a bad #SBATCH line. " + bad.getMessage(), bad);
     }
   }
 
   SubmitPlan plan() {
+    if (indexes.size() > MOST_JOBS) {
+      throw new ClusterException(
+          "The script's array has more than 100,000 jobs, which is the most that Berth follows. Split it.");
+    }
     for (String name : List.of("wait", "test-only", "wrap")) {
       if (options.containsKey(name)) {
         throw new ClusterException(
@@ -80,7 +91,8 @@ final class OwnScript {
     String command =
         "unset SBATCH_{ARRAY_INX,WAIT,OUTPUT,ERROR}\ncd %s && %s"
             .formatted(Sh.quote(site.expand(".")), Sh.join(words));
-    return new SubmitPlan(Map.of(BatchScript.FILE, String.join("\n", script)), command);
+    return new SubmitPlan(
+        Map.of(BatchScript.FILE, String.join("\n", script), NAME_FILE, fileName), command);
   }
 
   List<ScriptJob> jobs(JobId whole) {
@@ -106,7 +118,7 @@ final class OwnScript {
   private String pattern(String stream) {
     String usual = isArray() ? "slurm-%A_%a.out" : "slurm-%j.out";
     String pattern = options.getOrDefault(stream, stream.equals("output") ? usual : "");
-    String name = options.getOrDefault("job-name", jobName).replace("%", "%%");
+    String name = options.getOrDefault("job-name", fileName).replace("%", "%%");
     return FIELD
         .matcher(pattern)
         .replaceAll(

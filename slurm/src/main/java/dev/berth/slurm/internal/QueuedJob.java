@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** One line of squeue: a job, or the waiting jobs of an array. */
@@ -49,13 +50,22 @@ final class QueuedJob {
 
   private final Listing.Row row;
 
-  private QueuedJob(Listing.Row row) {
+  private final Set<JobId> withoutAccount;
+
+  private QueuedJob(Listing.Row row, Set<JobId> withoutAccount) {
     this.row = row;
+    this.withoutAccount = withoutAccount;
   }
 
   static List<QueuedJob> parse(Listing listing) {
+    List<String> accounts = listing.accounts();
+    Set<JobId> withoutAccount =
+        listing.rows("charged", 2).stream()
+            .filter(job -> !accounts.contains(job.get(1)))
+            .map(job -> new JobId(job.get(0), "", job.cluster()))
+            .collect(Collectors.toSet());
     return listing.rows("jobs", Field.values().length).stream()
-        .map(QueuedJob::new)
+        .map(row -> new QueuedJob(row, withoutAccount))
         .filter(job -> JobId.isValid(job.localId()))
         .toList();
   }
@@ -82,7 +92,19 @@ final class QueuedJob {
   boolean isStuck() {
     // With several partitions, the reason is that of whichever one Slurm tried last.
     boolean hasOtherChances = state() == JobState.PENDING && get(Field.PARTITION).contains(",");
-    return waits() && !hasOtherChances && Reasons.meaning(get(Field.REASON)).stuck();
+    return waits() && !hasOtherChances && meaning().stuck();
+  }
+
+  Reasons.Meaning meaning() {
+    String reason = get(Field.REASON);
+    return reason.equals("InvalidAccount") && !withoutAccount.contains(id().whole())
+        ? Reasons.ACCOUNT_IN_DOUBT
+        : Reasons.meaning(reason);
+  }
+
+  /** Returns why it waits, with Slurm's own word, or nothing if Slurm gives no reason. */
+  String phrase() {
+    return Reasons.phrase(meaning(), get(Field.REASON));
   }
 
   List<String> nodes() {
@@ -121,10 +143,12 @@ final class QueuedJob {
     String reason = get(Field.REASON);
     if (state().isFinal()) {
       String detail =
-          Reasons.meaning(reason).stuck() && !Reasons.isHold(reason) ? Reasons.phrase(reason) : "";
+          Reasons.meaning(reason).stuck() && !Reasons.isHold(reason)
+              ? Reasons.phrase(Reasons.meaning(reason), reason)
+              : "";
       return States.ended(get(Field.NAME), id, get(Field.STATE), get(Field.EXIT), node, detail);
     }
-    String phrase = waits() ? Reasons.phrase(reason) : "";
+    String phrase = waits() ? phrase() : "";
     return new JobStatus(
         get(Field.NAME),
         id.index(),

@@ -16,6 +16,16 @@ final class Reasons {
       "Cancel it and ask for less, or use another partition or QOS.";
   private static final String RELEASE = "Release it with job.releaseHold(), or cancel it.";
 
+  /**
+   * Without accounting, the main scheduler of 23.11 and 24.05 gives this reason to every job that
+   * it looks at, and the backfill scheduler then starts the job.
+   */
+  static final Meaning ACCOUNT_IN_DOUBT =
+      clears(
+          "InvalidAccount",
+          "Slurm could not check its account, which is usual for a while on a cluster without accounting",
+          "If this lasts for minutes, ask the site's support.");
+
   // The first match counts.
   private static final List<Meaning> MEANINGS =
       List.of(
@@ -112,8 +122,8 @@ final class Reasons {
   }
 
   /** Returns the cause with Slurm's own word, or nothing if Slurm gives no reason. */
-  static String phrase(String reason) {
-    return Values.isNothing(reason) ? "" : meaning(reason).cause() + " (" + reason + ")";
+  static String phrase(Meaning meaning, String reason) {
+    return Values.isNothing(reason) ? "" : meaning.cause() + " (" + reason + ")";
   }
 
   static boolean isHold(String reason) {

@@ -75,6 +75,35 @@ final class Records {
         }
       }
     }
+    return withMemoryOfSteps(listing, attempts);
+  }
+
+  /** The listed steps are those of a job's last attempt. */
+  private static List<JobStatus> withMemoryOfSteps(Listing listing, List<JobStatus> attempts) {
+    Map<String, String> steps = new HashMap<>();
+    for (Listing.Row row : listing.rows("steps", 2)) {
+      String job = row.get(0).split("\\.", 2)[0];
+      if (JobId.isValid(job)) {
+        steps.putIfAbsent(JobId.parse(job).on(row.cluster()).toString(), row.get(0));
+      }
+    }
+    for (int at = attempts.size() - 1; at >= 0; at--) {
+      JobStatus last = attempts.get(at);
+      String step = steps.remove(last.schedulerId());
+      if (step != null && last.state() == JobState.FAILED) {
+        attempts.set(
+            at,
+            new JobStatus(
+                last.jobName(),
+                last.index(),
+                last.schedulerId(),
+                JobState.OUT_OF_MEMORY,
+                "Slurm stopped a process of step " + step + " for using more memory than it had",
+                last.node(),
+                last.exitCode(),
+                false));
+      }
+    }
     return attempts;
   }
 

@@ -26,7 +26,8 @@ final class Request {
   private final Map<String, String> raw;
   private long warningLead;
 
-  Request(Profile profile, Submission submission) {
+  /** Makes the options, with {@code gpuModel} as the name of the model. */
+  Request(Profile profile, Submission submission, Optional<String> gpuModel) {
     Resources resources = submission.resources();
     raw = Flags.byLongName(resources.options("slurm"));
     for (String name : raw.keySet()) {
@@ -54,7 +55,7 @@ final class Request {
     resources.node().ifPresent(node -> put("nodelist", node));
     resources.constraint().ifPresent(constraint -> put("constraint", constraint));
     if (resources.gpus() > 0) {
-      gpus(profile, resources);
+      gpus(profile, resources, gpuModel);
     }
     submission.mail().ifPresent(this::mail);
     submission.resume().ifPresent(resume -> warning(resume, resources));
@@ -107,10 +108,10 @@ final class Request {
     put(style, Values.size(bytes, style.equals("mem") ? 1 : cpus));
   }
 
-  private void gpus(Profile profile, Resources resources) {
-    String type = resources.gpuModel().map(model -> model + ":").orElse("");
+  private void gpus(Profile profile, Resources resources, Optional<String> gpuModel) {
+    String type = gpuModel.map(model -> model + ":").orElse("");
     if (profile.setting("slurm.gpuModelAs").orElseThrow().equals("constraint")) {
-      resources.gpuModel().ifPresent(this::requireFeature);
+      gpuModel.ifPresent(this::requireFeature);
       type = "";
     }
     String rawGres = raw.getOrDefault("gres", "");
@@ -150,8 +151,8 @@ final class Request {
   }
 
   // The wrapper times the warning, since Slurm's may come a minute early. Slurm's tells it of a
-  // limit
-  // that has moved. A short job gets a lead of 0, with which Slurm signals only at preemption.
+  // limit that has moved. A short job gets a lead of 0, with which Slurm signals only at
+  // preemption.
   private void warning(Submission.Resume resume, Resources resources) {
     if (raw.containsKey("signal")) {
       throw new ClusterException(

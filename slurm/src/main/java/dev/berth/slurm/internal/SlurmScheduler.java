@@ -74,7 +74,19 @@ public final class SlurmScheduler implements Scheduler {
 
   @Override
   public SubmitPlan planScript(Site site, String jobName, String directory, String text) {
-    return new OwnScript(site, jobName, directory, text).plan();
+    return planScript(site, jobName, directory, text, jobName);
+  }
+
+  @Override
+  public SubmitPlan planScript(
+      Site site, String jobName, String directory, String text, String fileName) {
+    return new OwnScript(site, jobName, directory, text, fileName).plan();
+  }
+
+  @Override
+  public boolean limitsOwnJobs(String words) {
+    return words.contains("AssocMaxSubmitJobLimit")
+        || words.contains("QOSMaxSubmitJobPerUserLimit");
   }
 
   @Override
@@ -90,12 +102,17 @@ public final class SlurmScheduler implements Scheduler {
   @Override
   public List<ScriptJob> scriptJobs(Shell shell, JobRef submission) {
     String directory = submission.submissionDirectory();
-    String text =
+    String read =
+        "cd %s && cat %s && { [[ ! -e %3$s ]] || { printf '\\0' && cat %3$s; }; }"
+            .formatted(Sh.quote(directory), BatchScript.FILE, OwnScript.NAME_FILE);
+    String[] parts =
         shell
-            .run(Script.line(Sh.join("cat", directory + "/" + BatchScript.FILE)))
+            .run(Script.line(read))
             .orThrow("The submitted script cannot be read")
-            .stdout();
-    return new OwnScript(shell, submission.jobName(), directory, text)
+            .stdout()
+            .split("\0", 2);
+    String fileName = parts.length == 2 ? parts[1] : submission.jobName();
+    return new OwnScript(shell, submission.jobName(), directory, parts[0], fileName)
         .jobs(idOf(submission).whole());
   }
 

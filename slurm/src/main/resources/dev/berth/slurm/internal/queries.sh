@@ -18,13 +18,13 @@ berth_seconds() {
 
 # A warning of preemption waits for this answer, so it is given up soon.
 berth_clock() {
-  local used limit preempted
-  read -r used limit preempted <<<"$(berth_show_job 3 'TimeUsed:20,TimeLimit:20,PreemptTime:20')"
+  # shellcheck disable=SC2046
+  set -- $(berth_show_job 3 'TimeUsed:20,TimeLimit:20,PreemptTime:20')
   # Bash 5.2 loses a trap whose signal comes between two substitutions of one command.
-  berth_used=$(berth_seconds "$used")
-  berth_granted=$(berth_seconds "$limit")
+  berth_used=$(berth_seconds "${1-}")
+  berth_granted=$(berth_seconds "${2-}")
   [[ -n $berth_used ]] || return
-  if [[ -n $berth_granted && $preempted == *[!0-9]* ]] &&
+  if [[ -n $berth_granted && ${3-} == *[!0-9]* ]] &&
     ((berth_lead > 0 && berth_granted - berth_used <= berth_lead + 60)); then
     berth_reminder=yes
   fi
@@ -33,11 +33,13 @@ berth_clock() {
 # When a grace time begins, Slurm may send TERM to the job's steps and nothing to this script.
 # Arguments: the command's script and its logs. A short job that shows no sign of a step does not ask.
 berth_was_preempted() {
-  local preempted started sign=yes
-  { cat -- "$1" && tail -c 4096 -- "${@:2}"; } 2>/dev/null | grep -qE 'srun|mpirun|\*\*\* STEP' || sign=
-  [[ -n $sign ]] || ((SECONDS >= 30)) || return
-  read -r preempted started <<<"$(berth_show_job 20 'PreemptTime:20,StartTime:20')"
-  [[ -n $preempted && $preempted$started != *[!0-9]* ]] && ((preempted >= started)) || return
+  local berth_sign=yes
+  { cat -- "$1" && tail -c 4096 -- "${@:2}"; } 2>/dev/null | grep -qE 'srun|mpirun|\*\*\* STEP' || berth_sign=
+  [[ -n $berth_sign ]] || ((SECONDS >= 30)) || return
+  # A here-string would fail on a node whose temporary folder is full.
+  # shellcheck disable=SC2046
+  set -- $(berth_show_job 20 'PreemptTime:20,StartTime:20')
+  [[ $# == 2 && $1$2 != *[!0-9]* ]] && (($1 >= $2)) || return
   # Steps are numbered from 0. A command that ran none was not signalled, and has ended by itself.
   [[ $(timeout 10 srun --overlap --nodes=1 --ntasks=1 --gres=none --mem=0 --quiet \
     printenv SLURM_STEP_ID 2>/dev/null </dev/null) != 0 ]]

@@ -4,7 +4,7 @@
 #   steps.sh signal SIGNAL PROGRAM...   runs it there with the pids of the job's steps as last arguments
 
 # Arguments: more options, and the program. The job's shape would otherwise be the step's.
-become_step() {
+berth_become_step() {
   unset "${!SLURM_MEM_@}" "${!SLURM_CPU@}" "${!SLURM_GPU@}" "${!SLURM_NTASKS@}" "${!SLURM_TRES_@}" \
     "${!SRUN_@}" SLURM_{NPROCS,LABELIO,UNBUFFEREDIO,STDINMODE,STDOUTMODE,STDERRMODE,DISTRIBUTION}
   exec srun --overlap --nodes="$SLURM_JOB_NUM_NODES" --ntasks="$SLURM_JOB_NUM_NODES" \
@@ -21,7 +21,7 @@ case $1 in
       echo "berth: the job's GPUs are not spread evenly over its nodes. Ask with gpu(n).nodes(m)." >&2
       exit 1
     fi
-    become_step --whole --kill-on-bad-exit=1 --wait=0 --job-name=berth-ranks "${berth_gpus[@]}" \
+    berth_become_step --whole --kill-on-bad-exit=1 --wait=0 --job-name=berth-ranks "${berth_gpus[@]}" \
       "$BASH" "$0" on-node "${@:2}"
     ;;
   on-node)
@@ -32,7 +32,7 @@ case $1 in
     ;;
   signal)
     # The program always prints a line. Where no step can start, Slurm signals every process.
-    (become_step --cpus-per-task=1 --gres=none --immediate=5 --input=none --chdir=/ --kill-on-bad-exit=0 \
+    (berth_become_step --cpus-per-task=1 --gres=none --immediate=5 --input=none --chdir=/ --kill-on-bad-exit=0 \
       --wait=0 --job-name=berth-warning "$BASH" "$0" with-pids "${@:3}") |
       grep --line-buffered '' ||
       { echo "$2 direct" && scancel --signal="$2" "$SLURM_JOB_ID"; }
@@ -44,7 +44,7 @@ case $1 in
       [[ $berth_step != *[!0-9]* && $berth_step != "$SLURM_STEP_ID" ]] || continue
       # With cgroups the list has slurmstepd too, which is root's.
       ! kill -0 "$berth_pid" 2>/dev/null || berth_pids+=("$berth_pid")
-    done <<<"$berth_listing"
+    done < <(printf '%s\n' "$berth_listing")
     ((${#berth_pids[@]})) || exec echo 'steps none'
     exec "${@:2}" "${berth_pids[@]}"
     ;;

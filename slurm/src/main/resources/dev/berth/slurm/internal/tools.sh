@@ -14,22 +14,39 @@ part() {
 
 # squeue fails when the only id it is asked for has been purged, so ask by user.
 list_jobs() {
+  local jobs
+  jobs=$(squeue "${on[@]}" --noheader --all "$@") || return
   part jobs
-  squeue "${on[@]}" --noheader --all "$@"
+  printf '%s\n' "$jobs"
+  [[ $1 != --me || $jobs != *'|InvalidAccount'* ]] || check_accounts 2>/dev/null || true
+}
+
+# What shows whether the reason InvalidAccount is true. The last part comes only if all have answered.
+check_accounts() {
+  local config
+  config=$(scontrol "${on[@]}" show config) || return
+  [[ $config =~ AccountingStorageEnforce\ *=\ *[a-z,]*associations ]] && list_accounts || return
+  part charged
+  squeue "${on[@]}" --noheader --all --me --states=PENDING --Format='ArrayJobID:|,Account:'
 }
 
 list_records() {
-  local records line pattern='\|CANCELLED by ([0-9]+)\|' uid seen=' '
+  local records line pattern='\|CANCELLED by ([0-9]+)\|' uid seen=' ' failed=
   records=$(sacct "${on[@]}" --noheader --parsable2 --allocations --duplicates "$@") || return
   part records
   printf '%s\n' "$records"
   part users
   while read -r line; do
+    [[ ${line#*|} != FAILED\|* || $line == *\[*\|FAILED* ]] || failed+=${failed:+,}${line%%|*}
     [[ $line =~ $pattern ]] || continue
     uid=${BASH_REMATCH[1]}
     [[ $seen == *" $uid "* ]] || echo "$uid|$(id -nu "$uid" 2>/dev/null)"
     seen+="$uid "
-  done <<<"$records"
+  done < <(printf '%s\n' "$records")
+  [[ -n $failed ]] || return 0
+  # A job is FAILED when only one of its steps ran out of memory.
+  part steps
+  sacct "${on[@]}" --noheader --parsable2 --jobs="$failed" --format=JobID,State | grep -F '|OUT_OF_MEMORY' || true
 }
 
 list_nodes() {
@@ -108,13 +125,15 @@ diagnose() {
   list_accounts
 }
 
-IFS=, read -r -a wanted <<<"$1"
+# A here-string needs a temporary file, and on a full disk no cluster would be asked.
+# shellcheck disable=SC2206
+wanted=(${1//,/ })
 shift
 clusters=()
 for cluster in "${wanted[@]}"; do
   [[ $cluster != - ]] || cluster=${SBATCH_CLUSTERS:-${SLURM_CLUSTERS:--}}
-  IFS=, read -r -a names <<<"$cluster"
-  clusters+=("${names[@]}")
+  # shellcheck disable=SC2206
+  clusters+=(${cluster//,/ })
 done
 unset SLURM_CLUSTERS
 asked=' '

@@ -100,7 +100,7 @@ class FlagLineTest {
         "-c 0|1 or more",
         "--gres=gpu:-1|model and a count",
         "--gres=gpu:|model and a count",
-        "--output=x.log|logDirectory",
+        "--chdir=x|Command.directory",
         "-a 0-9|sweep",
         "-Z|not the name",
         "srun --mem=1G python train.py|\"python train.py\" is not a Slurm flag",

@@ -168,7 +168,7 @@ class SlurmSweepTest extends Contract {
 
   @Test
   @Disruptive
-  void learnsACapThatTheProfileLacks(TestCluster own) {
+  void learnsACapThatTheProfileLacksAndRefusesUnderOneOfZero(TestCluster own) {
     site = own;
     String user = ((SlurmFixture) fixture()).login().user();
     own.exec(
@@ -186,6 +186,21 @@ class SlurmSweepTest extends Contract {
     open("go");
     assertEquals(Map.of(SUCCEEDED, 7), sweep.await(PATIENCE).counts());
     assertEquals(List.of(0, 1, 2, 3, 4, 5, 6), runs());
+
+    awaitEmptyQueue();
+    own.exec("login", "sacctmgr -i modify user " + user + " set MaxSubmitJobs=0");
+    await()
+        .until(
+            () ->
+                fixture()
+                    .exec("sbatch --test-only --wrap true 2>&1 || true")
+                    .contains("AssocMaxSubmitJobLimit"));
+    assertMentions(
+        assertThrows(
+                ClusterException.class, () -> cluster().submit(numbered(7, n -> SMALL, "true")))
+            .getMessage(),
+        "AssocMaxSubmitJobLimit",
+        "account(...)");
   }
 
   @Test
