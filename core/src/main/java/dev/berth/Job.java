@@ -56,7 +56,10 @@ public interface Job extends Output {
    */
   JobResult await(Duration timeout);
 
-  /** Returns a future that completes when the job ends. Cancelling it does not cancel the job. */
+  /**
+   * Returns a future that completes when the job ends, and fails where {@link #await()} would
+   * throw. Cancelling it does not cancel the job. Its continuations may block.
+   */
   CompletableFuture<JobResult> onExit();
 
   /**

@@ -19,6 +19,7 @@ final class JobAds {
           "HoldReasonCode",
           "BerthName",
           "BerthWaiting",
+          "TerminationPending",
           "RemoteHost",
           "LastRemoteHost",
           "RemoveReason",
@@ -64,7 +65,10 @@ final class JobAds {
   }
 
   private static Standing standing(Ad ad) {
-    return switch (ad.number("JobStatus")) {
+    // A job whose end cannot be logged, as on a full disk, stays in the queue but runs no more.
+    int status = ad.number("JobStatus");
+    boolean ended = ad.is("TerminationPending") && (status == IDLE || status == RUNNING);
+    return switch (ended ? COMPLETED : status) {
       case IDLE ->
           Standing.of(
               JobState.PENDING, ad.is("BerthWaiting") ? WAITS_FOR_OTHERS : "waiting for a machine");

@@ -37,7 +37,7 @@ final class Bridge implements Transport, Connection {
   public Channel exec(String command) {
     Host host = login();
     return host.link()
-        .openStream(Script.line(engine.scheduler().bridgeCommand(host, ref(), node())));
+        .openStream(Script.line(engine.scheduler(job).bridgeCommand(host, ref(), node())));
   }
 
   /** Says no, so that the job is looked at before each new bridge. */
@@ -56,7 +56,7 @@ final class Bridge implements Transport, Connection {
     Host host = login();
     return terminalCommand(
         Holder.attended(
-            host, job.facts().folder(), engine.scheduler().shellCommand(host, ref(), node())));
+            host, job.facts().folder(), engine.scheduler(job).shellCommand(host, ref(), node())));
   }
 
   Host login() {

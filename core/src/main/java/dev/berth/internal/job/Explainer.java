@@ -77,7 +77,7 @@ public final class Explainer {
     }
     Optional<Host> host = engine.queueHost(batch.get().spec());
     Explanation why =
-        host.map(shell -> engine.scheduler().explain(shell, job.ref().orElseThrow()))
+        host.map(shell -> engine.scheduler(job).explain(shell, job.ref().orElseThrow()))
             .orElseGet(() -> new Explanation(engine.outOfReach(batch.get().spec()), false));
     return new Explanation(
         title

@@ -151,7 +151,7 @@ final class FileWatcher {
             engine.hosts().reached().stream().map(Host::machine),
             monitor.watched().stream()
                 .flatMap(job -> job.batch().stream())
-                .map(batch -> batch.spec().machine()))
+                .map(batch -> QueueAddress.queueName(batch.spec())))
         .distinct()
         .collect(toMap(machine -> log.get().path(workDir, machine), machine -> machine));
   }
@@ -203,7 +203,7 @@ final class FileWatcher {
     for (JobTracker job : monitor.watched()) {
       JobStatus status = latest.get(job.schedulerId());
       if (status != null
-          && job.batch().filter(in -> in.spec().machine().equals(machine)).isPresent()) {
+          && job.batch().filter(in -> QueueAddress.queueName(in.spec()).equals(machine)).isPresent()) {
         // An event that was read with a start marker may be the older of the two.
         boolean overtaken =
             status.state() == JobState.PENDING

@@ -68,7 +68,8 @@ public record Plans(Scheduler scheduler, Site site, String hostName) {
   /** Returns the files of a run that is the user's own script. */
   RunFiles script(RunSpec run, String text) {
     BatchSpec batch = newBatch(run, List.of(), OptionalInt.empty());
-    return files(scheduler.planScript(site, batch.jobName(), RunStore.folder(site, run.id()), text))
+    String folder = RunStore.folder(site, run.id());
+    return files(scheduler.planScript(site, batch.jobName(), folder, text, run.command()))
         .add("spec.json", SpecJson.write(run.with(batch)));
   }
 

@@ -248,7 +248,7 @@ public final class Submitter {
                 batch.folder(),
                 spec.created(),
                 Resources.none()));
-    return named(spec, engine.scheduler().live(host, refs).stream())
+    return named(spec, engine.scheduler(spec).live(host, refs).stream())
         .or(
             () ->
                 engine
@@ -257,7 +257,7 @@ public final class Submitter {
                     .get(0)
                     .lastAttempt()
                     .map(start -> start.schedulerId()))
-        .or(() -> named(spec, engine.scheduler().history(host, refs).stream()));
+        .or(() -> named(spec, engine.scheduler(spec).history(host, refs).stream()));
   }
 
   private static Optional<String> named(BatchSpec spec, Stream<JobStatus> statuses) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.Command;
 import dev.berth.JobSpec;
+import dev.berth.internal.text.Limits;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
 import java.io.ByteArrayOutputStream;
@@ -20,24 +21,37 @@ public final class RunFiles {
   private static final String WRAPPER = Scripts.load("store/wrapper.sh").text();
   private static final String WARN = Scripts.load("store/warn.sh").text();
 
+  private static final int MOST_BYTES = 512 << 20;
+
   /** Defines what the lines of {@link #inputChecks} call. */
   public static final String REQUIRE = Scripts.code("store/inputs.sh");
 
   private final Map<String, byte[]> files = new LinkedHashMap<>();
+  private long size;
 
   public RunFiles add(String name, String text) {
-    files.put(name, text.getBytes(UTF_8));
+    put(name, text.getBytes(UTF_8));
     return this;
   }
 
+  private void put(String name, byte[] content) {
+    size += content.length;
+    Limits.check(
+        "What is submitted, with all commands and their input,",
+        size,
+        MOST_BYTES,
+        "Upload what the points share as a file, or split the sweep.");
+    files.put(name, content);
+  }
+
   public RunFiles addAll(RunFiles more) {
-    files.putAll(more.files);
+    more.files.forEach(this::put);
     return this;
   }
 
   /** Adds files under {@code prefix}, which ends with a slash. */
   public RunFiles addAll(String prefix, RunFiles more) {
-    more.files.forEach((name, bytes) -> files.put(prefix + name, bytes));
+    more.files.forEach((name, bytes) -> put(prefix + name, bytes));
     return this;
   }
 
@@ -74,7 +88,7 @@ public final class RunFiles {
     if (!command.secretEnv().isEmpty()) {
       add(prefix + "secrets", secrets(command));
     }
-    command.stdin().ifPresent(bytes -> files.put(prefix + "stdin", bytes));
+    command.stdin().ifPresent(bytes -> put(prefix + "stdin", bytes));
     return this;
   }
 

@@ -131,6 +131,8 @@ done 2>/dev/null
 berth_count_kills
 if [[ $berth_cause == none && $berth_kills != "$berth_kills_before" ]]; then
   [[ -z $berth_cgroup_is_own && $berth_exit != 137 ]] || berth_cause=memory
+elif [[ $berth_cause == none && $berth_exit != 0 ]] && declare -F berth_step_ran_out_of_memory >/dev/null; then
+  ! berth_step_ran_out_of_memory "$berth_err" || berth_cause=memory
 fi
 [[ $berth_cause == none || $berth_cause == memory ]] || ! berth_is_file "$berth_job/cancelled" ||
   berth_cause=cancelled

@@ -44,3 +44,9 @@ berth_was_preempted() {
   [[ $(timeout 10 srun --overlap --nodes=1 --ntasks=1 --gres=none --mem=0 --quiet \
     printenv SLURM_STEP_ID 2>/dev/null </dev/null) != 0 ]]
 }
+
+# The cgroup shows no kill on another node, nor with cgroup v1 in another step, but srun prints it.
+# Argument: the log of standard error.
+berth_step_ran_out_of_memory() {
+  tail -c 16384 -- "$1" | grep -qE "Detected [0-9]+ oom.kill event.* in StepId=$SLURM_JOB_ID\."
+}

@@ -17,7 +17,9 @@ import org.jspecify.annotations.Nullable;
 /** Reads ssh_config as OpenSSH does, for a machine that has no {@code ssh} to ask. */
 final class ConfigParser {
   private static final int DEEPEST_INCLUDE = 16;
+  private static final int MOST_INCLUDES = 10_000;
 
+  private int included;
   private final Target target;
   private final Map<String, List<String>> options = new HashMap<>();
   private final HostConfig soFar;
@@ -178,6 +180,9 @@ final class ConfigParser {
     }
     for (String pattern : patterns) {
       for (Path file : glob(pattern, base)) {
+        if (++included > MOST_INCLUDES) {
+          throw new IllegalArgumentException("Include names more than 10,000 files, the most");
+        }
         read(file, base, depth, applies);
       }
     }

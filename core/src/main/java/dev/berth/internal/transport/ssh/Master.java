@@ -1,6 +1,8 @@
 package dev.berth.internal.transport.ssh;
 
+import dev.berth.internal.transport.Deadline;
 import java.io.IOException;
+import java.time.Duration;
 import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -83,8 +85,9 @@ final class Master implements AutoCloseable {
 
   private ControlSocket awaitLogin(Process started, Path socket, boolean persists, Askpass askpass)
       throws IOException, InterruptedException {
-    long quietSince = System.nanoTime();
-    while (System.nanoTime() - quietSince < TimeUnit.MINUTES.toNanos(LOGIN_MINUTES)) {
+    Duration patience = Duration.ofMinutes(LOGIN_MINUTES);
+    Deadline deadline = Deadline.in(patience);
+    while (!deadline.passed()) {
       boolean ended = started.getInputStream().available() > 0 || !started.isAlive();
       // A master that persists is safe from close() only once it has gone into the background.
       Optional<ControlSocket> open =
@@ -97,7 +100,7 @@ final class Master implements AutoCloseable {
         return open.orElseThrow(() -> log.failure(command.route(), dialogue, words));
       }
       if (askpass.serve(this::instruction)) {
-        quietSince = System.nanoTime();
+        deadline = Deadline.in(patience);
       }
       words.whileWaiting();
       Thread.sleep(LOOK_MILLIS);

@@ -193,6 +193,15 @@ class ConfigParserTest {
     assertFault("is not an SSH host", "ProxyJump a;b");
   }
 
+  @Test
+  void refusesIncludesThatMultiplyWithoutEnd() throws IOException {
+    for (int level = 0; level < 15; level++) {
+      String line = "Include " + folder.resolve("level" + (level + 1)) + "\n";
+      Files.writeString(folder.resolve("level" + level), line.repeat(10));
+    }
+    assertFault("10,000 files", "Include " + folder.resolve("level0"));
+  }
+
   private void assertFault(String expected, String config) {
     String message =
         assertThrows(ClusterException.class, () -> route("lab", config.getBytes(UTF_8)))
