@@ -9,8 +9,8 @@ import java.util.List;
  * <p>In a remote path a leading {@code ~}, {@code $HOME}, {@code $USER} and {@code $SCRATCH} expand
  * and nothing else does; a relative one starts where the login session does. Missing parent folders
  * are made. A file takes its name only once it is whole, so an interrupt or a full disk leaves what
- * was there before. After a cut link a transfer starts again by itself. Long transfers report to
- * the progress listener.
+ * was there before. After a cut link a transfer goes on from where it was. A file that is saved on
+ * its way arrives in one whole version. Long transfers report to the progress listener.
  */
 public interface RemoteFiles {
   /**
@@ -33,8 +33,8 @@ public interface RemoteFiles {
 
   /**
    * Makes a snapshot of a project in a new folder inside {@code remoteBase}, and sends only what
-   * differs from the last one. It leaves out {@code .git} and what {@code .gitignore} files and
-   * {@code .git/info/exclude} ignore.
+   * differs from the last one. It leaves out {@code .git} and what git ignores, and keeps what git
+   * tracks.
    *
    * <p>No sync changes or deletes an earlier snapshot, so queued jobs keep their code, and what a
    * job writes there stays there. The last snapshot is returned again if the project is unchanged

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
-import dev.berth.internal.store.TarWriter;
 import dev.berth.internal.transport.Channel;
 import dev.berth.internal.transport.Link;
 import dev.berth.internal.transport.LinkCutException;
@@ -13,7 +12,6 @@ import dev.berth.internal.transport.Threads;
 import dev.berth.internal.transport.Waits;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -23,65 +21,89 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/**
- * Carries the archives of one transfer. A small one rides in a request and costs one round trip. A
- * large one gets a stream, which takes longer to open but holds up no other call.
- */
+/** Carries the requests and streams of one transfer, and tries again when the link is cut. */
 final class Courier {
   /** How long a script may take that copies, measures or removes a whole tree. */
   static final Duration WHOLE_TREE = Duration.ofHours(6);
 
+  /**
+   * This much rides in a request and costs one round trip. More gets a stream, which takes longer
+   * to open but holds up no other call.
+   */
   static final int SMALL = 1 << 20;
 
-  private static final int MOST_TRIES = 8;
+  private static final int MOST_FRUITLESS_TRIES = 20;
   private static final Pattern TRAILER = Pattern.compile("\nberth-exit (\\d{1,3})\n\\z");
 
   interface Attempt<T> {
     T run() throws IOException;
   }
 
-  interface Contents {
-    void addTo(TarWriter tar) throws IOException;
+  interface Sender {
+    void write(OutputStream out) throws IOException;
   }
 
-  interface Receiver {
-    Reply read(InputStream in) throws IOException;
+  interface Receiver<T> {
+    T read(InputStream in) throws IOException;
   }
 
   private final Link link;
   private final Reporter reporter;
   private final String subject;
+  private final Meter meter;
+  private final AtomicInteger fruitlessTries = new AtomicInteger();
+  private final Set<String> told = ConcurrentHashMap.newKeySet();
+  private boolean wasCut;
 
   /** Makes a courier for a subject such as "upload of x to y". */
   Courier(Link link, Reporter reporter, String subject) {
     this.link = link;
     this.reporter = reporter;
     this.subject = subject;
+    this.meter = new Meter(reporter, subject);
   }
 
-  /** Runs an attempt, and runs it again whenever the link is cut under it. */
+  /** Runs an attempt, and runs it again after a cut for as long as the attempts make progress. */
   <T> T persist(Attempt<T> attempt) {
-    for (int tries = 1; ; tries++) {
-      try {
-        return attempt.run();
-      } catch (LinkCutException e) {
-        if (tries == MOST_TRIES) {
-          throw ConnectionException.of(
-              ConnectionException.Kind.LOST,
-              "The " + subject + " was cut " + tries + " times. " + e.getMessage(),
-              e);
+    try {
+      while (true) {
+        try {
+          return attempt.run();
+        } catch (LinkCutException e) {
+          countCut(e);
         }
-        notice("The link was cut, so the transfer starts again.");
-      } catch (IOException e) {
-        throw failedHere(e);
-      } catch (UncheckedIOException e) {
-        throw failedHere(Objects.requireNonNull(e.getCause()));
       }
+    } catch (IOException e) {
+      throw failedHere(e);
+    } catch (UncheckedIOException e) {
+      throw failedHere(Objects.requireNonNull(e.getCause()));
+    } finally {
+      meter.finish();
     }
+  }
+
+  /** Notes that something has arrived which will not be sent again. */
+  void progressed() {
+    fruitlessTries.set(0);
+  }
+
+  boolean wasCut() {
+    return wasCut;
+  }
+
+  Link link() {
+    return link;
+  }
+
+  Meter meter() {
+    return meter;
   }
 
   Reply run(Script script) {
@@ -92,26 +114,51 @@ final class Courier {
     return reply.orThrow("The " + subject + " failed");
   }
 
+  ClusterException failure(String reason) {
+    return new ClusterException("The " + subject + " failed: " + reason);
+  }
+
+  /** Reports a notice, once however many tries give it. */
   void notice(String message) {
-    reporter.notice(subject, message);
+    if (told.add(message)) {
+      reporter.notice(subject, message);
+    }
   }
 
-  /** Returns a way to send one archive to a script that calls {@code receive}. */
-  Delivery deliveryTo(Script script) {
-    return new Delivery(script);
-  }
-
-  /** Streams a script's output, of about {@code size} bytes, to a receiver on Berth's thread. */
-  Reply receive(Script script, long size, Receiver receiver) {
-    Meter meter = new Meter(reporter, subject, size);
-    try (Channel channel = link.openStream(script)) {
-      CompletableFuture<Reply> reading =
-          background(() -> receiver.read(Ends.input(channel, meter)));
-      try {
-        return meter.await(reading);
-      } finally {
-        reading.cancel(true);
-      }
+  /**
+   * Writes and reads a stream on Berth's threads, and closes it. The reply is read all along, since
+   * a script that fails stops reading its input.
+   */
+  <T> T exchange(Channel channel, Sender sender, Receiver<T> receiver) {
+    CompletableFuture<T> reply =
+        Threads.supply(
+            () -> {
+              try {
+                return receiver.read(Ends.input(channel, meter));
+              } catch (IOException e) {
+                throw new UncheckedIOException(e);
+              }
+            });
+    CompletableFuture<Void> writing =
+        Threads.run(
+            () -> {
+              try {
+                OutputStream out = Ends.output(channel, meter);
+                sender.write(out);
+                out.close();
+              } catch (LinkCutException expected) {
+                // The reply tells a cut from a refusal.
+              } catch (IOException e) {
+                reply.completeExceptionally(new UncheckedIOException(e));
+              } catch (RuntimeException | Error e) {
+                reply.completeExceptionally(e);
+              }
+            });
+    try (channel) {
+      return meter.await(reply);
+    } finally {
+      writing.cancel(true);
+      reply.cancel(true);
     }
   }
 
@@ -123,6 +170,18 @@ final class Courier {
       throw new LinkCutException("The stream ended early.", null);
     }
     return Reply.of(Integer.parseInt(end.group(1)), "", text.substring(0, end.start()));
+  }
+
+  private void countCut(LinkCutException cut) {
+    if (fruitlessTries.incrementAndGet() > MOST_FRUITLESS_TRIES) {
+      throw ConnectionException.of(
+          ConnectionException.Kind.LOST,
+          "The %s was cut %s times in a row with no progress. %s"
+              .formatted(subject, MOST_FRUITLESS_TRIES, cut.getMessage()),
+          cut);
+    }
+    wasCut = true;
+    notice("The link was cut. The transfer goes on from where it was.");
   }
 
   private ClusterException failedHere(IOException e) {
@@ -139,82 +198,5 @@ final class Courier {
     }
     return new ClusterException(
         "The " + subject + " failed on this machine: " + e.getMessage() + reason, e);
-  }
-
-  private static <T> CompletableFuture<T> background(Attempt<T> work) {
-    return Threads.supply(
-        () -> {
-          try {
-            return work.run();
-          } catch (IOException e) {
-            throw new UncheckedIOException(e);
-          }
-        });
-  }
-
-  private static void pack(Contents contents, OutputStream out) throws IOException {
-    out.write('\n');
-    TarWriter tar = new TarWriter(out);
-    contents.addTo(tar);
-    tar.file("end", 0600, new byte[0]).finish();
-    out.close();
-  }
-
-  /** One archive on its way to one script. */
-  final class Delivery implements AutoCloseable {
-    private final Script script;
-    private CompletableFuture<Channel> stream = CompletableFuture.failedFuture(new IOException());
-
-    private Delivery(Script script) {
-      this.script = script;
-    }
-
-    /** Starts to open the stream, so that its round trips overlap with other work. */
-    void openAhead() {
-      stream = Threads.supply(() -> link.openStream(script));
-    }
-
-    /** Sends an archive of about {@code size} bytes, and returns how the script ended. */
-    Reply send(long size, Contents contents) throws IOException {
-      if (size <= SMALL) {
-        ByteArrayOutputStream archive = new ByteArrayOutputStream();
-        pack(contents, archive);
-        return trailer(check(link.runOnce(script.input(archive.toByteArray()))).bytes());
-      }
-      // Only the caller's thread may bring back a link that needs a prompt.
-      if (!Waits.get(stream.handle((opened, failure) -> failure == null))) {
-        stream = CompletableFuture.completedFuture(link.openStream(script));
-      }
-      return pour(stream.join(), new Meter(reporter, subject, size), contents);
-    }
-
-    /** The reply is read all along, since a script that fails stops reading its input. */
-    private Reply pour(Channel channel, Meter meter, Contents contents) {
-      CompletableFuture<Reply> reply =
-          background(() -> trailer(Ends.input(channel, meter).readAllBytes()));
-      CompletableFuture<Void> writing =
-          Threads.run(
-              () -> {
-                try {
-                  pack(contents, Ends.output(channel, meter));
-                } catch (LinkCutException expected) {
-                  // The reply tells a cut from a refusal.
-                } catch (IOException e) {
-                  reply.completeExceptionally(new UncheckedIOException(e));
-                } catch (RuntimeException | Error e) {
-                  reply.completeExceptionally(e);
-                }
-              });
-      try {
-        return meter.await(reply);
-      } finally {
-        writing.cancel(true);
-      }
-    }
-
-    @Override
-    public void close() {
-      CompletableFuture<Void> unused = stream.thenAccept(Channel::close);
-    }
   }
 }

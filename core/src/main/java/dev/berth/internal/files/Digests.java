@@ -2,6 +2,10 @@ package dev.berth.internal.files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
@@ -9,6 +13,8 @@ import java.util.HexFormat;
 
 /** The first 128 bits of SHA-256, as text. */
 final class Digests {
+  static final int LENGTH = 32;
+
   private Digests() {}
 
   static MessageDigest start() {
@@ -20,7 +26,14 @@ final class Digests {
   }
 
   static String finish(MessageDigest digest) {
-    return HexFormat.of().formatHex(Arrays.copyOf(digest.digest(), 16));
+    return HexFormat.of().formatHex(Arrays.copyOf(digest.digest(), LENGTH / 2));
+  }
+
+  /** Returns the digest of the next {@code length} bytes. */
+  static String of(InputStream in, long length) throws IOException {
+    MessageDigest digest = start();
+    Streams.copy(in, new DigestOutputStream(OutputStream.nullOutputStream(), digest), length);
+    return finish(digest);
   }
 
   static String of(CharSequence text) {

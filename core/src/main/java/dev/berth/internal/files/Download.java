@@ -1,43 +1,112 @@
 package dev.berth.internal.files;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.berth.ClusterException;
-import dev.berth.internal.store.Scripts;
-import dev.berth.internal.transport.LinkCutException;
+import dev.berth.internal.files.LocalFile.Kind;
+import dev.berth.internal.files.RemoteTree.Range;
+import dev.berth.internal.files.Unpacker.Staged;
+import dev.berth.internal.transport.Waits;
 import dev.berth.spi.Reply;
-import dev.berth.spi.Script;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** Copies a file or a folder from the cluster. The first request brings all of a small one. */
-final class Download {
-  private static final Script DOWNLOAD =
-      Scripts.load("files/common.sh", "files/download.sh").timeout(Courier.WHOLE_TREE);
+/**
+ * Copies a file or a folder from the cluster. The first request brings all of a small one.
+ * Otherwise it lists the files, fetches them, and lists them again. Those that have changed
+ * meanwhile are fetched in another round. Each step keeps what it got before a cut.
+ */
+final class Download implements AutoCloseable {
+  private static final int CHANGED = 75;
+  private static final int MOST_ROUNDS = 8;
+  private static final Duration PAUSE_PER_ROUND = Duration.ofMillis(100);
+  private static final int FEW = 1000;
 
-  private Download() {}
+  private final Courier courier;
+  private final RemoteTree tree;
+  private final String source;
+  private final Path local;
+  private @Nullable Unpacker unpacker;
+  private boolean asked;
+  private int round = 1;
 
-  static void run(Courier courier, String source, Path local) {
-    Courier.Receiver receiver = in -> receive(in, courier, source, local.toAbsolutePath());
-    courier.persist(
-        () -> {
-          Reply first = courier.run(DOWNLOAD.with(source, Integer.toString(Courier.SMALL / 1024)));
-          InputStream in = new ByteArrayInputStream(first.bytes());
-          long size = 1024 * Long.parseLong(line(in));
-          return courier.check(
-              in.available() > 0
-                  ? receiver.read(in)
-                  : courier.receive(DOWNLOAD.with(source), size, receiver));
-        });
+  /** What this round fetches, as it was before. */
+  private Map<String, RemoteStamp> wanted = Map.of();
+
+  private final Set<String> missing = new LinkedHashSet<>();
+  private final Set<String> pieced = new HashSet<>();
+  private final Set<String> grown = new HashSet<>();
+
+  private final DoubtfulEnds doubtful = new DoubtfulEnds();
+  private @Nullable Reply tarFailure;
+
+  private Download(Courier courier, String source, Path local) {
+    this.courier = courier;
+    this.tree = new RemoteTree(courier, source);
+    this.source = source;
+    this.local = local;
   }
 
-  private static Reply receive(InputStream in, Courier courier, String source, Path local)
-      throws IOException {
-    boolean isFolder = line(in).equals("folder");
+  static void run(Courier courier, String source, Path local) {
+    try (Download download = new Download(courier, source, local.toAbsolutePath())) {
+      courier.persist(download::attempt);
+    }
+  }
+
+  @Override
+  public void close() {
+    if (unpacker != null) {
+      unpacker.close();
+    }
+  }
+
+  private Path attempt() throws IOException {
+    boolean isWhole = !asked && askFirst();
+    while (!isWhole) {
+      if (unpacker == null) {
+        start(tree.stamps(false));
+      }
+      fetch();
+      isWhole = compare(tree.stamps(round == 1 && wanted.size() <= FEW && !courier.wasCut()));
+    }
+    unpacker().commit();
+    return local;
+  }
+
+  /** Returns whether the reply had everything. */
+  private boolean askFirst() throws IOException {
+    asked = true;
+    InputStream in = tree.first();
+    String size = RemoteTree.line(in);
+    if (size.equals("many")) {
+      return false;
+    }
+    Map<String, RemoteStamp> stamps = new LinkedHashMap<>();
+    RemoteStamp.read(in, stamps::put);
+    start(stamps);
+    if (size.equals("large")) {
+      return false;
+    }
+    Reply reply = unpack(in, List.copyOf(missing));
+    return reply.exitCode() != CHANGED && courier.check(reply).ok();
+  }
+
+  private void start(Map<String, RemoteStamp> stamps) throws IOException {
+    if (stamps.isEmpty()) {
+      throw courier.failure("No such file or folder.");
+    }
+    boolean isFolder = stamps.containsKey(".");
     Path target = local;
     if (!isFolder && Files.isDirectory(local)) {
       target = LocalNames.child(local, source.substring(source.lastIndexOf('/') + 1));
@@ -47,25 +116,168 @@ final class Download {
             source + " cannot replace " + local + ", which is of another kind. Name a new path.");
       }
     }
-    try (Unpacker unpacker = new Unpacker(target, isFolder, courier::notice)) {
-      unpacker.stage(new TarReader(in));
-      // Tar pads a file that it cannot read to the end, and only its exit code tells.
-      Reply reply = Courier.trailer(in.readNBytes(Courier.SMALL));
-      if (reply.ok()) {
-        unpacker.commit();
+    unpacker = new Unpacker(target, isFolder, courier::notice);
+    unpacker.checkNames(stamps.keySet());
+    wanted = stamps;
+    missing.addAll(stamps.keySet());
+  }
+
+  private void fetch() throws IOException {
+    while (!missing.isEmpty()) {
+      Optional<Staged> cut = unpacker().unfinished();
+      long had = cut.isPresent() ? Files.size(cut.get().file()) : 0;
+      long total = size(wanted.keySet());
+      courier.meter().set(total - size(missing) + had, total);
+      if (cut.isPresent()) {
+        fetchRest(cut.get(), had);
+      } else {
+        // The names go out again after each cut, so a link that is being cut gets few at a time.
+        List<String> names =
+            missing.stream().limit(courier.wasCut() ? 2 * FEW : Long.MAX_VALUE).toList();
+        tree.archive(names, in -> unpack(in, names));
       }
-      return reply;
     }
   }
 
-  private static String line(InputStream in) throws IOException {
-    ByteArrayOutputStream line = new ByteArrayOutputStream();
-    for (int next = in.read(); next != '\n'; next = in.read()) {
-      if (next < 0 || line.size() > 100) {
-        throw new LinkCutException("The stream ended early.", null);
+  private void fetchRest(Staged cut, long had) throws IOException {
+    String name = cut.entry().name();
+    pieced.add(name);
+    try {
+      boolean isSame =
+          tree.rest(
+              new Range(name, cut.file(), had, cut.entry().size()),
+              stamp(name).inode(),
+              in -> {
+                unpacker().complete(cut, in);
+                return true;
+              });
+      if (!isSame) {
+        unpacker().drop(name);
+        pieced.remove(name);
+        doubtful.forget(name);
+      } else {
+        missing.remove(name);
       }
-      line.write(next);
+    } finally {
+      if (Files.exists(cut.file()) && Files.size(cut.file()) > had) {
+        courier.progressed();
+      }
     }
-    return line.toString(UTF_8);
+  }
+
+  private Reply unpack(InputStream in, List<String> names) throws IOException {
+    Reply reply = null;
+    List<String> arrived = new ArrayList<>();
+    try {
+      unpacker().stage(new TarReader(in), arrived::add);
+      reply = Courier.trailer(in.readNBytes(Courier.SMALL));
+      tarFailure = reply.ok() || reply.exitCode() == CHANGED ? tarFailure : reply;
+      names.forEach(missing::remove);
+      return reply;
+    } finally {
+      arrived.forEach(missing::remove);
+      if (!arrived.isEmpty()) {
+        courier.progressed();
+      }
+      if (reply == null || !reply.ok()) {
+        unpacker().unfinished().ifPresent(cut -> arrived.add(cut.entry().name()));
+        doubtful.add(arrived, unpacker());
+      }
+    }
+  }
+
+  /** Returns true if every file is one whole version, and else prepares the next round. */
+  private boolean compare(Map<String, RemoteStamp> now) throws IOException {
+    if (tarFailure != null
+        && wanted.entrySet().stream()
+            .allMatch(was -> was.getValue().equals(now.get(was.getKey())))) {
+      courier.check(tarFailure);
+    }
+    Set<String> again = new HashSet<>(tree.differing(doubtful.ranges()));
+    List<Range> logs = new ArrayList<>();
+    List<String> busy = new ArrayList<>();
+    for (String name : wanted.keySet()) {
+      RemoteStamp was = stamp(name);
+      RemoteStamp is = now.get(name);
+      Optional<Staged> copy = unpacker().file(name);
+      if (was.equals(is)) {
+        if (tarFailure != null && !unpacker().has(name)) {
+          again.add(name);
+        }
+      } else if (is == null || round == 1 || copy.isEmpty() || is.kind() != Kind.FILE) {
+        again.add(name);
+      } else if (!is.inode().equals(was.inode()) && !pieced.contains(name) && tarFailure == null) {
+        // Tar reads on in the file that it opened, when another takes its name.
+        busy.add(name);
+      } else if (grown.contains(name)
+          && is.size() > was.size()
+          && copy.get().entry().size() >= was.size()) {
+        logs.add(new Range(name, copy.get().file(), 0, copy.get().entry().size()));
+        busy.add(name);
+      } else {
+        again.add(name);
+      }
+    }
+    again.addAll(tree.differing(logs));
+    busy.removeAll(again);
+    busy.forEach(
+        name -> courier.notice(name + " is still being written. It comes as it was just now."));
+    if (round == 1 && !now.keySet().containsAll(wanted.keySet())) {
+      // A file that has gone may have been renamed.
+      now.keySet().stream().filter(name -> !wanted.containsKey(name)).forEach(again::add);
+      unpacker().checkNames(now.keySet());
+    }
+    return !prepareRound(again, now);
+  }
+
+  /** Returns whether there is anything to fetch. */
+  private boolean prepareRound(Set<String> names, Map<String, RemoteStamp> now) throws IOException {
+    Map<String, RemoteStamp> next = new LinkedHashMap<>(now);
+    next.keySet().retainAll(names);
+    grown.clear();
+    for (String name : names) {
+      unpacker().drop(name);
+      RemoteStamp was = wanted.get(name);
+      RemoteStamp is = next.get(name);
+      if (is == null) {
+        courier.notice("Left out " + name + ", which was removed during the download.");
+      } else if (was != null && is.size() > was.size()) {
+        grown.add(name);
+      }
+    }
+    if (now.isEmpty()) {
+      throw courier.failure("It was removed during the download.");
+    }
+    if (next.isEmpty()) {
+      return false;
+    }
+    if (round == MOST_ROUNDS) {
+      if (tarFailure != null) {
+        courier.check(tarFailure);
+      }
+      throw courier.failure(
+          next.keySet().iterator().next()
+              + " keeps changing, so no whole version of it can be read. Download it when the"
+              + " program that writes it has ended, or download a copy.");
+    }
+    Waits.sleep(PAUSE_PER_ROUND.multipliedBy(round++));
+    wanted = next;
+    missing.addAll(next.keySet());
+    pieced.clear();
+    doubtful.clear();
+    tarFailure = null;
+    return true;
+  }
+
+  private long size(Set<String> names) {
+    return names.stream().mapToLong(name -> Part.archiveSize(stamp(name).size())).sum();
+  }
+
+  private RemoteStamp stamp(String name) {
+    return Objects.requireNonNull(wanted.get(name));
+  }
+
+  private Unpacker unpacker() {
+    return Objects.requireNonNull(unpacker);
   }
 }

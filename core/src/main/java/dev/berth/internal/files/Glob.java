@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
 /**
@@ -35,6 +36,9 @@ final class Glob {
 
   private record Step(Kind kind, BitSet bytes) {}
 
+  /** Most steps are one of a few, so all patterns share them. */
+  private static final Map<Step, Step> COMMON = new ConcurrentHashMap<>();
+
   private final String pattern;
   private final List<Step> steps = new ArrayList<>();
   private int at;
@@ -42,7 +46,9 @@ final class Glob {
   Glob(String pattern) {
     this.pattern = pattern;
     while (at < pattern.length()) {
-      steps.add(pattern.charAt(at) == '*' ? stars() : new Step(Kind.ONE_BYTE, oneByte()));
+      boolean isCommon = pattern.charAt(at) != '[';
+      Step step = pattern.charAt(at) == '*' ? stars() : new Step(Kind.ONE_BYTE, oneByte());
+      steps.add(isCommon ? COMMON.computeIfAbsent(step, first -> first) : step);
     }
   }
 

@@ -1,144 +1,127 @@
 package dev.berth.internal.files;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_16;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.berth.internal.files.IgnoreFile.bytes;
 
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 
 /** What git ignores in one folder, by the rules of that folder and those above it. Immutable. */
 final class IgnoreRules {
-  static final IgnoreRules NONE = new IgnoreRules("", List.of());
+  /** An ignore file. The first {@code depth} bytes of a path name its folder. */
+  private record Level(IgnoreFile file, int depth) {}
 
-  /** A line of an ignore file. The first {@code depth} bytes of a path name that file's folder. */
-  private record Rule(Glob glob, int depth, boolean anchored, boolean foldersOnly, boolean keeps) {}
+  /** What git tracks below the folder that the first {@code depth} bytes of a path name. */
+  private record Tracked(Set<String> paths, int depth) {
+    static final Tracked NONE = new Tracked(Set.of(), 0);
+  }
 
+  private final Git git;
   private final String path;
-  private final List<Rule> rules;
+  private final List<Level> levels;
+  private final Tracked tracked;
 
-  private IgnoreRules(String path, List<Rule> rules) {
+  /** Whether a rule ignores this folder, so that only its tracked files count. */
+  private final boolean isIgnored;
+
+  private IgnoreRules(
+      Git git, String path, List<Level> levels, Tracked tracked, boolean isIgnored) {
+    this.git = git;
     this.path = path;
-    this.rules = rules;
+    this.levels = levels;
+    this.tracked = tracked;
+    this.isIgnored = isIgnored;
   }
 
   /** Returns the rules in a project's top folder, which may lie deep inside a repository. */
-  static IgnoreRules of(Path project) throws IOException {
+  static IgnoreRules of(Path project, Git git) throws IOException {
     Path top = project;
-    while (top != null && !Files.exists(top.resolve(".git"))) {
+    while (top != null && !isRepository(top)) {
       top = top.getParent();
     }
     if (top == null) {
-      return NONE.withFilesOf(project);
+      return none(git).withOwnFile(project);
     }
-    IgnoreRules rules = NONE.withFilesOf(top);
+    IgnoreRules rules = ofRepository(top, git);
     for (int depth = top.getNameCount(); depth < project.getNameCount(); depth++) {
       Path step = project.getName(depth);
       String name = LocalNames.text(step);
       // The user asked for this folder, so a repository that ignores all of it has no say.
       if (rules.ignores(name, true)) {
-        return NONE.withFilesOf(project);
+        return none(git).withOwnFile(project).withTracked(project);
       }
       top = top.resolve(step);
       rules = rules.inside(name, top);
     }
-    return rules;
+    return rules.withTracked(project);
   }
 
   /** Returns the rules in a folder that lies in this one. */
   IgnoreRules inside(String name, Path folder) throws IOException {
-    return new IgnoreRules(path + bytes(name) + "/", rules).withFilesOf(folder);
+    // A submodule or a nested clone answers only to its own rules.
+    if (isRepository(folder)) {
+      return ofRepository(folder, git).withTracked(folder);
+    }
+    String inner = path + bytes(name);
+    return new IgnoreRules(git, inner + "/", levels, tracked, ruleIgnores(inner, true))
+        .withOwnFile(folder);
   }
 
   /** Tells whether an entry of this folder is left out. */
   boolean ignores(String name, boolean isFolder) {
-    if (name.equals(".git")) {
-      return true;
-    }
-    String own = bytes(name);
-    String whole = path + own;
-    for (int i = rules.size() - 1; i >= 0; i--) {
-      Rule rule = rules.get(i);
-      if ((isFolder || !rule.foldersOnly)
-          && rule.glob.matches(rule.anchored ? whole.substring(rule.depth) : own)) {
-        return !rule.keeps;
-      }
-    }
-    return false;
+    String whole = path + bytes(name);
+    return name.equals(".git")
+        || (!tracked.paths.contains(whole.substring(tracked.depth))
+            && ruleIgnores(whole, isFolder));
   }
 
-  private IgnoreRules withFilesOf(Path folder) throws IOException {
-    Path git = folder.resolve(".git");
-    // A submodule or a nested clone answers only to its own rules.
-    IgnoreRules outer = Files.exists(git) ? NONE.with(excludeFile(git)) : this;
+  private boolean ruleIgnores(String whole, boolean isFolder) {
+    for (int i = levels.size() - 1; i >= 0 && !isIgnored; i--) {
+      Level level = levels.get(i);
+      Optional<Boolean> verdict = level.file.ignores(whole.substring(level.depth), isFolder);
+      if (verdict.isPresent()) {
+        return verdict.get();
+      }
+    }
+    return isIgnored;
+  }
+
+  private static boolean isRepository(Path folder) {
+    return Files.exists(folder.resolve(".git"));
+  }
+
+  private static IgnoreRules none(Git git) {
+    return new IgnoreRules(git, "", List.of(), Tracked.NONE, false);
+  }
+
+  private static IgnoreRules ofRepository(Path top, Git git) throws IOException {
+    IgnoreRules rules = none(git);
+    for (Path file : git.excludeFiles(top)) {
+      rules = rules.with(file);
+    }
+    return rules.withOwnFile(top);
+  }
+
+  private IgnoreRules withTracked(Path folder) {
+    Tracked below = new Tracked(git.tracked(folder), path.length());
+    return new IgnoreRules(git, path, levels, below, isIgnored);
+  }
+
+  private IgnoreRules withOwnFile(Path folder) throws IOException {
     Path own = folder.resolve(".gitignore");
-    return Files.isSymbolicLink(own) ? outer : outer.with(own);
-  }
-
-  /** In a worktree or a submodule, .git is a file that names the real folder. */
-  private static Path excludeFile(Path git) throws IOException {
-    Path folder = git;
-    if (Files.isRegularFile(git, LinkOption.NOFOLLOW_LINKS)) {
-      folder = follow(git.resolveSibling("."), git);
-      if (Files.isRegularFile(folder.resolve("commondir"))) {
-        folder = follow(folder, folder.resolve("commondir"));
-      }
-    }
-    return folder.resolve("info").resolve("exclude");
-  }
-
-  private static Path follow(Path from, Path pointer) throws IOException {
-    String named = new String(Files.readAllBytes(pointer), UTF_8).replaceFirst("^gitdir:", "");
-    return from.resolve(LocalNames.path(from.getFileSystem(), named.strip()));
+    return Files.isSymbolicLink(own) ? this : with(own);
   }
 
   private IgnoreRules with(Path file) throws IOException {
     if (!Files.isRegularFile(file)) {
       return this;
     }
-    List<Rule> all = new ArrayList<>(rules);
-    for (String line : decode(Files.readAllBytes(file)).split("\r?\n", -1)) {
-      if (!line.isEmpty() && !line.startsWith("#")) {
-        all.add(parse(withoutTrailingSpaces(line)));
-      }
-    }
-    return new IgnoreRules(path, all);
-  }
-
-  private Rule parse(String line) {
-    boolean keeps = line.startsWith("!");
-    String pattern = line.substring(keeps ? 1 : 0);
-    boolean foldersOnly = pattern.endsWith("/");
-    pattern = pattern.substring(0, pattern.length() - (foldersOnly ? 1 : 0));
-    boolean anchored = pattern.contains("/");
-    Glob glob = new Glob(pattern.substring(pattern.startsWith("/") ? 1 : 0));
-    return new Rule(glob, path.length(), anchored, foldersOnly, keeps);
-  }
-
-  private static String withoutTrailingSpaces(String line) {
-    int end = 0;
-    for (int at = 0; at < line.length(); ) {
-      char next = line.charAt(at);
-      at = Math.min(line.length(), at + (next == '\\' ? 2 : 1));
-      end = next == ' ' ? end : at;
-    }
-    return line.substring(0, end);
-  }
-
-  /** PowerShell's {@code echo x > .gitignore} writes UTF-16. */
-  private static String decode(byte[] content) {
-    String raw = new String(content, ISO_8859_1);
-    if (raw.startsWith("\377\376") || raw.startsWith("\376\377")) {
-      return bytes(new String(content, UTF_16));
-    }
-    return raw.startsWith("\357\273\277") ? raw.substring(3) : raw;
-  }
-
-  private static String bytes(String text) {
-    return new String(text.getBytes(UTF_8), ISO_8859_1);
+    List<Level> all = new ArrayList<>(levels);
+    all.add(new Level(new IgnoreFile(file), path.length()));
+    return new IgnoreRules(git, path, all, tracked, isIgnored);
   }
 }

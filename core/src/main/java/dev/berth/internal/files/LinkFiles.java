@@ -12,7 +12,6 @@ import dev.berth.internal.transport.Link;
 import dev.berth.internal.transport.Reporter;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
-import dev.berth.spi.Sh;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,6 +25,7 @@ public final class LinkFiles implements RemoteFiles {
   private static final Script LIST = Scripts.load("files/common.sh", "files/list.sh");
   private static final Script READ = Scripts.load("files/common.sh", "files/read.sh");
   private static final Script WRITE = Scripts.load("files/common.sh", "files/write.sh");
+  private static final Script EXISTS = Scripts.load("files/common.sh", "files/exists.sh");
   private static final int MOST_TO_READ = 8 << 20;
 
   private final String place;
@@ -118,8 +118,7 @@ public final class LinkFiles implements RemoteFiles {
 
   @Override
   public boolean exists(String path) {
-    Script test = Script.line(Sh.join("test", "-e", expand(path)));
-    return link.get().run(test).ok();
+    return link.get().run(EXISTS.with(expand(path))).ok();
   }
 
   @Override

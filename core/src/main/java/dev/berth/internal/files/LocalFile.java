@@ -3,6 +3,7 @@ package dev.berth.internal.files;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -12,21 +13,40 @@ import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A file, folder or link on this machine, as one stat saw it.
  *
  * @param name its path from the top of its tree, with a leading slash; empty for the top itself
  * @param changed the last change of any kind, which no program can set back, where that is known
+ * @param copy holds this version's bytes, if the file itself does not hold still
  */
 record LocalFile(
-    Path path, String name, Kind kind, int mode, long size, Instant modified, Instant changed) {
+    Path path,
+    String name,
+    Kind kind,
+    int mode,
+    long size,
+    Instant modified,
+    Instant changed,
+    @Nullable Path copy) {
 
   enum Kind {
     FILE,
     FOLDER,
     LINK,
-    OTHER
+    OTHER;
+
+    /** Returns the kind in a mode from stat. */
+    static Kind of(int mode) {
+      return switch (mode & 0170000) {
+        case 0100000 -> FILE;
+        case 0040000 -> FOLDER;
+        case 0120000 -> LINK;
+        default -> OTHER;
+      };
+    }
   }
 
   static LocalFile of(Path path, String name) throws IOException {
@@ -37,13 +57,7 @@ record LocalFile(
     Map<String, Object> facts =
         Files.readAttributes(path, "unix:mode,size,lastModifiedTime,ctime", NOFOLLOW_LINKS);
     int mode = (Integer) Objects.requireNonNull(facts.get("mode"));
-    Kind kind =
-        switch (mode & 0170000) {
-          case 0100000 -> Kind.FILE;
-          case 0040000 -> Kind.FOLDER;
-          case 0120000 -> Kind.LINK;
-          default -> Kind.OTHER;
-        };
+    Kind kind = Kind.of(mode);
     return new LocalFile(
         path,
         name,
@@ -52,7 +66,8 @@ record LocalFile(
         (mode & 0777) | (kind == Kind.FOLDER ? 0700 : 0),
         kind == Kind.FILE ? (Long) Objects.requireNonNull(facts.get("size")) : 0,
         ((FileTime) Objects.requireNonNull(facts.get("lastModifiedTime"))).toInstant(),
-        ((FileTime) Objects.requireNonNull(facts.get("ctime"))).toInstant());
+        ((FileTime) Objects.requireNonNull(facts.get("ctime"))).toInstant(),
+        null);
   }
 
   private static LocalFile withGuessedMode(Path path, String name) throws IOException {
@@ -62,7 +77,37 @@ record LocalFile(
     Instant modified = facts.lastModifiedTime().toInstant();
     long size = kind == Kind.FILE ? facts.size() : 0;
     return new LocalFile(
-        path, name, kind, kind == Kind.FILE ? 0644 : 0755, size, modified, modified);
+        path, name, kind, kind == Kind.FILE ? 0644 : 0755, size, modified, modified, null);
+  }
+
+  LocalFile copiedTo(Path place, long length) {
+    return new LocalFile(path, name, kind, mode, length, modified, changed, place);
+  }
+
+  boolean isUnchanged() throws IOException {
+    return copy != null || equals(of(path, name));
+  }
+
+  /** Opens the content at an offset. Closing it fails if the file has changed since the stat. */
+  InputStream open(long from) throws IOException {
+    InputStream in = Files.newInputStream(copy == null ? path : copy);
+    InputStream checked =
+        new FilterInputStream(in) {
+          @Override
+          public void close() throws IOException {
+            super.close();
+            if (!isUnchanged()) {
+              throw new FileChangedException(path);
+            }
+          }
+        };
+    try {
+      checked.skipNBytes(from);
+      return checked;
+    } catch (IOException e) {
+      in.close();
+      throw e;
+    }
   }
 
   /** Returns the mode on the cluster. Without modes here, scripts and programs are executable. */
@@ -83,7 +128,7 @@ record LocalFile(
   }
 
   private boolean startsWith(String magic) throws IOException {
-    try (InputStream in = Files.newInputStream(path)) {
+    try (InputStream in = open(0)) {
       return new String(in.readNBytes(magic.length()), ISO_8859_1).equals(magic);
     }
   }

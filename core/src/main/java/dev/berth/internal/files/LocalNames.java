@@ -3,11 +3,18 @@ package dev.berth.internal.files;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;
+import java.io.IOException;
 import java.net.URI;
 import java.nio.file.FileSystem;
+import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.text.Normalizer;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.HexFormat;
+import java.util.Locale;
+import java.util.Map;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
 
@@ -74,6 +81,44 @@ final class LocalNames {
         && !name.equals("..")
         && name.indexOf(UNREADABLE) < 0
         && !(onWindows && NOT_FOR_WINDOWS.matcher(name).matches());
+  }
+
+  /** Tells whether two names in one folder lead to one file. */
+  interface Folding {
+    boolean joins(String one, String other) throws IOException;
+  }
+
+  /**
+   * Refuses two paths that differ only in case or in how an accent is spelt, where that joins them.
+   */
+  static void refuseTwins(Collection<String> paths, Folding folding) throws IOException {
+    Map<String, String> seen = new HashMap<>();
+    for (String path : paths) {
+      int name = path.lastIndexOf('/') + 1;
+      String folded =
+          Normalizer.normalize(path.substring(name), Normalizer.Form.NFD)
+              .toUpperCase(Locale.ROOT)
+              .toLowerCase(Locale.ROOT);
+      String twins =
+          seen.merge(path.substring(0, name) + folded, path.substring(name), (a, b) -> a + "/" + b);
+      for (String twin : twins.split("/", -1)) {
+        if (!twin.equals(path.substring(name)) && folding.joins(twin, path.substring(name))) {
+          throw new ClusterException(
+              "%s and %s would be one file on this machine's disk. Nothing was downloaded. Rename one on the cluster, or download them one by one."
+                  .formatted(path.substring(0, name) + twin, path));
+        }
+      }
+    }
+  }
+
+  /** Asks the disk itself, in a folder that holds neither name. */
+  static boolean areOneFile(Path folder, String one, String other) throws IOException {
+    Path probe = Files.createFile(child(folder, one));
+    try {
+      return Files.exists(child(folder, other));
+    } finally {
+      Files.delete(probe);
+    }
   }
 
   /** Tells whether files there have modes, which on Windows they do not. */

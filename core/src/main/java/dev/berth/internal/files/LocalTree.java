@@ -26,16 +26,16 @@ final class LocalTree {
     return found;
   }
 
-  static List<LocalFile> withoutIgnored(Path top) throws IOException {
+  static List<LocalFile> withoutIgnored(Path top, Git git) throws IOException {
     Path real = top.toRealPath();
     List<LocalFile> found = new ArrayList<>();
-    add(LocalFile.of(real, ""), IgnoreRules.of(real), found);
+    add(LocalFile.of(real, ""), IgnoreRules.of(real, git), found);
     return found;
   }
 
   /** Returns about how long an archive of these is. */
   static long archiveSize(List<LocalFile> files) {
-    return files.stream().mapToLong(file -> 512 + ((file.size() + 511) & -512L)).sum();
+    return files.stream().mapToLong(file -> Part.archiveSize(file.size())).sum();
   }
 
   private static void add(LocalFile file, @Nullable IgnoreRules rules, List<LocalFile> found)

@@ -7,18 +7,25 @@ import java.time.Duration;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Counts the bytes of one try at a transfer, and reports them while the caller waits. */
+/** Counts the bytes of a transfer, and reports them while the caller waits for a stream. */
 final class Meter {
   private static final Duration PACE = Duration.ofMillis(250);
 
   private final Reporter reporter;
   private final String subject;
-  private final long total;
+  private final long start = System.nanoTime();
   private final AtomicLong moved = new AtomicLong();
+  private long total = 1;
+  private boolean shown;
 
-  Meter(Reporter reporter, String subject, long total) {
+  Meter(Reporter reporter, String subject) {
     this.reporter = reporter;
     this.subject = subject;
+  }
+
+  /** Sets the count to what has really arrived, since a cut loses the bytes that are under way. */
+  void set(long arrived, long total) {
+    this.moved.set(arrived);
     this.total = Math.max(1, total);
   }
 
@@ -27,14 +34,18 @@ final class Meter {
   }
 
   <T> T await(Future<T> work) {
-    long start = System.nanoTime();
-    try {
-      do {
+    do {
+      if (total > Courier.SMALL) {
+        shown = true;
         Duration took = Duration.ofNanos(System.nanoTime() - start);
         reporter.status(subject, amount(), Math.min(1, (double) moved.get() / total), took);
-      } while (!Waits.isDoneWithin(work, PACE));
-      return Waits.get(work);
-    } finally {
+      }
+    } while (!Waits.isDoneWithin(work, PACE));
+    return Waits.get(work);
+  }
+
+  void finish() {
+    if (shown) {
       reporter.done(subject, amount());
     }
   }

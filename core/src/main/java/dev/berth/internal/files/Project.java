@@ -1,22 +1,16 @@
 package dev.berth.internal.files;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.internal.files.LocalFile.Kind;
-import dev.berth.internal.store.TarWriter;
+import dev.berth.internal.files.Part.Content;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.security.DigestInputStream;
-import java.security.MessageDigest;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoField;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -31,20 +25,25 @@ final class Project {
   /** The stamp of a file so fresh that another write might leave its times as they are. */
   static final String TOO_FRESH = "fresh";
 
-  private static final Duration COARSE_TICK = Duration.ofSeconds(2);
+  static final Duration COARSE_TICK = Duration.ofSeconds(2);
   private static final Duration FINE_TICK = Duration.ofMillis(50);
   private static final int LARGEST_SCRIPT = 1 << 20;
 
   private final Instant scanned;
   private final List<LocalFile> folders;
   private final List<LocalFile> files;
-  private final Map<String, String> hashes = new HashMap<>();
-  private final TarWriter nowhere = new TarWriter(OutputStream.nullOutputStream());
+  private final Map<LocalFile, String> hashes;
   private final String stamps;
 
-  Project(Path top) throws IOException {
-    scanned = Instant.now();
-    List<LocalFile> all = LocalTree.withoutIgnored(top);
+  /**
+   * Takes what a scan found.
+   *
+   * @param scanned a moment before the scan
+   * @param hashes those that are known, which it adds to
+   */
+  Project(List<LocalFile> all, Instant scanned, Map<LocalFile, String> hashes) {
+    this.scanned = scanned;
+    this.hashes = hashes;
     folders = all.stream().filter(file -> file.kind() == Kind.FOLDER).toList();
     files = all.stream().filter(file -> file.kind() != Kind.FOLDER).toList();
     StringBuilder text = folderModes();
@@ -80,54 +79,105 @@ final class Project {
       return false;
     }
     boolean vouched = !was[0].equals(TOO_FRESH) && was[0].equals(stamp(file));
-    String hash = vouched ? was[3] : addTo(nowhere, "", file);
-    hashes.put(file.name(), hash);
-    return hash.equals(was[3]);
-  }
-
-  /** Adds a file or a link to an archive, and returns the hash of the very bytes that went in. */
-  String addTo(TarWriter tar, String folder, LocalFile file) throws IOException {
-    MessageDigest digest = Digests.start();
-    if (file.kind() == Kind.LINK) {
-      String target = file.linkTarget();
-      digest.update(target.getBytes(UTF_8));
-      tar.symlink(folder + file.name(), target);
-    } else {
-      byte[] script = needsUnixLineEnds(file) ? withUnixLineEnds(file) : null;
-      // An edit on the cluster must change the time, even where times are whole seconds.
-      Instant latest = scanned.minus(COARSE_TICK);
-      try (InputStream content =
-          script == null ? Files.newInputStream(file.path()) : new ByteArrayInputStream(script)) {
-        tar.file(
-            folder + file.name(),
-            file.remoteMode(),
-            file.modified().isAfter(latest) ? latest : file.modified(),
-            script == null ? file.size() : script.length,
-            new DigestInputStream(content, digest));
-      }
+    if (vouched) {
+      hashes.put(file, was[3]);
     }
-    String hash = Digests.finish(digest);
-    hashes.put(file.name(), hash);
-    return hash;
+    return hash(file).equals(was[3]);
   }
 
-  /** Returns the digest of all names, modes and content. Every file's hash must be known. */
-  String content() {
+  /**
+   * Returns an entry as a part of an archive. Sending all of a file makes its hash known.
+   *
+   * @param latest no file gets a later time
+   */
+  Part part(String folder, LocalFile file, Instant latest) throws IOException {
+    Part plain = Part.of(folder + file.name(), file);
+    if (file.kind() != Kind.FILE) {
+      return plain;
+    }
+    Instant time = file.modified().isAfter(latest) ? latest : file.modified();
+    if (needsUnixLineEnds(file)) {
+      byte[] script = withUnixLineEnds(file);
+      return Part.file(plain.name(), plain.mode(), time, script.length, file, Content.of(script));
+    }
+    Content content = from -> from == 0 ? hashing(file) : file.open(from);
+    return Part.file(plain.name(), plain.mode(), time, file.size(), file, content);
+  }
+
+  /** Returns the digest of all names, modes and content. It reads the files of unknown hash. */
+  String content() throws IOException {
     StringBuilder text = folderModes();
     for (LocalFile file : files) {
-      text.append(shape(file)).append(hashes.get(file.name())).append(file.name()).append('\0');
+      text.append(shape(file)).append(hash(file)).append(file.name()).append('\0');
     }
     return Digests.of(text);
   }
 
-  /** Returns the manifest. Every file's hash must be known. */
-  String manifest() {
+  /** Returns the manifest. It reads the files of unknown hash. */
+  String manifest() throws IOException {
     StringBuilder text = new StringBuilder(stamps + " " + content() + "\n");
     for (LocalFile file : files) {
-      text.append(stamp(file)).append(' ').append(shape(file)).append(' ');
-      text.append(hashes.get(file.name())).append('\n');
+      text.append(lineStart(file)).append(hash(file)).append('\n');
     }
     return text.toString();
+  }
+
+  /** Returns what is equal for two projects only if their manifests are. */
+  Object version() {
+    return List.of(scanned, files, folderModes().toString());
+  }
+
+  /** Returns the manifest's length, and reads no file. */
+  long manifestSize() {
+    long size = stamps.length() + 1 + Digests.LENGTH + 1;
+    for (LocalFile file : files) {
+      size += lineStart(file).length() + Digests.LENGTH + 1;
+    }
+    return size;
+  }
+
+  private String lineStart(LocalFile file) {
+    return stamp(file) + " " + shape(file) + " ";
+  }
+
+  private String hash(LocalFile file) throws IOException {
+    String hash = hashes.get(file);
+    if (hash != null) {
+      return hash;
+    }
+    if (file.kind() == Kind.LINK) {
+      hash = Digests.of(file.linkTarget());
+    } else if (needsUnixLineEnds(file)) {
+      byte[] script = withUnixLineEnds(file);
+      hash = Digests.of(new ByteArrayInputStream(script), script.length);
+    } else {
+      try (InputStream in = file.open(0)) {
+        hash = Digests.of(in, file.size());
+      }
+    }
+    hashes.put(file, hash);
+    return hash;
+  }
+
+  private InputStream hashing(LocalFile file) throws IOException {
+    return new DigestInputStream(file.open(0), Digests.start()) {
+      private long count;
+
+      @Override
+      public int read(byte[] bytes, int offset, int length) throws IOException {
+        int read = super.read(bytes, offset, length);
+        count += Math.max(0, read);
+        return read;
+      }
+
+      @Override
+      public void close() throws IOException {
+        super.close();
+        if (count == file.size()) {
+          hashes.put(file, Digests.finish(getMessageDigest()));
+        }
+      }
+    };
   }
 
   private StringBuilder folderModes() {
@@ -159,7 +209,10 @@ final class Project {
   }
 
   private static byte[] withUnixLineEnds(LocalFile file) throws IOException {
-    String text = Files.readString(file.path(), ISO_8859_1);
+    String text;
+    try (InputStream in = file.open(0)) {
+      text = new String(in.readAllBytes(), ISO_8859_1);
+    }
     boolean carriesBinary = text.indexOf('\0') >= 0;
     return (carriesBinary ? text : text.replace("\r\n", "\n")).getBytes(ISO_8859_1);
   }

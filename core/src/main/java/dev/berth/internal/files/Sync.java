@@ -4,17 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.berth.SyncResult;
-import dev.berth.internal.files.Courier.Delivery;
 import dev.berth.internal.files.LocalFile.Kind;
+import dev.berth.internal.files.Part.Content;
 import dev.berth.internal.store.Scripts;
-import dev.berth.internal.store.TarWriter;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import dev.berth.spi.Units;
-import java.io.EOFException;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -23,8 +19,11 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes one snapshot: BASE/NAME, with its records in BASE/.berth-sync/NAME. Each sync builds under
@@ -35,17 +34,24 @@ final class Sync {
 
   private static final Script LAST = Scripts.load("files/common.sh", "files/last-snapshot.sh");
   private static final Script SNAPSHOT =
-      Scripts.load("files/common.sh", "files/snapshot.sh").timeout(Courier.WHOLE_TREE);
+      Scripts.load("files/common.sh", "files/stage.sh", "files/snapshot.sh");
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss-", Locale.ROOT).withZone(ZoneOffset.UTC);
   private static final int COPY_FAILED = 75;
-  private static final int LAST_TRY = 3;
+  private static final int MOST_FAILED_COPIES = 2;
 
   private final Courier courier;
   private final Path top;
   private final String base;
   private final String umask;
   private final boolean mayBeFirst;
+  private final Instant started = Instant.now();
+  private final String name =
+      TIME.format(started) + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
+  private final Map<LocalFile, String> hashes = new ConcurrentHashMap<>();
+  private Instant scanned = started;
+  private @Nullable LastSnapshot last;
+  private int failedCopies;
 
   /**
    * Prepares a sync.
@@ -62,61 +68,65 @@ final class Sync {
   }
 
   SyncResult run() {
-    return courier.persist(
-        () -> {
-          for (int tries = 1; tries < LAST_TRY; tries++) {
-            try {
-              Optional<SyncResult> result = attempt(true);
-              if (result.isPresent()) {
-                return result.get();
-              }
-            } catch (IOException | UncheckedIOException e) {
-              Throwable fault = e instanceof IOException ? e : e.getCause();
-              // A file that shrinks or goes between the scan and its reading calls for a new scan.
-              if (!(fault instanceof EOFException || fault instanceof NoSuchFileException)) {
-                throw e;
-              }
+    try (LocalVersions tree = new LocalVersions(this::walk, courier::notice);
+        Delivery delivery = new Delivery(courier, SNAPSHOT, base, name, umask)) {
+      return courier.persist(
+          () -> {
+            Optional<SyncResult> result = Optional.empty();
+            while (result.isEmpty()) {
+              result = tree.use(files -> attempt(new Project(files, scanned, hashes), delivery));
             }
-          }
-          return attempt(false).orElseThrow();
-        });
-  }
-
-  /** Returns nothing if the last snapshot changed while files were copied from it. */
-  private Optional<SyncResult> attempt(boolean mayCopy) throws IOException {
-    String name =
-        TIME.format(Instant.now())
-            + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
-    Project project = new Project(top);
-    try (Delivery delivery = courier.deliveryTo(SNAPSHOT.with(base, name, umask))) {
-      if (mayBeFirst && LocalTree.archiveSize(project.files()) > Courier.SMALL) {
-        delivery.openAhead();
-      }
-      LastSnapshot last = mayCopy ? last(project) : LastSnapshot.NONE;
-      if (last.isCurrent()) {
-        return result(last.name(), List.of());
-      }
-      Plan plan = Plan.of(project, last);
-      if (plan.changed.isEmpty() && last.isIntact() && last.content().equals(project.content())) {
-        if (!project.stamps().equals(Project.TOO_FRESH)) {
-          // With the new stamps, the next sync need not read these files again.
-          String manifest = base + "/" + RECORDS + "/" + last.name() + "/manifest";
-          courier.run(LinkFiles.writing(manifest, project.manifest()));
-        }
-        return result(last.name(), List.of());
-      }
-      Reply reply = delivery.send(plan.archiveSize(), tar -> plan.addTo(tar, name));
-      if (reply.exitCode() == COPY_FAILED) {
-        return Optional.empty();
-      }
-      courier.check(reply);
-      return result(name, plan.changed);
+            return result.get();
+          });
     }
   }
 
+  private List<LocalFile> walk() throws IOException {
+    // Later scans keep the first one's time, so that they give the same manifest.
+    if (last == null) {
+      scanned = Instant.now();
+    }
+    return LocalTree.withoutIgnored(top, new Git(System.getenv(), courier::notice));
+  }
+
+  /** Returns nothing if the last snapshot changed while files were copied from it. */
+  private Optional<SyncResult> attempt(Project project, Delivery delivery) throws IOException {
+    if (mayBeFirst && LocalTree.archiveSize(project.files()) > Courier.SMALL) {
+      delivery.openAhead();
+    }
+    LastSnapshot from = last(project);
+    if (from.isCurrent()) {
+      return result(from.name(), List.of());
+    }
+    Plan plan = Plan.of(project, from);
+    if (plan.changed.isEmpty() && from.isIntact() && from.content().equals(project.content())) {
+      if (!project.stamps().equals(Project.TOO_FRESH)) {
+        // With the new stamps, the next sync need not read these files again.
+        String manifest = base + "/" + RECORDS + "/" + from.name() + "/manifest";
+        courier.run(LinkFiles.writing(manifest, project.manifest()));
+      }
+      return result(from.name(), List.of());
+    }
+    if (courier.wasCut()) {
+      // A file that goes in pieces is hashed apart, and a stream that waited for that might be cut.
+      project.content();
+    }
+    // An edit on the cluster must change a file's time, even where times are whole seconds.
+    Reply reply = delivery.send(plan.parts(name, started.minus(Project.COARSE_TICK)));
+    if (reply.exitCode() == COPY_FAILED) {
+      last = ++failedCopies < MOST_FAILED_COPIES ? null : LastSnapshot.NONE;
+      return Optional.empty();
+    }
+    courier.check(reply);
+    return result(name, plan.changed);
+  }
+
   private LastSnapshot last(Project project) {
-    String stamps = project.stamps().equals(Project.TOO_FRESH) ? "unknown" : project.stamps();
-    return LastSnapshot.parse(courier.run(LAST.with(base, stamps)).stdout());
+    if (last == null) {
+      String stamps = project.stamps().equals(Project.TOO_FRESH) ? "unknown" : project.stamps();
+      last = LastSnapshot.parse(courier.run(LAST.with(base, stamps)).stdout());
+    }
+    return last;
   }
 
   private Optional<SyncResult> result(String name, List<LocalFile> sent) {
@@ -156,42 +166,41 @@ final class Sync {
       return plan;
     }
 
-    long archiveSize() {
-      long records = 150L * (project.files().size() + copied.size());
-      return records
-          + LocalTree.archiveSize(project.folders())
-          + LocalTree.archiveSize(changed)
-          + LocalTree.archiveSize(repeated);
-    }
-
-    void addTo(TarWriter tar, String name) throws IOException {
-      for (LocalFile folder : project.folders()) {
-        tar.directory(name + folder.name(), folder.mode());
-      }
-      for (List<LocalFile> files : List.of(changed, repeated)) {
+    List<Part> parts(String name, Instant latest) throws IOException {
+      List<Part> parts = new ArrayList<>();
+      for (List<LocalFile> files : List.of(project.folders(), changed, repeated)) {
         for (LocalFile file : files) {
-          project.addTo(tar, name, file);
+          parts.add(project.part(name, file, latest));
         }
       }
-      tar.file("records/" + name + "/manifest", 0600, project.manifest().getBytes(UTF_8));
-      tar.file("records/" + name + "/files", 0600, names(project.files()));
-      tar.file("records/" + name + "/folders", 0600, names(project.folders()));
+      String records = "records/" + name;
+      // The manifest comes after the files, since sending them makes their hashes known.
+      Content manifest = from -> Content.of(project.manifest().getBytes(UTF_8)).open(from);
+      Object version = project.version();
+      parts.add(
+          Part.file(
+              records + "/manifest", 0600, latest, project.manifestSize(), version, manifest));
+      parts.add(text(records + "/files", names(project.files()), latest));
+      parts.add(text(records + "/folders", names(project.folders()), latest));
       if (!copied.isEmpty()) {
         String expected =
             copied.stream()
                 .map(file -> last.fingerprints().get(file.name()))
                 .collect(joining("\n"));
-        tar.file("from", 0600, (last.name() + "\n").getBytes(UTF_8));
-        tar.file("copy", 0600, names(copied));
-        tar.file("expected", 0600, expected.getBytes(UTF_8));
+        parts.add(text("from", last.name() + "\n", latest));
+        parts.add(text("copy", names(copied), latest));
+        parts.add(text("expected", expected, latest));
       }
+      return parts;
     }
 
-    private static byte[] names(List<LocalFile> files) {
-      return files.stream()
-          .map(file -> "." + file.name() + "\0")
-          .collect(joining())
-          .getBytes(UTF_8);
+    private static Part text(String name, String text, Instant time) {
+      byte[] bytes = text.getBytes(UTF_8);
+      return Part.file(name, 0600, time, bytes.length, text, Content.of(bytes));
+    }
+
+    private static String names(List<LocalFile> files) {
+      return files.stream().map(file -> "." + file.name() + "\0").collect(joining());
     }
   }
 

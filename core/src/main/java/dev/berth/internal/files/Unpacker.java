@@ -4,34 +4,41 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardCopyOption.COPY_ATTRIBUTES;
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
+import static java.nio.file.StandardOpenOption.APPEND;
 
 import dev.berth.ClusterException;
 import dev.berth.internal.files.TarReader.Entry;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Unpacks an archive that it does not trust. Entries first become numbered files in a hidden
  * folder, so the archive's names touch the disk only once all of it has come.
  */
 final class Unpacker implements AutoCloseable {
-  private record Staged(Entry entry, Path file) {}
+  /** An entry, and the file that holds what has come of it. */
+  record Staged(Entry entry, Path file) {}
 
   private final Path target;
   private final boolean isFolder;
   private final Consumer<String> notices;
-  private final Path stage;
+  private final ScratchFolder stage;
   private final Map<List<String>, Staged> staged = new LinkedHashMap<>();
+  private @Nullable Staged unfinished;
+  private boolean closed;
 
   Unpacker(Path target, boolean isFolder, Consumer<String> notices) throws IOException {
     this.target = target;
@@ -44,29 +51,80 @@ final class Unpacker implements AutoCloseable {
     if (!Files.isDirectory(near)) {
       Files.createDirectories(near);
     }
-    stage = Files.createTempDirectory(near, ".berth-part-");
+    stage = new ScratchFolder(near);
   }
 
-  void stage(TarReader tar) throws IOException {
-    int number = 0;
-    for (Entry entry = tar.next(); entry != null; entry = tar.next()) {
-      List<String> names = isFolder ? names(entry.name()) : List.of();
+  /** Refuses names that this machine cannot give to files, or cannot tell apart. */
+  synchronized void checkNames(Collection<String> paths) throws IOException {
+    if (isFolder) {
+      paths.forEach(this::names);
+      LocalNames.refuseTwins(
+          paths, (one, other) -> LocalNames.areOneFile(stage.path(), one, other));
+    }
+  }
+
+  /** Takes in an archive, and passes on the name of each entry that has come whole. */
+  synchronized void stage(TarReader tar, Consumer<String> arrived) throws IOException {
+    boolean isFirst = true;
+    for (Entry entry = tar.next(); entry != null && !closed; entry = tar.next()) {
+      List<String> names = key(entry.name());
       boolean expected =
           isFolder
               ? !names.isEmpty() || entry.type() == TarReader.FOLDER
-              : entry.type() == TarReader.FILE && number == 0;
+              : entry.type() == TarReader.FILE && isFirst;
       if (!expected) {
         throw refused(entry.name());
       }
-      Path file = stage.resolve(Integer.toString(number++));
-      if (entry.type() == TarReader.FOLDER || save(entry, tar, file)) {
-        staged.put(names, new Staged(entry, file));
+      isFirst = false;
+      drop(entry.name());
+      Staged next = new Staged(entry, stage.next());
+      if (entry.type() == TarReader.FILE) {
+        // What comes of it before a cut is kept.
+        staged.put(names, next);
+        unfinished = next;
       }
+      if (entry.type() == TarReader.FOLDER || save(entry, tar, next.file)) {
+        staged.put(names, next);
+      }
+      unfinished = null;
+      arrived.accept(entry.name().replaceFirst("/\\z", ""));
+    }
+  }
+
+  /** Returns a regular file of which some or all has come. */
+  synchronized Optional<Staged> file(String name) {
+    return Optional.ofNullable(staged.get(key(name)))
+        .filter(found -> Files.isRegularFile(found.file, NOFOLLOW_LINKS));
+  }
+
+  synchronized boolean has(String name) {
+    return staged.containsKey(key(name));
+  }
+
+  /** Returns the file in which an archive was cut. */
+  synchronized Optional<Staged> unfinished() {
+    return Optional.ofNullable(unfinished);
+  }
+
+  /** Adds the rest of a file that was cut. */
+  synchronized void complete(Staged cut, InputStream rest) throws IOException {
+    try (OutputStream out = Files.newOutputStream(cut.file, APPEND)) {
+      Streams.copy(rest, out, cut.entry.size() - Files.size(cut.file));
+    }
+    finish(cut.entry, cut.file);
+    unfinished = null;
+  }
+
+  synchronized void drop(String name) throws IOException {
+    Staged old = staged.remove(key(name));
+    if (old != null) {
+      Files.deleteIfExists(old.file);
+      unfinished = old.equals(unfinished) ? null : unfinished;
     }
   }
 
   /** Gives everything its real name. */
-  void commit() throws IOException {
+  synchronized void commit() throws IOException {
     if (!isFolder) {
       for (Staged only : staged.values()) {
         Files.move(only.file, target, ATOMIC_MOVE, REPLACE_EXISTING);
@@ -94,13 +152,18 @@ final class Unpacker implements AutoCloseable {
   }
 
   @Override
-  public void close() throws IOException {
-    try (DirectoryStream<Path> files = Files.newDirectoryStream(stage)) {
-      for (Path file : files) {
-        Files.delete(file);
-      }
-    }
-    Files.delete(stage);
+  public synchronized void close() {
+    closed = true;
+    stage.close();
+  }
+
+  private List<String> key(String name) {
+    return isFolder ? names(name) : List.of();
+  }
+
+  private static void finish(Entry entry, Path file) throws IOException {
+    Files.setLastModifiedTime(file, FileTime.from(entry.modified()));
+    setMode(file, entry.mode());
   }
 
   private boolean save(Entry entry, TarReader tar, Path file) throws IOException {
@@ -109,8 +172,7 @@ final class Unpacker implements AutoCloseable {
         try (OutputStream out = Files.newOutputStream(file)) {
           tar.copyTo(out);
         }
-        Files.setLastModifiedTime(file, FileTime.from(entry.modified()));
-        setMode(file, entry.mode());
+        finish(entry, file);
       }
       case TarReader.HARD_LINK -> {
         Staged first = staged.get(names(entry.target()));
@@ -178,7 +240,9 @@ final class Unpacker implements AutoCloseable {
 
   private static void setMode(Path path, int mode) throws IOException {
     if (LocalNames.hasModes(path)) {
-      Files.setAttribute(path, "unix:mode", mode);
+      // A new folder keeps the setgid bit that it has from its parent.
+      int inherited = (Integer) Files.getAttribute(path, "unix:mode") & 02000;
+      Files.setAttribute(path, "unix:mode", mode | inherited);
     }
   }
 

@@ -9,13 +9,30 @@ fail() {
   exit 1
 }
 
-# Runs a command that reads an archive, and prints its exit code, since a stream has none. It
-# waits for a line first, so a stream that is opened ahead and then not needed leaves no trace.
-receive() {
-  read -r _ || exit
-  ("$@") 2>&1
-  printf '\nberth-exit %s\n' $?
-}
+# Makes NFS ask its server about a path again. For half a minute it would otherwise go by what it
+# remembers of names, missing ones too, and of sizes. Opening a folder or a file renews both.
+refresh() {
+  local rest=${1#/}/ path='' depth=${2:-0} target
+  while [[ -n $rest ]]; do
+    [[ -d $path/ ]] || return 0
+    true <"$path/"
+    path=$path/${rest%%/*} rest=${rest#*/}
+    if [[ -L $path ]] && ((depth < 4)) && target=$(readlink "$path"); then
+      [[ $target == /* ]] || target=${path%/*}/$target
+      refresh "$target" $((depth + 1))
+    fi
+  done
+  [[ ! -d $path && ! -f $path ]] || true <"$path"
+  return 0
+} 2>/dev/null
+
+# Renews the sizes and times of the files in the array "names", if the current folder is on NFS.
+refresh_names() {
+  local name
+  [[ $(stat -f -c %T .) == nfs* ]] || return 0
+  for name in "${names[@]}"; do [[ -L $name || ! -f $name ]] || true <"$name"; done
+  return 0
+} 2>/dev/null
 
 # Runs a command with the array "names" appended, in pieces that fit a command line.
 with_names() {
@@ -60,39 +77,3 @@ snapshot_state() (
   read_names "$2/folders"
   for name in "${names[@]}"; do [[ -d $name ]] || echo missing; done
 )
-
-# Makes a private folder "stage" inside the given one, and removes it on exit. Files grow there,
-# so that they take their real names whole, by a rename.
-open_stage() {
-  mkdir -p "$1" && stage=$(mktemp -d "$1/.berth-part-XXXXXX") || exit
-  trap 'rm -rf "$stage"' EXIT
-  trap 'exit 1' HUP TERM PIPE
-}
-
-# Unpacks standard input into the stage. Tar takes a stream that is cut between two files for a
-# whole one, so an archive ends in a file named "end".
-unpack() {
-  # shellcheck disable=SC2016
-  "$BASH" -c 'echo $$ && exec tar -xpof - -b 256 -C "$1" 2>&1' tar "$stage" | stop_when_full
-  case ${PIPESTATUS[0]} in
-    0) [[ -f $stage/end ]] || fail "The archive was cut short." ;;
-    153) fail "File too large for the limit on file size (ulimit -f)." ;;
-    *) exit 1 ;;
-  esac
-}
-
-# Left alone, tar reads all the rest of the archive after the disk has filled.
-stop_when_full() {
-  local pid line
-  read -r pid
-  while read -r line; do
-    case $line in
-      *'time stamp'*) ;;
-      *'No space'* | *'uota exceeded'* | *'Wrote only'* | *'Write failed'*)
-        kill "$pid" 2>/dev/null
-        fail "$line. The disk or the quota is full: cluster.storage() shows what takes the space."
-        ;;
-      *) echo "$line" >&2 ;;
-    esac
-  done
-}

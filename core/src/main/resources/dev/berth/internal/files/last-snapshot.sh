@@ -1,13 +1,22 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # Describes the last snapshot in a base, in fields that end in NUL; prints nothing if there is none.
 # Arguments: the base, and the digest of the project's stamps.
 # Its name comes first, and alone if it is intact and has that digest. Then come its manifest, the
 # state of its files when it was made, their state now or else "same", and their names.
+refresh "$1/.berth-sync/last"
 read -r name 2>/dev/null <"$1/.berth-sync/last" || exit 0
 records=$1/.berth-sync/$name
+refresh "$records/manifest"
 [[ -d $1/$name && -f $records/manifest && -f $records/state && -f $records/files && -f $records/folders ]] || exit 0
 printf '%s\0' "$name"
 made=$(<"$records/state")
+# A job on another node may just have edited or removed a file.
+(
+  cd "$1/$name" && read_names "$records/folders" || exit
+  for folder in "${names[@]}"; do [[ ! -d $folder ]] || true <"$folder"; done
+  read_names "$records/files"
+  refresh_names
+) 2>/dev/null
 now=$(snapshot_state "$1/$name" "$records")
 [[ $now != "$made" ]] || now=same
 read -r stamps _ <"$records/manifest"

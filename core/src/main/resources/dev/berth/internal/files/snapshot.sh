@@ -1,27 +1,34 @@
-# shellcheck shell=bash disable=SC2154
-# Makes a snapshot from the archive on standard input and from unchanged files of an earlier one.
+# shellcheck shell=bash disable=SC2154,SC2034
+# Makes a snapshot from an archive and from unchanged files of an earlier one, through stage.sh.
 # Arguments: the base, the new snapshot's name, and a umask for the base, which may be empty.
 # The archive holds NAME/ and records/NAME/, and for the unchanged files: "from" (the earlier
 # snapshot's name), "copy" (their names) and "expected" (their fingerprints).
 
+locate() {
+  [[ -z $3 ]] || umask "$3"
+  folder=$1/.berth-sync result=$1/$2
+  refresh "$folder"
+}
+
 # They are copied and not linked, or a job that edits one would change it under every other job.
 copy_unchanged() {
   local from
-  read -r from <"$stage/from"
-  tar -cf - -C "$1/$from" --null -T "$stage/copy" | tar -xpof - -C "$stage/$2" &&
-    [[ $(cd "$stage/$2" && fingerprints "$stage/copy") == "$(<"$stage/expected")" ]]
+  read -r from <"$whole/from"
+  tar -cf - -C "$1/$from" --null -T "$whole/copy" |
+    (umask 0 && exec tar -xof - --no-same-permissions -C "$whole/$2") &&
+    [[ $(cd "$whole/$2" && fingerprints "$whole/copy") == "$(<"$whole/expected")" ]]
 }
 
-snapshot() {
-  [[ -z $3 ]] || umask "$3"
-  mkdir -p "$1/.berth-sync" || exit
-  open_stage "$1/.berth-sync"
-  unpack
-  [[ ! -f $stage/from ]] || copy_unchanged "$@" || exit 75
-  snapshot_state "$stage/$2" "$stage/records/$2" >"$stage/records/$2/state" &&
-    echo "$2" >"$stage/last" &&
-    mv "$stage/$2" "$1/" &&
-    mv -f "$stage/records/$2" "$stage/last" "$1/.berth-sync/"
+commit() {
+  # An earlier turn made it, and its reply was lost.
+  [[ ! -d $result ]] || return 0
+  [[ ! -f $whole/from ]] || copy_unchanged "$@" || exit 75
+  # The archive does not say who may read the records' folder, so the umask does.
+  chmod "$(printf %o $((0777 & ~$(umask))))" "$whole/records/$2" &&
+    snapshot_state "$whole/$2" "$whole/records/$2" >"$whole/records/$2/state" &&
+    echo "$2" >"$whole/last" &&
+    mv "$whole/$2" "$1/" &&
+    mv -f "$whole/records/$2" "$whole/last" "$folder/"
 }
 
-receive snapshot "$@"
+serve "$@"

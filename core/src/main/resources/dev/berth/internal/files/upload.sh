@@ -1,39 +1,26 @@
-# shellcheck shell=bash disable=SC2154
-# Puts "data" from the archive on standard input in its place.
+# shellcheck shell=bash disable=SC2154,SC2034
+# Puts "data" from an archive in its place, through stage.sh.
 # Arguments: "file" or "folder", the target, and the name that a file takes inside a folder.
 
-move_into() { mv -f -- "${@:2}" "$1/"; }
-
-# Moves what one folder holds into another, with one mv for each folder that both have.
-merge() {
-  local entry there names=()
-  for entry in "$1"/*; do
-    there=$2/${entry##*/}
-    if [[ -d $entry && ! -L $entry && -d $there ]]; then
-      merge "$entry" "$there" || return
-    else
-      names[${#names[@]}]=$entry
-    fi
-  done
-  with_names move_into "$2"
-}
-
-upload() {
-  local folder=${2%/*}/ name=${2##*/}
-  if [[ -d $2 || -z $name ]]; then
-    folder=$2 name=$3
+locate() {
+  refresh "$2"
+  folder=${2%/*}/ final_name=${2##*/}
+  if [[ -d $2 || -z $final_name ]]; then
+    folder=$2 final_name=$3
   elif [[ -e $2 && $1 == folder ]]; then
     fail "It is a file, and a folder cannot replace it."
   elif [[ -e $2 && ! -f $2 ]]; then
     fail "It is not a regular file."
   fi
-  open_stage "$folder"
-  unpack
+  result=$folder/$final_name
+}
+
+commit() {
   if [[ $1 == folder && $folder == "$2" ]]; then
-    merge "$stage/data" "$folder"
+    merge "$whole/data" "$folder"
   else
-    mkdir "$stage/named" && mv "$stage/data" "$stage/named/$name" && merge "$stage/named" "$folder"
+    mkdir "$work/named" && mv "$whole/data" "$work/named/$final_name" && merge "$work/named" "$folder"
   fi
 }
 
-receive upload "$@"
+serve "$@"

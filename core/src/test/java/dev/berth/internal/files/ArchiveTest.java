@@ -62,6 +62,20 @@ class ArchiveTest extends LocalFilesFixture {
   }
 
   @Test
+  void namesThatTheDiskWouldJoinAreRefused() throws Exception {
+    List<String> twins = List.of("./a/Model.pt", "./b/model.pt", "./a/model.pt");
+    assertFails(
+        "./a/Model.pt and ./a/model.pt would be one file",
+        () -> LocalNames.refuseTwins(twins, String::equalsIgnoreCase));
+    assertFails(
+        "one file", () -> LocalNames.refuseTwins(List.of("./\u00e9", "./e\u0301"), (a, b) -> true));
+    LocalNames.refuseTwins(twins.subList(0, 2), (a, b) -> true);
+    assertTrue(LocalNames.areOneFile(project, "a", "a"));
+    assertFalse(LocalNames.areOneFile(project, "a", "b"));
+    assertEquals(List.of(), names(project));
+  }
+
+  @Test
   void sizesFrom8GibOnAgreeWithTar() throws Exception {
     long size = (9L << 30) + 5;
     ByteArrayOutputStream header = new ByteArrayOutputStream();
@@ -126,13 +140,17 @@ class ArchiveTest extends LocalFilesFixture {
     private RoundTrip() {}
   }
 
-  private void unpack(Courier.Contents contents) throws IOException {
+  private interface Contents {
+    void addTo(TarWriter tar) throws IOException;
+  }
+
+  private void unpack(Contents contents) throws IOException {
     ByteArrayOutputStream archive = new ByteArrayOutputStream();
     TarWriter tar = new TarWriter(archive);
     contents.addTo(tar);
     tar.finish();
     try (Unpacker unpacker = new Unpacker(project, true, notice -> {})) {
-      unpacker.stage(new TarReader(new ByteArrayInputStream(archive.toByteArray())));
+      unpacker.stage(new TarReader(new ByteArrayInputStream(archive.toByteArray())), name -> {});
       unpacker.commit();
     }
   }

@@ -7,13 +7,17 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.berth.ClusterException;
 import dev.berth.internal.files.LocalFile.Kind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -132,6 +136,98 @@ class IgnoreRulesTest {
   }
 
   @Test
+  void trackedFilesGoAndTheUsersOwnIgnoreFileCounts(@TempDir Path home) throws Exception {
+    run(top, "git", "init", "-q");
+    put(top, ".gitignore", "*.csv\ndata/\n");
+    for (String file :
+        List.of("a.csv", "b.csv", "data/x/kept", "data/x/other", ".env", "sub/c.csv")) {
+      put(top, file, "");
+    }
+    put(top, "data/x/.gitignore", "!other");
+    run(top, "git", "add", "-f", "a.csv", "data/x/kept", "sub/c.csv");
+    assertEquals(keptByGit(top), kept(top));
+    assertEquals(List.of("c.csv"), kept(top.resolve("sub")));
+
+    List<String> withoutEnv = List.of(".gitignore", "a.csv", "data/x/kept", "sub/c.csv");
+    Files.move(put(home, ".config/git/ignore", ".env"), home.resolve("mine"));
+    put(home, ".gitconfig", "[core]\nexcludesFile = ~/mine\n");
+    assertEquals(withoutEnv, kept(top, home, notice -> {}));
+    Files.delete(home.resolve(".gitconfig"));
+    put(home, ".config/git/ignore", ".env");
+    assertEquals(withoutEnv, kept(top, home, notice -> {}));
+  }
+
+  @Test
+  void anIndexThatGitCannotReadGivesANotice() throws Exception {
+    run(top, "git", "init", "-q");
+    put(top, ".git/index", "damaged");
+    put(top, "a", "");
+    List<String> notices = new ArrayList<>();
+    assertEquals(List.of("a"), kept(top, top, notices::add));
+    assertTrue(notices.get(0).startsWith("Cannot ask git"), notices.toString());
+  }
+
+  @Test
+  void aHugeIgnoreFileGivesAResultOrItsLimitInASmallHeap() throws Exception {
+    Map<String, String> rules =
+        Map.of(
+            "names", lines(200_000, "data/%09d"),
+            "stars", lines(5000, "*a".repeat(40) + "%d*") + "data/*1",
+            "brackets", lines(20_000, "[a][b][c][d][e][f]%d") + "data/*1",
+            "long", "x".repeat(200_000) + "\ndata/*1",
+            "bytes", "#".repeat(5 << 20),
+            "rules", lines(300_000, "%d"),
+            "wildcards", lines(200_000, "*.%09d"),
+            "line", "[".repeat(200_000));
+    for (Map.Entry<String, String> project : rules.entrySet()) {
+      put(top, project.getKey() + "/.gitignore", project.getValue());
+      put(top, project.getKey() + "/data/000000001", "");
+      put(top, project.getKey() + "/" + "a".repeat(200), "");
+    }
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    String classPath = System.getProperty("java.class.path");
+    assertEquals(
+        """
+        brackets: 2
+        bytes: 4 MiB
+        line: 4,096 bytes in a rule with wildcards
+        long: 2
+        names: 2
+        rules: 250,000 rules
+        stars: 2
+        wildcards: 512 KiB of rules with wildcards
+        """,
+        run(
+            top,
+            java,
+            "-Xmx64m",
+            "-XX:TieredStopAtLevel=1",
+            "-cp",
+            classPath,
+            Count.class.getName()));
+  }
+
+  /** Prints, for each project in the current folder, how many files it keeps or the limit. */
+  static final class Count {
+    public static void main(String[] arguments) throws IOException {
+      for (String project : LocalFilesFixture.names(Path.of("."))) {
+        try {
+          System.out.println(project + ": " + kept(Path.of(project)).size());
+        } catch (ClusterException e) {
+          System.out.println(
+              project + ": " + e.getMessage().replaceAll(".*which is |\\. Ignore.*", ""));
+        }
+      }
+    }
+
+    private Count() {}
+  }
+
+  private static String lines(int count, String format) {
+    return IntStream.range(0, count).mapToObj(format::formatted).collect(joining("\n", "", "\n"));
+  }
+
+  @Test
   void manyStarsDoNotTakeForever() {
     assertFalse(new Glob("*a".repeat(40) + "b*").matches("a".repeat(250)));
   }
@@ -158,7 +254,14 @@ class IgnoreRulesTest {
   }
 
   private static List<String> kept(Path project) throws IOException {
-    return LocalTree.withoutIgnored(project).stream()
+    return kept(project, Path.of("/dev/null"), notice -> {});
+  }
+
+  private static List<String> kept(Path project, Path home, Consumer<String> notices)
+      throws IOException {
+    Map<String, String> environment =
+        Map.of("HOME", home.toString(), "XDG_CONFIG_HOME", "", "GIT_CONFIG_NOSYSTEM", "1");
+    return LocalTree.withoutIgnored(project, new Git(environment, notices)).stream()
         .filter(file -> file.kind() != Kind.FOLDER)
         .map(file -> file.name().substring(1))
         .sorted()
@@ -166,7 +269,8 @@ class IgnoreRulesTest {
   }
 
   private static List<String> keptByGit(Path project) throws Exception {
-    String listed = run(project, "git", "ls-files", "-z", "--others", "--exclude-standard");
+    String listed =
+        run(project, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard");
     return Stream.of(listed.split("\0")).filter(name -> !name.isEmpty()).sorted().toList();
   }
 }

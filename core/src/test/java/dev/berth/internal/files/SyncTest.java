@@ -16,6 +16,8 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -49,14 +51,14 @@ class SyncTest extends LocalFilesFixture {
     fillProject();
     String first = files.sync(project).remotePath();
     Files.setLastModifiedTime(project.resolve("data"), FileTime.fromMillis(5000));
-    await().until(() -> !new Project(project).stamps().equals(Project.TOO_FRESH));
+    await().until(() -> !scanned().stamps().equals(Project.TOO_FRESH));
     for (int again = 0; again < 2; again++) {
       assertEquals(first + " (nothing sent)", files.sync(project).toString());
     }
     Path snapshot = Path.of(first);
     Path manifest =
         snapshot.resolveSibling(Sync.RECORDS + "/" + snapshot.getFileName() + "/manifest");
-    assertTrue(Files.readString(manifest).startsWith(new Project(project).stamps()));
+    assertTrue(Files.readString(manifest).startsWith(scanned().stamps()));
   }
 
   @Test
@@ -65,7 +67,7 @@ class SyncTest extends LocalFilesFixture {
     FileTime time = Files.getLastModifiedTime(file);
     for (int seed = 1; seed < 6; seed++) {
       if (seed % 2 == 0) {
-        await().until(() -> !new Project(project).stamps().equals(Project.TOO_FRESH));
+        await().until(() -> !scanned().stamps().equals(Project.TOO_FRESH));
       }
       files.sync(project);
       Files.setLastModifiedTime(Files.writeString(file, "" + seed), time);
@@ -186,6 +188,11 @@ class SyncTest extends LocalFilesFixture {
       files.download(snapshot.toString(), zip.getPath("/back"));
       assertEquals("a\r\n", Files.readString(zip.getPath("/back/table.csv")));
     }
+  }
+
+  private Project scanned() throws IOException {
+    Instant start = Instant.now();
+    return new Project(LocalTree.whole(project), start, new HashMap<>());
   }
 
   private static Map<String, String> treeOf(SyncResult result) throws IOException {

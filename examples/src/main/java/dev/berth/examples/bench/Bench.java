@@ -51,6 +51,7 @@ public final class Bench {
     rows.put("queries", QueryRow::measure);
     rows.put("sync", FileRows::firstSync);
     rows.put("upload", FileRows::upload);
+    rows.put("cuts", FileRows::uploadWithCuts);
     rows.put("resync", FileRows::unchangedSync);
     rows.put("connect", JobRows::connect);
     return rows;

@@ -4,12 +4,17 @@ import static dev.berth.examples.bench.Rig.seconds;
 
 import dev.berth.examples.bench.Rig.Medians;
 import dev.berth.spi.Sh;
+import dev.berth.testkit.FaultyLink.Direction;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Random;
 import java.util.UUID;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 
 /** Transfers of bytes that do not compress. Each trial writes to a new place. */
 final class FileRows {
@@ -33,15 +38,7 @@ final class FileRows {
 
   static void upload(Rig rig) throws IOException {
     int megabytes = rig.quick ? 5 : 200;
-    Path file = Files.createDirectory(rig.folder.resolve("data")).resolve("weights");
-    Random random = new Random(1);
-    byte[] megabyte = new byte[1_000_000];
-    try (OutputStream out = Files.newOutputStream(file)) {
-      for (int i = 0; i < megabytes; i++) {
-        random.nextBytes(megabyte);
-        out.write(megabyte);
-      }
-    }
+    Path file = weights(rig, megabytes);
     Medians medians =
         rig.race(
             5,
@@ -49,6 +46,29 @@ final class FileRows {
             () -> timeAndRemove(rig, () -> tarThroughSsh(rig, rig.folder.resolve("data"))));
     Report.ratio(
         rig, "upload, " + megabytes + " MB", medians, 1.5, "within 1.5x of tar through ssh");
+  }
+
+  /** Counts the bytes on the wire, SSH's own and those of each new login included. */
+  static void uploadWithCuts(Rig rig) throws IOException {
+    int megabytes = rig.quick ? 5 : 1000;
+    Path file = weights(rig, megabytes);
+    String target = fresh();
+    long before = rig.link.bytes(Direction.TO_CLUSTER);
+    int connections = rig.link.connections();
+    ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+    try {
+      Future<?> unused = timer.scheduleAtFixedRate(rig.link::cut, 3, 3, TimeUnit.SECONDS);
+      rig.berth.files().upload(file, target);
+    } finally {
+      timer.shutdownNow();
+    }
+    double ratio = (rig.link.bytes(Direction.TO_CLUSTER) - before) / (megabytes * 1e6);
+    int cuts = rig.link.connections() - connections;
+    String there = rig.login.exec("cksum <" + target + " && rm -rf sent").strip();
+    if (!there.equals(rig.local("cksum <" + Sh.quote(file.toString())))) {
+      throw new IllegalStateException("The upload differs from its source.");
+    }
+    Report.figure(rig, "bytes sent / " + megabytes + " MB, " + cuts + " cuts", ratio, 1.2);
   }
 
   static void unchangedSync(Rig rig) throws IOException {
@@ -62,6 +82,19 @@ final class FileRows {
             () -> seconds(() -> rig.berth.files().sync(project)),
             () -> seconds(() -> Rig.run(rsync)));
     Report.ratio(rig, "sync with nothing changed", medians, 1, "no slower than rsync");
+  }
+
+  private static Path weights(Rig rig, int megabytes) throws IOException {
+    Path file = Files.createDirectory(rig.folder.resolve("data")).resolve("weights");
+    Random random = new Random(1);
+    byte[] megabyte = new byte[1_000_000];
+    try (OutputStream out = Files.newOutputStream(file)) {
+      for (int i = 0; i < megabytes; i++) {
+        random.nextBytes(megabyte);
+        out.write(megabyte);
+      }
+    }
+    return file;
   }
 
   private static double timeAndRemove(Rig rig, Runnable transfer) {

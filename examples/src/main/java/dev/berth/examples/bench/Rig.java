@@ -28,7 +28,7 @@ final class Rig implements AutoCloseable {
   final Path folder = Files.createTempDirectory("berth-bench");
   final Cluster berth;
 
-  private final FaultyLink link;
+  final FaultyLink link;
 
   Rig(TestCluster cluster, Duration delay, boolean quick) throws IOException {
     this.cluster = cluster;

@@ -1,0 +1,109 @@
+package dev.berth.internal.files;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.berth.internal.transport.Threads;
+import dev.berth.internal.transport.Waits;
+import java.io.IOException;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/**
+ * What a repository knows beyond its .gitignore files. Its index and settings are git's to read.
+ */
+final class Git {
+  private static final int NOT_SET = 1;
+
+  private final Map<String, String> environment;
+  private final Consumer<String> notices;
+
+  Git(Map<String, String> environment, Consumer<String> notices) {
+    this.environment = environment;
+    this.notices = notices;
+  }
+
+  /** Returns the user's ignore file and then the repository's own. Either may be missing. */
+  List<Path> excludeFiles(Path top) throws IOException {
+    Path git = top.resolve(".git");
+    // In a worktree or a submodule, .git is a file that names the real folder.
+    if (Files.isRegularFile(git, LinkOption.NOFOLLOW_LINKS)) {
+      git = follow(top, git);
+      if (Files.isRegularFile(git.resolve("commondir"))) {
+        git = follow(git, git.resolve("commondir"));
+      }
+    }
+    return List.of(usersIgnoreFile(top), git.resolve("info").resolve("exclude"));
+  }
+
+  /** Returns the tracked paths below a folder, and the folders that lead to them, a byte a char. */
+  Set<String> tracked(Path folder) {
+    Set<String> paths = new HashSet<>();
+    try {
+      for (String path : new String(ask(folder, "ls-files", "-z"), ISO_8859_1).split("\0", -1)) {
+        for (int end = path.length(); end > 0 && paths.add(path.substring(0, end)); ) {
+          end = path.lastIndexOf('/', end - 1);
+        }
+      }
+    } catch (IOException e) {
+      notices.accept(
+          "Cannot ask git about %s, so tracked files that a rule ignores are left out, and core.excludesFile is not read. %s"
+              .formatted(folder, e.getMessage()));
+    }
+    return paths;
+  }
+
+  private Path usersIgnoreFile(Path top) {
+    String named;
+    try {
+      named = new String(ask(top, "config", "-z", "--path", "core.excludesFile"), UTF_8);
+    } catch (IOException toldWithTheTrackedFiles) {
+      named = "";
+    }
+    if (named.isEmpty()) {
+      String home = environment.getOrDefault("HOME", System.getProperty("user.home"));
+      String config = environment.getOrDefault("XDG_CONFIG_HOME", "");
+      named = (config.isEmpty() ? home + "/.config" : config) + "/git/ignore";
+    }
+    return top.resolve(LocalNames.path(top.getFileSystem(), named.replace("\0", "")));
+  }
+
+  private byte[] ask(Path folder, String... arguments) throws IOException {
+    if (!folder.getFileSystem().equals(FileSystems.getDefault())) {
+      throw new IOException("It is not on a disk.");
+    }
+    // A repository's settings can name a program that git would start to watch the files.
+    List<String> command = new ArrayList<>(List.of("git", "-c", "core.fsmonitor="));
+    command.addAll(List.of(arguments));
+    ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
+    builder.environment().putAll(environment);
+    // In a git hook these name the repository that the hook runs for.
+    builder.environment().keySet().removeAll(Set.of("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"));
+    Process git = builder.start();
+    try {
+      git.getOutputStream().close();
+      CompletableFuture<byte[]> errors = Threads.supply(git.getErrorStream()::readAllBytes);
+      byte[] output = Waits.get(Threads.supply(git.getInputStream()::readAllBytes));
+      if (Waits.get(Threads.supply(git::waitFor)) > NOT_SET) {
+        throw new IOException(new String(Waits.get(errors), UTF_8).strip());
+      }
+      return output;
+    } finally {
+      git.destroy();
+    }
+  }
+
+  private static Path follow(Path from, Path pointer) throws IOException {
+    String named = new String(Files.readAllBytes(pointer), UTF_8).replaceFirst("^gitdir:", "");
+    return from.resolve(LocalNames.path(from.getFileSystem(), named.strip()));
+  }
+}

@@ -1,0 +1,164 @@
+package dev.berth.internal.files;
+
+import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
+
+import dev.berth.internal.files.Courier.Attempt;
+import dev.berth.internal.files.LocalFile.Kind;
+import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.transport.Waits;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.channels.Channels;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds one whole version of each file of a tree that programs may be writing. Most files are sent
+ * from where they lie, and a change under the reader leads to a new scan. A file that does not hold
+ * still for that is sent from a copy.
+ */
+final class LocalVersions implements AutoCloseable {
+  /** A file that was not written for this long is taken to be between two saves. */
+  private static final Duration QUIET = Duration.ofMillis(50);
+
+  /** A file that only grows for this long is taken for a log. */
+  private static final Duration GROWTH = Duration.ofSeconds(2);
+
+  private static final int MOST_REWRITES = 40;
+  private static final int MOST_SCANS = 20;
+
+  private final Attempt<List<LocalFile>> walk;
+  private final Consumer<String> notices;
+  private final Set<String> changedOnce = new HashSet<>();
+  private final Map<String, LocalFile> copies = new HashMap<>();
+  private List<LocalFile> lastScan = List.of();
+  private @Nullable ScratchFolder folder;
+
+  interface Use<T> {
+    T of(List<LocalFile> files) throws IOException;
+  }
+
+  LocalVersions(Attempt<List<LocalFile>> walk, Consumer<String> notices) {
+    this.walk = walk;
+    this.notices = notices;
+  }
+
+  /** Scans the tree and uses it, and does both again if a file changes or goes meanwhile. */
+  <T> T use(Use<T> use) throws IOException {
+    for (int scans = 1; ; scans++) {
+      try {
+        return use.of(scan());
+      } catch (IOException | UncheckedIOException e) {
+        Throwable fault = e instanceof IOException ? e : e.getCause();
+        boolean changed =
+            fault instanceof FileChangedException
+                || fault instanceof EOFException
+                || fault instanceof NoSuchFileException;
+        if (!changed || scans == MOST_SCANS) {
+          throw e;
+        }
+        Waits.sleep(QUIET);
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    if (folder != null) {
+      folder.close();
+    }
+  }
+
+  private List<LocalFile> scan() throws IOException {
+    Instant start = Instant.now();
+    List<LocalFile> files = walk.run();
+    if (isAnyFresh(files, start)) {
+      // In the middle of a save, a file is empty, half written or missing from its folder.
+      Waits.sleep(QUIET);
+      start = Instant.now();
+      files = walk.run();
+    }
+    Map<String, LocalFile> before = new HashMap<>();
+    lastScan.forEach(file -> before.put(file.name(), file));
+    lastScan = files;
+    List<LocalFile> versions = new ArrayList<>();
+    for (LocalFile file : files) {
+      if (file.kind() == Kind.FILE && !copies.containsKey(file.name())) {
+        boolean changed = !before.getOrDefault(file.name(), file).equals(file);
+        if ((changed && !changedOnce.add(file.name())) || isFresh(file, start)) {
+          copies.put(file.name(), copy(file));
+        }
+      }
+      versions.add(file.kind() == Kind.FILE ? copies.getOrDefault(file.name(), file) : file);
+    }
+    return versions;
+  }
+
+  private static boolean isAnyFresh(List<LocalFile> files, Instant start) {
+    return files.stream().anyMatch(file -> isFresh(file, start));
+  }
+
+  /** A time in the future comes from another machine's clock, and tells nothing. */
+  private static boolean isFresh(LocalFile file, Instant start) {
+    return file.changed().isAfter(start.minus(QUIET)) && !file.changed().isAfter(Instant.now());
+  }
+
+  private LocalFile copy(LocalFile file) throws IOException {
+    if (folder == null) {
+      folder = new ScratchFolder(Path.of(System.getProperty("java.io.tmpdir")));
+    }
+    Path copy = folder.next();
+    Deadline isLog = Deadline.in(GROWTH);
+    Object lastKey = null;
+    long lastSize = 0;
+    for (int rewrites = 0; rewrites < MOST_REWRITES; ) {
+      LocalFile before = LocalFile.of(file.path(), file.name());
+      Object key = Files.readAttributes(file.path(), BasicFileAttributes.class).fileKey();
+      try (SeekableByteChannel source = Files.newByteChannel(file.path())) {
+        long size = Files.copy(Channels.newInputStream(source), copy, REPLACE_EXISTING);
+        Waits.sleep(QUIET);
+        if (before.isUnchanged()) {
+          return before.copiedTo(copy, size);
+        }
+        boolean shrank = size < lastSize && Objects.equals(key, lastKey) && source.size() != size;
+        if (shrank || !startsWith(source, copy, size)) {
+          rewrites++;
+          isLog = Deadline.in(GROWTH);
+        } else if (isLog.passed()) {
+          notices.accept(file.path() + " is still being written. It goes as it was just now.");
+          return before.copiedTo(copy, size);
+        }
+        lastKey = key;
+        lastSize = size;
+      }
+    }
+    // As a plain IOException this ends the transfer, since another scan would not help.
+    throw new IOException(new FileChangedException(file.path()).getMessage());
+  }
+
+  private static boolean startsWith(SeekableByteChannel source, Path copy, long size)
+      throws IOException {
+    try (InputStream copied = Files.newInputStream(copy)) {
+      return Digests.of(Channels.newInputStream(source.position(0)), size)
+          .equals(Digests.of(copied, size));
+    } catch (EOFException shorter) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,100 @@
+package dev.berth.internal.files;
+
+import static java.util.stream.Collectors.toMap;
+
+import dev.berth.internal.files.LocalFile.Kind;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** What the stage on the cluster holds of one transfer, as far as this side knows. */
+final class StagedParts {
+  private static final long WHOLE = Long.MAX_VALUE;
+
+  private final NavigableMap<String, Part> begun = new TreeMap<>();
+  private final Map<String, Long> arrived = new HashMap<>();
+
+  /** Notes that some or all of a part may have reached the cluster. */
+  void begin(Part part) {
+    begun.put(part.name(), part);
+  }
+
+  void complete(Part part) {
+    arrived.put(part.name(), WHOLE);
+  }
+
+  boolean isComplete(Part part) {
+    return arrived(part) == WHOLE;
+  }
+
+  /** Returns how many bytes of an incomplete file are there. */
+  long arrived(Part part) {
+    return arrived.getOrDefault(part.name(), 0L);
+  }
+
+  /** Returns about how much of an archive of all that was begun need not be sent again. */
+  long bytes() {
+    return begun.values().stream()
+        .mapToLong(part -> isComplete(part) ? Part.archiveSize(part.size()) : arrived(part))
+        .sum();
+  }
+
+  /** Returns the names that are not wanted any more in the version that was begun. */
+  List<String> outdated(List<Part> wanted) {
+    Map<String, Object> versions = wanted.stream().collect(toMap(Part::name, Part::version));
+    return begun.values().stream()
+        .filter(part -> !part.version().equals(versions.get(part.name())))
+        .map(Part::name)
+        .toList();
+  }
+
+  /** Returns the names to ask the cluster about. */
+  List<String> incomplete() {
+    return begun.values().stream().filter(part -> !isComplete(part)).map(Part::name).toList();
+  }
+
+  /** Notes that the cluster has removed a name, with all below it. */
+  void forget(String name) {
+    // '0' is the character after '/'.
+    List<String> names = new ArrayList<>(begun.subMap(name + "/", name + "0").keySet());
+    names.add(name);
+    names.forEach(begun::remove);
+    names.forEach(arrived::remove);
+  }
+
+  void forgetAll() {
+    begun.clear();
+    arrived.clear();
+  }
+
+  /** Reads the cluster's answer about the incomplete names: "MODE SIZE SECONDS NAME//" lines. */
+  void learn(String description) {
+    Map<String, String[]> found = new HashMap<>();
+    for (String line : description.split("//\n", -1)) {
+      String[] fields = line.split(" ", 4);
+      if (fields.length == 4) {
+        found.put(fields[3], fields);
+      }
+    }
+    for (String name : incomplete()) {
+      Part part = begun.get(name);
+      String[] fields = found.get(name);
+      if (part == null || fields == null) {
+        // Nothing of it is there, so there is no need to ask again.
+        begun.remove(name);
+        arrived.remove(name);
+      } else if (Kind.of(Integer.parseInt(fields[0], 16)) == part.kind()) {
+        long size = Long.parseLong(fields[1]);
+        // Tar sets a file's time last.
+        boolean whole =
+            part.kind() != Kind.FILE
+                || (size == part.size()
+                    && Long.parseLong(fields[2]) == part.modified().getEpochSecond());
+        arrived.put(name, whole ? WHOLE : size <= part.size() ? size : 0);
+      }
+    }
+  }
+}

@@ -1,0 +1,28 @@
+package dev.berth.internal.files;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+
+/** What the JDK's streams lack. */
+final class Streams {
+  private Streams() {}
+
+  /**
+   * Copies an exact number of bytes.
+   *
+   * @throws EOFException if there are fewer; those are copied
+   */
+  static void copy(InputStream in, OutputStream out, long length) throws IOException {
+    byte[] buffer = new byte[(int) Math.min(1 << 16, length)];
+    for (long left = length; left > 0; ) {
+      int count = in.read(buffer, 0, (int) Math.min(buffer.length, left));
+      if (count < 0) {
+        throw new EOFException("A file ended " + left + " bytes early");
+      }
+      out.write(buffer, 0, count);
+      left -= count;
+    }
+  }
+}
