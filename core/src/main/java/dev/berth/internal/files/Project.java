@@ -129,7 +129,7 @@ final class Project {
 
   /** Returns the manifest's length, and reads no file. */
   long manifestSize() {
-    long size = stamps.length() + 1 + Digests.LENGTH + 1;
+    long size = stamps.length() + 1L + Digests.LENGTH + 1;
     for (LocalFile file : files) {
       size += lineStart(file).length() + Digests.LENGTH + 1;
     }

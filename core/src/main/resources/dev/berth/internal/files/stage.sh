@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2034
 # Gathers what an upload or a sync sends in a hidden folder, the stage, which outlives a cut link.
 # The script that follows defines two functions, and calls "serve":
 #   locate   sets "folder", where the stage goes, and "result", which exists after a commit
@@ -16,17 +16,19 @@ TRY_AGAIN=76
 # opened ahead and then not needed leaves no trace.
 serve() {
   read -r _ || exit
-  (
-    action=$1 id=$2 turn=$3
-    shift 3
-    locate "$@"
-    stage=${folder%/}/.berth-part-$id
-    work=$stage/$turn
-    trap remove_if_abandoned EXIT
-    trap 'exit 1' HUP TERM PIPE
-    "on_$action" "$@"
-  ) 2>&1
+  (act "$@") 2>&1
   printf '\nberth-exit %s\n' $?
+}
+
+act() {
+  action=$1 id=$2 turn=$3
+  shift 3
+  locate "$@"
+  stage=${folder%/}/.berth-part-$id
+  work=$stage/$turn
+  trap remove_if_abandoned EXIT
+  trap 'exit 1' HUP TERM PIPE
+  "on_$action" "$@"
 }
 
 # Unpacks standard input, and commits. Tar takes a stream that is cut between two files for a whole
