@@ -34,6 +34,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class CutTransferTest {
   private final String folder = "cut-" + UUID.randomUUID();
   @TempDir Path temp;
+  private long lostPerCut;
 
   @ParameterizedTest(name = "{0} files of {1} bytes, MaxSessions {2}")
   @CsvSource({"1, 20000000, 10", "1000, 20000, 10", "1, 20000000, 1", "1000, 20000, 1"})
@@ -47,6 +48,8 @@ class CutTransferTest {
       Files.write(Files.createDirectories(project.resolve("f" + i % 7)).resolve("" + i), content);
     }
     long bytes = (long) count * size;
+    // A cut loses what is under way: SSH's window in a session, and next to nothing in a relay.
+    lostPerCut = sessions == 1 ? 0 : 4 << 20;
     Login login = sessions == 1 ? site.sshd("MaxSessions 1") : site.login();
     try (FaultyLink link = login.link();
         Cluster cluster = Cluster.connect(link.login().direct())) {
@@ -91,8 +94,7 @@ class CutTransferTest {
   }
 
   /** No connection carries more than a third of the bytes. */
-  private static void assertResumes(
-      FaultyLink link, Direction direction, long bytes, Runnable transfer) {
+  private void assertResumes(FaultyLink link, Direction direction, long bytes, Runnable transfer) {
     long before = link.bytes(direction);
     int connections = link.connections();
     AtomicLong nextCut = new AtomicLong(before);
@@ -107,9 +109,10 @@ class CutTransferTest {
         });
     transfer.run();
     link.restore();
-    double ratio = (double) (link.bytes(direction) - before) / bytes;
-    assertTrue(ratio <= 1.2, "Sent " + ratio + " times the bytes");
-    assertTrue(link.connections() >= connections + 3);
+    long sent = link.bytes(direction) - before;
+    int cuts = link.connections() - connections;
+    assertTrue(cuts >= 3);
+    assertTrue(sent <= 1.2 * bytes + cuts * lostPerCut, sent + " bytes with " + cuts + " cuts");
   }
 
   private static void assertSameFiles(Path expected, Path actual) throws IOException {
