@@ -3,7 +3,10 @@
 # description, the output of a submit that exited with 0, the id that was found by name, why the
 # submission was withdrawn, and the list of a script's jobs.
 # Arguments: the description's name, a parent folder, and its children to read; by default all.
+. ./refresh.sh # included
+
 name=$1
+berth_refresh "$2"
 cd "$2" 2>/dev/null || { [[ ! -e $2 ]] && exit 0; } || exit
 shift 2
 (($#)) || set -- *

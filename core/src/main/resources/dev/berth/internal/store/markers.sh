@@ -1,9 +1,15 @@
 # shellcheck shell=bash
 # Prints the markers of each job folder in the arguments as NAME NUL TEXT NUL, and a NUL after each.
+. ./refresh.sh # included
+
+parent=
 for job; do
+  # A sweep's point has no folder until it starts.
+  [[ ${job%/*} == "$parent" ]] || berth_refresh "${job%/*}"
+  parent=${job%/*}
   # Listing the folder comes first, since that makes NFS forget which names were missing.
   for file in "$job"/attempt-* "$job"/{holder,note,cancelled,done,result}; do
-    [[ -s $file ]] || continue
+    [[ -f $file ]] || continue
     text=
     { IFS= read -r -d '' text || :; } <"$file" || exit
     # A crash can leave a file of NUL bytes.

@@ -1,6 +1,13 @@
 # shellcheck shell=bash
 # Writes markers that only the first writer may set, and announces them.
 # Arguments: the work directory, the marker's name, then a job's id, folder and text for each job.
+. ./refresh.sh # included
+
+# An empty marker is what a full disk leaves. NFS may remember a size, so the file is read.
+is_set() {
+  berth_is_file "$1" && IFS= read -r -n 1 _ <"$1"
+}
+
 events=$1/events name=$2
 shift 2
 umask 077
@@ -13,9 +20,8 @@ for word; do
 done
 ((${#missing[@]} == 0)) || mkdir -p "${missing[@]}" || exit
 while (($#)); do
-  if [[ -d $2 && ! -s $2/$name ]]; then
-    # An empty marker is what a full disk leaves.
-    printf '%s\n' "$3" 2>/dev/null >"$2/$name" || [[ -s $2/$name ]] || printf '%s\n' "$3" >|"$2/$name" || exit
+  if ! is_set "$2/$name" && [[ -d $2 ]]; then
+    printf '%s\n' "$3" 2>/dev/null >"$2/$name" || is_set "$2/$name" || printf '%s\n' "$3" >|"$2/$name" || exit
     echo "$1 $name"
   fi
   shift 3
