@@ -26,10 +26,14 @@ import java.util.stream.Stream;
 /**
  * Follows the one file in which all jobs announce their markers, and the scheduler's event log if
  * it has one. An announcement is only a hint: appends from two nodes can overwrite each other on
- * NFS, and then the queue watcher finds the job gone and reads its markers.
+ * NFS. The one that remains shows that this may have happened, so each hint is also a reason to
+ * read the other jobs' markers. What that misses, the queue watcher finds.
  */
 final class FileWatcher {
   private static final Duration LONGEST_REST = Duration.ofSeconds(1);
+
+  /** Rechecks read no more than this many jobs' folders in a second, to spare the file server. */
+  private static final int RECHECKS_PER_SECOND = 50;
 
   /** A marker that was announced, and may not be visible from this host yet. */
   private record Awaited(String marker, Deadline until) {}
@@ -41,6 +45,8 @@ final class FileWatcher {
   private final Map<JobTracker, Awaited> awaited = new HashMap<>();
   private final Map<String, Long> offsets = new HashMap<>();
   private volatile Deadline lastActivity = Deadline.now();
+  private boolean hintsMayBeLost;
+  private Deadline nextRecheck = Deadline.now();
 
   FileWatcher(Engine engine, Monitor monitor) {
     this.engine = engine;
@@ -77,6 +83,10 @@ final class FileWatcher {
     int complete = hints.lastIndexOf('\n') + 1;
     advance(paths.get(0), slices.get(0), complete);
     hints.substring(0, complete).lines().forEach(this::hint);
+    hintsMayBeLost |= complete > 0;
+    if (hintsMayBeLost && nextRecheck.passed()) {
+      recheck();
+    }
 
     List<JobTracker> jobs = readMarkers();
     Set<JobTracker> changed = new LinkedHashSet<>(jobs);
@@ -94,6 +104,19 @@ final class FileWatcher {
         .filter(job -> job.markers().cancelledBy().isEmpty() || !job.markers().attempts().isEmpty())
         .forEach(stale::add);
     return Poller.backOff(lastActivity, LONGEST_REST);
+  }
+
+  /** Marks for reading the jobs whose hints may be lost. Of many, only those that have started. */
+  private void recheck() {
+    boolean few = monitor.watched().size() <= RECHECKS_PER_SECOND;
+    List<JobTracker> jobs =
+        monitor.watched().stream()
+            .filter(job -> few || !job.markers().attempts().isEmpty())
+            .toList();
+    stale.addAll(jobs);
+    hintsMayBeLost = false;
+    nextRecheck =
+        Deadline.in(Duration.ofMillis(Math.max(1000, 1000L * jobs.size() / RECHECKS_PER_SECOND)));
   }
 
   private List<JobTracker> readMarkers() {
