@@ -94,7 +94,7 @@ final class Docker {
     }
   }
 
-  private static final class Output extends ResultCallback.Adapter<Frame> {
+  static final class Output extends ResultCallback.Adapter<Frame> {
     final ByteArrayOutputStream stdout = new ByteArrayOutputStream();
     final ByteArrayOutputStream stderr = new ByteArrayOutputStream();
 

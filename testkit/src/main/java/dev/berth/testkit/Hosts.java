@@ -155,7 +155,7 @@ final class Hosts {
     unlessGone(Docker.client().removeNetworkCmd(prefix(cluster))::exec);
     unlessGone(Docker.client().removeVolumeCmd(prefix(cluster))::exec);
     unlessGone(Docker.client().removeVolumeCmd(smallVolume(cluster))::exec);
-    SshFiles.delete(cluster);
+    SshFiles.delete(SshFiles.folder(cluster));
   }
 
   // Another JVM may be removing the same thing, and the engine then reports a conflict.

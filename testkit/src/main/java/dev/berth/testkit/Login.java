@@ -4,7 +4,7 @@ import dev.berth.Profile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.util.List;
+import java.util.function.BinaryOperator;
 import org.junit.jupiter.api.Assumptions;
 
 /**
@@ -31,18 +31,23 @@ public final class Login {
 
   static final String ADDRESS = "127.0.0.1";
 
-  private final TestCluster cluster;
-  private final String host;
+  /**
+   * What all ways into one host share.
+   *
+   * @param shell takes an account and a bash line, and does what {@link #exec} says
+   */
+  record Host(String name, SshFiles sshFiles, boolean hasCondor, BinaryOperator<String> shell) {}
+
+  private final Host host;
   private final int port;
   private final String user;
   private final Path sshConfig;
 
-  Login(TestCluster cluster, String host, int port, String user) {
-    this.cluster = cluster;
+  Login(Host host, int port, String user) {
     this.host = host;
     this.port = port;
     this.user = user;
-    this.sshConfig = cluster.sshFiles().config(port, user);
+    this.sshConfig = host.sshFiles().config(port, user);
   }
 
   /** Returns the same server with another account. */
@@ -50,7 +55,7 @@ public final class Login {
     if (!account.matches("[a-z_][a-z0-9_-]*")) {
       throw new IllegalArgumentException("\"" + account + "\" is not the name of an account.");
     }
-    return new Login(cluster, host, port, account);
+    return new Login(host, port, account);
   }
 
   /** Returns a profile that names no scheduler. The login node has both. */
@@ -65,7 +70,7 @@ public final class Login {
 
   /** Returns a profile for HTCondor, or aborts the test if the Debian suite has no HTCondor. */
   public Profile condor() {
-    Assumptions.assumeTrue(cluster.hasCondor(), "This Debian suite has no HTCondor.");
+    Assumptions.assumeTrue(host.hasCondor(), "This Debian suite has no HTCondor.");
     return profile().scheduler("condor");
   }
 
@@ -77,7 +82,7 @@ public final class Login {
   /** Starts a proxy in front of this server. The caller closes it. */
   public FaultyLink link() {
     try {
-      return new FaultyLink(port, proxyPort -> new Login(cluster, host, proxyPort, user));
+      return new FaultyLink(port, proxyPort -> new Login(host, proxyPort, user));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -89,9 +94,7 @@ public final class Login {
    * @throws IllegalStateException with both streams, if the line fails
    */
   public String exec(String bashLine) {
-    return Docker.exec(
-        cluster.hosts().container(host),
-        List.of("runuser", "-u", user, "--", "bash", "-c", "cd || exit\n" + bashLine));
+    return host.shell().apply(user, "cd || exit\n" + bashLine);
   }
 
   /** Returns the account's name. */
@@ -111,16 +114,16 @@ public final class Login {
 
   /** Returns the private key that every account but {@code typed} accepts on every host. */
   public Path identityFile() {
-    return cluster.sshFiles().identity();
+    return host.sshFiles().identity();
   }
 
   /** Returns a {@code known_hosts} file that trusts this server. */
   public Path knownHosts() {
-    return cluster.sshFiles().knownHosts(port);
+    return host.sshFiles().knownHosts(port);
   }
 
   @Override
   public String toString() {
-    return "%s@%s (ssh -F %s %s)".formatted(user, host, sshConfig, ALIAS);
+    return "%s@%s (ssh -F %s %s)".formatted(user, host.name(), sshConfig, ALIAS);
   }
 }

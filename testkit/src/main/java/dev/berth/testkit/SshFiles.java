@@ -7,6 +7,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** The key, known hosts and ssh_config files with which a client reaches one cluster. */
@@ -14,10 +15,11 @@ final class SshFiles {
   private final Path folder;
   private final String hostKey;
 
-  SshFiles(String cluster, Hosts hosts) {
-    folder = folder(cluster);
-    hostKey = hosts.exec(Hosts.LOGIN, "cut -d' ' -f1,2 /etc/ssh/ssh_host_ed25519_key.pub");
-    write(identity(), hosts.exec(Hosts.LOGIN, "cat /etc/ssh/testkit-key"));
+  /** Takes the keys with {@code root}, which runs a bash line in a container of the image. */
+  SshFiles(Path folder, UnaryOperator<String> root) {
+    this.folder = folder;
+    hostKey = root.apply("cut -d' ' -f1,2 /etc/ssh/ssh_host_ed25519_key.pub");
+    write(identity(), root.apply("cat /etc/ssh/testkit-key"));
   }
 
   Path identity() {
@@ -58,8 +60,7 @@ final class SshFiles {
     }
   }
 
-  static void delete(String cluster) {
-    Path folder = folder(cluster);
+  static void delete(Path folder) {
     try (Stream<Path> files = Files.list(folder)) {
       for (Path file : files.toList()) {
         Files.deleteIfExists(file);
@@ -72,7 +73,7 @@ final class SshFiles {
     }
   }
 
-  private static Path folder(String cluster) {
+  static Path folder(String cluster) {
     return Path.of(System.getProperty("java.io.tmpdir"), "berth-cluster-" + cluster);
   }
 }

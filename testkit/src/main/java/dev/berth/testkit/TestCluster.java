@@ -7,8 +7,10 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,7 +49,7 @@ public final class TestCluster implements AutoCloseable {
     if (!hosts.isReady()) {
       hosts.start();
     }
-    sshFiles = new SshFiles(name, hosts);
+    sshFiles = new SshFiles(SshFiles.folder(name), line -> hosts.exec(Hosts.LOGIN, line));
     faults = new Faults(hosts);
     login = loginOn(Hosts.LOGIN, Hosts.SSH_PORT);
     sshFiles.config("ssh_config", login.port(), login.user());
@@ -190,10 +192,6 @@ public final class TestCluster implements AutoCloseable {
     return hosts;
   }
 
-  SshFiles sshFiles() {
-    return sshFiles;
-  }
-
   private void remove() {
     if (!closed.getAndSet(true)) {
       Hosts.remove(name);
@@ -201,7 +199,14 @@ public final class TestCluster implements AutoCloseable {
   }
 
   private Login loginOn(String host, int port) {
-    return new Login(this, host, hosts.publishedPort(host, port), "plain");
+    BinaryOperator<String> shell =
+        (user, line) ->
+            Docker.exec(
+                hosts.container(host), List.of("runuser", "-u", user, "--", "bash", "-c", line));
+    return new Login(
+        new Login.Host(host, sshFiles, hasCondor(), shell),
+        hosts.publishedPort(host, port),
+        "plain");
   }
 
   /** A cluster that starts on first use. A failed start is remembered, as it takes minutes. */

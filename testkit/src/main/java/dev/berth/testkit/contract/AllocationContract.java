@@ -45,7 +45,6 @@ import org.junit.jupiter.api.io.TempDir;
  * What an allocation does on every scheduler. The test for the shell needs python3 on this machine.
  */
 public abstract class AllocationContract extends Contract {
-  private static final Duration IDLE = Duration.ofSeconds(10);
   private static final List<String> AWKWARD =
       List.of(
           "'", "\"", "$HOME", "$(id)", "`", "\\", "\r\n", " ", "*", "~", "!", "%s", "-n", "é", "漢",
@@ -60,7 +59,7 @@ public abstract class AllocationContract extends Contract {
     if (!fixture().hasGpus()) {
       assertFails("gpu", () -> cluster().allocate(gpu(1)));
     }
-    Cluster impatient = connect(fixture().profile().idleTimeout(IDLE));
+    Cluster impatient = connect(fixture().profile().idleTimeout(idle()));
     try (Allocation node = impatient.allocate(SMALL.gpus(fixture().hasGpus() ? 1 : 0))) {
       Execution setUp = node.start("sleep 600");
       String gpus = node.run("echo -n $CUDA_VISIBLE_DEVICES").stdout();
@@ -85,7 +84,7 @@ public abstract class AllocationContract extends Contract {
                   assertTrue(shown.contains("<" + node.host() + ":" + gpus + ">"), shown);
                 });
         setUp.kill();
-        await().during(IDLE.plusSeconds(5)).until(() -> !node.job().state().isFinal());
+        await().during(idle().plusSeconds(5)).until(() -> !node.job().state().isFinal());
         type(shell, "exit\n");
         await().until(() -> !shell.isAlive());
       } finally {
@@ -246,7 +245,7 @@ public abstract class AllocationContract extends Contract {
 
   @Test
   void theIdleTimeoutFreesWhatAKilledClientHeld() throws Exception {
-    var profile = fixture().profile().idleTimeout(IDLE);
+    var profile = fixture().profile().idleTimeout(idle());
     try (ClientProgram program = new ClientProgram(Kind.HOLD, profile, fixture().folder())) {
       await().until(() -> program.output().endsWith("\n"));
       program.process().destroyForcibly().waitFor();
@@ -260,7 +259,7 @@ public abstract class AllocationContract extends Contract {
   @Test
   void aDetachedAllocationOutlivesItsClientAndTheIdleTimeout() {
     String id;
-    try (Cluster first = connect(fixture().profile().idleTimeout(IDLE))) {
+    try (Cluster first = connect(fixture().profile().idleTimeout(idle()))) {
       Allocation node = first.request(SMALL);
       node.detach();
       node.run(Command.shell("echo $HOSTNAME >where").directory(fixture().folder())).orThrow();
@@ -269,7 +268,7 @@ public abstract class AllocationContract extends Contract {
       id = node.id();
     }
     await()
-        .during(IDLE.plusSeconds(4))
+        .during(idle().plusSeconds(4))
         .pollInterval(Duration.ofSeconds(2))
         .until(() -> fixture().queuedNames().size() == 1);
     try (Allocation again = cluster().allocation(id)) {
@@ -336,6 +335,10 @@ public abstract class AllocationContract extends Contract {
     Cluster connected = cluster();
     assertFails("time limit", () -> connected.run(SMALL.time("20s"), "sleep 600"));
     awaitEmptyQueue();
+  }
+
+  private Duration idle() {
+    return enoughFor(10);
   }
 
   private static ClusterException assertFails(String words, Executable call) {

@@ -64,6 +64,11 @@ public abstract class Contract {
     return opened;
   }
 
+  /** Returns a time in which a job must get something done, stretched for a slow fixture. */
+  final Duration enoughFor(int seconds) {
+    return Duration.ofSeconds(seconds).multipliedBy(fixture().slowness());
+  }
+
   /** Starts a wait of at most {@link #PATIENCE}. */
   protected static ConditionFactory await() {
     return Awaitility.await()
@@ -85,8 +90,9 @@ public abstract class Contract {
 
   /** Returns bash that waits for {@link #open}. It gives up after ten minutes. */
   protected final String gate(String name) {
-    return "until [ -e %s ] || [ $SECONDS -gt 600 ]; do sleep 0.5 & wait $!; done"
-        .formatted(file(name));
+    // The pattern lists the folder, which makes NFS forget that the file was missing.
+    return "until : %s*; [ -e %s ] || [ $SECONDS -gt 600 ]; do sleep 0.5 & wait $!; done"
+        .formatted(file(""), file(name));
   }
 
   /** Lets the commands that wait at a {@link #gate} go on. */

@@ -22,8 +22,6 @@ import org.junit.jupiter.api.Test;
 
 /** How resumable jobs get past their time limit. For every scheduler. */
 public abstract class ResumeContract extends Contract {
-  private static final Resources BRIEF = SMALL.time("9s");
-
   /** Makes the contract. */
   protected ResumeContract() {}
 
@@ -38,16 +36,16 @@ public abstract class ResumeContract extends Contract {
     // On a swamped machine, an attempt can run out of time before its first line.
     String secondEnds = "echo \"attempt $BERTH_ATTEMPT\"; [ $BERTH_ATTEMPT -ge 2 ] && exit; ";
     Cluster first = connect(fixture().profile());
-    String saving = first.submit(JobSpec.of(BRIEF, saves + gate("never")).resumable()).id();
-    Job plain = first.submit(JobSpec.of(BRIEF, secondEnds + gate("never")).resumable());
+    String saving = first.submit(JobSpec.of(brief(), saves + gate("never")).resumable()).id();
+    Job plain = first.submit(JobSpec.of(brief(), secondEnds + gate("never")).resumable());
     String deaf =
         first
             .submit(
-                JobSpec.of(BRIEF, "trap '' USR1; " + secondEnds + gate("never"))
+                JobSpec.of(brief(), "trap '' USR1; " + secondEnds + gate("never"))
                     .resumable()
                     .warningSignal("USR1"))
             .id();
-    String endless = first.submit(JobSpec.of(BRIEF, gate("never")).resumable(2)).id();
+    String endless = first.submit(JobSpec.of(brief(), gate("never")).resumable(2)).id();
     String next = first.submit(JobSpec.of(SMALL, "true").after(plain)).id();
     first.close();
 
@@ -74,7 +72,7 @@ public abstract class ResumeContract extends Contract {
         cluster()
             .submit(
                 JobSpec.of(
-                        BRIEF,
+                        brief(),
                         "echo $BERTH_ATTEMPT; [ $BERTH_ATTEMPT = 2 ] && exit; " + gate("never"))
                     .resumable());
     List<JobState> seen = new CopyOnWriteArrayList<>();
@@ -90,11 +88,11 @@ public abstract class ResumeContract extends Contract {
 
   @Test
   void neverRunsAgainAfterFailureSuccessOrCancel() {
-    Job failing = cluster().submit(JobSpec.of(BRIEF, "echo ran; exit 3").resumable());
+    Job failing = cluster().submit(JobSpec.of(brief(), "echo ran; exit 3").resumable());
     Job finishing =
         cluster()
             .submit(
-                JobSpec.of(BRIEF, "trap 'exit 0' USR2; echo ran; " + gate("never")).resumable());
+                JobSpec.of(brief(), "trap 'exit 0' USR2; echo ran; " + gate("never")).resumable());
     Job cancelled = cluster().submit(JobSpec.of(SMALL, "echo ran; " + gate("never")).resumable());
     awaitOutput(cancelled, "ran");
     cancelled.cancel();
@@ -106,5 +104,9 @@ public abstract class ResumeContract extends Contract {
     for (Job job : List.of(failing, finishing, cancelled)) {
       assertEquals("ran\n", new String(job.stdoutLog().read(0, 100), UTF_8));
     }
+  }
+
+  private Resources brief() {
+    return SMALL.time(enoughFor(9));
   }
 }

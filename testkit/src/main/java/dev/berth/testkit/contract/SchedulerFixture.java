@@ -32,6 +32,14 @@ public interface SchedulerFixture extends AutoCloseable {
   /** Tells whether a job can have a GPU. */
   boolean hasGpus();
 
+  /**
+   * Returns how many times longer than usual a job takes to start here, as on an emulated machine.
+   * The contracts multiply their short time limits and idle timeouts by it.
+   */
+  default int slowness() {
+    return 1;
+  }
+
   /** For {@code LinkContract}: returns the same link on each call, which the fixture closes. */
   default FaultyLink link() {
     throw new UnsupportedOperationException("This fixture has no link.");

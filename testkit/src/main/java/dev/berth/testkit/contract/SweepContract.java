@@ -194,7 +194,9 @@ public abstract class SweepContract extends Contract {
             .submit(
                 SweepSpec.of(
                     Grid.of("n", 0, 1),
-                    p -> JobSpec.of(SMALL.time("9s"), counted(p.get("n"), line)).resumable()));
+                    p ->
+                        JobSpec.of(SMALL.time(enoughFor(9)), counted(p.get("n"), line))
+                            .resumable()));
 
     List<Job> jobs = sweep.await(PATIENCE).jobs();
 
