@@ -204,7 +204,9 @@ public final class TestCluster implements AutoCloseable {
             Docker.exec(
                 hosts.container(host), List.of("runuser", "-u", user, "--", "bash", "-c", line));
     return new Login(
-        new Login.Host(host, sshFiles, hasCondor(), shell), hosts.publishedPort(host, port), "plain");
+        new Login.Host(host, sshFiles, hasCondor(), shell),
+        hosts.publishedPort(host, port),
+        "plain");
   }
 
   /** A cluster that starts on first use. A failed start is remembered, as it takes minutes. */

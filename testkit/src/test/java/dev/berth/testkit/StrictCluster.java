@@ -40,7 +40,7 @@ public final class StrictCluster {
   private static final Duration LONGEST_BOOT = Duration.ofMinutes(10);
 
   private static @Nullable StrictCluster shared;
-  private static @Nullable RuntimeException failure;
+  private static @Nullable String failure;
 
   private final String name;
   private final String container;
@@ -75,13 +75,13 @@ public final class StrictCluster {
   /** Returns this JVM's guest. {@code BERTH_KEEP_CLUSTER} leaves it running for the next. */
   public static synchronized StrictCluster shared() {
     if (failure != null) {
-      throw new IllegalStateException(failure.getMessage(), failure);
+      throw new IllegalStateException(failure);
     }
     if (shared == null) {
       try {
         shared = new StrictCluster();
       } catch (RuntimeException e) {
-        failure = e;
+        failure = "The guest did not start: " + e;
         throw e;
       }
     }

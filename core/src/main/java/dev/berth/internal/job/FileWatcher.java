@@ -26,8 +26,8 @@ import java.util.stream.Stream;
 /**
  * Follows the one file in which all jobs announce their markers, and the scheduler's event log if
  * it has one. An announcement is only a hint: appends from two nodes can overwrite each other on
- * NFS. The one that remains shows that this may have happened, so each hint is also a reason to read
- * the other jobs' markers. What that misses, the queue watcher finds.
+ * NFS. The one that remains shows that this may have happened, so each hint is also a reason to
+ * read the other jobs' markers. What that misses, the queue watcher finds.
  */
 final class FileWatcher {
   private static final Duration LONGEST_REST = Duration.ofSeconds(1);

@@ -64,6 +64,11 @@ public abstract class Contract {
     return opened;
   }
 
+  /** Returns a time in which a job must get something done, stretched for a slow fixture. */
+  final Duration enoughFor(int seconds) {
+    return Duration.ofSeconds(seconds).multipliedBy(fixture().slowness());
+  }
+
   /** Starts a wait of at most {@link #PATIENCE}. */
   protected static ConditionFactory await() {
     return Awaitility.await()

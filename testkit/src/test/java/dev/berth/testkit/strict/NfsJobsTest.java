@@ -5,6 +5,7 @@ import static dev.berth.JobState.FAILED;
 import static dev.berth.JobState.RUNNING;
 import static dev.berth.JobState.SUCCEEDED;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.berth.Cluster;
@@ -20,7 +21,9 @@ import dev.berth.testkit.StrictCluster;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
 /** What one host writes about a job, another sees soon, whatever it has cached. */
@@ -55,13 +58,11 @@ class NfsJobsTest extends StrictTestBase {
 
   @Test
   void aFollowedLogIsSeenSoonThoughItWasMissingAndThenEmpty() {
-    String line =
-        "%s; echo first; %s; echo last; exit 3"
-            .formatted(gate("start"), gate("end"));
+    String line = "%s; echo first; %s; echo last; exit 3".formatted(gate("start"), gate("end"));
     try (Cluster cluster = Cluster.connect(profile())) {
       Job job = cluster.submit(JobSpec.of(SMALL, line).logDirectory(fixture().folder() + "/logs"));
       List<String> seen = new CopyOnWriteArrayList<>();
-      job.stdoutLog().followAsync(0, seen::add);
+      CompletableFuture<Void> following = job.stdoutLog().followAsync(0, seen::add);
 
       await().until(() -> !fixture().exec("ls logs").isEmpty());
       open("start");
@@ -71,7 +72,8 @@ class NfsJobsTest extends StrictTestBase {
       open("end");
       await().until(() -> !fixture().exec("find work -name done").isEmpty());
       assertEquals(OptionalInt.of(3), job.await(SOON).exitCode());
-      await().atMost(SOON).until(() -> seen, List.of("first", "last")::equals);
+      following.orTimeout(SOON.toSeconds(), TimeUnit.SECONDS).join();
+      assertEquals(List.of("first", "last"), seen);
     }
   }
 
@@ -82,11 +84,12 @@ class NfsJobsTest extends StrictTestBase {
     try (Cluster cluster = Cluster.connect(profile())) {
       Job job = cluster.submit(SMALL, line);
       List<String> seen = new CopyOnWriteArrayList<>();
-      job.stdoutLog().followAsync(0, seen::add);
+      CompletableFuture<Void> following = job.stdoutLog().followAsync(0, seen::add);
 
       await().until(() -> fixture().exec("ls").contains("printed"));
 
       await().atMost(SOON).until(() -> seen, List.of("first")::equals);
+      assertFalse(following.isDone());
     }
   }
 

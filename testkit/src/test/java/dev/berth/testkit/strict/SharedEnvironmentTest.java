@@ -50,6 +50,7 @@ class SharedEnvironmentTest extends StrictTestBase {
         List.of("hello\ngpu01\n", "hello\ngpu02\n"),
         results.stream().map(JobResult::stdout).toList());
     assertEquals(
-        1, results.stream().filter(result -> result.stderr().contains("installed greeter")).count());
+        1,
+        results.stream().filter(result -> result.stderr().contains("installed greeter")).count());
   }
 }

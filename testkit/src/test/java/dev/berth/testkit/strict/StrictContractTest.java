@@ -40,5 +40,4 @@ class StrictContractTest {
       return new StrictFixture();
     }
   }
-
 }

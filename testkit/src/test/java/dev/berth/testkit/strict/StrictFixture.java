@@ -38,6 +38,11 @@ final class StrictFixture implements SchedulerFixture {
   }
 
   @Override
+  public int slowness() {
+    return 3;
+  }
+
+  @Override
   public FaultyLink link() {
     return link;
   }

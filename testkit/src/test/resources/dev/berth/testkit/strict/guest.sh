@@ -32,6 +32,7 @@ start_system() {
 start_network() {
   hostname files
   printf '127.0.0.1 localhost\n10.0.2.20 files\n10.0.2.21 login\n10.0.2.22 gpu01\n10.0.2.23 gpu02\n' >/etc/hosts
+  sed -i 's/^hosts:.*/hosts: files/' /etc/nsswitch.conf
   local card=(/sys/class/net/e*)
   ip -batch - <<END
 link set lo up
@@ -51,9 +52,10 @@ start_file_server() {
 }
 
 configure_schedulers() {
-  # HTCondor's daemons would take too much of an emulated processor.
+  # HTCondor's daemons, and a scheduling pass each second, take too much of an emulated processor.
   rm -f /usr/sbin/condor_master
-  sed -i -E '/^(ProctrackType|TaskPlugin|JobAcctGather.*)=/d' /etc/slurm/slurm.conf
+  sed -i -E -e 's/sched_interval=1,bf_interval=1,/sched_interval=5,bf_interval=20,/' \
+    -e '/^(ProctrackType|TaskPlugin|JobAcctGather.*)=/d' /etc/slurm/slurm.conf
   cat >>/etc/slurm/slurm.conf <<'END'
 ProctrackType=proctrack/cgroup
 TaskPlugin=task/cgroup
@@ -61,6 +63,7 @@ JobAcctGatherType=jobacct_gather/cgroup
 JobContainerType=job_container/tmpfs
 PrologFlags=Contain
 MessageTimeout=60
+BatchStartTimeout=120
 END
   printf '%s\n' CgroupPlugin=cgroup/v2 IgnoreSystemd=yes Constrain{RAMSpace,SwapSpace,Devices}=yes >/etc/slurm/cgroup.conf
   printf '%s\n' AutoBasePath=true BasePath=/var/spool/private >/etc/slurm/job_container.conf
@@ -70,7 +73,8 @@ END
 add_host() {
   ip netns add "$1"
   ip link add "$1" master switch up type veth peer name eth0 netns "$1"
-  printf '%s\n' 'link set lo up' 'link set eth0 up' "address add 10.0.2.$2/24 dev eth0" | ip -netns "$1" -batch -
+  printf '%s\n' 'link set lo up' 'link set eth0 up' "address add 10.0.2.$2/24 dev eth0" \
+    'route add default via 10.0.2.2' | ip -netns "$1" -batch -
   mkdir "/sys/fs/cgroup/system.slice/$1"
   nsenter --net="/run/netns/$1" unshare --uts --mount bash "$0" start_host "$1"
 }
