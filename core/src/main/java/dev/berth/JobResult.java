@@ -29,7 +29,10 @@ public interface JobResult {
   /** Returns standard error, like {@link #stdout()}. */
   String stderr();
 
-  /** Tells whether {@link #stdout()} or {@link #stderr()} is not whole: it was cut, or the cluster could not store all of it, as on a full disk. The text's first line says which. */
+  /**
+   * Tells whether {@link #stdout()} or {@link #stderr()} is not whole: it was cut, or the cluster
+   * could not store all of it, as on a full disk. The text's first line says which.
+   */
   boolean truncated();
 
   /** Tells whether the state is {@code SUCCEEDED}. */

@@ -17,7 +17,10 @@ public interface Result {
   /** Returns standard error, like {@link #stdout()}. */
   String stderr();
 
-  /** Tells whether {@link #stdout()} or {@link #stderr()} is not whole: it was cut, or the cluster could not store all of it, as on a full disk. The text's first line says which. */
+  /**
+   * Tells whether {@link #stdout()} or {@link #stderr()} is not whole: it was cut, or the cluster
+   * could not store all of it, as on a full disk. The text's first line says which.
+   */
   boolean truncated();
 
   /** Tells whether the exit code is 0 and the command did not time out. */

@@ -40,6 +40,7 @@ final class AllocationHandle implements Allocation {
                 "the node of allocation " + lease.id(),
                 lease.engine().hosts().primary(),
                 () -> linkInUse(lease),
+                lease.engine().writes(),
                 lease.engine().reporter()),
             lease.activity());
     this.servers = new Servers(lease);

@@ -63,7 +63,10 @@ final class ClusterHandle implements Cluster {
     this.login = new LoginNode(engine, exitHook::arm, this::allocate);
     this.files =
         new LinkFiles(
-            engine.hosts().primary(), () -> engine.hosts().any().link(), engine.reporter());
+            engine.hosts().primary(),
+            () -> engine.hosts().any().link(),
+            engine.writes(),
+            engine.reporter());
   }
 
   @Override

@@ -63,6 +63,10 @@ record CommandOutcome(
 
   @Override
   public String toString() {
-    return "exit " + exitCode + (timedOut ? " (timed out)" : "") + (remark.isEmpty() ? "" : " (" + remark + ")") + output.summary();
+    return "exit "
+        + exitCode
+        + (timedOut ? " (timed out)" : "")
+        + (remark.isEmpty() ? "" : " (" + remark + ")")
+        + output.summary();
   }
 }

@@ -200,7 +200,7 @@ public final class Commands implements Runner {
             List.of(
                 sentTo,
                 spool.held() ? "holder" : "login",
-                script(command),
+                engine.writes().lines() + script(command),
                 RunFiles.secrets(command),
                 kind(command),
                 command.stdin().isPresent() ? "fixed" : execution.takesInput() ? "pieces" : "none",

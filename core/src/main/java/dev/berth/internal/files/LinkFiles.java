@@ -6,19 +6,23 @@ import dev.berth.ClusterException;
 import dev.berth.RemoteFile;
 import dev.berth.RemoteFiles;
 import dev.berth.SyncResult;
+import dev.berth.internal.store.RecentWrites;
 import dev.berth.internal.store.Scripts;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Link;
 import dev.berth.internal.transport.Reporter;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
+import java.io.File;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The files at the far end of a link: the login node's, or an allocation's. */
 public final class LinkFiles implements RemoteFiles {
@@ -27,16 +31,18 @@ public final class LinkFiles implements RemoteFiles {
   private static final Script WRITE = Scripts.load("files/common.sh", "files/write.sh");
   private static final Script EXISTS = Scripts.load("files/common.sh", "files/exists.sh");
   private static final int MOST_TO_READ = 8 << 20;
+  private static final int DEEPEST_NOTED = 3;
 
   private final String place;
   private final Host host;
   private final Supplier<Link> link;
+  private final RecentWrites writes;
   private final Reporter reporter;
   private final Set<String> synced = ConcurrentHashMap.newKeySet();
 
   /** Makes a handle for a login node's files. */
-  public LinkFiles(Host host, Supplier<Link> link, Reporter reporter) {
-    this(host.name(), host, link, reporter);
+  public LinkFiles(Host host, Supplier<Link> link, RecentWrites writes, Reporter reporter) {
+    this(host.name(), host, link, writes, reporter);
   }
 
   /**
@@ -46,7 +52,9 @@ public final class LinkFiles implements RemoteFiles {
    * @param host expands paths
    * @param link is asked on each call, and may wait until a node is granted
    */
-  public LinkFiles(String place, Host host, Supplier<Link> link, Reporter reporter) {
+  public LinkFiles(
+      String place, Host host, Supplier<Link> link, RecentWrites writes, Reporter reporter) {
+    this.writes = writes;
     this.place = place;
     this.host = host;
     this.link = link;
@@ -63,6 +71,27 @@ public final class LinkFiles implements RemoteFiles {
     boolean inside = remote.endsWith("/") && !Files.isDirectory(local);
     Upload.run(
         courier("upload of " + local + " to " + target), local, inside ? target + "/" : target);
+    noteFolders(local, target);
+    noteParent(target);
+  }
+
+  /** Notes the folders that an upload may have added to. For a file, its target may be one. */
+  private void noteFolders(Path local, String target) {
+    try (Stream<Path> folders =
+        Files.find(local.toRealPath(), DEEPEST_NOTED, (path, kind) -> kind.isDirectory())) {
+      Path top = local.toRealPath();
+      folders
+          .limit(RecentWrites.MOST_FOLDERS / 2)
+          .map(folder -> top.relativize(folder).toString().replace(File.separatorChar, '/'))
+          .forEach(name -> writes.add(target + "/" + name));
+    } catch (IOException | UncheckedIOException changedSince) {
+      // The upload is complete, and the nodes see the rest within a minute.
+    }
+    writes.add(target);
+  }
+
+  private void noteParent(String path) {
+    writes.add(path.substring(0, Math.max(1, path.lastIndexOf('/'))));
   }
 
   @Override
@@ -90,7 +119,10 @@ public final class LinkFiles implements RemoteFiles {
   }
 
   private SyncResult sync(Path top, String base, boolean isPrivate) {
-    return new Sync(courier("sync of " + top), top, base, isPrivate, synced.add(base)).run();
+    SyncResult result =
+        new Sync(courier("sync of " + top), top, base, isPrivate, synced.add(base)).run();
+    noteParent(result.remotePath());
+    return result;
   }
 
   @Override
@@ -114,6 +146,7 @@ public final class LinkFiles implements RemoteFiles {
   public void write(String file, String text) {
     String path = expand(file);
     link.get().run(writing(path, text)).orThrow("Cannot write " + path);
+    noteParent(path);
   }
 
   @Override

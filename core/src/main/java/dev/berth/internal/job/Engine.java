@@ -4,6 +4,7 @@ import dev.berth.ClusterException;
 import dev.berth.Profile;
 import dev.berth.internal.store.BatchSpec;
 import dev.berth.internal.store.Environments;
+import dev.berth.internal.store.RecentWrites;
 import dev.berth.internal.store.RunStore;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Reporter;
@@ -17,6 +18,7 @@ public record Engine(
     Scheduler scheduler,
     RunStore store,
     Environments environments,
+    RecentWrites writes,
     Reporter reporter) {
   public static Engine of(Hosts hosts, Scheduler scheduler, Reporter reporter) {
     Host primary = hosts.primary();
@@ -27,6 +29,7 @@ public record Engine(
         scheduler,
         new RunStore(primary.workDir(), hosts::roaming),
         new Environments(hosts::any, reporter),
+        new RecentWrites(),
         reporter);
   }
 

@@ -203,7 +203,9 @@ final class FileWatcher {
     for (JobTracker job : monitor.watched()) {
       JobStatus status = latest.get(job.schedulerId());
       if (status != null
-          && job.batch().filter(in -> QueueAddress.queueName(in.spec()).equals(machine)).isPresent()) {
+          && job.batch()
+              .filter(in -> QueueAddress.queueName(in.spec()).equals(machine))
+              .isPresent()) {
         // An event that was read with a start marker may be the older of the two.
         boolean overtaken =
             status.state() == JobState.PENDING

@@ -38,11 +38,7 @@ public record Plans(Scheduler scheduler, Site site, String hostName) {
             job.command().toString(),
             JobShape.of(site, job, job.name()));
     String folder = RunStore.folder(site, spec.id());
-    return new Draft(
-        spec,
-        new RunFiles()
-            .addCommand(site, job, folder)
-            .addWrapper(spec));
+    return new Draft(spec, new RunFiles().addCommand(site, job, folder).addWrapper(spec));
   }
 
   public BatchSpec newBatch(RunSpec run, List<String> points, OptionalInt maxParallel) {

@@ -75,6 +75,7 @@ public final class Submissions {
 
   public JobTracker submit(JobSpec job) {
     Draft draft = Plans.draft(engine.hosts().primary(), job);
+    engine.writes().addTo(draft.files());
     Notices.about(job).forEach(text -> engine.reporter().notice("job " + job.name(), text));
     job.command().environment().ifPresent(engine.environments()::stageForJob);
     return submit(draft);

@@ -112,8 +112,9 @@ public final class CommandScript {
   private static String changeDirectory(String directory) {
     String complaint =
         "berth: cannot run in " + directory + ". Create that folder, or name another directory.";
-    return REFRESH + "berth_refresh %1$s\ncd -- %1$s || { echo %2$s >&2; exit 1; }\n"
-        .formatted(Sh.quote(directory), Sh.quote(complaint));
+    return REFRESH
+        + "berth_refresh %1$s\ncd -- %1$s || { echo %2$s >&2; exit 1; }\n"
+            .formatted(Sh.quote(directory), Sh.quote(complaint));
   }
 
   private static String siteVariables(Site site, Set<String> commandsOwn) {

@@ -87,6 +87,7 @@ public final class Sweeps {
   private Optional<RunSpec> create(SweepDraft draft) {
     Host host = engine.hosts().any();
     String folder = RunStore.folder(engine.hosts().primary(), draft.spec().id());
+    engine.writes().addTo(draft.files());
     Reply reply =
         host.run(
                 CREATE

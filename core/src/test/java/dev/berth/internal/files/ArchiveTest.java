@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.Profile;
+import dev.berth.internal.store.RecentWrites;
 import dev.berth.internal.store.TarWriter;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.LocalTransport;
@@ -132,7 +133,8 @@ class ArchiveTest extends LocalFilesFixture {
   static final class RoundTrip {
     public static void main(String[] arguments) {
       Host host = Host.connect("here", Profile.local(), new LocalTransport(), List.of());
-      LinkFiles files = new LinkFiles(host, host::link, new Reporter(news -> {}));
+      LinkFiles files =
+          new LinkFiles(host, host::link, new RecentWrites(), new Reporter(news -> {}));
       files.upload(Path.of("project"), "remote/up");
       files.download("remote/up", Path.of("remote/down"));
     }

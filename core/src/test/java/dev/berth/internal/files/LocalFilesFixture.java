@@ -10,6 +10,7 @@ import dev.berth.ClusterException;
 import dev.berth.Profile;
 import dev.berth.Progress;
 import dev.berth.RemoteFiles;
+import dev.berth.internal.store.RecentWrites;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Link;
 import dev.berth.internal.transport.LocalTransport;
@@ -65,7 +66,7 @@ abstract class LocalFilesFixture {
     project = Files.createDirectory(temp.resolve("project"));
     remote = Files.createDirectory(temp.resolve("remote"));
     host = connect(Profile.local());
-    files = new LinkFiles(host, host::link, reporter());
+    files = new LinkFiles(host, host::link, new RecentWrites(), reporter());
   }
 
   @AfterEach
@@ -84,7 +85,7 @@ abstract class LocalFilesFixture {
   RemoteFiles filesAfter(String setup) {
     Link link = new Link("here", new LocalTransport(), false, setup, Duration.ofSeconds(30));
     links.add(link);
-    return new LinkFiles(host, () -> link, reporter());
+    return new LinkFiles(host, () -> link, new RecentWrites(), reporter());
   }
 
   /** Returns files behind a session in which a bash script stands in for tar. */

@@ -1,6 +1,5 @@
 package dev.berth.internal.job;
 
-import dev.berth.internal.store.SpecJson;
 import static dev.berth.Berth.cpu;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -26,6 +25,7 @@ import dev.berth.internal.direct.DirectScheduler;
 import dev.berth.internal.store.JobShape;
 import dev.berth.internal.store.Markers.Ending;
 import dev.berth.internal.store.RunSpec;
+import dev.berth.internal.store.SpecJson;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.LocalTransport;
 import dev.berth.internal.transport.Reporter;
@@ -279,17 +279,10 @@ class WaitingInVainTest {
         });
     Job job = cluster.submit(cpu(1), "true");
     String path = work + "/runs/" + job.id() + "/spec.json";
-    String name = SpecJson.readRun(Files.readString(Path.of(path)), path).batch().orElseThrow().jobName();
+    String name =
+        SpecJson.readRun(Files.readString(Path.of(path)), path).batch().orElseThrow().jobName();
     JobStatus stuck =
-        new JobStatus(
-            name,
-            0,
-            "7",
-            JobState.PENDING,
-            "too large",
-            "",
-            OptionalInt.empty(),
-            true);
+        new JobStatus(name, 0, "7", JobState.PENDING, "too large", "", OptionalInt.empty(), true);
     answers.put("live", () -> List.of(stuck));
     return job;
   }

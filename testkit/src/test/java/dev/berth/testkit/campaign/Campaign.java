@@ -15,12 +15,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashSet;
-import java.util.Set;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 
@@ -152,7 +152,9 @@ final class Campaign implements AutoCloseable {
 
   private static void signalClients(List<Campaign> live, String signal) throws Exception {
     for (Campaign one : live) {
-      new ProcessBuilder("bash", "-c", "kill -" + signal + " " + one.client.pid()).start().waitFor();
+      new ProcessBuilder("bash", "-c", "kill -" + signal + " " + one.client.pid())
+          .start()
+          .waitFor();
     }
   }
 
@@ -245,7 +247,8 @@ final class Campaign implements AutoCloseable {
     }
     audit.checkRepeats(preemptions);
     return "%s: %d jobs %s, %d commands in allocations, %d clients, %d runs pruned"
-        .formatted(target.scheduler, jobs, audit, audit.checkCommands(), clientsStarted, pruned.size());
+        .formatted(
+            target.scheduler, jobs, audit, audit.checkCommands(), clientsStarted, pruned.size());
   }
 
   @Override

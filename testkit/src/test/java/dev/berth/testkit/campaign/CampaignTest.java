@@ -28,7 +28,8 @@ class CampaignTest {
   @Test
   @Disruptive
   @Timeout(value = 1, unit = TimeUnit.HOURS)
-  void noFaultLosesOrDoublesAJobOrItsOutput(TestCluster containers, @TempDir Path folder) throws Exception {
+  void noFaultLosesOrDoublesAJobOrItsOutput(TestCluster containers, @TempDir Path folder)
+      throws Exception {
     Target onSlurm =
         new Target(
             "slurm",

@@ -12,7 +12,6 @@ import dev.berth.JobException;
 import dev.berth.JobResult;
 import dev.berth.Profile;
 import dev.berth.Result;
-import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -151,7 +150,9 @@ record Client(Cluster cluster, Path ledger, long seed) {
           String heard = result.stdout();
           Files.writeString(
               ledger.resolve("commands"),
-              heard.equals(token + "\n") && result.stderr().equals("first\n" + heard) ? heard : "wrong\n",
+              heard.equals(token + "\n") && result.stderr().equals("first\n" + heard)
+                  ? heard
+                  : "wrong\n",
               CREATE,
               APPEND);
         }

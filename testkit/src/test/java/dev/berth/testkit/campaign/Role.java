@@ -39,15 +39,17 @@ enum Role {
     String linger = this == IS_CANCELLED ? "3000" : "0";
     Command command =
         Command.of(
-            "bash",
-            "-c",
-            SCRIPT,
-            "job",
-            "" + job,
-            "" + LINES,
-            WAYS_TO_PRINT.get(job % WAYS_TO_PRINT.size()),
-            linger,
-            "" + (this == FAILS ? FAILURE : 0)).stdin("é\n").secretEnv("SECRET", "!");
+                "bash",
+                "-c",
+                SCRIPT,
+                "job",
+                "" + job,
+                "" + LINES,
+                WAYS_TO_PRINT.get(job % WAYS_TO_PRINT.size()),
+                linger,
+                "" + (this == FAILS ? FAILURE : 0))
+            .stdin("é\n")
+            .secretEnv("SECRET", "!");
     JobSpec spec = JobSpec.of(cpu(1).time("1h"), command).name("job" + job).key("job-" + job);
     return this == RESUMES ? spec.resumable(50) : spec;
   }

@@ -191,7 +191,8 @@ abstract class FidelityTestBase extends Contract {
   }
 
   private static String folder(Job job) {
-    return job.outputDirectory().replaceFirst("/runs/.*", "/runs/") + job.id().replace(".", "/points/");
+    return job.outputDirectory().replaceFirst("/runs/.*", "/runs/")
+        + job.id().replace(".", "/points/");
   }
 
   @Test

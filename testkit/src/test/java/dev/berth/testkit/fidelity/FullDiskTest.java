@@ -42,7 +42,12 @@ class FullDiskTest {
       Job prints = cluster.submit(SMALL, begins + gate("full") + "; seq 20000");
       Job fails = cluster.submit(SMALL, begins + gate("full") + "; exit 3");
       Job outlasts =
-          cluster.submit(SMALL, begins + gate("full") + "; seq 20000; echo >%s; %s; sleep 0.2; echo last".formatted(file("printed"), gate("free")));
+          cluster.submit(
+              SMALL,
+              begins
+                  + gate("full")
+                  + "; seq 20000; echo >%s; %s; sleep 0.2; echo last"
+                      .formatted(file("printed"), gate("free")));
       Job queued = cluster.submit(JobSpec.of(SMALL, Command.shell(begins)).after(prints));
       Job resumes =
           cluster.submit(
@@ -63,7 +68,8 @@ class FullDiskTest {
       assertMentions(assertEnds(FAILED, queued).reason(), "attempt 1 did not start", "full");
       assertMentions(assertEnds(FAILED, resumes).reason(), "attempt 2 did not start", "full");
       assertEquals(
-          running.stream().map(Job::id).sorted().toList(), lines("runs").stream().sorted().toList());
+          running.stream().map(Job::id).sorted().toList(),
+          lines("runs").stream().sorted().toList());
 
       await().until(() -> !lines("printed").isEmpty());
       fixture().exec("rm /small/filling");

@@ -2,15 +2,14 @@ package dev.berth.internal.transport.ssh;
 
 import dev.berth.internal.transport.Deadline;
 import java.io.IOException;
-import java.time.Duration;
 import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 import net.schmizz.sshj.common.IOUtils;
 import org.jspecify.annotations.Nullable;
 
