@@ -170,9 +170,11 @@ class LinkFaultsTest {
     Link link = link(new LocalTransport(), "");
     Script script =
         Script.line(
-            "! mkdir \"$1/a\" 2>/dev/null || { echo 'bash: fork: Resource temporarily unavailable' >&2; exit 254; }\n"
-                + "! mkdir \"$1/b\" 2>/dev/null || kill 0\n"
-                + "echo served");
+            """
+            ! mkdir "$1/a" 2>/dev/null || { echo 'bash: fork: Resource temporarily unavailable' >&2; exit 254; }
+            ! mkdir "$1/b" 2>/dev/null || kill 0
+            echo served
+            """);
 
     assertEquals("served\n", link.run(script.with(folder.toString())).stdout());
   }
