@@ -24,6 +24,8 @@ start_system() {
   mkdir /sys/fs/cgroup/system.slice
   echo '+cpuset +cpu +memory +pids' | tee /sys/fs/cgroup/{,system.slice/}cgroup.subtree_control >/dev/null
   ln -sfn /proc/self/fd /dev/fd
+  # Lmod would add seconds to the start of each job.
+  rm -f /etc/profile.d/lmod.sh
   local gpu
   for gpu in 0 1; do mknod -m 666 /dev/nvidia$gpu c 195 $gpu; done
   modprobe -a virtio_net bridge veth nfsd nfsv4
