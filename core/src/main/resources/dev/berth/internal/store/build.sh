@@ -24,6 +24,8 @@ say() { echo "berth: $*" >&2; }
 
 read_state() {
   state='' failed_at='' failed_attempt=''
+  # Opening the folder makes NFS forget that "state" and "beat" were missing.
+  true 2>/dev/null <"$try"
   read -r state failed_at failed_attempt 2>/dev/null <"$try/state"
   [[ $state:$failed_at != built:unread || -e $try/unread ]] || state=purged
   [[ -n $state ]]

@@ -17,6 +17,8 @@ berth_command=${BASH_SOURCE[1]-}
 berth_find() {
   local number state witness
   berth_build=
+  # Opening the folder makes NFS forget that a build was missing.
+  true 2>/dev/null <"$1" || :
   for ((number = 1; ; number++)); do
     [[ -d $1/$berth_base$number ]] || break
     state='' witness=''

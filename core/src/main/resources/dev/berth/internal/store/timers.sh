@@ -13,6 +13,20 @@ berth_alarm() {
   set +m
 }
 
+# NFS keeps what is written to an open file on the node for half a minute. Asking for its size sends it.
+berth_flush_logs() {
+  set -m
+  {
+    sleep 1
+    [[ $(stat -f -c %T "$berth_out") != nfs* ]] || while kill -0 $$; do
+      [[ -s $berth_out ]]
+      [[ -s $berth_err ]]
+      sleep 1
+    done
+  } </dev/null >/dev/null 2>&1 &
+  set +m
+}
+
 # Arguments: a deadline's name, and its value.
 berth_set_deadline() {
   eval "$1=\$2"

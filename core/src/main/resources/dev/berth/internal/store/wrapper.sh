@@ -28,7 +28,9 @@ if ! ln -sn "$berth_scheduler_id" "$berth_job/claim" 2>/dev/null; then
   berth_owner=$(readlink "$berth_job/claim") || berth_leave_unrecorded
   [[ $berth_owner == "$berth_scheduler_id" ]] || { echo "Berth: job $berth_owner runs $berth_job." && exit 1; }
 fi
+# An earlier attempt on this node may have missed what a client or another node has written since.
 berth_refresh "$berth_job"
+berth_refresh "$berth_inputs/checkpoint"
 if [[ -s $berth_job/done ]]; then
   read -r berth_state _ <"$berth_job/done"
   [[ $berth_state == SUCCEEDED ]]
@@ -94,6 +96,7 @@ berth_pid=$!
 set +m
 exec 6>&- 7>&-
 berth_start_timers
+berth_flush_logs
 
 while kill -0 "$berth_pid"; do wait "$berth_pid"; done 2>/dev/null
 # Bash loses the status of a child that ends as a signal comes, and would then wait for the alarms.
