@@ -98,10 +98,11 @@ class LimitsTest {
           List.of(
               new BigDecimal("1e-999999999"),
               new BigDecimal("1e999999999"),
-              BigInteger.ONE.shiftLeft(50_000_000),
-              "v".repeat(2 << 20))) {
+              BigInteger.ONE.shiftLeft(50_000_000))) {
         assertBadArgument(() -> Grid.of("lr", value), "\"lr\"", "1,048,576");
       }
+      // A released version stored sweeps with long texts, and they must open.
+      assertEquals(1, Grid.of("prompt", "v".repeat(2 << 20)).size());
       assertEquals("0", Point.of("lr", new BigDecimal("0e999999999")).get("lr"));
       assertBadArgument(() -> Point.of("n", "9".repeat(1 << 20)).getInt("n"), "whole number");
 
