@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;
 import dev.berth.internal.files.Courier.Sender;
+import dev.berth.internal.files.LocalFile.Kind;
 import dev.berth.internal.store.TarWriter;
 import dev.berth.internal.transport.Channel;
 import dev.berth.internal.transport.LinkCutException;
@@ -120,7 +121,7 @@ final class Delivery implements AutoCloseable {
     question.addAll(staged.incomplete());
     String answer;
     while (true) {
-      answer = courier.check(request("resume", out -> writeFields(out, question))).stderr();
+      answer = ask("resume", question);
       if (!answer.startsWith("busy")) {
         break;
       }
@@ -130,12 +131,13 @@ final class Delivery implements AutoCloseable {
     int end = answer.indexOf('\n', start);
     String[] state = answer.substring(Math.max(0, start), Math.max(0, end)).split(" ", -1);
     if (!state[0].equals(birth)) {
-      // Within its life, a stage goes only by a commit.
+      // A stage goes by a commit, but somebody may also have removed it.
       if (state[0].endsWith(".absent")
           && state[state.length - 1].equals("placed")
           && hadStage
           && unanswered != null
-          && Instant.now().isBefore(unanswered.plus(STAGE_LIFE))) {
+          && Instant.now().isBefore(unanswered.plus(STAGE_LIFE))
+          && arePlaced(parts)) {
         return true;
       }
       birth = state[0];
@@ -145,11 +147,29 @@ final class Delivery implements AutoCloseable {
     unanswered = null;
     outdated.forEach(staged::forget);
     long before = staged.bytes();
-    staged.learn(answer.substring(end + 1));
+    for (Part part : staged.learn(answer.substring(end + 1))) {
+      if (part.size() > BLOCK) {
+        staged.reached(part, BLOCK * Long.parseLong(ask("filled", List.of(part.name())).strip()));
+      }
+    }
     if (staged.bytes() > before) {
       courier.progressed();
     }
     return false;
+  }
+
+  private boolean arePlaced(List<Part> parts) throws IOException {
+    List<String> fields = new ArrayList<>();
+    for (Part part : parts) {
+      fields.add(part.name());
+      fields.add(
+          part.kind() == Kind.FILE ? part.size() + " " + part.modified().getEpochSecond() : "");
+    }
+    return ask("placed", fields).strip().equals("yes");
+  }
+
+  private String ask(String action, List<String> fields) throws IOException {
+    return courier.check(request(action, out -> writeFields(out, fields))).stderr();
   }
 
   private void sendRest(Part part) throws IOException {

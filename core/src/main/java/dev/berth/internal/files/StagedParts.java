@@ -5,9 +5,11 @@ import static java.util.stream.Collectors.toMap;
 import dev.berth.internal.files.LocalFile.Kind;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** What the stage on the cluster holds of one transfer, as far as this side knows. */
@@ -17,13 +19,22 @@ final class StagedParts {
   private final NavigableMap<String, Part> begun = new TreeMap<>();
   private final Map<String, Long> arrived = new HashMap<>();
 
+  /** The names of the archive that was sent since the cluster last answered, in its order. */
+  private final List<String> lastArchive = new ArrayList<>();
+
   /** Notes that some or all of a part may have reached the cluster. */
   void begin(Part part) {
     begun.put(part.name(), part);
+    lastArchive.add(part.name());
   }
 
   void complete(Part part) {
     arrived.put(part.name(), WHOLE);
+  }
+
+  /** Notes that at least so many bytes of an incomplete file are there. */
+  void reached(Part part, long bytes) {
+    arrived.merge(part.name(), bytes, Math::max);
   }
 
   boolean isComplete(Part part) {
@@ -70,8 +81,12 @@ final class StagedParts {
     arrived.clear();
   }
 
-  /** Reads the cluster's answer about the incomplete names: "MODE SIZE SECONDS NAME//" lines. */
-  void learn(String description) {
+  /**
+   * Reads the cluster's answer about the incomplete names: "MODE SIZE SECONDS NAME//" lines.
+   * Returns the files whose size proves nothing: bsdtar fills the file in which its input ends with
+   * zeros, and sets its time.
+   */
+  List<Part> learn(String description) {
     Map<String, String[]> found = new HashMap<>();
     for (String line : description.split("//\n", -1)) {
       String[] fields = line.split(" ", 4);
@@ -79,6 +94,9 @@ final class StagedParts {
         found.put(fields[3], fields);
       }
     }
+    Set<String> passed = passed(found.keySet());
+    lastArchive.clear();
+    List<Part> doubtful = new ArrayList<>();
     for (String name : incomplete()) {
       Part part = begun.get(name);
       String[] fields = found.get(name);
@@ -86,15 +104,31 @@ final class StagedParts {
         // Nothing of it is there, so there is no need to ask again.
         begun.remove(name);
         arrived.remove(name);
-      } else if (Kind.of(Integer.parseInt(fields[0], 16)) == part.kind()) {
+      } else if (Kind.of(Integer.parseInt(fields[0], 16)) != part.kind()) {
+        arrived.put(name, 0L);
+      } else if (part.kind() != Kind.FILE) {
+        complete(part);
+      } else if (Long.parseLong(fields[1]) != part.size()) {
         long size = Long.parseLong(fields[1]);
-        // Tar sets a file's time last.
-        boolean whole =
-            part.kind() != Kind.FILE
-                || (size == part.size()
-                    && Long.parseLong(fields[2]) == part.modified().getEpochSecond());
-        arrived.put(name, whole ? WHOLE : size <= part.size() ? size : 0);
+        arrived.put(name, size < part.size() ? size : 0);
+      } else if (passed.contains(name)
+          && Long.parseLong(fields[2]) == part.modified().getEpochSecond()) {
+        complete(part);
+      } else {
+        reached(part, 0);
+        doubtful.add(part);
       }
     }
+    return doubtful;
+  }
+
+  /** Returns the names that tar has left behind, as a later one shows that was not there before. */
+  private Set<String> passed(Set<String> found) {
+    for (int i = lastArchive.size() - 1; i > 0; i--) {
+      if (found.contains(lastArchive.get(i)) && !arrived.containsKey(lastArchive.get(i))) {
+        return new HashSet<>(lastArchive.subList(0, i));
+      }
+    }
+    return Set.of();
   }
 }

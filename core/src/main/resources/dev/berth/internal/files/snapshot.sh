@@ -31,4 +31,7 @@ commit() {
     mv -f "$whole/records/$2" "$whole/last" "$folder/"
 }
 
+# Only a commit makes a folder of this name, and in one step.
+is_placed() { [[ -d $result ]]; }
+
 serve "$@"

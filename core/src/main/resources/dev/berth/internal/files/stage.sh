@@ -1,8 +1,9 @@
 # shellcheck shell=bash disable=SC2154,SC2034
 # Gathers what an upload or a sync sends in a hidden folder, the stage, which outlives a cut link.
-# The script that follows defines two functions, and calls "serve":
+# The script that follows defines three functions, and calls "serve":
 #   locate   sets "folder", where the stage goes, and "result", which exists after a commit
 #   commit   puts what has come, in the folder "whole", in its place
+#   is_placed  tells whether the result is that of a commit, given the input of "on_placed"
 #
 # The stage holds one folder, "work". Each request has a turn, and first renames that folder to its
 # number. So a script that still runs behind a cut link finds its own paths gone, and harms nothing.
@@ -110,6 +111,32 @@ on_resume() {
   with_names stat_as '%f %s %Y %n//' '%Xp %z %m %N//' 2>/dev/null || :
 }
 
+# Prints how many blocks of 64 KiB at a file's start are surely its own, where tar may have filled
+# its end with zeros. All are that lie ahead of any other byte. Input: its name, with a NUL.
+on_filled() {
+  local name size low=0 high middle
+  read_fields name
+  take_turn
+  size=$(stat_as %s %z "$work/kept/$name") || exit $TRY_AGAIN
+  high=$(((size - 1) / 65536))
+  while ((low < high)); do
+    middle=$(((low + high + 1) / 2))
+    if (($(dd if="$work/kept/$name" bs=65536 skip=$middle count=1 | tr -d '\0' | wc -c) > 0)); then
+      low=$middle
+    else
+      high=$((middle - 1))
+    fi
+  done 2>/dev/null
+  echo $low
+}
+
+# Prints "yes" if a stage that has gone was committed. Input: for each part its name, and then
+# "SIZE SECONDS" for a file or else nothing, each with a NUL.
+on_placed() {
+  take_turn
+  if is_placed 2>/dev/null; then echo yes; fi
+}
+
 on_discard() {
   refresh "$stage"
   [[ ! -d $stage ]] || is_committing || remove "$stage"
@@ -185,6 +212,8 @@ stop_when_full() {
       *'time stamp'* | *' records '* | [0-9]*' bytes '*) ;;
       *'No space'* | *'uota exceeded'* | *'Wrote only'* | *'Write failed'*)
         kill "$pid" 2>/dev/null
+        # A cut may lose these words, and bsdtar makes a file that it could not write look whole.
+        rm -rf "$work/new" 2>/dev/null
         fail "$line. The disk or the quota is full: cluster.storage() shows what takes the space."
         ;;
       *) echo "$line" >&2 ;;

@@ -6,7 +6,8 @@ locate() {
   refresh "$2"
   folder=${2%/*}/ final_name=${2##*/}
   if [[ -d $2 || -z $final_name ]]; then
-    folder=$2 final_name=$3
+    # A stage beside the target stays in use when something makes the target meanwhile.
+    [[ -n $final_name && -d $folder.berth-part-$id ]] || folder=$2 final_name=$3
   elif [[ -e $2 && $1 == folder ]]; then
     fail "It is a file, and a folder cannot replace it."
   elif [[ -e $2 && ! -f $2 ]]; then
@@ -21,6 +22,17 @@ commit() {
   else
     mkdir "$work/named" && mv "$whole/data" "$work/named/$final_name" && merge "$work/named" "$folder"
   fi
+}
+
+# The target may be older than this upload, so that it exists proves nothing.
+is_placed() {
+  local name stamp expected='' names=()
+  while IFS= read -r -d '' name && IFS= read -r -d '' stamp; do
+    name=$result${name#data}
+    [[ -e $name || -L $name ]] || return
+    [[ -z $stamp ]] || names[${#names[@]}]=$name expected+=$stamp$'\n'
+  done
+  [[ $(with_names stat_as '%s %Y' '%z %m') == "${expected%$'\n'}" ]]
 }
 
 serve "$@"

@@ -13,6 +13,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Cuts at chosen moments, made by stand-ins that end the stream's shell. */
 class StageTest extends LocalFilesFixture {
@@ -65,6 +67,80 @@ class StageTest extends LocalFilesFixture {
     assertEquals(tree(project), tree(remote));
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {100_000, 2_000_000})
+  void aCutFileThatTarFillsWithZerosIsCompleted(int cutAt) throws Exception {
+    put(project, "a", noise(150_000));
+    put(project, "b", noise(LARGE));
+    // This is how bsdtar leaves the file in which its input ends.
+    String pad =
+        """
+        head -c %d | tar "$@"
+        for file in $(find "${!#}" -type f -name '[ab]'); do
+          own=%s/${file##*/}
+          dd if=/dev/null of="$file" bs=1 seek=$(($(wc -c <"$own")))
+          touch -r "$own" "$file"
+        done
+        """
+            .formatted(cutAt, project);
+    RemoteFiles cutting = cutting("tar", firstUnpacking(pad + CUT));
+    cutting.upload(project, remote + "/up");
+    assertEquals(tree(project), tree(remote.resolve("up")));
+    Files.delete(temp.resolve("once"));
+    assertEquals(tree(project), tree(Path.of(cutting.sync(project).remotePath())));
+  }
+
+  @Test
+  void aFileFilledWithZerosGoesOnFromItsLastTrueBytesThroughMoreCuts() throws Exception {
+    Path file = put(project, "weights", noise(LARGE));
+    String pad =
+        "tar \"$@\"; cd \"${!#}\"; rm end; dd if=/dev/zero of=data bs=65536 seek=10 count=%d; touch -r %s data; "
+            .formatted(LARGE / 65536 - 10, file);
+    tool(
+        "dd",
+        "[[ $2 == seek=* ]] || exec dd \"$@\"; echo $2 >>%s/seeks; ".formatted(temp)
+            + "mkdir %s/twice 2>/dev/null || exec dd \"$@\"; head -c 655360 | dd \"$@\"; "
+                .formatted(temp)
+            + CUT);
+    cutting("tar", firstUnpacking(pad + CUT)).upload(file, remote.toString());
+    assertEquals(tree(project), tree(remote));
+    assertEquals(List.of("seek=9", "seek=18"), Files.readAllLines(temp.resolve("seeks")));
+  }
+
+  @Test
+  void aTargetThatAppearsDuringTheUploadIsNotTakenForTheCommit() throws Exception {
+    put(project, "weights", noise(LARGE));
+    String appear = "tar \"$@\"; rm \"${!#}/end\"; mkdir " + remote + "/up; ";
+    cutting("tar", firstUnpacking(appear + CUT)).upload(project, remote + "/up");
+    assertEquals(tree(project), tree(remote.resolve("up")));
+    assertEquals(List.of("up"), names(remote));
+  }
+
+  @Test
+  void aStageThatIsLostAfterTheLastByteIsNotTakenForTheCommit() throws Exception {
+    Path file = put(project, "weights", noise(LARGE));
+    String lose = "tar \"$@\"; rm -rf " + remote + "/.berth-part-*; ";
+    RemoteFiles cutting = cutting("tar", firstUnpacking(lose + CUT));
+    for (Path source : List.of(file, project)) {
+      put(remote, "weights", "old");
+      cutting.upload(source, remote.toString());
+      assertEquals(tree(project), tree(remote));
+      Files.delete(temp.resolve("once"));
+    }
+  }
+
+  @Test
+  void aNewFolderWhoseCommitWasCutIsNotSentAgain() throws Exception {
+    fillProject();
+    put(project, "weights", noise(LARGE));
+    tool("tar", "echo >>" + temp + "/archives; exec tar \"$@\"");
+    cutting("mv", "[[ $3 != */named/* ]] || { " + CUT + "; sleep 1; }; exec mv \"$@\"")
+        .upload(project, remote + "/up");
+    assertEquals(1, Files.size(temp.resolve("archives")));
+    assertEquals(tree(project), tree(remote.resolve("up")));
+    assertEquals(List.of("up"), names(remote));
+  }
+
   @Test
   void theStageOfAClientThatNeverComesBackGoesByItself() throws Exception {
     tool("sleep", "[[ $1 != 1 ]] || ls -A " + remote + " >" + temp + "/seen");
@@ -110,6 +186,10 @@ class StageTest extends LocalFilesFixture {
         assertEquals(Files.isDirectory(path) ? 02000 : 0, mode & 02002, path.toString());
       }
     }
+  }
+
+  private String firstUnpacking(String body) {
+    return "[[ $1 == -x* ]] && mkdir " + temp + "/once 2>/dev/null || exec tar \"$@\"; " + body;
   }
 
   private RemoteFiles cutting(String tool, String body) throws Exception {
