@@ -99,7 +99,12 @@ final class Download implements AutoCloseable {
       return false;
     }
     Reply reply = unpack(in, List.copyOf(missing));
-    return reply.exitCode() != CHANGED && courier.check(reply).ok();
+    if (reply.exitCode() == CHANGED) {
+      // This code takes the place of tar's own, so tar may have failed on what has not come.
+      stamps.keySet().stream().filter(name -> !unpacker().has(name)).forEach(missing::add);
+      return false;
+    }
+    return courier.check(reply).ok();
   }
 
   private void start(Map<String, RemoteStamp> stamps) throws IOException {
@@ -206,9 +211,13 @@ final class Download implements AutoCloseable {
         }
       } else if (is == null || round == 1 || copy.isEmpty() || is.kind() != Kind.FILE) {
         again.add(name);
-      } else if (!is.inode().equals(was.inode()) && !pieced.contains(name) && tarFailure == null) {
-        // Tar reads on in the file that it opened, when another takes its name.
-        busy.add(name);
+      } else if (!is.inode().equals(was.inode())) {
+        // Tar reads on in the file that it opened, but that may be the new one, half written.
+        if (was.matches(copy.get().entry()) && !pieced.contains(name) && tarFailure == null) {
+          busy.add(name);
+        } else {
+          again.add(name);
+        }
       } else if (grown.contains(name)
           && is.size() > was.size()
           && copy.get().entry().size() >= was.size()) {

@@ -10,10 +10,10 @@ import java.io.InputStream;
 import java.util.function.BiConsumer;
 
 /** What stat says of an entry on the cluster. Any write to a file changes it. */
-record RemoteStamp(Kind kind, String inode, long size, String times) {
-  private static final RemoteStamp FOLDER = new RemoteStamp(Kind.FOLDER, "", 0, "");
+record RemoteStamp(Kind kind, String inode, long size, long seconds, String times) {
+  private static final RemoteStamp FOLDER = new RemoteStamp(Kind.FOLDER, "", 0, 0, "");
 
-  /** Reads "MODE|INODE|SIZE|TIMES|NAME//" lines up to a NUL. A name may hold line ends. */
+  /** Reads "MODE|INODE|SIZE|SECONDS|TIMES|NAME//" lines up to a NUL. A name may hold line ends. */
   static void read(InputStream in, BiConsumer<String, RemoteStamp> found) throws IOException {
     ByteArrayOutputStream line = new ByteArrayOutputStream();
     int slashes = 0;
@@ -22,8 +22,8 @@ record RemoteStamp(Kind kind, String inode, long size, String times) {
         throw new LinkCutException("The stream ended early.", null);
       }
       if (next == '\n' && slashes >= 2) {
-        String[] fields = line.toString(UTF_8).split("\\|", 5);
-        found.accept(fields[4].substring(0, fields[4].length() - 2), of(fields));
+        String[] fields = line.toString(UTF_8).split("\\|", 6);
+        found.accept(fields[5].substring(0, fields[5].length() - 2), of(fields));
         line.reset();
       } else {
         line.write(next);
@@ -32,11 +32,17 @@ record RemoteStamp(Kind kind, String inode, long size, String times) {
     }
   }
 
+  /** Tells whether an archive's entry has this size and time. */
+  boolean matches(TarReader.Entry entry) {
+    return entry.size() == size && entry.modified().getEpochSecond() == seconds;
+  }
+
   private static RemoteStamp of(String[] fields) {
     Kind kind = Kind.of(Integer.parseInt(fields[0], 16));
     // A folder's own times change with each file that is made in it.
     return kind == Kind.FOLDER
         ? FOLDER
-        : new RemoteStamp(kind, fields[1], Long.parseLong(fields[2]), fields[3]);
+        : new RemoteStamp(
+            kind, fields[1], Long.parseLong(fields[2]), Long.parseLong(fields[3]), fields[4]);
   }
 }

@@ -22,9 +22,9 @@ all_names() {
   if [[ -n $file ]]; then printf '%s\0' "$file"; else find . -print0; fi
 }
 
-# Prints "MODE|INODE|SIZE|TIMES|NAME//" for each name that sorts after the argument.
+# Prints "MODE|INODE|SIZE|SECONDS|TIMES|NAME//" for each name that sorts after the argument.
 print_stamps() {
-  local name gnu='%f|%i|%s|%y%z|%n//' bsd='%Xp|%i|%z|%Fm%Fc|%N//'
+  local name gnu='%f|%i|%s|%Y|%y%z|%n//' bsd='%Xp|%i|%z|%m|%Fm%Fc|%N//'
   if [[ -n $file ]]; then
     refresh "$PWD/$file"
     [[ $file > $1 ]] || return 0

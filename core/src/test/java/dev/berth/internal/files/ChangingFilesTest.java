@@ -111,6 +111,54 @@ class ChangingFilesTest extends LocalFilesFixture {
     assertEquals(List.of("state"), names(project));
   }
 
+  @Test
+  void aGrowingLogDoesNotHideAFileThatCannotBeRead() throws Exception {
+    Path log = put(remote, "out/log", "line\n");
+    put(remote, "out/secret", "1");
+    // A mode would not stop root, so the stand-in refuses the file.
+    RemoteFiles refusing =
+        filesWithTar(
+            """
+            [[ $1 == -cf ]] || exec tar "$@"
+            names=$(tr '\\0' '\\n')
+            grep -v secret <<<"$names" | tr '\\n' '\\0' | tar "$@"
+            echo line >>%s
+            [[ $names != *secret* ]] || { echo 'secret: Permission denied' >&2; exit 2; }
+            """
+                .formatted(log));
+    assertFails("secret: Permission denied", () -> refusing.download(remote + "/out", project));
+    assertEquals(List.of(), names(project));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"h", "longer half"})
+  void aFileThatIsRemovedAndWrittenAnewDoesNotComeHalfWritten(String half) throws Exception {
+    Path file = put(remote, "model", "1");
+    // The old file is moved and not removed, so that the new one cannot get its inode.
+    filesWithTar(
+            """
+            [[ $1 == -cf ]] || exec tar "$@"
+            if mkdir %1$s/first 2>/dev/null; then
+              tar "$@"; printf 23 >>model
+            elif mkdir %1$s/second 2>/dev/null; then
+              mv model %1$s/old; printf '%2$s' >model; tar "$@"; printf ' and the rest' >>model
+            else
+              tar "$@"
+            fi
+            """
+                .formatted(temp, half))
+        .download(file.toString(), project);
+    assertEquals(half + " and the rest", Files.readString(project.resolve("model")));
+  }
+
+  @Test
+  void aFileThatIsReplacedAfterEachReadingComesInTheVersionThatWasRead() throws Exception {
+    Path file = put(remote, "model", "whole");
+    filesWithTar("tar \"$@\"; [[ $1 != -cf ]] || { printf whole >new; mv new model; }")
+        .download(file.toString(), project);
+    assertEquals("whole", Files.readString(project.resolve("model")));
+  }
+
   private String once(String save) {
     return "[[ $1 == --version ]] || ! mkdir %s/saved 2>/dev/null || (%s); ".formatted(temp, save);
   }
