@@ -62,7 +62,8 @@ final class Git {
     return paths;
   }
 
-  private Path usersIgnoreFile(Path top) {
+  /** Returns the user's ignore file, which may be missing. */
+  Path usersIgnoreFile(Path top) {
     String named;
     try {
       named = new String(ask(top, "config", "-z", "--path", "core.excludesFile"), UTF_8);
@@ -93,7 +94,8 @@ final class Git {
       git.getOutputStream().close();
       CompletableFuture<byte[]> errors = Threads.supply(git.getErrorStream()::readAllBytes);
       byte[] output = Waits.get(Threads.supply(git.getInputStream()::readAllBytes));
-      if (Waits.get(Threads.supply(git::waitFor)) > NOT_SET) {
+      int exitCode = Waits.get(Threads.supply(git::waitFor));
+      if (exitCode != 0 && !(exitCode == NOT_SET && arguments[0].equals("config"))) {
         throw new IOException(new String(Waits.get(errors), UTF_8).strip());
       }
       return output;

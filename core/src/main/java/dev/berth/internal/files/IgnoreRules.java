@@ -52,7 +52,7 @@ final class IgnoreRules {
       String name = LocalNames.text(step);
       // The user asked for this folder, so a repository that ignores all of it has no say.
       if (rules.ignores(name, true)) {
-        return none(git).withOwnFile(project).withTracked(project);
+        return none(git).with(git.usersIgnoreFile(top)).withOwnFile(project).withTracked(project);
       }
       top = top.resolve(step);
       rules = rules.inside(name, top);

@@ -168,6 +168,37 @@ class IgnoreRulesTest {
   }
 
   @Test
+  void theUsersOwnIgnoreFileCountsInAProjectThatItsRepositoryIgnores(@TempDir Path home)
+      throws Exception {
+    run(top, "git", "init", "-q");
+    put(top, ".gitignore", "private/\n*.log\n");
+    put(top, "private/.env", "");
+    put(top, "private/a.log", "");
+    put(home, ".config/git/ignore", ".env");
+    assertEquals(List.of("a.log"), kept(top.resolve("private"), home, notice -> {}));
+  }
+
+  @Test
+  void aGitThatOnlyExitsWithOneGivesANotice() throws Exception {
+    Path stub = put(top, "bin/git", "#!/bin/sh\necho No developer tools >&2\nexit 1\n");
+    Files.setAttribute(stub, "unix:mode", 0755);
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    String classPath = System.getProperty("java.class.path");
+    String notices =
+        run(top, "env", "PATH=" + stub.getParent(), java, "-cp", classPath, Ask.class.getName());
+    assertTrue(notices.matches("Cannot ask git.*No developer tools\n"), notices);
+  }
+
+  /** Prints the notices about the current folder. Java finds git by the PATH that it began with. */
+  static final class Ask {
+    public static void main(String[] arguments) {
+      new Git(Map.of(), System.out::println).tracked(Path.of("."));
+    }
+
+    private Ask() {}
+  }
+
+  @Test
   void aHugeIgnoreFileGivesAResultOrItsLimitInASmallHeap() throws Exception {
     Map<String, String> rules =
         Map.of(
