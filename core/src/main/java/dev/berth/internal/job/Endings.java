@@ -131,8 +131,11 @@ record Endings(JobFacts job, Markers markers, Hearsay heard) {
   }
 
   private String aboutTheOutput() {
-    return markers.outputIsMissing(Long.MAX_VALUE, Long.MAX_VALUE)
-        ? "some of its output could not be stored. Check the space and quota of " + job.stdout()
+    if (markers.outputIsMissing(Long.MAX_VALUE, Long.MAX_VALUE)) {
+      return "some of its output could not be stored. Check the space and quota of " + job.stdout();
+    }
+    return markers.lastExit().filter(exit -> exit.leftOpen() && !exit.stopped()).isPresent()
+        ? "it left a process running, which ends with the job and may have had more to print"
         : "";
   }
 

@@ -76,6 +76,7 @@ public record Markers(
    * @param code empty if the command did not run, or has not exited yet
    * @param unhandled whether the command was to be warned, and no process of it handled the signal
    * @param outputLost whether some of the attempt's output could not be stored
+   * @param leftOpen whether a process still held the command's streams some seconds after its exit
    */
   public record Exit(
       Outcome outcome,
@@ -86,7 +87,8 @@ public record Markers(
       long stderrSize,
       Duration cpuTime,
       boolean unhandled,
-      boolean outputLost) {
+      boolean outputLost,
+      boolean leftOpen) {
     private static final Pattern LINE =
         Pattern.compile(
             "(%s) (\\d{1,12}) (-|\\d{1,3}) ((?i:%s))(?: (\\d{1,18}) (\\d{1,18}))? *\n"
@@ -120,7 +122,8 @@ public record Markers(
               number(line, 6),
               cpu,
               text.contains("\nunhandled\n"),
-              text.contains("\nlost\n")));
+              text.contains("\nlost\n"),
+              text.contains("\nopen\n")));
     }
   }
 

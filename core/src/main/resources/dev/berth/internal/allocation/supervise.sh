@@ -123,7 +123,7 @@ berth_supervise() {
   # A scheduler that ends a job signals all of its processes, and may have reached the command first.
   [[ $berth_cause != none ]] || ((berth_code != 137 && berth_code != 143)) || sleep 0.5
   berth_ending="exit $berth_code $berth_cause"
-  berth_await_streams || berth_ending+=' open'
+  berth_await_streams "$berth_files.output" || berth_ending+=' open'
   berth_is_whole "$berth_files.output" || berth_ending+=' lost'
   berth_count_kills
   ((berth_kills == berth_kills_before)) || berth_ending+=' memory'

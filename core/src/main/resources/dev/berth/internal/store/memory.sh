@@ -5,7 +5,7 @@ berth_count_kills() {
   local kinds path file name count
   berth_kills=0 berth_cgroup_is_own=
   while IFS=: read -r _ kinds path; do
-    [[ $path != */step_* ]] || berth_cgroup_is_own=yes
+    [[ $path != */step_* && $path != */htcondor/* ]] || berth_cgroup_is_own=yes
     case ,$kinds, in
       # Each step has a cgroup of its own, and the job's counts for all of them.
       ,,) file=/sys/fs/cgroup${path%%/step_*}/memory.events ;;

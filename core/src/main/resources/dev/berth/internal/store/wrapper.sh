@@ -109,7 +109,8 @@ fi
 [[ $berth_cause != none ]] || berth_check_at='' berth_warn_at='' berth_stop_at=''
 # A scheduler that stops a job signals all of its processes, and may have reached the command first.
 [[ $berth_cause != none ]] || ((berth_exit != 137 && berth_exit != 143)) || sleep 1
-berth_await_streams
+berth_held=
+berth_await_streams "$berth_flag" || berth_held=yes
 if [[ $berth_cause == none ]] && declare -F berth_was_preempted >/dev/null &&
   berth_was_preempted "${berth_script[0]}" "$berth_out" "$berth_err"; then
   berth_cause=warned berth_terminated=yes
@@ -124,11 +125,7 @@ berth_signal_group KILL
 # A signal from here on must not overwrite the record, nor end the commands that write it.
 trap '' TERM ALRM ${berth_signal:+"$berth_signal"}
 for berth_helper in $(jobs -rp); do disown "$berth_helper"; kill -KILL -- "-$berth_helper"; done 2>/dev/null
-# A daemon may hold the streams for good, and a slow disk only until the logs have stopped growing.
-for ((berth_naps = 0; berth_naps < 10; berth_naps++)); do
-  berth_is_copying && berth_measure && berth_sizes_before=$berth_sizes && sleep 0.2 || break
-  berth_measure && [[ $berth_sizes != "$berth_sizes_before" ]] || break
-done 2>/dev/null
+berth_await_streams "$berth_flag"
 
 # Where the cgroup is shared, the process that was killed may be somebody else's.
 berth_count_kills
@@ -155,6 +152,7 @@ berth_measure 2>/dev/null || { berth_sizes='0 0' && berth_lower_flag "$berth_fla
 berth_ending="$berth_state $berth_now $berth_exit $berth_cause $berth_sizes"
 ! berth_was_unhandled || berth_ending+=$'\nunhandled'
 berth_is_whole "$berth_flag" || berth_ending+=$'\nlost'
+[[ -z $berth_held ]] || berth_ending+=$'\nopen'
 [[ $berth_state != FAILED || ! -s $BERTH_REASON_FILE ]] || berth_mark note "$(<"$BERTH_REASON_FILE")"
 
 # A client may delete the folder as soon as it sees "done", so nothing is written after that.

@@ -47,6 +47,7 @@ class MarkersTest {
             3,
             Duration.ofSeconds(63),
             false,
+            false,
             false);
     assertEquals(
         new Markers.Start(

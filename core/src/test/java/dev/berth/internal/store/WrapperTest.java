@@ -3,6 +3,7 @@ package dev.berth.internal.store;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.internal.store.Markers.Exit;
 import java.io.IOException;
@@ -96,10 +97,25 @@ class WrapperTest {
     assertFalse(Files.exists(run.resolve("requeued")));
   }
 
+  @Test
+  void waitsForADiskThatIsSlowToTakeTheLastOutput() throws Exception {
+    write("command.sh", "seq 1000");
+    write("cat", "#!/bin/bash\nsleep 5\nPATH=${PATH#*:} exec cat\n");
+    assertTrue(run.resolve("cat").toFile().setExecutable(true));
+
+    assertEquals(0, start(1, 1).waitFor());
+
+    assertEquals(1000, read("stdout").lines().count());
+    Exit exit = markers().lastExit().orElseThrow();
+    assertEquals(read("stdout").length(), exit.stdoutSize());
+    assertFalse(exit.outputLost() || exit.leftOpen());
+  }
+
   private Process start(int schedulerId, int attempts) throws IOException {
     String script =
         """
         berth_run=$PWD berth_scheduler_id=%s berth_attempts=%s berth_signal=USR2 berth_grace=5
+        PATH=$PWD:$PATH
         berth_requeue() { echo "$1" >>requeued; }
         . ./wrapper.sh
         """;

@@ -80,6 +80,7 @@ abstract class FidelityTestBase extends Contract {
       JobResult ended = assertEnds(SUCCEEDED, job);
       assertEquals("started\n", ended.stdout());
       assertFalse(ended.truncated());
+      assertMentions(ended.reason(), "left a process running");
       open("go");
       await().until(() -> node.run("test -e " + file("wrote.node")).succeeded());
     }

@@ -97,8 +97,8 @@ class ViewsTest {
       owner.cancelAll();
       assertEquals(CANCELLED, running.await(PATIENCE).state());
       await().until(() -> viewer.queue().entries().isEmpty());
-      // The second looks for sweeps with points that are in no queue yet.
-      assertRoundTrips(2, link, viewer::cancelAll);
+      // Two of them list and read the runs, to find sweeps with points that are in no queue yet.
+      assertRoundTrips(3, link, viewer::cancelAll);
     }
   }
 
