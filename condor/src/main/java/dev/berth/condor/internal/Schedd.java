@@ -17,6 +17,12 @@ import java.util.Optional;
 record Schedd(Optional<String> name) {
   static final Schedd CONFIGURED = new Schedd(Optional.empty());
 
+  // HTCondor reads these variables in any case, and the last one in the environment wins.
+  private static final String UNSET_EVERY_SPELLING =
+      "for berth_name in \"${!_@}\"; do case $berth_name in"
+          + " _[Cc][Oo][Nn][Dd][Oo][Rr]_[Ss][Cc][Hh][Ee][Dd][Dd]_[Hh][Oo][Ss][Tt])"
+          + " unset \"$berth_name\";; esac; done; ";
+
   /** Returns the login's SCHEDD_HOST, unless its tools cannot say. */
   static Optional<String> current(Shell shell) {
     Reply reply = shell.run(Script.line("condor_config_val SCHEDD_HOST"));
@@ -30,7 +36,9 @@ record Schedd(Optional<String> name) {
 
   /** Returns bash that goes ahead of the tools. A variable beats every configuration file. */
   String setting() {
-    return name.map(it -> "export _CONDOR_SCHEDD_HOST=" + Sh.quote(it) + "; ").orElse("");
+    return name.map(
+            it -> UNSET_EVERY_SPELLING + "export _CONDOR_SCHEDD_HOST=" + Sh.quote(it) + "; ")
+        .orElse("");
   }
 
   /** Returns the log of its jobs' events. Two schedds give out the same ids, so each has one. */
