@@ -191,8 +191,7 @@ final class Feeder {
       obstacles.failed(e);
       throw e;
     } finally {
-      Optional<String> why = obstacles.lasting().map(Throwable::getMessage);
-      ledger.waiting().forEach(job -> job.cannotBeSubmitted(why));
+      tellWaitingPoints();
     }
     Optional<ClusterException> refusal = obstacles.noJobAllowed();
     if (refusal.isPresent() && occasion == Occasion.SUBMIT && !ledger.hasQueued()) {
@@ -212,6 +211,16 @@ final class Feeder {
                 ceilings.values().stream()
                     .map(Ceiling::untilProbe)
                     .reduce(recount, Deadline::shorter)));
+  }
+
+  /** A point's futures fail for good on this, so not while a login or a job's end may help. */
+  private void tellWaitingPoints() {
+    Optional<String> why =
+        obstacles
+            .lasting()
+            .filter(trouble -> !isOutage(trouble) && new Load(ledger.latest()).live() == 0)
+            .map(Throwable::getMessage);
+    ledger.waiting().forEach(job -> job.cannotBeSubmitted(why));
   }
 
   /** Offers the first host with room its part, and tells whether another round may do more. */

@@ -10,6 +10,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.berth.Cluster;
 import dev.berth.ClusterException;
 import dev.berth.ConnectOptions;
+import dev.berth.ConnectionException;
 import dev.berth.Grid;
 import dev.berth.Job;
 import dev.berth.JobException;
@@ -85,7 +86,10 @@ class WaitingInVainTest {
                 });
     cluster =
         Cluster.connect(
-            Profile.local().workDir(work.toString()).with("queryInterval", "200ms"),
+            Profile.local()
+                .workDir(work.toString())
+                .with("queryInterval", "200ms")
+                .with("outageTimeout", "1s"),
             ConnectOptions.defaults().addScheduler(scripted).progress(this::note));
   }
 
@@ -134,6 +138,31 @@ class WaitingInVainTest {
 
     assertMentions(assertThrows(JobException.class, () -> sweep.await(PATIENCE)), "TooManyJobs");
     assertMentions(failure(point), "TooManyJobs");
+  }
+
+  @Test
+  void aHeldBackPointOutlastsAnOutage() throws Exception {
+    refuseEveryJob(false);
+    Sweep sweep = cluster.submit(SWEEP);
+    CompletableFuture<JobResult> point = sweep.jobs().get(0).onExit();
+
+    failToPlan(ConnectionException.of(ConnectionException.Kind.LOST, "The link is gone.", null));
+
+    assertThrows(WaitTimeoutException.class, () -> sweep.jobs().get(0).await(Duration.ZERO));
+    answers.clear();
+    assertEquals(JobState.SUCCEEDED, point.get(PATIENCE.toSeconds(), TimeUnit.SECONDS).state());
+  }
+
+  /** Returns once rounds have failed for longer than outageTimeout. */
+  private void failToPlan(ClusterException error) {
+    AtomicInteger rounds = new AtomicInteger();
+    answers.put(
+        "plan",
+        () -> {
+          rounds.incrementAndGet();
+          throw error;
+        });
+    await().atMost(PATIENCE).until(() -> rounds.get() > 3);
   }
 
   @Test
