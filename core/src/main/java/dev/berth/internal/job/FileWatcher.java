@@ -45,7 +45,7 @@ final class FileWatcher {
   private final Map<JobTracker, Awaited> awaited = new HashMap<>();
   private final Map<String, Long> offsets = new HashMap<>();
   private volatile Deadline lastActivity = Deadline.now();
-  private boolean hintsMayBeLost;
+  private volatile boolean hintsMayBeLost;
   private Deadline nextRecheck = Deadline.now();
 
   FileWatcher(Engine engine, Monitor monitor) {
@@ -57,6 +57,11 @@ final class FileWatcher {
     stale.addAll(jobs);
     lastActivity = Deadline.now();
     poller.stepWithin(Duration.ofMillis(20));
+  }
+
+  /** Has the markers read again at the next recheck, which keeps to its pace. */
+  void suspectLostHints() {
+    hintsMayBeLost = true;
   }
 
   void close() {
@@ -83,7 +88,9 @@ final class FileWatcher {
     int complete = hints.lastIndexOf('\n') + 1;
     advance(paths.get(0), slices.get(0), complete);
     hints.substring(0, complete).lines().forEach(this::hint);
-    hintsMayBeLost |= complete > 0;
+    if (complete > 0) {
+      suspectLostHints();
+    }
     if (hintsMayBeLost && nextRecheck.passed()) {
       recheck();
     }

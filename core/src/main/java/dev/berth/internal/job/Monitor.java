@@ -127,8 +127,8 @@ public final class Monitor {
     return room;
   }
 
-  void reread(Collection<JobTracker> jobs) {
-    files.reread(jobs);
+  void recheckFiles() {
+    files.suspectLostHints();
   }
 
   void askSoon() {

@@ -60,7 +60,7 @@ public final class Prospects {
   /** Returns something that is equal for jobs whose prospects are. */
   private static Object request(JobFacts job, Batch batch) {
     if (job.kind() == Kind.SCRIPT) {
-      return job.id();
+      return batch.folder();
     }
     return job.shape().after().isEmpty() ? job.shape().resources() : batch.folder();
   }

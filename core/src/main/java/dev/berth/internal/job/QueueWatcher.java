@@ -213,7 +213,7 @@ final class QueueWatcher {
               "Berth gets no news of its jobs from the scheduler, and keeps asking.",
               e);
       // The files may show an ending whose announcement was lost.
-      monitor.reread(jobs);
+      monitor.recheckFiles();
     }
   }
 
