@@ -31,13 +31,15 @@ check_accounts() {
 }
 
 list_records() {
-  local records line pattern='\|CANCELLED by ([0-9]+)\|' uid seen=' ' failed=
+  local records line pattern='\|CANCELLED by ([0-9]+)\|' uid seen=' ' failed='' job steps
   records=$(sacct "${on[@]}" --noheader --parsable2 --allocations --duplicates "$@") || return
   part records
   printf '%s\n' "$records"
   part users
   while read -r line; do
-    [[ ${line#*|} != FAILED\|* || $line == *\[*\|FAILED* ]] || failed+=${failed:+,}${line%%|*}
+    # An array goes by its own id, since those of its tasks may not fit in one argument.
+    job=${line%%[_|]*}
+    [[ ${line#*|} != FAILED\|* || $line == *\[*\|FAILED* || ,$failed, == *",$job,"* ]] || failed+=${failed:+,}$job
     [[ $line =~ $pattern ]] || continue
     uid=${BASH_REMATCH[1]}
     [[ $seen == *" $uid "* ]] || echo "$uid|$(id -nu "$uid" 2>/dev/null)"
@@ -45,8 +47,9 @@ list_records() {
   done < <(printf '%s\n' "$records")
   [[ -n $failed ]] || return 0
   # A job is FAILED when only one of its steps ran out of memory.
+  steps=$(sacct "${on[@]}" --noheader --parsable2 --jobs="$failed" --format=JobID,State) || return
   part steps
-  sacct "${on[@]}" --noheader --parsable2 --jobs="$failed" --format=JobID,State | grep -F '|OUT_OF_MEMORY' || true
+  printf '%s\n' "$steps" | grep -F '|OUT_OF_MEMORY' || true
 }
 
 list_nodes() {
