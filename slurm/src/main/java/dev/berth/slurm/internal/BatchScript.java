@@ -155,7 +155,15 @@ final class BatchScript {
     raw.forEach((name, value) -> words.add(Flags.spell(name, value)));
     modelLookUp.ifPresent(lines::add);
     String model = modelLookUp.isPresent() ? " " + GpuSpelling.OPTIONS : "";
-    lines.add(Sh.join(words) + dependency + model + " " + FILE);
+    String signal = "";
+    if (request.signalWithoutLead().isPresent()) {
+      // A sweep keeps the wrapper that it was stored with, two folders above its batches. One that
+      // came without warn.sh would take Slurm's early signal for a preemption.
+      lines.add("berth_no_lead=" + Sh.quote(request.signalWithoutLead().get()));
+      lines.add("[[ -e ../../wrapper.sh && ! -e ../../warn.sh ]] || berth_no_lead=");
+      signal = " ${berth_no_lead:+\"$berth_no_lead\"}";
+    }
+    lines.add(Sh.join(words) + signal + dependency + model + " " + FILE);
     return String.join("\n", lines);
   }
 

@@ -25,6 +25,7 @@ final class Request {
   private final Map<String, String> own = new LinkedHashMap<>();
   private final Map<String, String> raw;
   private long warningLead;
+  private Optional<String> signalWithoutLead = Optional.empty();
 
   /** Makes the options, with {@code gpuModel} as the name of the model. */
   Request(Profile profile, Submission submission, Optional<String> gpuModel) {
@@ -79,6 +80,11 @@ final class Request {
   /** Returns how many seconds before the time limit Slurm is to send the warning; 0 for never. */
   long warningLead() {
     return warningLead;
+  }
+
+  /** Returns the signal option with a lead of 0, if the wrapper's timer can do without the lead. */
+  Optional<String> signalWithoutLead() {
+    return signalWithoutLead;
   }
 
   private boolean impliesNodes() {
@@ -163,5 +169,8 @@ final class Request {
     boolean brief = timed && resources.time().get().minus(resume.ahead()).toMinutes() < 2;
     warningLead = brief ? 0 : Math.min(resume.ahead().toSeconds(), LONGEST_WARNING_SECONDS);
     put("signal", "B:" + resume.signal() + "@" + warningLead);
+    if (timed && warningLead > 0) {
+      signalWithoutLead = Optional.of("--signal=B:" + resume.signal() + "@0");
+    }
   }
 }

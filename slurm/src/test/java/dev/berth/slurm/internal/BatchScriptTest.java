@@ -5,6 +5,7 @@ import static dev.berth.Berth.gpu;
 import static dev.berth.slurm.internal.CannedShell.SLURM;
 import static dev.berth.slurm.internal.CannedShell.ref;
 import static dev.berth.slurm.internal.CannedShell.saying;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -17,12 +18,16 @@ import dev.berth.spi.Scheduler;
 import dev.berth.spi.ScriptJob;
 import dev.berth.spi.Submission;
 import dev.berth.spi.SubmitPlan;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.ServiceLoader;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -69,6 +74,29 @@ class BatchScriptTest {
             Optional.of(new Submission.Mail("me@example.org", true)),
             List.of(ref("first", 0, "7_1;alpha")),
             "true"));
+  }
+
+  @Test
+  void asksForNoEarlySignalWhereTheStoredWrapperWouldMisreadIt(@TempDir Path run)
+      throws IOException {
+    Path batch = Files.createDirectories(run.resolve("batches/1"));
+    Files.createFile(run.resolve("wrapper.sh"));
+    assertHas(sbatchArguments(batch, cpu(1).time("1h")), "--signal=B:USR2@0");
+    assertFalse(sbatchArguments(batch, cpu(1)).contains("--signal"));
+
+    Files.createFile(run.resolve("warn.sh"));
+    assertFalse(sbatchArguments(batch, cpu(1).time("1h")).contains("--signal"));
+  }
+
+  private static String sbatchArguments(Path batch, Resources resources) throws IOException {
+    String command = resumableArray(batch.toString(), resources).command();
+    Process bash =
+        new ProcessBuilder("bash", "-c", "sbatch() { echo \"$@\"; }\n" + command)
+            .directory(batch.toFile())
+            .start();
+    String arguments = new String(bash.getInputStream().readAllBytes(), UTF_8);
+    assertHas(arguments, "--parsable");
+    return arguments;
   }
 
   private static void assertHas(String text, String... parts) {
