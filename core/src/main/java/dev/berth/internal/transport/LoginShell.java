@@ -17,8 +17,8 @@ final class LoginShell {
   static Channel start(Connection connection) throws IOException {
     Channel channel = connection.exec("bash");
     try {
-      // Bash reads a compound command whole, and no further.
-      channel.output().write(("{\n" + LOGIN.text() + "exit\n}\n").getBytes(UTF_8));
+      // Bash reads a compound command whole, and no further. login.sh looks for the last line.
+      channel.output().write(("{\n" + LOGIN.text() + "exit\n}\n# unread\n").getBytes(UTF_8));
     } catch (IOException ended) {
       // The channel's reader learns of it too, and with the server's words.
     }

@@ -44,6 +44,44 @@ class StartUpFilesTest extends LoginTestBase {
             ""::equals);
   }
 
+  @ParameterizedTest
+  @CsvSource({"sshj, exec, false", "openssh, exec, true", "sshj, '', true"})
+  void runsInABashThatCannotReachTheInputSetAside(String client, String exec, String singleSession)
+      throws Exception {
+    Login user = cluster.newUser();
+    // As under sudo, the descriptor is closed, and the process that still has it is out of reach:
+    // /proc hides the descriptors of a program that its user may not read.
+    user.exec(
+        """
+        cp /bin/bash unreadable && chmod 100 unreadable && mkdir bin && ln -s ../unreadable bin/bash
+        echo 'PATH=~/bin:$PATH' >.bashrc
+        echo 'echo >>logins; INNER=yes %s bash --norc 57<&-' >.bash_profile
+        """
+            .formatted(exec));
+    Profile profile = laptop.profile(client, user).with("singleSession", singleSession);
+    try (Cluster connected = Cluster.connect(profile.scheduler("direct"))) {
+      assertEquals("yes", connected.login().run("printf %s $INNER").stdout());
+    }
+    assertEquals("2", user.exec("wc -l <logins").strip());
+  }
+
+  @BothClients
+  void getsWhatTheLoginFilesExportAndReadsThemOnce(String client) throws Exception {
+    Login user = cluster.newUser();
+    user.exec(
+        """
+        echo 'echo >>logins; shared() { echo called; }; export -f shared' >.bash_profile
+        echo 'mktemp() { false; }; own() { :; }; SCRATCH=/unexported' >>.bash_profile
+        """);
+    try (Cluster connected = Cluster.connect(laptop.profile(client, user).scheduler("direct"))) {
+      assertEquals("called\n", connected.login().run("shared").stdout());
+      assertEquals(
+          "none,none",
+          connected.login().run("printf %s $(type -t own || echo none),${SCRATCH-none}").stdout());
+    }
+    assertEquals("1", user.exec("wc -l <logins").strip());
+  }
+
   @BothClients
   void passesOnTheWordsOfALoginFileThatEndsTheSession(String client) throws Exception {
     Login user = cluster.newUser();
