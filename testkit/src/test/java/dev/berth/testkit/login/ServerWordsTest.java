@@ -1,6 +1,7 @@
 package dev.berth.testkit.login;
 
 import static dev.berth.ConnectionException.Kind.AUTHENTICATION;
+import static dev.berth.ConnectionException.Kind.UNREACHABLE;
 import static dev.berth.testkit.login.Laptop.assertFails;
 import static dev.berth.testkit.login.Laptop.assertLogsIn;
 import static dev.berth.testkit.login.Laptop.gate;
@@ -11,6 +12,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.internal.transport.Connection;
 import dev.berth.internal.transport.Transport;
+import dev.berth.testkit.FaultyLink;
 import dev.berth.testkit.Login;
 import java.time.Duration;
 import java.util.List;
@@ -25,6 +27,36 @@ class ServerWordsTest extends LoginTestBase {
   void saysThatAnAccountHasExpired(String client) throws Exception {
     Transport transport = laptop.transport(client, Servers.account(cluster, "expired"));
     assertFails(AUTHENTICATION, transport, "Your account has expired");
+  }
+
+  @BothClients
+  void takesNoJumpHostsBannerForARefusal(String client) throws Exception {
+    Login jump = Servers.advising(cluster);
+    jump.exec("touch approved");
+    Transport transport =
+        laptop.transport(
+            client,
+            cluster.login(),
+            "Port 1\nProxyJump gate",
+            gate(jump),
+            "Host *\nUserKnownHostsFile @/known\nStrictHostKeyChecking accept-new");
+    assertFails(UNREACHABLE, transport);
+  }
+
+  @BothClients
+  void takesACutAfterABannerForANetworkFault(String client) throws Exception {
+    Login account = Servers.advising(cluster);
+    try (FaultyLink link = account.link()) {
+      Transport transport = laptop.transport(client, link.login());
+      CompletableFuture<Void> failed =
+          CompletableFuture.runAsync(
+              () -> assertFails(UNREACHABLE, transport), work -> new Thread(work).start());
+      await().atMost(PATIENCE).until(laptop.shown::toString, shown -> shown.contains("expired"));
+      link.cut();
+      failed.get();
+    } finally {
+      account.exec("touch approved");
+    }
   }
 
   @BothClients

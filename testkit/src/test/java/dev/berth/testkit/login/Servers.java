@@ -68,16 +68,32 @@ final class Servers {
    * Returns a new account that is shown a link, and let in once it has the file {@code approved}.
    */
   static Login awaitingApproval(TestCluster cluster) {
+    return awaitingApproval(cluster, "/etc/login-accounts/banner");
+  }
+
+  /** Like {@link #awaitingApproval}, with a banner that speaks of expired passwords. */
+  static Login advising(TestCluster cluster) {
+    cluster.exec(
+        "login",
+        """
+        [ -e /etc/login-advice ] || printf '%s\\n' 'If your password has expired, call us. Do so too if you read:' \\
+          'Your account has expired.' >/etc/login-advice
+        """);
+    return awaitingApproval(cluster, "/etc/login-advice");
+  }
+
+  private static Login awaitingApproval(TestCluster cluster, String banner) {
     Login server =
         start(
             cluster,
             """
             Match all
-            Banner /etc/login-accounts/banner
+            Banner %s
             AuthorizedKeysFile none
-            AuthorizedKeysCommand /etc/login-accounts/approved-keys %u
+            AuthorizedKeysCommand /etc/login-accounts/approved-keys %%u
             AuthorizedKeysCommandUser root
-            """);
+            """
+                .formatted(banner));
     return server.as(cluster.newUser().user());
   }
 

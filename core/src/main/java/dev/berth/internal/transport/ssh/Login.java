@@ -72,6 +72,7 @@ final class Login {
   void run() throws IOException {
     try {
       settle(exchange.call(exchange.newRequest("none")));
+      words.endBanner();
       identities.addAll(Identity.all(host, dialogue));
       for (int steps = 0; !done; steps++) {
         if (steps > MOST_STEPS || !step()) {
@@ -83,7 +84,7 @@ final class Login {
       if (why.contains("authentication failures")) {
         throw refused(why + ". IdentitiesOnly yes stops the agent's other keys being offered");
       }
-      if (words.sayAccountIsClosed()) {
+      if (!offered.isEmpty() && words.sayAccountIsClosed()) {
         throw Failures.accountClosed(host, words);
       }
       // A jump host's second factor is no reason to take a cut before the first try for a refusal.

@@ -13,12 +13,17 @@ final class ServerWords {
   private static final Duration PAUSE = Duration.ofSeconds(1);
   private static final int MOST_KEPT = 8192;
   private static final Pattern LINK = Pattern.compile("https?://");
+  // A whole statement at the start of a line, since many a banner has "If your password has
+  // expired".
   private static final Pattern ACCOUNT_CLOSED =
-      Pattern.compile("(?i)(account|password) (has expired|is locked|is disabled)");
+      Pattern.compile(
+          "(?m)^(WARNING: )?((Your|The|This|User) (account|password)|Account|Password)"
+              + " (has expired|is locked|is disabled)([.;!]| due to |$)");
 
   private final HostConfig host;
   private final Dialogue dialogue;
   private String all = "";
+  private String sinceBanner = "";
   private String sinceQuestion = "";
   private String unshown = "";
   private Deadline firstUnshown = Deadline.now();
@@ -38,6 +43,7 @@ final class ServerWords {
       firstUnshown = Deadline.now();
     }
     all = append(all, words);
+    sinceBanner = append(sinceBanner, words);
     sinceQuestion = append(sinceQuestion, words);
     unshown = append(unshown, words);
   }
@@ -69,9 +75,18 @@ final class ServerWords {
     return LINK.matcher(sinceQuestion).find();
   }
 
-  /** sshd hangs up on such an account, which looks like a lost link but for these words. */
+  /** Notes that the words so far came before any try, and so are no answer to one. */
+  synchronized void endBanner() {
+    sinceBanner = "";
+  }
+
   synchronized boolean sayAccountIsClosed() {
-    return ACCOUNT_CLOSED.matcher(all).find();
+    return sayAccountIsClosed(sinceBanner);
+  }
+
+  /** sshd hangs up on such an account, which looks like a lost link but for these words. */
+  static boolean sayAccountIsClosed(String words) {
+    return ACCOUNT_CLOSED.matcher(words).find();
   }
 
   /** Is called often while the server is silent. It throws if nobody is there to read a link. */

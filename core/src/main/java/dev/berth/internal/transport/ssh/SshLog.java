@@ -15,6 +15,10 @@ final class SshLog {
           "(Warning: Permanently added|Authenticated |Transferred: |Bytes per second|@@).*");
   private static final Pattern OFFERS_A_PROMPT =
       Pattern.compile("Permission denied \\([^)]*(password|keyboard-interactive)");
+  private static final Pattern NETWORK_FAULT =
+      Pattern.compile(
+          "open failed: |connect to host |Connection reset|(Connection|Operation) timed out"
+              + "|port \\d+ timed out|Timeout, server |Broken pipe");
 
   private final Path file;
   private int shown;
@@ -58,15 +62,21 @@ final class SshLog {
           ? Failures.needsUser(host.hostName())
           : Failures.refused(host, tried(host, dialogue), says);
     }
-    if (serverWords.sayAccountIsClosed()) {
-      return Failures.accountClosed(host, serverWords);
-    }
     if (Failures.isUnknownName(words)) {
       return Failures.unknownHost(host, new IOException(says));
+    }
+    if (!NETWORK_FAULT.matcher(words).find() && ServerWords.sayAccountIsClosed(sinceLastHop())) {
+      return Failures.accountClosed(host, serverWords);
     }
     return dialogue.mayHaveTroubledUser() && route.via() == null
         ? Failures.hungUp(host, says)
         : Failures.unreachable(host, says, null);
+  }
+
+  /** A jump host that has let the user in has refused nothing, whatever its banner says. */
+  private String sinceLastHop() {
+    String text = text();
+    return text.substring(Math.max(0, text.lastIndexOf("Authenticated to ")));
   }
 
   private static List<String> tried(HostConfig host, Dialogue dialogue) {
