@@ -53,7 +53,12 @@ public final class Prospects {
     Object request = request(job.facts(), batch.get());
     synchronized (inquiries) {
       inquiries.values().removeIf(Inquiry::isStale);
-      return inquiries.computeIfAbsent(request, unused -> ask(job, batch.get())).whyHopeless();
+      Optional<String> shared =
+          inquiries.computeIfAbsent(request, unused -> ask(job, batch.get())).whyHopeless();
+      // The jobs of one submit file can differ, so bad news of one holds for no other.
+      return shared.isPresent() && job.facts().kind() == Kind.SCRIPT
+          ? inquiries.computeIfAbsent(job.facts().id(), id -> ask(job, batch.get())).whyHopeless()
+          : shared;
     }
   }
 

@@ -237,7 +237,9 @@ public abstract class AllocationContract extends Contract {
 
   private String finish(Kind kind) throws Exception {
     try (ClientProgram program = new ClientProgram(kind, fixture().profile(), fixture().folder())) {
-      assertTrue(program.process().waitFor(5, TimeUnit.MINUTES), program.output());
+      assertTrue(
+          program.process().waitFor(enoughFor(300).toSeconds(), TimeUnit.SECONDS),
+          program.output());
       assertEquals(0, program.process().exitValue(), program.output());
       return program.output();
     }

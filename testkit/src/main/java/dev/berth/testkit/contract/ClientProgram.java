@@ -97,7 +97,7 @@ final class ClientProgram implements AutoCloseable {
               ? profile.with(arguments[i], values)
               : profile.with(arguments[i], arguments[i + 1]);
     }
-    Allocation node = Cluster.connect(profile).allocate(SMALL);
+    Allocation node = Cluster.connect(profile).allocate(SMALL.time("20m"));
     switch (Kind.valueOf(arguments[0])) {
       case ONE_LINER -> System.out.print(node.run("echo hello").stdout());
       case HOLD -> {
