@@ -176,8 +176,18 @@ final class Box implements AutoCloseable {
 
   @Override
   public void close() {
-    direct.cancelAll(host);
-    eventually(() -> direct.live(host, List.of()).isEmpty());
+    if (withoutProc) {
+      // The scheduler's own calls would use /proc, and take a lock held by way of ps for a dead
+      // one.
+      Path state = Path.of(QueueScript.stateFolder(host));
+      eventually(
+          () ->
+              state.resolve("running").toFile().list().length == 0
+                  && Files.exists(state.resolve("lock/free")));
+    } else {
+      direct.cancelAll(host);
+      eventually(() -> direct.live(host, List.of()).isEmpty());
+    }
     host.link().close(new ClusterException("The test is over."));
   }
 }
