@@ -14,6 +14,11 @@ berth_measure() {
   out=$(wc -c <"$berth_out") && err=$(wc -c <"$berth_err") && berth_sizes="$((out)) $((err))"
 }
 
+# A purge can take a log at any moment, and a marker without sizes would count as absent.
+berth_measure_logs() {
+  berth_insist berth_measure 2>/dev/null || { berth_sizes='0 0' && berth_lower_flag "$berth_flag"; }
+}
+
 # A marker appears whole, by rename. The line in "events" tells clients to come and read it.
 # Arguments: its name, its text, and perhaps a file to write over, which needs no free space.
 berth_mark() {

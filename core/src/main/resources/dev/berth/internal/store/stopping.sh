@@ -73,7 +73,7 @@ berth_has_finished() {
     IFS= read -r -d '' goal <"$berth_inputs/finished-when"
     berth_refresh "${goal%/*}" && [[ -e $goal ]]
   else
-    [[ -z $berth_terminated ]] && ! berth_reported ' indirect$' &&
+    [[ -z $berth_terminated_before_exit ]] && ! berth_reported ' indirect$' &&
       { [[ -z $berth_got_term ]] || berth_was_handled; }
   fi
 }

@@ -63,7 +63,7 @@ berth_kills_before=$berth_kills
 trap berth_on_term TERM
 trap berth_on_alarm ALRM
 berth_insist berth_read_time
-berth_insist berth_measure
+berth_measure_logs
 berth_mark "attempt-$BERTH_ATTEMPT" "$berth_now $berth_scheduler_id $berth_sizes $HOSTNAME" ||
   berth_leave_unrecorded
 
@@ -106,6 +106,7 @@ else
   wait "$berth_pid" 2>/dev/null
   berth_exit=$?
 fi
+berth_terminated_before_exit=$berth_terminated
 [[ $berth_cause != none ]] || berth_check_at='' berth_warn_at='' berth_stop_at=''
 # A scheduler that stops a job signals all of its processes, and may have reached the command first.
 [[ $berth_cause != none ]] || ((berth_exit != 137 && berth_exit != 143)) || sleep 1
@@ -113,7 +114,7 @@ berth_held=
 berth_await_streams "$berth_flag" || berth_held=yes
 if [[ $berth_cause == none ]] && declare -F berth_was_preempted >/dev/null &&
   berth_was_preempted "${berth_script[0]}" "$berth_out" "$berth_err"; then
-  berth_cause=warned berth_terminated=yes
+  berth_cause=warned berth_terminated_before_exit=yes
 fi
 # The rest of the command may still be writing a checkpoint.
 for ((berth_naps = 0; berth_naps < 5 || berth_naps < berth_grace * 5; berth_naps++)); do
@@ -146,7 +147,7 @@ case $berth_cause:$berth_exit:$berth_resumable in
   *) berth_state=STOPPED ;;
 esac
 berth_read_time
-berth_measure 2>/dev/null || { berth_sizes='0 0' && berth_lower_flag "$berth_flag"; }
+berth_measure_logs
 # The file shows that the warning did not disturb the command.
 [[ $berth_state != SUCCEEDED || $berth_cause == memory || ! -e $berth_inputs/finished-when ]] || berth_cause=none
 berth_ending="$berth_state $berth_now $berth_exit $berth_cause $berth_sizes"

@@ -111,6 +111,31 @@ class WrapperTest {
     assertFalse(exit.outputLost() || exit.leftOpen());
   }
 
+  @Test
+  void recordsAnAttemptWhoseLogIsPurgedAsItStarts() throws Exception {
+    write("command.sh", "echo ran");
+    write("wc", "#!/bin/bash\nrm -f stderr\nPATH=${PATH#*:} exec wc \"$@\"\n");
+    assertTrue(run.resolve("wc").toFile().setExecutable(true));
+
+    assertEquals(0, start(1, 1).waitFor());
+
+    assertEquals("SUCCEEDED NONE", lastExit());
+    assertTrue(markers().lastExit().orElseThrow().outputLost());
+  }
+
+  @Test
+  void aTimerThatFiresAfterTheExitDoesNotUndoAFinish() throws Exception {
+    // The child outlasts the five seconds of grace, and the command has ended long before.
+    write("command.sh", "trap 'exit 0' USR2; (trap '' USR2; sleep 20) & " + WAITS);
+    Process wrapper = start(1, 3);
+    await().atMost(Duration.ofMinutes(1)).until(() -> run.resolve("stdout").toFile().length() > 0);
+
+    new ProcessBuilder("bash", "-c", "kill -USR2 " + wrapper.pid()).start().waitFor();
+
+    assertEquals(0, wrapper.waitFor());
+    assertEquals("SUCCEEDED WARNED", lastExit());
+  }
+
   private Process start(int schedulerId, int attempts) throws IOException {
     String script =
         """
