@@ -13,7 +13,7 @@ final class AwakeClock {
   private static final Duration TICK = Duration.ofMillis(500);
   private static final Duration LONGEST_GAP = Duration.ofSeconds(2);
 
-  private static final Set<Link> OPEN_LINKS = new HashSet<>();
+  private static final Set<Object> OPEN_LINKS = new HashSet<>();
   private static boolean ticking;
   private static long lastReading = System.nanoTime();
   private static long asleep;
@@ -30,7 +30,7 @@ final class AwakeClock {
     return now - asleep;
   }
 
-  static synchronized void opened(Link link) {
+  static synchronized void opened(Object link) {
     OPEN_LINKS.add(link);
     if (!ticking) {
       lastReading = System.nanoTime();
@@ -39,7 +39,7 @@ final class AwakeClock {
     }
   }
 
-  static synchronized void closed(Link link) {
+  static synchronized void closed(Object link) {
     OPEN_LINKS.remove(link);
   }
 
