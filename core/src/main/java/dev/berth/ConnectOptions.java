@@ -2,6 +2,7 @@ package dev.berth;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.internal.terminal.JShellHost;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -2,6 +2,7 @@ package dev.berth;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.internal.text.Labels;
 import dev.berth.internal.text.Limits;
 import java.time.Duration;
 import java.util.ArrayList;

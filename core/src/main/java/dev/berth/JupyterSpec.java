@@ -1,5 +1,6 @@
 package dev.berth;
 
+import dev.berth.internal.text.Words;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,7 @@
 package dev.berth;
 
 import dev.berth.internal.text.Limits;
+import dev.berth.internal.text.Words;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Collections;

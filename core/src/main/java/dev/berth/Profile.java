@@ -1,5 +1,10 @@
 package dev.berth;
 
+import dev.berth.internal.profile.ProfileFile;
+import dev.berth.internal.profile.ProfileKey;
+import dev.berth.internal.profile.ProfileKeys;
+import dev.berth.internal.profile.ProfileLayers;
+import dev.berth.internal.text.Quantities;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;

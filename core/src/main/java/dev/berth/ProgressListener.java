@@ -1,5 +1,7 @@
 package dev.berth;
 
+import dev.berth.internal.terminal.TerminalProgress;
+
 /** Hears what Berth is waiting for. It is called from any thread, and should return quickly. */
 @FunctionalInterface
 public interface ProgressListener {

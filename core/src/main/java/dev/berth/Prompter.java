@@ -1,5 +1,6 @@
 package dev.berth;
 
+import dev.berth.internal.terminal.TerminalPrompter;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,5 +1,7 @@
 package dev.berth;
 
+import dev.berth.internal.text.Quantities;
+import dev.berth.internal.text.Words;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.EnumMap;

@@ -2,6 +2,7 @@ package dev.berth;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.internal.text.Labels;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.berth.internal.profile.ProfileFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.Charset;

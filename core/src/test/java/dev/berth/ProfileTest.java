@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.berth.internal.profile.ProfileKey;
+import dev.berth.internal.profile.ProfileKeys;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -10,12 +10,12 @@ import dev.berth.RemoteFiles;
 import dev.berth.Result;
 import dev.berth.Tunnel;
 import dev.berth.internal.allocation.Allocations;
-import dev.berth.internal.allocation.Lease;
 import dev.berth.internal.allocation.NodeFiles;
+import dev.berth.internal.allocation.NodeSession;
 import dev.berth.internal.files.LinkFiles;
-import dev.berth.internal.notebook.Servers;
-import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.notebook.NodeServers;
 import dev.berth.internal.transport.Link;
+import dev.berth.internal.util.Deadline;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
@@ -23,14 +23,14 @@ import java.util.OptionalInt;
 /** The user's side of an allocation. It hands each call to the part that serves it. */
 final class AllocationHandle implements Allocation {
   private final Allocations allocations;
-  private final Lease lease;
+  private final NodeSession lease;
   private final Job job;
   private final RemoteFiles files;
-  private final Servers servers;
+  private final NodeServers servers;
   private volatile boolean detached;
   private volatile boolean released;
 
-  AllocationHandle(Allocations allocations, Lease lease, Job job) {
+  AllocationHandle(Allocations allocations, NodeSession lease, Job job) {
     this.allocations = allocations;
     this.lease = lease;
     this.job = job;
@@ -43,10 +43,10 @@ final class AllocationHandle implements Allocation {
                 lease.engine().writes(),
                 lease.engine().reporter()),
             lease.activity());
-    this.servers = new Servers(lease);
+    this.servers = new NodeServers(lease);
   }
 
-  private static Link linkInUse(Lease lease) {
+  private static Link linkInUse(NodeSession lease) {
     Link link = lease.link();
     lease.activity().note();
     return link;

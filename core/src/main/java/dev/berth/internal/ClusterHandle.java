@@ -17,21 +17,22 @@ import dev.berth.Storage;
 import dev.berth.Sweep;
 import dev.berth.SweepSpec;
 import dev.berth.internal.allocation.Allocations;
-import dev.berth.internal.allocation.Lease;
-import dev.berth.internal.allocation.LoginNode;
-import dev.berth.internal.files.Janitor;
+import dev.berth.internal.allocation.NodeSession;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.command.LoginNode;
 import dev.berth.internal.files.LinkFiles;
-import dev.berth.internal.job.Engine;
 import dev.berth.internal.job.JobHandle;
+import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
-import dev.berth.internal.job.Monitor;
-import dev.berth.internal.job.OwnScripts;
 import dev.berth.internal.job.Queues;
-import dev.berth.internal.job.Submissions;
-import dev.berth.internal.store.RunIds;
+import dev.berth.internal.rundir.RunIds;
+import dev.berth.internal.storage.Runs;
+import dev.berth.internal.storage.StorageCleaner;
+import dev.berth.internal.submit.Submissions;
+import dev.berth.internal.submit.UserScripts;
 import dev.berth.internal.sweep.Sweeps;
 import dev.berth.internal.transport.Host;
-import dev.berth.internal.transport.Waits;
+import dev.berth.internal.util.Waits;
 import dev.berth.internal.view.Doctor;
 import dev.berth.internal.view.NodeTable;
 import dev.berth.internal.view.QueueTable;
@@ -41,8 +42,8 @@ import java.util.List;
 
 /** The user's side of a cluster. It hands each call to the part that serves it. */
 final class ClusterHandle implements Cluster {
-  private final Engine engine;
-  private final Monitor monitor;
+  private final ClusterContext engine;
+  private final JobMonitor monitor;
   private final Sweeps sweeps;
   private final Runs runs;
   private final Queues queues;
@@ -52,9 +53,9 @@ final class ClusterHandle implements Cluster {
   private final RemoteFiles files;
   private final ExitHook exitHook = new ExitHook(this::giveBack);
 
-  ClusterHandle(Engine engine) {
+  ClusterHandle(ClusterContext engine) {
     this.engine = engine;
-    this.monitor = new Monitor(engine);
+    this.monitor = new JobMonitor(engine);
     this.queues = new Queues(monitor);
     this.submissions = new Submissions(monitor, this::find);
     this.sweeps = new Sweeps(monitor, submissions);
@@ -116,7 +117,7 @@ final class ClusterHandle implements Cluster {
     return handle(allocations.attach(runs.job(id)));
   }
 
-  private Allocation handle(Lease lease) {
+  private Allocation handle(NodeSession lease) {
     return new AllocationHandle(allocations, lease, handle(lease.job()));
   }
 
@@ -127,7 +128,7 @@ final class ClusterHandle implements Cluster {
 
   @Override
   public List<Job> submitScript(Path script) {
-    return OwnScripts.submit(monitor, submissions, script).stream().map(this::handle).toList();
+    return UserScripts.submit(monitor, submissions, script).stream().map(this::handle).toList();
   }
 
   @Override
@@ -203,7 +204,7 @@ final class ClusterHandle implements Cluster {
 
   @Override
   public Storage storage() {
-    return new Janitor(engine.hosts().any(), runs, engine.reporter()).storage();
+    return new StorageCleaner(engine.hosts().any(), runs, engine.reporter()).storage();
   }
 
   @Override

@@ -5,14 +5,14 @@ import dev.berth.ClusterException;
 import dev.berth.ConnectOptions;
 import dev.berth.Diagnosis;
 import dev.berth.Profile;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.cluster.SubmitHosts;
 import dev.berth.internal.direct.QueueName;
-import dev.berth.internal.job.Engine;
-import dev.berth.internal.job.Hosts;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.LocalTransport;
-import dev.berth.internal.transport.Reporter;
 import dev.berth.internal.transport.Transport;
 import dev.berth.internal.transport.ssh.SshTransports;
+import dev.berth.internal.util.Reporter;
 import dev.berth.internal.view.Doctor;
 import java.util.List;
 import java.util.function.Function;
@@ -29,8 +29,8 @@ public final class Clusters {
     profile.scheduler().ifPresent(schedulers::named);
     List<String> names = profile.settingList("hosts");
     Function<String, Transport> ssh = SshTransports.byHost(profile, options.prompter());
-    Hosts hosts =
-        new Hosts(
+    SubmitHosts hosts =
+        new SubmitHosts(
             names.isEmpty() ? List.of(THIS_MACHINE) : names,
             name ->
                 Host.connect(
@@ -43,7 +43,8 @@ public final class Clusters {
         hosts.primary().keepMachineName(QueueName.of(hosts.primary()));
       }
       return new ClusterHandle(
-          Engine.of(hosts, schedulers.on(hosts.primary()), new Reporter(options.progress())));
+          ClusterContext.of(
+              hosts, schedulers.on(hosts.primary()), new Reporter(options.progress())));
     } catch (RuntimeException e) {
       hosts.close(new ClusterException("The connection was given up.", e));
       throw e;

@@ -1,7 +1,7 @@
 package dev.berth.internal;
 
-import dev.berth.internal.transport.Threads;
-import dev.berth.internal.transport.Waits;
+import dev.berth.internal.util.Threads;
+import dev.berth.internal.util.Waits;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;

@@ -5,9 +5,9 @@ import dev.berth.JobSpec;
 import dev.berth.Preview;
 import dev.berth.Profile;
 import dev.berth.SweepSpec;
-import dev.berth.internal.job.Plans;
-import dev.berth.internal.store.CommandScript;
-import dev.berth.internal.store.RunFiles;
+import dev.berth.internal.environment.CommandScript;
+import dev.berth.internal.rundir.RunFiles;
+import dev.berth.internal.submit.SubmitFiles;
 import dev.berth.internal.sweep.SweepDraft;
 import dev.berth.spi.Site;
 import java.util.Collection;
@@ -21,8 +21,8 @@ public final class Previews {
   private Previews() {}
 
   public static Preview of(Profile profile, JobSpec job) {
-    Plans plans = plans(profile);
-    Plans.Draft draft = Plans.draft(plans.site(), job);
+    SubmitFiles plans = plans(profile);
+    SubmitFiles.Draft draft = SubmitFiles.draft(plans.site(), job);
     return listing(
         plans.site(),
         draft.spec().id(),
@@ -31,7 +31,7 @@ public final class Previews {
   }
 
   public static Preview of(Profile profile, SweepSpec sweep) {
-    Plans plans = plans(profile);
+    SubmitFiles plans = plans(profile);
     SweepDraft draft = SweepDraft.of(plans, sweep);
     return listing(plans.site(), draft.spec().id(), draft.preview(plans), draft.environments());
   }
@@ -44,9 +44,9 @@ public final class Previews {
     return new Listing(Collections.unmodifiableMap(files));
   }
 
-  private static Plans plans(Profile profile) {
+  private static SubmitFiles plans(Profile profile) {
     Site site = new UnreachedSite(profile);
-    return new Plans(new Schedulers(List.of()).offline(profile), site, site.machine());
+    return new SubmitFiles(new Schedulers(List.of()).offline(profile), site, site.machine());
   }
 
   private record Listing(Map<String, String> files) implements Preview {

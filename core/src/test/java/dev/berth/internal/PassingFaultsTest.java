@@ -18,12 +18,12 @@ import dev.berth.JobException;
 import dev.berth.Profile;
 import dev.berth.Runner;
 import dev.berth.WaitTimeoutException;
-import dev.berth.internal.job.Engine;
-import dev.berth.internal.job.Hosts;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.cluster.SubmitHosts;
 import dev.berth.internal.transport.FaultyTransport;
 import dev.berth.internal.transport.Host;
-import dev.berth.internal.transport.Reporter;
-import dev.berth.internal.transport.Waits;
+import dev.berth.internal.util.Reporter;
+import dev.berth.internal.util.Waits;
 import dev.berth.spi.Script;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -65,12 +65,13 @@ class PassingFaultsTest {
 
   private Cluster connect(Profile wanted) {
     Schedulers schedulers = new Schedulers(List.of());
-    Hosts all =
-        new Hosts(
+    SubmitHosts all =
+        new SubmitHosts(
             List.of("here"), name -> Host.connect(name, wanted, link, schedulers.telltales()));
     hosts.add(all.primary());
     Cluster cluster =
-        new ClusterHandle(Engine.of(all, schedulers.on(all.primary()), new Reporter(news -> {})));
+        new ClusterHandle(
+            ClusterContext.of(all, schedulers.on(all.primary()), new Reporter(news -> {})));
     clusters.add(cluster);
     return cluster;
   }

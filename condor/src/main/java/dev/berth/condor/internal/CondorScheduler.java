@@ -115,7 +115,7 @@ public final class CondorScheduler implements Scheduler {
 
   @Override
   public SubmitPlan planScript(Site site, String jobName, String directory, String text) {
-    return UserScripts.plan(site, schedd, jobName, directory, text);
+    return UserSubmitFiles.plan(site, schedd, jobName, directory, text);
   }
 
   @Override
@@ -135,7 +135,7 @@ public final class CondorScheduler implements Scheduler {
 
   @Override
   public List<ScriptJob> scriptJobs(Shell shell, JobRef submission) {
-    return UserScripts.jobs(schedd.through(shell), submission);
+    return UserSubmitFiles.jobs(schedd.through(shell), submission);
   }
 
   @Override
@@ -162,7 +162,7 @@ public final class CondorScheduler implements Scheduler {
       }
     }
     if (!schedulerIds.isEmpty()) {
-      remove(shell, Scripts.CANCEL.with(schedulerIds));
+      remove(shell, CondorScripts.CANCEL.with(schedulerIds));
     }
   }
 
@@ -170,13 +170,13 @@ public final class CondorScheduler implements Scheduler {
   public void cancelNamed(Shell shell, List<String> jobNames) {
     if (!jobNames.isEmpty()) {
       String named = ClassAds.among("BerthName ?: BerthGateOf", jobNames);
-      remove(shell, Scripts.REMOVE.with(ClassAds.ownedBy(shell.user()) + " && " + named));
+      remove(shell, CondorScripts.REMOVE.with(ClassAds.ownedBy(shell.user()) + " && " + named));
     }
   }
 
   @Override
   public void cancelAll(Shell shell) {
-    remove(shell, Scripts.REMOVE.with(ClassAds.ownedBy(shell.user())));
+    remove(shell, CondorScripts.REMOVE.with(ClassAds.ownedBy(shell.user())));
   }
 
   private void remove(Shell shell, Script script) {
@@ -197,7 +197,7 @@ public final class CondorScheduler implements Scheduler {
 
   @Override
   public Explanation explain(Shell shell, JobRef job) {
-    return Explainer.explain(schedd.through(shell), job);
+    return CondorExplainer.explain(schedd.through(shell), job);
   }
 
   @Override
@@ -235,6 +235,6 @@ public final class CondorScheduler implements Scheduler {
 
   @Override
   public List<CheckRow> diagnose(Shell shell) {
-    return Doctor.read(shell.run(Scripts.DIAGNOSE).stdout());
+    return CondorDoctor.read(shell.run(CondorScripts.DIAGNOSE).stdout());
   }
 }

@@ -29,37 +29,40 @@ record Event(int type, int cluster, int index, Ad details) {
   private static final Pattern ALIAS = Pattern.compile("[?&]alias=([^&>]+)");
 
   /** Returns where the job stands after this event, unless the event changes nothing. */
-  Optional<Standing> standing() {
+  Optional<CondorState> standing() {
     return Optional.ofNullable(
         switch (type) {
-          case SUBMITTED, RELEASED -> Standing.of(JobState.PENDING, "");
-          case EXECUTING, UNSUSPENDED -> Standing.of(JobState.RUNNING, "");
+          case SUBMITTED, RELEASED -> CondorState.of(JobState.PENDING, "");
+          case EXECUTING, UNSUSPENDED -> CondorState.of(JobState.RUNNING, "");
           case EVICTED, SHADOW_EXCEPTION, RECONNECT_FAILED ->
-              interruption().map(end -> Standing.of(JobState.PENDING, end.reason())).orElseThrow();
+              interruption()
+                  .map(end -> CondorState.of(JobState.PENDING, end.reason()))
+                  .orElseThrow();
           case TERMINATED ->
               details.is("TerminatedNormally")
-                  ? Endings.exited(details.number("ReturnValue"))
-                  : Endings.killed(details.number("TerminatedBySignal"));
-          case ABORTED -> Endings.removed(details.text("Reason"));
-          case SUSPENDED -> Standing.of(JobState.SUSPENDED, "suspended by its machine");
-          case HELD -> Endings.held(details.number("HoldReasonCode"), details.text("HoldReason"));
+                  ? CondorEndings.exited(details.number("ReturnValue"))
+                  : CondorEndings.killed(details.number("TerminatedBySignal"));
+          case ABORTED -> CondorEndings.removed(details.text("Reason"));
+          case SUSPENDED -> CondorState.of(JobState.SUSPENDED, "suspended by its machine");
+          case HELD ->
+              CondorEndings.held(details.number("HoldReasonCode"), details.text("HoldReason"));
           default -> null;
         });
   }
 
   /** Returns how the attempt ended, if this event ends one and leaves the job in the queue. */
-  Optional<Standing> interruption() {
+  Optional<CondorState> interruption() {
     return Optional.ofNullable(
         switch (type) {
           case EVICTED ->
-              Standing.of(
+              CondorState.of(
                   JobState.PREEMPTED,
                   details.is("TerminatedAndRequeued")
                       ? "put back in the queue"
                       : "evicted from its machine");
-          case SHADOW_EXCEPTION -> Standing.of(JobState.NODE_FAILED, details.text("Message"));
+          case SHADOW_EXCEPTION -> CondorState.of(JobState.NODE_FAILED, details.text("Message"));
           case RECONNECT_FAILED ->
-              Standing.of(JobState.NODE_FAILED, "HTCondor lost contact with its machine");
+              CondorState.of(JobState.NODE_FAILED, "HTCondor lost contact with its machine");
           default -> null;
         });
   }

@@ -36,7 +36,7 @@ final class GatePlan {
     options.writeIdentityTo(file);
     return Map.of(
         "gate.sub", file.queue(1),
-        "gate.sh", Scripts.GATE.text(),
+        "gate.sh", CondorScripts.GATE.text(),
         "gate.env", schedd.setting() + settings(site, submission));
   }
 

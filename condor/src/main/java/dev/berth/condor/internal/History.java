@@ -39,7 +39,8 @@ final class History {
         jobs.stream()
             .collect(groupingBy(JobRef::submissionDirectory, LinkedHashMap::new, toList()));
     List<String> folders = List.copyOf(byFolder.keySet());
-    Reply reply = shell.run(Scripts.LOGS.with(folders)).orThrow("An event log could not be read");
+    Reply reply =
+        shell.run(CondorScripts.LOGS.with(folders)).orThrow("An event log could not be read");
     String[] logs = new String(reply.bytes(), ISO_8859_1).split("\0", -1);
     List<JobStatus> statuses = new ArrayList<>();
     List<JobRef> unlogged = new ArrayList<>();
@@ -61,14 +62,14 @@ final class History {
   static List<JobStatus> fromLog(String log, List<JobRef> jobs) {
     String name = jobs.get(0).jobName();
     Map<String, Timeline> timelines = new LinkedHashMap<>();
-    Map<Integer, Standing> unmadeByCluster = new LinkedHashMap<>();
+    Map<Integer, CondorState> unmadeByCluster = new LinkedHashMap<>();
     for (Event event : EventParser.parse(log).events()) {
       if (event.type() == Event.FACTORY_SUBMITTED) {
         unmadeByCluster.put(
-            event.cluster(), Standing.of(JobState.PENDING, JobQueue.WAITS_FOR_ITS_TURN));
+            event.cluster(), CondorState.of(JobState.PENDING, JobQueue.WAITS_FOR_ITS_TURN));
       } else if (event.type() == Event.FACTORY_REMOVED) {
         unmadeByCluster.put(
-            event.cluster(), Standing.of(JobState.CANCELLED, Endings.CANCELLED_UNMADE));
+            event.cluster(), CondorState.of(JobState.CANCELLED, CondorEndings.CANCELLED_UNMADE));
       } else {
         String id = event.cluster() + "." + event.index();
         timelines.computeIfAbsent(id, unused -> new Timeline(name)).add(event);

@@ -44,14 +44,14 @@ final class JobAds {
   /** Reads a job in the queue, where a removed job stays while its processes are stopped. */
   static JobStatus queued(Ad ad) {
     boolean stopping = ad.number("JobStatus") == REMOVED && ad.number("LastJobStatus") == RUNNING;
-    return status(ad, stopping ? Standing.of(JobState.RUNNING, "being removed") : standing(ad));
+    return status(ad, stopping ? CondorState.of(JobState.RUNNING, "being removed") : standing(ad));
   }
 
   static JobStatus departed(Ad ad) {
     return status(ad, standing(ad));
   }
 
-  private static JobStatus status(Ad ad, Standing standing) {
+  private static JobStatus status(Ad ad, CondorState standing) {
     String slot = ad.text("RemoteHost");
     if (slot.isEmpty() && standing.state().isFinal()) {
       slot = ad.text("LastRemoteHost");
@@ -64,22 +64,22 @@ final class JobAds {
     return slot.substring(slot.lastIndexOf('@') + 1);
   }
 
-  private static Standing standing(Ad ad) {
+  private static CondorState standing(Ad ad) {
     // A job whose end cannot be logged, as on a full disk, stays in the queue but runs no more.
     int status = ad.number("JobStatus");
     boolean ended = ad.is("TerminationPending") && (status == IDLE || status == RUNNING);
     return switch (ended ? COMPLETED : status) {
       case IDLE ->
-          Standing.of(
+          CondorState.of(
               JobState.PENDING, ad.is("BerthWaiting") ? WAITS_FOR_OTHERS : "waiting for a machine");
-      case REMOVED -> Endings.removed(ad.text("RemoveReason"));
+      case REMOVED -> CondorEndings.removed(ad.text("RemoveReason"));
       case COMPLETED ->
           ad.is("ExitBySignal")
-              ? Endings.killed(ad.number("ExitSignal"))
-              : Endings.exited(ad.number("ExitCode"));
-      case HELD -> Endings.held(ad.number("HoldReasonCode"), ad.text("HoldReason"));
-      case SUSPENDED -> Standing.of(JobState.SUSPENDED, "suspended by its machine");
-      default -> Standing.of(JobState.RUNNING, "");
+              ? CondorEndings.killed(ad.number("ExitSignal"))
+              : CondorEndings.exited(ad.number("ExitCode"));
+      case HELD -> CondorEndings.held(ad.number("HoldReasonCode"), ad.text("HoldReason"));
+      case SUSPENDED -> CondorState.of(JobState.SUSPENDED, "suspended by its machine");
+      default -> CondorState.of(JobState.RUNNING, "");
     };
   }
 }

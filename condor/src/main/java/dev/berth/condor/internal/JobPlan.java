@@ -58,9 +58,9 @@ final class JobPlan {
         .gpuModel()
         .filter(model -> GpuModels.mapped(site.profile(), model).isEmpty())
         .ifPresent(model -> files.putAll(filesForMixedMachines(model)));
-    files.put("job.sh", Scripts.JOB.text() + submission.body() + "\n");
-    files.put("enter.sh", Scripts.ENTER.text());
-    files.put("enqueue.sh", Scripts.ENQUEUE.text());
+    files.put("job.sh", CondorScripts.JOB.text() + submission.body() + "\n");
+    files.put("enter.sh", CondorScripts.ENTER.text());
+    files.put("enqueue.sh", CondorScripts.ENQUEUE.text());
     if (isFactory()) {
       files.put("factory", "HTCondor makes these jobs a few at a time.\n");
     }
@@ -198,7 +198,7 @@ final class JobPlan {
 
   private void writePolicy(SubmitFile file) {
     Map<String, String> reasonByTest = new LinkedHashMap<>();
-    reasonByTest.put(Endings.IS_HELD_FOR_GOOD, Endings.REASON_AFTER_HOLD);
+    reasonByTest.put(CondorEndings.IS_HELD_FOR_GOOD, CondorEndings.REASON_AFTER_HOLD);
     resources
         .time()
         .map(limit -> limit.plus(BACKSTOP_DELAY).toSeconds())
@@ -206,17 +206,18 @@ final class JobPlan {
             seconds ->
                 reasonByTest.put(
                     "JobStatus == 2 && time() - EnteredCurrentStatus > " + seconds,
-                    ClassAds.string(Endings.OVER_TIME)));
+                    ClassAds.string(CondorEndings.OVER_TIME)));
     if (submission.resume().isPresent()) {
       file.set("on_exit_remove", "ExitBySignal =!= true || ExitSignal =!= " + REQUEUE_SIGNAL);
     } else {
       // HTCondor reruns every job that it evicts, and this one would wait for a slot only to exit.
       reasonByTest.put(
-          "JobStatus == 1 && NumJobStarts > 0", ClassAds.string(Endings.NOT_RESUMABLE));
+          "JobStatus == 1 && NumJobStarts > 0", ClassAds.string(CondorEndings.NOT_RESUMABLE));
     }
     if (isFactory()) {
       reasonByTest.put(
-          "eval(strcat(\"MY.BerthCancel\", ProcId))", ClassAds.string(Endings.CANCELLED_UNMADE));
+          "eval(strcat(\"MY.BerthCancel\", ProcId))",
+          ClassAds.string(CondorEndings.CANCELLED_UNMADE));
     }
     List<String> tests = new ArrayList<>();
     StringBuilder reason = new StringBuilder();

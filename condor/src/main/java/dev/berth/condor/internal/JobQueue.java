@@ -44,7 +44,8 @@ final class JobQueue {
     arguments.add(Integer.toString(folders.size()));
     arguments.addAll(folders);
     arguments.addAll(JobAds.COLUMNS.after());
-    return parseLive(shell.run(Scripts.LIVE.with(arguments)).orThrow("condor_q failed").stdout());
+    return parseLive(
+        shell.run(CondorScripts.LIVE.with(arguments)).orThrow("condor_q failed").stdout());
   }
 
   static List<JobStatus> parseLive(String output) {
@@ -72,11 +73,11 @@ final class JobQueue {
                     .status(factory.text("BerthName"), factory.number("ClusterId"), index, ""));
   }
 
-  private static Standing unmade(Ad factory, int index) {
+  private static CondorState unmade(Ad factory, int index) {
     if (factory.is("BerthCancel" + index)) {
-      return Standing.of(JobState.CANCELLED, Endings.CANCELLED_UNMADE);
+      return CondorState.of(JobState.CANCELLED, CondorEndings.CANCELLED_UNMADE);
     }
-    return Standing.of(
+    return CondorState.of(
         JobState.PENDING,
         factory.is("BerthWaiting") ? JobAds.WAITS_FOR_OTHERS : WAITS_FOR_ITS_TURN);
   }
@@ -109,7 +110,7 @@ final class JobQueue {
         "BerthName == %s && ProcId == %s".formatted(ClassAds.string(job.jobName()), job.index());
     Reply reply =
         shell
-            .run(Scripts.ADS.with(USAGE_COLUMNS.after(constraint, "1")))
+            .run(CondorScripts.ADS.with(USAGE_COLUMNS.after(constraint, "1")))
             .orThrow("condor_q failed");
     return USAGE_COLUMNS.parse(reply.stdout()).stream()
         .filter(ad -> ad.amount(LAST_RUN).isPresent())

@@ -23,7 +23,7 @@ final class Timeline {
   }
 
   void add(Event event) {
-    Optional<Standing> standing = event.standing();
+    Optional<CondorState> standing = event.standing();
     if (standing.isEmpty() || (current != null && current.state().isFinal())) {
       return;
     }
@@ -35,7 +35,7 @@ final class Timeline {
       JobStatus interrupted = endings.remove(endings.size() - 1);
       status = status.state() == JobState.PREEMPTED ? interrupted : status;
     }
-    Optional<Standing> interruption = event.interruption();
+    Optional<CondorState> interruption = event.interruption();
     if (running && interruption.isPresent()) {
       endings.add(status(interruption.get(), event));
     }
@@ -44,7 +44,7 @@ final class Timeline {
     current = status;
   }
 
-  private JobStatus status(Standing standing, Event event) {
+  private JobStatus status(CondorState standing, Event event) {
     String where = standing.state() == JobState.PENDING ? "" : node;
     return standing.status(jobName, event.cluster(), event.index(), where);
   }

@@ -157,7 +157,7 @@ class EventLogTest {
   void aLostMachineIsTheEndingOfAJobThatMayNotRunAgain() {
     String lost = event("001", "Job executing") + event("024", "Job reconnection failed");
     assertEquals(List.of(NODE_FAILED, PENDING), attempts(lost, "1.0"));
-    String removed = lost + event("009", "Job was aborted.\n\t" + Endings.NOT_RESUMABLE);
+    String removed = lost + event("009", "Job was aborted.\n\t" + CondorEndings.NOT_RESUMABLE);
     assertEquals(List.of(NODE_FAILED), attempts(removed, "1.0"));
   }
 

@@ -71,14 +71,16 @@ class RepliesTest {
 
   @Test
   void holdsForMemoryAndTimeAreEndingsAndOthersCanBeReleased() {
-    assertEquals(OUT_OF_MEMORY, Endings.held(34, "Job has gone over cgroup memory limit").state());
-    assertEquals(OUT_OF_MEMORY, Endings.held(26, "MemoryUsage > RequestMemory").state());
-    assertEquals(TIMED_OUT, Endings.held(47, "The job exceeded allowed execute duration").state());
-    assertEquals(TIMED_OUT, Endings.held(26, "Job exceeded its walltime").state());
-    assertEquals(HELD, Endings.held(34, "Job has exceeded request_disk").state());
-    assertEquals(HELD, Endings.held(14, "Cannot access /home/memory").state());
-    assertTrue(Endings.held(14, "Cannot access /home/me").stuck());
-    assertFalse(Endings.held(1, "memory looks wrong (by user me)").stuck());
+    assertEquals(
+        OUT_OF_MEMORY, CondorEndings.held(34, "Job has gone over cgroup memory limit").state());
+    assertEquals(OUT_OF_MEMORY, CondorEndings.held(26, "MemoryUsage > RequestMemory").state());
+    assertEquals(
+        TIMED_OUT, CondorEndings.held(47, "The job exceeded allowed execute duration").state());
+    assertEquals(TIMED_OUT, CondorEndings.held(26, "Job exceeded its walltime").state());
+    assertEquals(HELD, CondorEndings.held(34, "Job has exceeded request_disk").state());
+    assertEquals(HELD, CondorEndings.held(14, "Cannot access /home/memory").state());
+    assertTrue(CondorEndings.held(14, "Cannot access /home/me").stuck());
+    assertFalse(CondorEndings.held(1, "memory looks wrong (by user me)").stuck());
   }
 
   @Test
@@ -99,7 +101,8 @@ class RepliesTest {
             CANCELLED,
             "its run time is too long (by user me)",
             CANCELLED)
-        .forEach((reason, state) -> assertEquals(state, Endings.removed(reason).state(), reason));
+        .forEach(
+            (reason, state) -> assertEquals(state, CondorEndings.removed(reason).state(), reason));
   }
 
   @Test
@@ -133,7 +136,7 @@ class RepliesTest {
     assertEquals(
         List.of(
             "5.1|PENDING||" + JobQueue.WAITS_FOR_ITS_TURN,
-            "5.2|CANCELLED||" + Endings.CANCELLED_UNMADE,
+            "5.2|CANCELLED||" + CondorEndings.CANCELLED_UNMADE,
             "5.0|HELD||a\tb\nc",
             "6.0|RUNNING|n1|being removed"),
         jobs);
@@ -154,7 +157,7 @@ class RepliesTest {
     Analysis gpus = Analysis.parse(Samples.captured("analysis-gpus"));
     assertEquals(
         new Analysis(2, 2, 0, List.of("TARGET.GPUs >= RequestGPUs (RequestGPUs = 8)")), gpus);
-    assertTrue(Explainer.idle(gpus, gpus).hopeless());
+    assertTrue(CondorExplainer.idle(gpus, gpus).hopeless());
     assertEquals(
         List.of("Machine == \"gpu01\" && Machine == \"gpu02\""),
         Analysis.parse(Samples.captured("analysis-conflict")).unmet());
@@ -163,11 +166,11 @@ class RepliesTest {
   @Test
   void busyUnwillingOrAbsentMachinesAreNotHopeless() {
     Analysis taken = Analysis.parse(Samples.captured("analysis-gpus"));
-    Explanation busy = Explainer.idle(taken, new Analysis(2, 0, 0, List.of()));
+    Explanation busy = CondorExplainer.idle(taken, new Analysis(2, 0, 0, List.of()));
     assertFalse(busy.hopeless());
     assertTrue(busy.text().contains("busy"), busy.text());
-    assertFalse(Explainer.idle(taken, new Analysis(2, 0, 2, List.of())).hopeless());
-    assertFalse(Explainer.idle(taken, Analysis.parse("")).hopeless());
+    assertFalse(CondorExplainer.idle(taken, new Analysis(2, 0, 2, List.of())).hopeless());
+    assertFalse(CondorExplainer.idle(taken, Analysis.parse("")).hopeless());
   }
 
   @Test
@@ -194,12 +197,12 @@ class RepliesTest {
     assertEquals(
         List.of(
             Check.Status.WARNING, Check.Status.FAILED, Check.Status.FAILED, Check.Status.WARNING),
-        Doctor.read(
+        CondorDoctor.read(
                 "version 0 $CondorVersion: 8.8.1 $\nschedd 1 down\ndomain 0 a\ndomains 0 ab b\n")
             .stream()
             .map(CheckRow::status)
             .toList());
-    assertTrue(Doctor.read("version 127 not found\n").get(0).mend().contains("\"path\""));
+    assertTrue(CondorDoctor.read("version 127 not found\n").get(0).mend().contains("\"path\""));
   }
 
   private static Ad slot(String state) {

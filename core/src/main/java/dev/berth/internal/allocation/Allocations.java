@@ -4,17 +4,17 @@ import dev.berth.ClusterException;
 import dev.berth.JobException;
 import dev.berth.Resources;
 import dev.berth.internal.job.Cancellation;
-import dev.berth.internal.job.Explainer;
+import dev.berth.internal.job.JobExplainer;
+import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
-import dev.berth.internal.job.Monitor;
-import dev.berth.internal.job.Plans.Draft;
-import dev.berth.internal.job.Submissions;
-import dev.berth.internal.store.RunSpec;
-import dev.berth.internal.store.RunStore;
-import dev.berth.internal.store.RunStore.Note;
-import dev.berth.internal.transport.Deadline;
-import dev.berth.internal.transport.Threads;
-import dev.berth.internal.transport.Waits;
+import dev.berth.internal.rundir.RunSpec;
+import dev.berth.internal.rundir.RunStore;
+import dev.berth.internal.rundir.RunStore.Note;
+import dev.berth.internal.submit.Submissions;
+import dev.berth.internal.submit.SubmitFiles.Draft;
+import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Threads;
+import dev.berth.internal.util.Waits;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -29,21 +29,21 @@ public final class Allocations {
   private static final Logger LOG = LoggerFactory.getLogger(Allocations.class);
   private static final Duration PATIENCE = Duration.ofSeconds(10);
 
-  private final Monitor monitor;
+  private final JobMonitor monitor;
   private final Submissions submissions;
-  private final Set<Lease> open = ConcurrentHashMap.newKeySet();
+  private final Set<NodeSession> open = ConcurrentHashMap.newKeySet();
   private final Set<JobTracker> owned = ConcurrentHashMap.newKeySet();
   private final Set<String> submitting = new HashSet<>();
   private volatile boolean closed;
 
-  public Allocations(Monitor monitor, Submissions submissions) {
+  public Allocations(JobMonitor monitor, Submissions submissions) {
     this.monitor = monitor;
     this.submissions = submissions;
   }
 
   /** Waits for the node, and withdraws the request if anything ends the wait. */
-  public Lease allocate(Resources resources) {
-    Lease lease = request(resources);
+  public NodeSession allocate(Resources resources) {
+    NodeSession lease = request(resources);
     boolean granted = false;
     try {
       lease.awaitReady(Deadline.FOREVER);
@@ -57,13 +57,13 @@ public final class Allocations {
     }
   }
 
-  public Lease request(Resources resources) {
+  public NodeSession request(Resources resources) {
     Draft draft = Holder.draft(monitor.engine().hosts().primary(), resources);
     // Were the caller's thread stopped in the middle of a submit, nobody would know of the job.
-    CompletableFuture<Lease> submitted = Threads.onBehalf(() -> submit(draft));
+    CompletableFuture<NodeSession> submitted = Threads.onBehalf(() -> submit(draft));
     boolean handedOver = false;
     try {
-      Lease lease = Waits.get(submitted);
+      NodeSession lease = Waits.get(submitted);
       if (closed) {
         throw tooLate();
       }
@@ -77,7 +77,7 @@ public final class Allocations {
     }
   }
 
-  private Lease submit(Draft draft) {
+  private NodeSession submit(Draft draft) {
     beginSubmit(draft.spec().id());
     try {
       JobTracker job = submissions.submit(draft);
@@ -119,33 +119,33 @@ public final class Allocations {
     notifyAll();
   }
 
-  static ClusterException tooLate() {
+  public static ClusterException tooLate() {
     return new ClusterException(
         "The cluster is closed, or the JVM is exiting, so nothing more is started. Connect again; its jobs go on.");
   }
 
-  public Lease attach(JobTracker job) {
+  public NodeSession attach(JobTracker job) {
     if (job.facts().kind() != RunSpec.Kind.ALLOCATION) {
       throw new JobException(
           job.facts().id(),
-          Explainer.title(job.facts()) + " is not an allocation. Attach to it with job(id).",
+          JobExplainer.title(job.facts()) + " is not an allocation. Attach to it with job(id).",
           null);
     }
     return lease(job);
   }
 
-  private Lease lease(JobTracker job) {
-    Lease lease = new Lease(monitor, job);
+  private NodeSession lease(JobTracker job) {
+    NodeSession lease = new NodeSession(monitor, job);
     open.add(lease);
     lease.whenOver(() -> open.remove(lease));
     return lease;
   }
 
-  public void detach(Lease lease) {
+  public void detach(NodeSession lease) {
     JobTracker job = lease.job();
     if (job.state().isFinal()) {
       throw new JobException(
-          lease.id(), Explainer.ending(job.facts(), job.ending().orElseThrow()), null);
+          lease.id(), JobExplainer.ending(job.facts(), job.ending().orElseThrow()), null);
     }
     monitor
         .engine()
@@ -155,7 +155,7 @@ public final class Allocations {
   }
 
   /** Drops the link to an allocation that goes on. */
-  public void letGo(Lease lease) {
+  public void letGo(NodeSession lease) {
     lease.letGo(
         new JobException(
             lease.id(),
@@ -163,18 +163,18 @@ public final class Allocations {
             null));
   }
 
-  public void release(Lease lease) {
+  public void release(NodeSession lease) {
     Waits.despiteInterrupt(() -> release(List.of(lease.job())));
   }
 
   private void release(List<JobTracker> jobs) {
     // An open bridge can keep the node after the job has gone.
-    for (Lease lease : open) {
+    for (NodeSession lease : open) {
       if (jobs.contains(lease.job())) {
         lease.letGo(
             new JobException(
                 lease.id(),
-                Explainer.title(lease.job().facts()) + " was released. Allocate again.",
+                JobExplainer.title(lease.job().facts()) + " was released. Allocate again.",
                 null));
       }
     }
@@ -184,7 +184,7 @@ public final class Allocations {
     jobs.forEach(owned::remove);
   }
 
-  private void withdraw(Lease lease) {
+  private void withdraw(NodeSession lease) {
     try {
       release(lease);
     } catch (ClusterException e) {

@@ -1,8 +1,8 @@
 package dev.berth.internal.allocation;
 
-import dev.berth.internal.job.Engine;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
-import dev.berth.internal.job.Monitor;
 import dev.berth.internal.transport.Channel;
 import dev.berth.internal.transport.Connection;
 import dev.berth.internal.transport.Host;
@@ -12,12 +12,12 @@ import dev.berth.spi.Script;
 
 /** The way from the login node into a running job, which the scheduler provides. */
 final class Bridge implements Transport, Connection {
-  private final Engine engine;
+  private final ClusterContext engine;
   private final JobTracker job;
   private final Runnable beforeRedial;
   private volatile boolean dialled;
 
-  Bridge(Monitor monitor, JobTracker job, Runnable beforeRedial) {
+  Bridge(JobMonitor monitor, JobTracker job, Runnable beforeRedial) {
     this.engine = monitor.engine();
     this.job = job;
     this.beforeRedial = beforeRedial;

@@ -1,13 +1,13 @@
 package dev.berth.internal.allocation;
 
 import dev.berth.Resources;
-import dev.berth.internal.job.Plans.Draft;
-import dev.berth.internal.store.JobShape;
-import dev.berth.internal.store.RunFiles;
-import dev.berth.internal.store.RunSpec;
-import dev.berth.internal.store.RunStore;
-import dev.berth.internal.store.Scripts;
-import dev.berth.internal.store.SiteRules;
+import dev.berth.internal.profile.SiteRules;
+import dev.berth.internal.rundir.JobShape;
+import dev.berth.internal.rundir.RunFiles;
+import dev.berth.internal.rundir.RunSpec;
+import dev.berth.internal.rundir.RunStore;
+import dev.berth.internal.submit.SubmitFiles.Draft;
+import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Script;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
@@ -18,7 +18,7 @@ import java.util.Optional;
 /** Writes the batch job that holds an allocation. */
 final class Holder {
   private static final String HOLDER =
-      Scripts.load("allocation/supervise.sh", "allocation/holder.sh").text();
+      Scripts.load("command/supervise.sh", "allocation/holder.sh").text();
   private static final String ATTEND = Scripts.load("allocation/attend.sh").text();
 
   private Holder() {}

@@ -9,9 +9,9 @@ import java.util.List;
 /** A node's files. Each call keeps the allocation from idling out for as long as it lasts. */
 public final class NodeFiles implements RemoteFiles {
   private final RemoteFiles files;
-  private final Activity activity;
+  private final IdleKeepAlive activity;
 
-  public NodeFiles(RemoteFiles files, Activity activity) {
+  public NodeFiles(RemoteFiles files, IdleKeepAlive activity) {
     this.files = files;
     this.activity = activity;
   }

@@ -1,4 +1,4 @@
-/** Allocations, as holder and bridge, and the commands that run in them or on the login node. */
+/** Allocations: the job that holds a node, and the bridge into it. */
 @NullMarked
 package dev.berth.internal.allocation;
 

@@ -73,12 +73,12 @@ public final class DirectScheduler implements Scheduler {
 
   @Override
   public SubmitPlan plan(Site site, Submission submission) {
-    return Plans.of(site, submission);
+    return DirectPlans.of(site, submission);
   }
 
   @Override
   public SubmitPlan planScript(Site site, String jobName, String directory, String text) {
-    return Plans.ofScript(site, jobName, directory, text);
+    return DirectPlans.ofScript(site, jobName, directory, text);
   }
 
   @Override
@@ -96,20 +96,23 @@ public final class DirectScheduler implements Scheduler {
 
   @Override
   public String arrayJobId(String arrayId, int index) {
-    return QueuedJob.id(arrayId, true, index);
+    return DirectJob.id(arrayId, true, index);
   }
 
   @Override
   public List<ScriptJob> scriptJobs(Shell shell, JobRef submission) {
     String folder = submission.submissionDirectory() + "/";
     return submission.schedulerId().stream()
-        .map(id -> new ScriptJob(0, id, folder + Plans.SCRIPT_OUT, folder + Plans.SCRIPT_ERR))
+        .map(
+            id ->
+                new ScriptJob(
+                    0, id, folder + DirectPlans.SCRIPT_OUT, folder + DirectPlans.SCRIPT_ERR))
         .toList();
   }
 
   @Override
   public List<JobStatus> live(Shell shell, List<JobRef> known) {
-    return QueuedJob.list(shell).stream().map(job -> job.status(shell.machine())).toList();
+    return DirectJob.list(shell).stream().map(job -> job.status(shell.machine())).toList();
   }
 
   @Override
@@ -133,7 +136,7 @@ public final class DirectScheduler implements Scheduler {
     return new JobStatus(
         words[1],
         index,
-        QueuedJob.id(words[0], words[2].equals("1"), index),
+        DirectJob.id(words[0], words[2].equals("1"), index),
         state,
         words[6].strip(),
         exited || state != JobState.CANCELLED ? machine : "",
@@ -179,7 +182,7 @@ public final class DirectScheduler implements Scheduler {
 
   @Override
   public Explanation explain(Shell shell, JobRef job) {
-    List<QueuedJob> queue = QueuedJob.list(shell);
+    List<DirectJob> queue = DirectJob.list(shell);
     String text =
         find(queue, job)
             .map(found -> explain(found, queue, shell.machine()))
@@ -187,7 +190,7 @@ public final class DirectScheduler implements Scheduler {
     return new Explanation(text, false);
   }
 
-  private static String explain(QueuedJob job, List<QueuedJob> queue, String machine) {
+  private static String explain(DirectJob job, List<DirectJob> queue, String machine) {
     if (job.running()) {
       return "It is running on " + machine + ".";
     }
@@ -195,7 +198,7 @@ public final class DirectScheduler implements Scheduler {
     if (!forGpus && !job.request().obstacle().equals("cpus")) {
       return "It is " + job.reason() + ".";
     }
-    List<QueuedJob> holders =
+    List<DirectJob> holders =
         queue.stream()
             .filter(other -> other.running() && (!forGpus || !other.devices().isEmpty()))
             .toList();
@@ -215,7 +218,7 @@ public final class DirectScheduler implements Scheduler {
             more);
   }
 
-  private static Optional<QueuedJob> find(List<QueuedJob> queue, JobRef job) {
+  private static Optional<DirectJob> find(List<DirectJob> queue, JobRef job) {
     return queue.stream()
         .filter(
             other -> other.request().name().equals(job.jobName()) && other.index() == job.index())
@@ -224,10 +227,10 @@ public final class DirectScheduler implements Scheduler {
 
   @Override
   public Consumption consumption(Shell shell, JobRef job) {
-    Optional<QueuedJob> running = find(QueuedJob.list(shell), job).filter(QueuedJob::running);
+    Optional<DirectJob> running = find(DirectJob.list(shell), job).filter(DirectJob::running);
     if (running.isPresent()) {
       return new Consumption(
-          running.map(QueuedJob::elapsed), Optional.empty(), OptionalLong.empty());
+          running.map(DirectJob::elapsed), Optional.empty(), OptionalLong.empty());
     }
     List<String> lines =
         QueueScript.run(
@@ -265,7 +268,7 @@ public final class DirectScheduler implements Scheduler {
 
   @Override
   public List<QueueRow> queue(Shell shell, boolean everyone) {
-    return QueuedJob.list(shell).stream()
+    return DirectJob.list(shell).stream()
         .map(job -> job.row(shell.machine(), shell.user()))
         .toList();
   }

@@ -27,11 +27,11 @@ final class Machine {
   static NodeRow survey(Shell shell) {
     List<String> lines = QueueScript.run(shell, "survey", List.of());
     List<String> queue = lines.stream().dropWhile(line -> !line.startsWith("submission ")).toList();
-    return new Machine(shell, lines).row(QueuedJob.parse(queue));
+    return new Machine(shell, lines).row(DirectJob.parse(queue));
   }
 
-  private NodeRow row(List<QueuedJob> queue) {
-    List<QueuedJob> running = queue.stream().filter(QueuedJob::running).toList();
+  private NodeRow row(List<DirectJob> queue) {
+    List<DirectJob> running = queue.stream().filter(DirectJob::running).toList();
     List<String> taken = running.stream().flatMap(job -> job.devices().stream()).toList();
     Map<String, Integer> free = new LinkedHashMap<>();
     Map<String, Integer> total = new LinkedHashMap<>();

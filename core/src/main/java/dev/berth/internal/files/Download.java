@@ -4,7 +4,7 @@ import dev.berth.ClusterException;
 import dev.berth.internal.files.LocalFile.Kind;
 import dev.berth.internal.files.RemoteTree.Range;
 import dev.berth.internal.files.Unpacker.Staged;
-import dev.berth.internal.transport.Waits;
+import dev.berth.internal.util.Waits;
 import dev.berth.spi.Reply;
 import java.io.IOException;
 import java.io.InputStream;
@@ -33,7 +33,7 @@ final class Download implements AutoCloseable {
   private static final Duration PAUSE_PER_ROUND = Duration.ofMillis(100);
   private static final int FEW = 1000;
 
-  private final Courier courier;
+  private final ArchiveTransfer courier;
   private final RemoteTree tree;
   private final String source;
   private final Path local;
@@ -48,17 +48,17 @@ final class Download implements AutoCloseable {
   private final Set<String> pieced = new HashSet<>();
   private final Set<String> grown = new HashSet<>();
 
-  private final DoubtfulEnds doubtful = new DoubtfulEnds();
+  private final UnverifiedTails doubtful = new UnverifiedTails();
   private @Nullable Reply tarFailure;
 
-  private Download(Courier courier, String source, Path local) {
+  private Download(ArchiveTransfer courier, String source, Path local) {
     this.courier = courier;
     this.tree = new RemoteTree(courier, source);
     this.source = source;
     this.local = local;
   }
 
-  static void run(Courier courier, String source, Path local) {
+  static void run(ArchiveTransfer courier, String source, Path local) {
     try (Download download = new Download(courier, source, local.toAbsolutePath())) {
       courier.persist(download::attempt);
     }
@@ -175,7 +175,7 @@ final class Download implements AutoCloseable {
     List<String> arrived = new ArrayList<>();
     try {
       unpacker().stage(new TarReader(in), arrived::add);
-      reply = Courier.trailer(in.readNBytes(Courier.SMALL));
+      reply = ArchiveTransfer.trailer(in.readNBytes(ArchiveTransfer.SMALL));
       tarFailure = reply.ok() || reply.exitCode() == CHANGED ? tarFailure : reply;
       names.forEach(missing::remove);
       return reply;
@@ -279,7 +279,7 @@ final class Download implements AutoCloseable {
   }
 
   private long size(Set<String> names) {
-    return names.stream().mapToLong(name -> Part.archiveSize(stamp(name).size())).sum();
+    return names.stream().mapToLong(name -> ArchiveEntry.archiveSize(stamp(name).size())).sum();
   }
 
   private RemoteStamp stamp(String name) {

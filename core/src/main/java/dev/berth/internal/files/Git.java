@@ -3,8 +3,8 @@ package dev.berth.internal.files;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.berth.internal.transport.Threads;
-import dev.berth.internal.transport.Waits;
+import dev.berth.internal.util.Threads;
+import dev.berth.internal.util.Waits;
 import java.io.IOException;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;

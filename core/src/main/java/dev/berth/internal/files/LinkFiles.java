@@ -6,11 +6,11 @@ import dev.berth.ClusterException;
 import dev.berth.RemoteFile;
 import dev.berth.RemoteFiles;
 import dev.berth.SyncResult;
-import dev.berth.internal.store.RecentWrites;
-import dev.berth.internal.store.Scripts;
+import dev.berth.internal.rundir.RecentWrites;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Link;
-import dev.berth.internal.transport.Reporter;
+import dev.berth.internal.util.Reporter;
+import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import java.io.File;
@@ -128,7 +128,7 @@ public final class LinkFiles implements RemoteFiles {
   @Override
   public List<RemoteFile> list(String folder) {
     String path = expand(folder);
-    return new Listing(
+    return new FolderListing(
         path, link.get().run(LIST.with(path)).orThrow("Cannot list " + path).stdout());
   }
 
@@ -163,8 +163,8 @@ public final class LinkFiles implements RemoteFiles {
     return WRITE.with(path).input(text.getBytes(UTF_8));
   }
 
-  private Courier courier(String subject) {
-    return new Courier(link.get(), reporter, subject);
+  private ArchiveTransfer courier(String subject) {
+    return new ArchiveTransfer(link.get(), reporter, subject);
   }
 
   private String expand(String path) {

@@ -1,7 +1,7 @@
 package dev.berth.internal.files;
 
 import dev.berth.internal.files.LocalFile.Kind;
-import dev.berth.internal.transport.Waits;
+import dev.berth.internal.util.Waits;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
@@ -35,7 +35,7 @@ final class LocalTree {
 
   /** Returns about how long an archive of these is. */
   static long archiveSize(List<LocalFile> files) {
-    return files.stream().mapToLong(file -> Part.archiveSize(file.size())).sum();
+    return files.stream().mapToLong(file -> ArchiveEntry.archiveSize(file.size())).sum();
   }
 
   private static void add(LocalFile file, @Nullable IgnoreRules rules, List<LocalFile> found)

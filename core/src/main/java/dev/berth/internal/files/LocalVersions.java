@@ -2,10 +2,10 @@ package dev.berth.internal.files;
 
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 
-import dev.berth.internal.files.Courier.Attempt;
+import dev.berth.internal.files.ArchiveTransfer.Attempt;
 import dev.berth.internal.files.LocalFile.Kind;
-import dev.berth.internal.transport.Deadline;
-import dev.berth.internal.transport.Waits;
+import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Waits;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;

@@ -2,9 +2,9 @@ package dev.berth.internal.files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.berth.internal.files.Courier.Receiver;
-import dev.berth.internal.store.Scripts;
+import dev.berth.internal.files.ArchiveTransfer.Receiver;
 import dev.berth.internal.transport.LinkCutException;
+import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import java.io.ByteArrayInputStream;
@@ -22,25 +22,25 @@ import java.util.Map;
 /** A file or folder on the cluster, as download.sh serves it. */
 final class RemoteTree {
   private static final Script DOWNLOAD =
-      Scripts.load("files/common.sh", "files/download.sh").timeout(Courier.WHOLE_TREE);
+      Scripts.load("files/common.sh", "files/download.sh").timeout(ArchiveTransfer.WHOLE_TREE);
   private static final int RANGES_PER_REQUEST = 100;
 
   /** Bytes of a file on the cluster, and the file here that should have the same. */
   record Range(String name, Path copy, long from, long to) {}
 
-  private final Courier courier;
+  private final ArchiveTransfer courier;
   private final String source;
   private Map<String, RemoteStamp> listed = new LinkedHashMap<>();
   private String lastListed = "";
 
-  RemoteTree(Courier courier, String source) {
+  RemoteTree(ArchiveTransfer courier, String source) {
     this.courier = courier;
     this.source = source;
   }
 
   /** Returns the reply to the first request, which has all of a small tree. */
   InputStream first() {
-    Script script = DOWNLOAD.with("first", source, Integer.toString(Courier.SMALL / 1024));
+    Script script = DOWNLOAD.with("first", source, Integer.toString(ArchiveTransfer.SMALL / 1024));
     return new ByteArrayInputStream(courier.check(courier.link().runOnce(script)).bytes());
   }
 
@@ -50,7 +50,7 @@ final class RemoteTree {
     Receiver<Reply> receiver =
         in -> {
           RemoteStamp.read(in, this::addListed);
-          return Courier.trailer(in.readAllBytes());
+          return ArchiveTransfer.trailer(in.readAllBytes());
         };
     courier.check(
         areFew

@@ -16,55 +16,59 @@ import java.util.TreeMap;
 final class StagedParts {
   private static final long WHOLE = Long.MAX_VALUE;
 
-  private final NavigableMap<String, Part> begun = new TreeMap<>();
+  private final NavigableMap<String, ArchiveEntry> begun = new TreeMap<>();
   private final Map<String, Long> arrived = new HashMap<>();
 
   /** The names of the archive that was sent since the cluster last answered, in its order. */
   private final List<String> lastArchive = new ArrayList<>();
 
   /** Notes that some or all of a part may have reached the cluster. */
-  void begin(Part part) {
+  void begin(ArchiveEntry part) {
     begun.put(part.name(), part);
     lastArchive.add(part.name());
   }
 
-  void complete(Part part) {
+  void complete(ArchiveEntry part) {
     arrived.put(part.name(), WHOLE);
   }
 
   /** Notes that at least so many bytes of an incomplete file are there. */
-  void reached(Part part, long bytes) {
+  void reached(ArchiveEntry part, long bytes) {
     arrived.merge(part.name(), bytes, Math::max);
   }
 
-  boolean isComplete(Part part) {
+  boolean isComplete(ArchiveEntry part) {
     return arrived(part) == WHOLE;
   }
 
   /** Returns how many bytes of an incomplete file are there. */
-  long arrived(Part part) {
+  long arrived(ArchiveEntry part) {
     return arrived.getOrDefault(part.name(), 0L);
   }
 
   /** Returns about how much of an archive of all that was begun need not be sent again. */
   long bytes() {
     return begun.values().stream()
-        .mapToLong(part -> isComplete(part) ? Part.archiveSize(part.size()) : arrived(part))
+        .mapToLong(part -> isComplete(part) ? ArchiveEntry.archiveSize(part.size()) : arrived(part))
         .sum();
   }
 
   /** Returns the names that are not wanted any more in the version that was begun. */
-  List<String> outdated(List<Part> wanted) {
-    Map<String, Object> versions = wanted.stream().collect(toMap(Part::name, Part::version));
+  List<String> outdated(List<ArchiveEntry> wanted) {
+    Map<String, Object> versions =
+        wanted.stream().collect(toMap(ArchiveEntry::name, ArchiveEntry::version));
     return begun.values().stream()
         .filter(part -> !part.version().equals(versions.get(part.name())))
-        .map(Part::name)
+        .map(ArchiveEntry::name)
         .toList();
   }
 
   /** Returns the names to ask the cluster about. */
   List<String> incomplete() {
-    return begun.values().stream().filter(part -> !isComplete(part)).map(Part::name).toList();
+    return begun.values().stream()
+        .filter(part -> !isComplete(part))
+        .map(ArchiveEntry::name)
+        .toList();
   }
 
   /** Notes that the cluster has removed a name, with all below it. */
@@ -86,7 +90,7 @@ final class StagedParts {
    * Returns the files whose size proves nothing: bsdtar fills the file in which its input ends with
    * zeros, and sets its time.
    */
-  List<Part> learn(String description) {
+  List<ArchiveEntry> learn(String description) {
     Map<String, String[]> found = new HashMap<>();
     for (String line : description.split("//\n", -1)) {
       String[] fields = line.split(" ", 4);
@@ -96,9 +100,9 @@ final class StagedParts {
     }
     Set<String> passed = passed(found.keySet());
     lastArchive.clear();
-    List<Part> doubtful = new ArrayList<>();
+    List<ArchiveEntry> doubtful = new ArrayList<>();
     for (String name : incomplete()) {
-      Part part = begun.get(name);
+      ArchiveEntry part = begun.get(name);
       String[] fields = found.get(name);
       if (part == null || fields == null) {
         // Nothing of it is there, so there is no need to ask again.

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.berth.SyncResult;
+import dev.berth.internal.files.ArchiveEntry.Content;
 import dev.berth.internal.files.LocalFile.Kind;
-import dev.berth.internal.files.Part.Content;
-import dev.berth.internal.store.Scripts;
+import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import dev.berth.spi.Units;
@@ -40,7 +40,7 @@ final class Sync {
   private static final int COPY_FAILED = 75;
   private static final int MOST_FAILED_COPIES = 2;
 
-  private final Courier courier;
+  private final ArchiveTransfer courier;
   private final Path top;
   private final String base;
   private final String umask;
@@ -59,7 +59,7 @@ final class Sync {
    * @param isPrivate whether folders made for the base are closed to other users
    * @param mayBeFirst whether it pays to open a stream before it is known to be needed
    */
-  Sync(Courier courier, Path top, String base, boolean isPrivate, boolean mayBeFirst) {
+  Sync(ArchiveTransfer courier, Path top, String base, boolean isPrivate, boolean mayBeFirst) {
     this.courier = courier;
     this.top = top;
     this.base = base;
@@ -69,12 +69,13 @@ final class Sync {
 
   SyncResult run() {
     try (LocalVersions tree = new LocalVersions(this::walk, courier::notice);
-        Delivery delivery = new Delivery(courier, SNAPSHOT, base, name, umask)) {
+        ResumableUpload delivery = new ResumableUpload(courier, SNAPSHOT, base, name, umask)) {
       return courier.persist(
           () -> {
             Optional<SyncResult> result = Optional.empty();
             while (result.isEmpty()) {
-              result = tree.use(files -> attempt(new Project(files, scanned, hashes), delivery));
+              result =
+                  tree.use(files -> attempt(new ProjectManifest(files, scanned, hashes), delivery));
             }
             return result.get();
           });
@@ -90,8 +91,9 @@ final class Sync {
   }
 
   /** Returns nothing if the last snapshot changed while files were copied from it. */
-  private Optional<SyncResult> attempt(Project project, Delivery delivery) throws IOException {
-    if (mayBeFirst && LocalTree.archiveSize(project.files()) > Courier.SMALL) {
+  private Optional<SyncResult> attempt(ProjectManifest project, ResumableUpload delivery)
+      throws IOException {
+    if (mayBeFirst && LocalTree.archiveSize(project.files()) > ArchiveTransfer.SMALL) {
       delivery.openAhead();
     }
     LastSnapshot from = last(project);
@@ -100,7 +102,7 @@ final class Sync {
     }
     Plan plan = Plan.of(project, from);
     if (plan.changed.isEmpty() && from.isIntact() && from.content().equals(project.content())) {
-      if (!project.stamps().equals(Project.TOO_FRESH)) {
+      if (!project.stamps().equals(ProjectManifest.TOO_FRESH)) {
         // With the new stamps, the next sync need not read these files again.
         String manifest = base + "/" + RECORDS + "/" + from.name() + "/manifest";
         courier.run(LinkFiles.writing(manifest, project.manifest()));
@@ -112,7 +114,7 @@ final class Sync {
       project.content();
     }
     // An edit on the cluster must change a file's time, even where times are whole seconds.
-    Reply reply = delivery.send(plan.parts(name, started.minus(Project.COARSE_TICK)));
+    Reply reply = delivery.send(plan.parts(name, started.minus(ProjectManifest.COARSE_TICK)));
     if (reply.exitCode() == COPY_FAILED) {
       last = ++failedCopies < MOST_FAILED_COPIES ? null : LastSnapshot.NONE;
       return Optional.empty();
@@ -121,9 +123,10 @@ final class Sync {
     return result(name, plan.changed);
   }
 
-  private LastSnapshot last(Project project) {
+  private LastSnapshot last(ProjectManifest project) {
     if (last == null) {
-      String stamps = project.stamps().equals(Project.TOO_FRESH) ? "unknown" : project.stamps();
+      String stamps =
+          project.stamps().equals(ProjectManifest.TOO_FRESH) ? "unknown" : project.stamps();
       last = LastSnapshot.parse(courier.run(LAST.with(base, stamps)).stdout());
     }
     return last;
@@ -146,13 +149,13 @@ final class Sync {
    *     copy
    */
   private record Plan(
-      Project project,
+      ProjectManifest project,
       LastSnapshot last,
       List<LocalFile> changed,
       List<LocalFile> copied,
       List<LocalFile> repeated) {
 
-    static Plan of(Project project, LastSnapshot last) throws IOException {
+    static Plan of(ProjectManifest project, LastSnapshot last) throws IOException {
       Plan plan = new Plan(project, last, new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
       for (LocalFile file : project.files()) {
         String line = last.lines().get(file.name());
@@ -166,8 +169,8 @@ final class Sync {
       return plan;
     }
 
-    List<Part> parts(String name, Instant latest) throws IOException {
-      List<Part> parts = new ArrayList<>();
+    List<ArchiveEntry> parts(String name, Instant latest) throws IOException {
+      List<ArchiveEntry> parts = new ArrayList<>();
       for (List<LocalFile> files : List.of(project.folders(), changed, repeated)) {
         for (LocalFile file : files) {
           parts.add(project.part(name, file, latest));
@@ -178,7 +181,7 @@ final class Sync {
       Content manifest = from -> Content.of(project.manifest().getBytes(UTF_8)).open(from);
       Object version = project.version();
       parts.add(
-          Part.file(
+          ArchiveEntry.file(
               records + "/manifest", 0600, latest, project.manifestSize(), version, manifest));
       parts.add(text(records + "/files", names(project.files()), latest));
       parts.add(text(records + "/folders", names(project.folders()), latest));
@@ -194,9 +197,9 @@ final class Sync {
       return parts;
     }
 
-    private static Part text(String name, String text, Instant time) {
+    private static ArchiveEntry text(String name, String text, Instant time) {
       byte[] bytes = text.getBytes(UTF_8);
-      return Part.file(name, 0600, time, bytes.length, text, Content.of(bytes));
+      return ArchiveEntry.file(name, 0600, time, bytes.length, text, Content.of(bytes));
     }
 
     private static String names(List<LocalFile> files) {

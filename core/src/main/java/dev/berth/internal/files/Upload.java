@@ -1,6 +1,6 @@
 package dev.berth.internal.files;
 
-import dev.berth.internal.store.Scripts;
+import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Script;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -15,20 +15,20 @@ final class Upload {
 
   private Upload() {}
 
-  static void run(Courier courier, Path local, String target) {
+  static void run(ArchiveTransfer courier, Path local, String target) {
     boolean isFolder = Files.isDirectory(local);
     String name = isFolder ? "" : LocalNames.text(local.getFileName());
     try (LocalVersions tree = new LocalVersions(() -> LocalTree.whole(local), courier::notice);
-        Delivery delivery =
-            new Delivery(courier, UPLOAD, isFolder ? "folder" : "file", target, name)) {
+        ResumableUpload delivery =
+            new ResumableUpload(courier, UPLOAD, isFolder ? "folder" : "file", target, name)) {
       courier.check(courier.persist(() -> tree.use(files -> delivery.send(parts(files)))));
     }
   }
 
-  private static List<Part> parts(List<LocalFile> files) throws IOException {
-    List<Part> parts = new ArrayList<>();
+  private static List<ArchiveEntry> parts(List<LocalFile> files) throws IOException {
+    List<ArchiveEntry> parts = new ArrayList<>();
     for (LocalFile file : files) {
-      parts.add(Part.of("data" + file.name(), file));
+      parts.add(ArchiveEntry.of("data" + file.name(), file));
     }
     return parts;
   }

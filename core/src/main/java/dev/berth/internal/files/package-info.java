@@ -1,4 +1,4 @@
-/** Transfers, snapshots of projects, and the account of the space that Berth takes. */
+/** Uploads, downloads and snapshots of projects. */
 @NullMarked
 package dev.berth.internal.files;
 

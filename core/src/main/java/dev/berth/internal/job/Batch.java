@@ -1,7 +1,8 @@
 package dev.berth.internal.job;
 
-import dev.berth.internal.store.BatchSpec;
-import dev.berth.internal.store.RunStore.Stored;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.rundir.BatchSpec;
+import dev.berth.internal.rundir.RunStore.Stored;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Scheduler;
 import dev.berth.spi.SubmitOutcome;
@@ -15,7 +16,7 @@ import java.util.Optional;
  */
 public record Batch(BatchSpec spec, String folder, boolean queued, Optional<String> acceptedId) {
   /** Returns a batch as its folder records it. */
-  public static Batch stored(Engine engine, BatchSpec spec, Stored stored) {
+  public static Batch stored(ClusterContext engine, BatchSpec spec, Stored stored) {
     if (!stored.accepted().isEmpty()
         && spec.scheduler().equals(engine.scheduler().name())
         && engine

@@ -5,12 +5,14 @@ import static java.util.stream.Collectors.groupingBy;
 
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
-import dev.berth.internal.store.BatchSpec;
-import dev.berth.internal.store.RunSpec.Kind;
-import dev.berth.internal.store.RunStore.Note;
-import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.cluster.QueueRoute;
+import dev.berth.internal.rundir.BatchSpec;
+import dev.berth.internal.rundir.RunSpec.Kind;
+import dev.berth.internal.rundir.RunStore.Note;
 import dev.berth.internal.transport.Host;
-import dev.berth.internal.transport.Waits;
+import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Waits;
 import dev.berth.spi.Scheduler;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,12 +28,12 @@ public final class Cancellation {
 
   private Cancellation() {}
 
-  public static void cancel(Monitor monitor, List<JobTracker> all) {
-    Engine engine = monitor.engine();
+  public static void cancel(JobMonitor monitor, List<JobTracker> all) {
+    ClusterContext engine = monitor.engine();
     List<JobTracker> jobs = all.stream().filter(job -> !job.state().isFinal()).toList();
     Optional<ClusterException> unmarked = mark(engine, jobs);
     jobs.stream().flatMap(job -> job.locator().stream()).distinct().toList().forEach(Runnable::run);
-    Map<Route, List<List<JobTracker>>> byRoute = new LinkedHashMap<>();
+    Map<QueueRoute, List<List<JobTracker>>> byRoute = new LinkedHashMap<>();
     List<List<JobTracker>> outOfReach = new ArrayList<>();
     for (List<JobTracker> batch : byBatch(jobs)) {
       BatchSpec spec = batch.get(0).batch().orElseThrow().spec();
@@ -40,7 +42,7 @@ public final class Cancellation {
           .ifPresentOrElse(
               host ->
                   byRoute
-                      .computeIfAbsent(Route.of(host, spec), unused -> new ArrayList<>())
+                      .computeIfAbsent(QueueRoute.of(host, spec), unused -> new ArrayList<>())
                       .add(batch),
               () -> outOfReach.add(batch));
     }
@@ -53,7 +55,7 @@ public final class Cancellation {
     }
   }
 
-  private static void insist(Engine engine, List<JobTracker> batch, List<JobTracker> all) {
+  private static void insist(ClusterContext engine, List<JobTracker> batch, List<JobTracker> all) {
     BatchSpec spec = batch.get(0).batch().orElseThrow().spec();
     try {
       tell(engine, engine.requireQueueHost(spec), List.of(batch), all);
@@ -66,8 +68,8 @@ public final class Cancellation {
   }
 
   /** Has the user's queues emptied, and stops the watched jobs that are in none yet. */
-  static void cancelAll(Monitor monitor, Runnable emptyQueues) {
-    Engine engine = monitor.engine();
+  static void cancelAll(JobMonitor monitor, Runnable emptyQueues) {
+    ClusterContext engine = monitor.engine();
     List<JobTracker> jobs =
         monitor.watched().stream()
             .filter(
@@ -88,7 +90,7 @@ public final class Cancellation {
     followUp(monitor, jobs, unmarked);
   }
 
-  private static Optional<ClusterException> mark(Engine engine, List<JobTracker> jobs) {
+  private static Optional<ClusterException> mark(ClusterContext engine, List<JobTracker> jobs) {
     String who = "by " + engine.hosts().primary().user() + ", through Berth";
     try {
       engine
@@ -111,7 +113,7 @@ public final class Cancellation {
   }
 
   private static void followUp(
-      Monitor monitor, List<JobTracker> jobs, Optional<ClusterException> unmarked) {
+      JobMonitor monitor, List<JobTracker> jobs, Optional<ClusterException> unmarked) {
     jobs.forEach(JobTracker::forgetHearsay);
     monitor.review(jobs);
     monitor.watch(jobs);
@@ -129,7 +131,7 @@ public final class Cancellation {
 
   /** Cancels batches that are in one queue. */
   private static void tell(
-      Engine engine, Host host, List<List<JobTracker>> batches, List<JobTracker> all) {
+      ClusterContext engine, Host host, List<List<JobTracker>> batches, List<JobTracker> all) {
     Map<String, Long> named =
         all.stream()
             .flatMap(job -> job.batch().stream())

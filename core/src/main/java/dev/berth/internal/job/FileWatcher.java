@@ -4,11 +4,14 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.toMap;
 
 import dev.berth.JobState;
-import dev.berth.internal.store.RunStore.FileRange;
-import dev.berth.internal.store.Slice;
-import dev.berth.internal.store.Slice.Range;
-import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.cluster.QueueAddress;
+import dev.berth.internal.output.FileChunk;
+import dev.berth.internal.output.FileChunk.Range;
+import dev.berth.internal.rundir.RunStore.FileRange;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Poller;
 import dev.berth.spi.EventLog;
 import dev.berth.spi.JobStatus;
 import java.time.Duration;
@@ -38,8 +41,8 @@ final class FileWatcher {
   /** A marker that was announced, and may not be visible from this host yet. */
   private record Awaited(String marker, Deadline until) {}
 
-  private final Engine engine;
-  private final Monitor monitor;
+  private final ClusterContext engine;
+  private final JobMonitor monitor;
   private final Poller poller = new Poller("files", this::step);
   private final Set<JobTracker> stale = ConcurrentHashMap.newKeySet();
   private final Map<JobTracker, Awaited> awaited = new HashMap<>();
@@ -48,7 +51,7 @@ final class FileWatcher {
   private volatile boolean hintsMayBeLost;
   private Deadline nextRecheck = Deadline.now();
 
-  FileWatcher(Engine engine, Monitor monitor) {
+  FileWatcher(ClusterContext engine, JobMonitor monitor) {
     this.engine = engine;
     this.monitor = monitor;
   }
@@ -82,7 +85,7 @@ final class FileWatcher {
     Map<String, String> eventLogs = eventLogs();
     List<String> paths = new ArrayList<>(List.of(engine.store().events()));
     paths.addAll(eventLogs.keySet());
-    List<Slice> slices = engine.store().read(paths.stream().map(this::nextRange).toList());
+    List<FileChunk> slices = engine.store().read(paths.stream().map(this::nextRange).toList());
 
     String hints = unread(paths.get(0), slices.get(0));
     int complete = hints.lastIndexOf('\n') + 1;
@@ -165,10 +168,10 @@ final class FileWatcher {
 
   private FileRange nextRange(String path) {
     Long offset = offsets.get(path);
-    return new FileRange(path, offset == null ? Range.NOTHING : new Range(offset, Slice.MOST));
+    return new FileRange(path, offset == null ? Range.NOTHING : new Range(offset, FileChunk.MOST));
   }
 
-  private String unread(String path, Slice slice) {
+  private String unread(String path, FileChunk slice) {
     Long offset = offsets.get(path);
     if (offset == null || slice.size() < offset) {
       // The past of a file that is new here, or has been emptied, is in the markers.
@@ -179,9 +182,10 @@ final class FileWatcher {
     return new String(slice.bytes(), ISO_8859_1);
   }
 
-  private void advance(String path, Slice slice, int consumed) {
+  private void advance(String path, FileChunk slice, int consumed) {
     // A whole slice with no complete entry is damage, which must not stop the reading for good.
-    int length = consumed == 0 && slice.bytes().length == Slice.MOST ? Slice.MOST : consumed;
+    int length =
+        consumed == 0 && slice.bytes().length == FileChunk.MOST ? FileChunk.MOST : consumed;
     offsets.merge(path, (long) length, Long::sum);
   }
 

@@ -1,7 +1,7 @@
 package dev.berth.internal.job;
 
-import dev.berth.internal.store.JobShape;
-import dev.berth.internal.store.RunSpec.Kind;
+import dev.berth.internal.rundir.JobShape;
+import dev.berth.internal.rundir.RunSpec.Kind;
 
 /**
  * What never changes about a job.

@@ -8,12 +8,13 @@ import dev.berth.JobException;
 import dev.berth.JobResult;
 import dev.berth.JobState;
 import dev.berth.Usage;
-import dev.berth.internal.store.BatchSpec;
-import dev.berth.internal.store.LiveOutput;
-import dev.berth.internal.store.LogSource;
-import dev.berth.internal.store.RunSpec.Kind;
-import dev.berth.internal.transport.Deadline;
-import dev.berth.internal.transport.Reporter;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.output.LiveOutput;
+import dev.berth.internal.output.LogSource;
+import dev.berth.internal.rundir.BatchSpec;
+import dev.berth.internal.rundir.RunSpec.Kind;
+import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Reporter;
 import dev.berth.spi.Units;
 import java.time.Duration;
 import java.util.List;
@@ -29,10 +30,10 @@ import org.slf4j.LoggerFactory;
 public final class JobHandle extends LiveOutput implements Job {
   private static final Logger LOG = LoggerFactory.getLogger(JobHandle.class);
 
-  private final Monitor monitor;
+  private final JobMonitor monitor;
   private final JobTracker job;
 
-  public JobHandle(Monitor monitor, JobTracker job) {
+  public JobHandle(JobMonitor monitor, JobTracker job) {
     this.monitor = monitor;
     this.job = job;
   }
@@ -72,7 +73,7 @@ public final class JobHandle extends LiveOutput implements Job {
     if (!job.state().isFinal()) {
       monitor.refresh(List.of(job));
     }
-    return Explainer.explain(monitor.engine(), job).text();
+    return JobExplainer.explain(monitor.engine(), job).text();
   }
 
   @Override
@@ -115,7 +116,7 @@ public final class JobHandle extends LiveOutput implements Job {
           () ->
               "%s is still %s after %s. It goes on; await it again, or cancel() it.%s"
                   .formatted(
-                      Explainer.title(job.facts()),
+                      JobExplainer.title(job.facts()),
                       standing(),
                       Units.format(timeout),
                       monitor.whyNoNews().map(why -> " " + why).orElse("")));
@@ -134,9 +135,11 @@ public final class JobHandle extends LiveOutput implements Job {
     Optional<String> unsubmitted = job.whyNotSubmitted();
     if (unsubmitted.isPresent()) {
       throw new JobException(
-          id(), Explainer.title(job.facts()) + " cannot be submitted. " + unsubmitted.get(), null);
+          id(),
+          JobExplainer.title(job.facts()) + " cannot be submitted. " + unsubmitted.get(),
+          null);
     }
-    Engine engine = monitor.engine();
+    ClusterContext engine = monitor.engine();
     Optional<BatchSpec> beyondReach =
         job.batch()
             .map(Batch::spec)
@@ -144,7 +147,7 @@ public final class JobHandle extends LiveOutput implements Job {
     if (beyondReach.isPresent()) {
       throw new JobException(
           id(),
-          Explainer.title(job.facts())
+          JobExplainer.title(job.facts())
               + " was stopped, and only its scheduler knows why. "
               + engine.outOfReach(beyondReach.get()),
           null);
@@ -154,13 +157,13 @@ public final class JobHandle extends LiveOutput implements Job {
       throw new JobException(
           id(),
           "%s cannot start. %s It stays in the queue until you cancel() it."
-              .formatted(Explainer.title(job.facts()), hopeless.get()),
+              .formatted(JobExplainer.title(job.facts()), hopeless.get()),
           null);
     }
     if (job.isStuck()) {
       throw new JobException(
           id(),
-          Explainer.title(job.facts())
+          JobExplainer.title(job.facts())
               + " cannot start: "
               + job.reason()
               + (job.state() == JobState.HELD
@@ -215,7 +218,7 @@ public final class JobHandle extends LiveOutput implements Job {
   @Override
   public void releaseHold() {
     if (!job.state().isFinal() && job.batch().isPresent()) {
-      Engine engine = monitor.engine();
+      ClusterContext engine = monitor.engine();
       engine
           .scheduler(job)
           .release(engine.requireQueueHost(job.batch().get().spec()), job.ref().orElseThrow());
@@ -234,14 +237,14 @@ public final class JobHandle extends LiveOutput implements Job {
       throw new JobException(id(), this + " has not ended. Cancel it and await it first.", null);
     }
     // A key's id comes back after a delete, so the folder may be another job's by now.
-    Attachments.find(monitor.engine(), id())
+    RunLoader.find(monitor.engine(), id())
         .filter(run -> run.spec().batch().equals(job.batch().map(Batch::spec)))
         .ifPresent(this::delete);
   }
 
-  private void delete(Attachments.Run run) {
-    List<JobTracker> sharers = Attachments.jobs(monitor, run);
-    Attachments.catchUp(monitor, sharers);
+  private void delete(RunLoader.Run run) {
+    List<JobTracker> sharers = RunLoader.jobs(monitor, run);
+    RunLoader.catchUp(monitor, sharers);
     if (sharers.stream()
         .anyMatch(other -> !other.state().isFinal() && !other.schedulerId().isEmpty())) {
       throw new JobException(
@@ -271,6 +274,6 @@ public final class JobHandle extends LiveOutput implements Job {
 
   @Override
   public String toString() {
-    return Explainer.title(job.facts()) + ": " + standing();
+    return JobExplainer.title(job.facts()) + ": " + standing();
   }
 }

@@ -1,13 +1,13 @@
 package dev.berth.internal.job;
 
-import dev.berth.internal.store.LogSource;
-import dev.berth.internal.store.Markers.Exit;
-import dev.berth.internal.store.RunSpec.Kind;
-import dev.berth.internal.store.RunStore.FileRange;
-import dev.berth.internal.store.Slice;
-import dev.berth.internal.store.Slice.Range;
-import dev.berth.internal.transport.Deadline;
-import dev.berth.internal.transport.Waits;
+import dev.berth.internal.output.FileChunk;
+import dev.berth.internal.output.FileChunk.Range;
+import dev.berth.internal.output.LogSource;
+import dev.berth.internal.rundir.Markers.Exit;
+import dev.berth.internal.rundir.RunSpec.Kind;
+import dev.berth.internal.rundir.RunStore.FileRange;
+import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Waits;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** A job's two log files. */
-record JobLogs(Monitor monitor, JobTracker job, Runnable whileWaiting) implements LogSource {
+record JobLogs(JobMonitor monitor, JobTracker job, Runnable whileWaiting) implements LogSource {
   private static final Duration LATE_FILE_NAP = Duration.ofMillis(250);
   private static final Duration CLOCK_SKEW = Duration.ofMinutes(5);
 
@@ -24,15 +24,15 @@ record JobLogs(Monitor monitor, JobTracker job, Runnable whileWaiting) implement
   public Fetch fetch(Range stdout, Range stderr, boolean wait) {
     JobFacts facts = job.facts();
     boolean over = job.state().isFinal();
-    List<Slice> slices =
+    List<FileChunk> slices =
         monitor
             .engine()
             .store()
             .read(
                 List.of(
                     new FileRange(facts.stdout(), stdout), new FileRange(facts.stderr(), stderr)));
-    Slice out = rewoundIfEmptied(slices.get(0), wait);
-    Slice err = rewoundIfEmptied(slices.get(1), wait);
+    FileChunk out = rewoundIfEmptied(slices.get(0), wait);
+    FileChunk err = rewoundIfEmptied(slices.get(1), wait);
     boolean ended = over && !isLate(out, err);
     boolean caughtUp = isCaughtUp(stdout, out) && isCaughtUp(stderr, err);
     if (wait && !ended && caughtUp && out.bytes().length + err.bytes().length == 0) {
@@ -48,19 +48,19 @@ record JobLogs(Monitor monitor, JobTracker job, Runnable whileWaiting) implement
     return new Fetch(out, err, ended);
   }
 
-  private static boolean isCaughtUp(Range asked, Slice got) {
+  private static boolean isCaughtUp(Range asked, FileChunk got) {
     return asked.limit() == 0 || got.end() >= got.size();
   }
 
   /** A scheduler may empty the log of a user's own script when it starts the job again. */
-  private Slice rewoundIfEmptied(Slice slice, boolean following) {
+  private FileChunk rewoundIfEmptied(FileChunk slice, boolean following) {
     return following && job.facts().kind() == Kind.SCRIPT && slice.size() < slice.from()
-        ? new Slice(slice.size(), 0, new byte[0])
+        ? new FileChunk(slice.size(), 0, new byte[0])
         : slice;
   }
 
   /** Tells whether the logs are shorter than the job said they were, and may still catch up. */
-  private boolean isLate(Slice out, Slice err) {
+  private boolean isLate(FileChunk out, FileChunk err) {
     Optional<Exit> exit = job.markers().lastExit();
     Duration grace = monitor.engine().fileGrace();
     return exit.isPresent()
@@ -74,7 +74,7 @@ record JobLogs(Monitor monitor, JobTracker job, Runnable whileWaiting) implement
       Waits.sleep(LATE_FILE_NAP);
       return;
     }
-    Tailer.Watch watch = new Tailer.Watch(job, sizes);
+    LogSizeWatcher.Watch watch = new LogSizeWatcher.Watch(job, sizes);
     monitor.tailer().add(watch);
     try {
       monitor.await(
@@ -90,7 +90,7 @@ record JobLogs(Monitor monitor, JobTracker job, Runnable whileWaiting) implement
 
   /** Reads the start of both logs once the job has ended and they are all there. */
   Fetch settled() {
-    Range first = new Range(0, Slice.MOST / 4);
+    Range first = new Range(0, FileChunk.MOST / 4);
     Fetch fetch = fetch(first, first, false);
     while (!fetch.ended()) {
       Waits.sleep(LATE_FILE_NAP);

@@ -4,20 +4,23 @@ import dev.berth.Attempt;
 import dev.berth.JobFailedException;
 import dev.berth.JobResult;
 import dev.berth.JobState;
-import dev.berth.internal.store.Captured;
-import dev.berth.internal.store.LogSource.Fetch;
-import dev.berth.internal.store.Markers.Ending;
+import dev.berth.internal.output.LogSource.Fetch;
+import dev.berth.internal.output.OutputTail;
+import dev.berth.internal.rundir.Markers.Ending;
 import java.util.List;
 import java.util.OptionalInt;
 
 /** A job's ending, with the ends of its logs. */
-record JobOutcome(JobFacts job, Ending ending, List<Attempt> attempts, Captured output)
+record JobOutcome(JobFacts job, Ending ending, List<Attempt> attempts, OutputTail output)
     implements JobResult {
   static JobOutcome read(JobTracker job, JobLogs logs) {
     Fetch first = logs.settled();
     boolean lost = job.markers().outputIsMissing(first.stdout().size(), first.stderr().size());
     return new JobOutcome(
-        job.facts(), job.ending().orElseThrow(), job.attempts(), Captured.from(logs, first, lost));
+        job.facts(),
+        job.ending().orElseThrow(),
+        job.attempts(),
+        OutputTail.from(logs, first, lost));
   }
 
   @Override
@@ -58,14 +61,14 @@ record JobOutcome(JobFacts job, Ending ending, List<Attempt> attempts, Captured 
   @Override
   public JobResult orThrow() {
     if (!succeeded()) {
-      throw new JobFailedException(Explainer.ending(job, ending) + output.lastWords(), this);
+      throw new JobFailedException(JobExplainer.ending(job, ending) + output.lastWords(), this);
     }
     return this;
   }
 
   @Override
   public String toString() {
-    return Explainer.title(job)
+    return JobExplainer.title(job)
         + ": "
         + state()
         + (exitCode().isPresent() ? ", exit " + exitCode().getAsInt() : "")

@@ -2,13 +2,13 @@ package dev.berth.internal.job;
 
 import dev.berth.Attempt;
 import dev.berth.JobState;
-import dev.berth.internal.job.Verdict.Placement;
-import dev.berth.internal.store.Markers;
-import dev.berth.internal.store.Markers.Ending;
-import dev.berth.internal.store.Markers.Exit;
-import dev.berth.internal.store.Markers.Start;
-import dev.berth.internal.store.RunSpec.Kind;
-import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.job.StateResolver.Placement;
+import dev.berth.internal.rundir.Markers;
+import dev.berth.internal.rundir.Markers.Ending;
+import dev.berth.internal.rundir.Markers.Exit;
+import dev.berth.internal.rundir.Markers.Start;
+import dev.berth.internal.rundir.RunSpec.Kind;
+import dev.berth.internal.util.Deadline;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
 import dev.berth.spi.Scheduler;
@@ -37,11 +37,11 @@ public final class JobTracker {
   private Markers markers = Markers.NONE;
   private Deadline markersRead = Deadline.now();
   private Deadline newsSince = Deadline.now();
-  private Hearsay heard = Hearsay.NONE;
+  private SchedulerReport heard = SchedulerReport.NONE;
   private Deadline lastAsked = Deadline.now();
   private Deadline stuckSince = Deadline.now();
   private Optional<String> whyNotSubmitted = Optional.empty();
-  private Standing standing = Standing.live(JobState.PENDING, "", false, false);
+  private JobSnapshot standing = JobSnapshot.live(JobState.PENDING, "", false, false);
   private Deadline ended = Deadline.now();
 
   public JobTracker(JobFacts facts) {
@@ -72,12 +72,12 @@ public final class JobTracker {
     return batch == null ? Optional.ofNullable(locator) : Optional.empty();
   }
 
-  synchronized void place(Batch in, int position, String id) {
+  public synchronized void place(Batch in, int position, String id) {
     batch = in;
     index = position;
     schedulerId = id;
     placed = Deadline.now();
-    heard = Hearsay.NONE;
+    heard = SchedulerReport.NONE;
   }
 
   public synchronized Optional<Batch> batch() {
@@ -99,7 +99,7 @@ public final class JobTracker {
   }
 
   /** Returns the scheduler's id. Of twins, the one that ran the command is the job. */
-  synchronized String schedulerId() {
+  public synchronized String schedulerId() {
     return markers.lastAttempt().map(Start::schedulerId).orElse(schedulerId);
   }
 
@@ -187,7 +187,7 @@ public final class JobTracker {
     if (!fresh.attempts().equals(markers.attempts())) {
       newsSince = Deadline.now();
       // That a job has ended stays true; anything else was said of an earlier moment.
-      heard = heard.ending().isPresent() ? heard : Hearsay.NONE;
+      heard = heard.ending().isPresent() ? heard : SchedulerReport.NONE;
     }
     markers = fresh;
   }
@@ -201,13 +201,13 @@ public final class JobTracker {
         stuckSince = asked;
       }
       lastAsked = asked;
-      heard = Hearsay.of(status);
+      heard = SchedulerReport.of(status);
     }
   }
 
   /** Drops the scheduler's word, also in a query under way, after acting on the job. */
   synchronized void forgetHearsay() {
-    heard = Hearsay.NONE;
+    heard = SchedulerReport.NONE;
     newsSince = Deadline.now();
     placed = Deadline.now();
   }
@@ -243,7 +243,8 @@ public final class JobTracker {
             ? Placement.WAITING_FOR_ROOM
             : batch.queued() || !schedulerId.isEmpty() ? Placement.QUEUED : Placement.UNCONFIRMED;
     // Time in which nobody looked, as when this machine slept, does not count against a job.
-    Standing next = new Verdict(facts, placement, markers, heard.asOf(lastAsked), grace).standing();
+    JobSnapshot next =
+        new StateResolver(facts, placement, markers, heard.asOf(lastAsked), grace).standing();
     if (next.mustRecord()) {
       return next.ending();
     }
@@ -254,11 +255,11 @@ public final class JobTracker {
   /** Ends the job as the cluster has it on record, or else as given. */
   synchronized void conclude(Ending own) {
     if (!standing.state().isFinal()) {
-      publish(Standing.ended(markers.result().orElse(own), false));
+      publish(JobSnapshot.ended(markers.result().orElse(own), false));
     }
   }
 
-  private void publish(Standing next) {
+  private void publish(JobSnapshot next) {
     standing = next;
     observers.forEach(Runnable::run);
     if (next.state().isFinal()) {
@@ -292,7 +293,7 @@ public final class JobTracker {
               start.node(),
               position < causes.size()
                   ? causes.get(position)
-                  : runs ? JobState.RUNNING : Endings.cause(facts, start),
+                  : runs ? JobState.RUNNING : EndingResolver.cause(facts, start),
               start.exit().map(Exit::code).orElse(OptionalInt.empty()),
               start.at(),
               start.exit().map(Exit::at),

@@ -2,7 +2,8 @@ package dev.berth.internal.job;
 
 import dev.berth.Resources;
 import dev.berth.Usage;
-import dev.berth.internal.store.Markers.Exit;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.rundir.Markers.Exit;
 import dev.berth.spi.Consumption;
 import dev.berth.spi.TextTable;
 import dev.berth.spi.Units;
@@ -15,7 +16,7 @@ record JobUsage(
     Resources requested, Duration elapsed, Optional<Duration> cpuTime, OptionalLong peakMemoryBytes)
     implements Usage {
 
-  static Usage of(Engine engine, JobTracker job) {
+  static Usage of(ClusterContext engine, JobTracker job) {
     Consumption measured =
         job.batch()
             .flatMap(batch -> engine.queueHost(batch.spec()))

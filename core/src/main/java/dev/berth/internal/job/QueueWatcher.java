@@ -4,11 +4,14 @@ import static java.util.stream.Collectors.groupingBy;
 
 import dev.berth.ClusterException;
 import dev.berth.JobState;
-import dev.berth.internal.store.BatchSpec;
-import dev.berth.internal.store.RunSpec.Kind;
-import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.cluster.QueueRoute;
+import dev.berth.internal.rundir.BatchSpec;
+import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.transport.Host;
-import dev.berth.internal.transport.Waits;
+import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Poller;
+import dev.berth.internal.util.Waits;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
 import dev.berth.spi.Scheduler;
@@ -41,8 +44,8 @@ final class QueueWatcher {
 
   private record Key(String jobName, int index) {}
 
-  private final Engine engine;
-  private final Monitor monitor;
+  private final ClusterContext engine;
+  private final JobMonitor monitor;
   private final Poller poller = new Poller("queue", this::step);
   private final Duration interval;
 
@@ -54,7 +57,7 @@ final class QueueWatcher {
   private boolean demanded;
   private boolean everAsked;
 
-  QueueWatcher(Engine engine, Monitor monitor) {
+  QueueWatcher(ClusterContext engine, JobMonitor monitor) {
     this.engine = engine;
     this.monitor = monitor;
     Duration configured = engine.duration("queryInterval");
@@ -113,7 +116,7 @@ final class QueueWatcher {
       everAsked = true;
     }
     try {
-      Map<Optional<Route>, List<JobTracker>> routes = byRoute();
+      Map<Optional<QueueRoute>, List<JobTracker>> routes = byRoute();
       subjects =
           routes.keySet().stream().flatMap(Optional::stream).map(QueueWatcher::subject).toList();
       routes.forEach(
@@ -150,9 +153,9 @@ final class QueueWatcher {
     return job.isUnsettled() || job.isDoubted() || job.mayBeStuck() || (silent && !eventsTell);
   }
 
-  private Map<Optional<Route>, List<JobTracker>> byRoute() {
-    Map<String, Optional<Route>> routeOfBatch = new HashMap<>();
-    Map<Optional<Route>, List<JobTracker>> jobs = new LinkedHashMap<>();
+  private Map<Optional<QueueRoute>, List<JobTracker>> byRoute() {
+    Map<String, Optional<QueueRoute>> routeOfBatch = new HashMap<>();
+    Map<Optional<QueueRoute>, List<JobTracker>> jobs = new LinkedHashMap<>();
     for (JobTracker job : monitor.watched()) {
       job.batch()
           .map(in -> routeOfBatch.computeIfAbsent(in.folder(), f -> route(in.spec())))
@@ -161,11 +164,11 @@ final class QueueWatcher {
     return jobs;
   }
 
-  private Optional<Route> route(BatchSpec batch) {
-    return engine.queueHost(batch).map(host -> Route.of(host, batch));
+  private Optional<QueueRoute> route(BatchSpec batch) {
+    return engine.queueHost(batch).map(host -> QueueRoute.of(host, batch));
   }
 
-  private static String subject(Route route) {
+  private static String subject(QueueRoute route) {
     return "the queue of " + route.name();
   }
 
@@ -198,7 +201,7 @@ final class QueueWatcher {
     monitor.review(jobs);
   }
 
-  private void tryToAsk(Route route, List<JobTracker> jobs) {
+  private void tryToAsk(QueueRoute route, List<JobTracker> jobs) {
     try {
       ask(route.host(), jobs);
       monitor.failures().worked(subject(route));

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
 import dev.berth.ClusterException;
+import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.transport.Host;
 import dev.berth.spi.QueueRow;
 import java.util.ArrayList;
@@ -18,10 +19,10 @@ import java.util.regex.Pattern;
 
 /** The queues of all submit hosts as one. Each numbers its jobs by itself, so ids can clash. */
 public final class Queues {
-  private final Monitor monitor;
-  private final Engine engine;
+  private final JobMonitor monitor;
+  private final ClusterContext engine;
 
-  public Queues(Monitor monitor) {
+  public Queues(JobMonitor monitor) {
     this.monitor = monitor;
     this.engine = monitor.engine();
   }

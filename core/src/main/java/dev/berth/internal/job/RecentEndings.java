@@ -1,7 +1,7 @@
 package dev.berth.internal.job;
 
-import dev.berth.internal.store.BatchSpec;
-import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.rundir.BatchSpec;
+import dev.berth.internal.util.Deadline;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -1,4 +1,4 @@
-/** Batch jobs: submitting them once, watching them, and telling how they ended. */
+/** Watching jobs, deciding how they ended, cancelling them and waiting for them. */
 @NullMarked
 package dev.berth.internal.job;
 

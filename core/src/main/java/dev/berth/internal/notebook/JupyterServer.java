@@ -10,8 +10,10 @@ import dev.berth.Log;
 import dev.berth.Notebook;
 import dev.berth.Result;
 import dev.berth.Tunnel;
-import dev.berth.internal.allocation.Lease;
+import dev.berth.internal.allocation.NodeSession;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.tunnel.PortListener;
+import dev.berth.internal.tunnel.Tunnels;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.Proxy;
@@ -42,7 +44,8 @@ final class JupyterServer implements Notebook {
   private final String token;
   private volatile boolean closed;
 
-  private JupyterServer(Lease lease, Execution process, Tunnel tunnel, Address address) {
+  private JupyterServer(
+      NodeSession lease, Execution process, Tunnel tunnel, NotebookAddress address) {
     this.host = lease.host();
     this.login = lease.login();
     this.process = process;
@@ -52,7 +55,11 @@ final class JupyterServer implements Notebook {
   }
 
   static JupyterServer open(
-      Lease lease, Execution process, Address address, Tunnels tunnels, LocalPort local) {
+      NodeSession lease,
+      Execution process,
+      NotebookAddress address,
+      Tunnels tunnels,
+      PortListener local) {
     return new JupyterServer(lease, process, tunnels.open(address.port(), local, USE), address);
   }
 
@@ -109,7 +116,7 @@ final class JupyterServer implements Notebook {
   }
 
   private String address() {
-    return "http://" + LocalPort.ADDRESS + ":" + tunnel.localPort() + basePath;
+    return "http://" + PortListener.ADDRESS + ":" + tunnel.localPort() + basePath;
   }
 
   @Override

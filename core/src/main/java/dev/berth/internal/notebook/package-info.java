@@ -1,4 +1,4 @@
-/** Tunnels to an allocation's node, and Jupyter behind one. */
+/** Jupyter on an allocation's node. */
 @NullMarked
 package dev.berth.internal.notebook;
 

@@ -2,9 +2,9 @@ package dev.berth.internal.sweep;
 
 import dev.berth.Command;
 import dev.berth.JobSpec;
-import dev.berth.internal.store.CommandScript;
-import dev.berth.internal.store.Ranks;
-import dev.berth.internal.store.RunFiles;
+import dev.berth.internal.environment.CommandScript;
+import dev.berth.internal.ranks.Ranks;
+import dev.berth.internal.rundir.RunFiles;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
 import java.util.ArrayList;

@@ -4,17 +4,17 @@ import dev.berth.Environment;
 import dev.berth.JobSpec;
 import dev.berth.Point;
 import dev.berth.SweepSpec;
-import dev.berth.internal.job.Notices;
-import dev.berth.internal.job.Plans;
-import dev.berth.internal.store.BatchSpec;
-import dev.berth.internal.store.JobShape;
-import dev.berth.internal.store.RunFiles;
-import dev.berth.internal.store.RunIds;
-import dev.berth.internal.store.RunSpec;
-import dev.berth.internal.store.RunSpec.Kind;
-import dev.berth.internal.store.RunSpec.PointSpec;
-import dev.berth.internal.store.RunStore;
-import dev.berth.internal.store.SpecJson;
+import dev.berth.internal.rundir.BatchSpec;
+import dev.berth.internal.rundir.JobShape;
+import dev.berth.internal.rundir.RunFiles;
+import dev.berth.internal.rundir.RunIds;
+import dev.berth.internal.rundir.RunSpec;
+import dev.berth.internal.rundir.RunSpec.Kind;
+import dev.berth.internal.rundir.RunSpec.PointSpec;
+import dev.berth.internal.rundir.RunStore;
+import dev.berth.internal.rundir.SpecJson;
+import dev.berth.internal.submit.SubmitFiles;
+import dev.berth.internal.submit.SubmitWarnings;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.Site;
 import java.time.Instant;
@@ -40,7 +40,7 @@ public record SweepDraft(
   private static final int LONGEST_NAME = 200;
 
   /** Asks for each point's job, and checks it against the site's rules and the scheduler's. */
-  public static SweepDraft of(Plans plans, SweepSpec sweep) {
+  public static SweepDraft of(SubmitFiles plans, SweepSpec sweep) {
     Site site = plans.site();
     String id = RunIds.forKey(sweep.key());
     CommandFiles commands = new CommandFiles(site, RunStore.folder(site, id));
@@ -63,7 +63,7 @@ public record SweepDraft(
       firstCommand = points.isEmpty() ? job.command().toString() : firstCommand;
       points.add(new PointSpec(point.values(), shape, output));
       commands.add(job, output);
-      notices.addAll(Notices.about(job));
+      notices.addAll(SubmitWarnings.about(job));
       job.command().environment().ifPresent(environments::add);
     }
     RunSpec spec =
@@ -104,7 +104,12 @@ public record SweepDraft(
 
   /** Returns the files of the sweep's batch with this number. */
   static RunFiles batchFiles(
-      Plans plans, RunSpec spec, JobShape shape, BatchSpec batch, int number, List<JobRef> after) {
+      SubmitFiles plans,
+      RunSpec spec,
+      JobShape shape,
+      BatchSpec batch,
+      int number,
+      List<JobRef> after) {
     String folder = RunStore.folder(plans.site(), spec.id()) + "/batches/" + number;
     return plans
         .submission(spec, shape, batch, folder, after)
@@ -112,16 +117,16 @@ public record SweepDraft(
   }
 
   /** Returns the files with those of the first batches, as an empty queue would take them. */
-  public RunFiles preview(Plans plans) {
+  public RunFiles preview(SubmitFiles plans) {
     int size = spec.points().size();
     int room = Math.min(size, plans.site().profile().settingInt("limits.jobs").orElse(size));
-    List<Slot> slots =
+    List<PointTry> slots =
         IntStream.range(0, room)
-            .mapToObj(i -> new Slot(i, 0, spec.points().get(i).shape()))
+            .mapToObj(i -> new PointTry(i, 0, spec.points().get(i).shape()))
             .toList();
     RunFiles all = new RunFiles().addAll(files);
     int number = 0;
-    for (Piece piece : Piece.cut(slots, size, spec.maxParallel().orElse(size))) {
+    for (ArrayPlan piece : ArrayPlan.cut(slots, size, spec.maxParallel().orElse(size))) {
       BatchSpec batch = plans.newBatch(spec, piece.names(), piece.maxParallel());
       JobShape shape = spec.shapes().get(piece.shape());
       all.addAll(

@@ -7,12 +7,12 @@ import dev.berth.JobState;
 import dev.berth.Point;
 import dev.berth.Sweep;
 import dev.berth.internal.job.JobHandle;
+import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
-import dev.berth.internal.job.Monitor;
-import dev.berth.internal.sweep.Feeder.Occasion;
-import dev.berth.internal.sweep.Ledger.Entry;
-import dev.berth.internal.sweep.Tally.Ended;
-import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.sweep.StateCounts.Ended;
+import dev.berth.internal.sweep.SweepFeeder.Occasion;
+import dev.berth.internal.sweep.SweepState.Entry;
+import dev.berth.internal.util.Deadline;
 import dev.berth.spi.TextTable;
 import dev.berth.spi.Units;
 import java.time.Duration;
@@ -25,13 +25,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The user's side of a sweep. */
 final class SweepHandle implements Sweep {
-  private final Monitor monitor;
+  private final JobMonitor monitor;
   private final Sweeps sweeps;
-  private final Feeder feeder;
-  private final Ledger ledger;
-  private final Tally tally;
+  private final SweepFeeder feeder;
+  private final SweepState ledger;
+  private final StateCounts tally;
 
-  SweepHandle(Monitor monitor, Sweeps sweeps, Feeder feeder) {
+  SweepHandle(JobMonitor monitor, Sweeps sweeps, SweepFeeder feeder) {
     this.monitor = monitor;
     this.sweeps = sweeps;
     this.feeder = feeder;
@@ -85,7 +85,7 @@ final class SweepHandle implements Sweep {
 
   @Override
   public Sweep await(Duration timeout) {
-    try (Vigil vigil = new Vigil(monitor, feeder, timeout)) {
+    try (SweepWait vigil = new SweepWait(monitor, feeder, timeout)) {
       do {
         vigil.until(() -> tally.unfinished() == 0);
       } while (!isOver());
@@ -95,7 +95,7 @@ final class SweepHandle implements Sweep {
 
   @Override
   public void forEachResult(BiConsumer<Point, JobResult> results) {
-    try (Vigil vigil = new Vigil(monitor, feeder, Deadline.FOREVER)) {
+    try (SweepWait vigil = new SweepWait(monitor, feeder, Deadline.FOREVER)) {
       readRetries();
       int past = tally.endings();
       int position = 0;

@@ -4,24 +4,24 @@ import dev.berth.ClusterException;
 import dev.berth.JobException;
 import dev.berth.Sweep;
 import dev.berth.SweepSpec;
-import dev.berth.internal.job.Attachments;
-import dev.berth.internal.job.Attachments.Run;
-import dev.berth.internal.job.Engine;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
-import dev.berth.internal.job.Monitor;
-import dev.berth.internal.job.Notices;
-import dev.berth.internal.job.Poller;
-import dev.berth.internal.job.Submissions;
-import dev.berth.internal.store.JobShape;
-import dev.berth.internal.store.RunIds;
-import dev.berth.internal.store.RunSpec;
-import dev.berth.internal.store.RunSpec.Kind;
-import dev.berth.internal.store.RunStore;
-import dev.berth.internal.store.Scripts;
-import dev.berth.internal.store.SpecJson;
-import dev.berth.internal.sweep.Feeder.Occasion;
-import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.job.RunLoader;
+import dev.berth.internal.job.RunLoader.Run;
+import dev.berth.internal.rundir.JobShape;
+import dev.berth.internal.rundir.RunIds;
+import dev.berth.internal.rundir.RunSpec;
+import dev.berth.internal.rundir.RunSpec.Kind;
+import dev.berth.internal.rundir.RunStore;
+import dev.berth.internal.rundir.SpecJson;
+import dev.berth.internal.submit.Submissions;
+import dev.berth.internal.submit.SubmitWarnings;
+import dev.berth.internal.sweep.SweepFeeder.Occasion;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Poller;
+import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import java.lang.ref.WeakReference;
@@ -36,20 +36,20 @@ import java.util.concurrent.ConcurrentHashMap;
 /** Submits and finds the sweeps of one cluster, and feeds all that are open from one thread. */
 public final class Sweeps {
 
-  private static final Script CREATE = Scripts.load("store/unpack.sh", "sweep/create.sh");
+  private static final Script CREATE = Scripts.load("rundir/unpack.sh", "sweep/create.sh");
   // Jobs that end together are replaced in one call, and the scheduler has time to let them go.
   private static final Duration GATHER = Duration.ofSeconds(1);
 
-  private final Monitor monitor;
-  private final Engine engine;
+  private final JobMonitor monitor;
+  private final ClusterContext engine;
   private final Submissions submissions;
   private final Poller poller = new Poller("sweeps", this::step);
-  private final Set<Feeder> hungry = ConcurrentHashMap.newKeySet();
+  private final Set<SweepFeeder> hungry = ConcurrentHashMap.newKeySet();
   private final Map<String, Integer> largestArrays = new ConcurrentHashMap<>();
   // The monitor keeps a sweep alive for as long as it watches one of its jobs.
-  private final Map<String, WeakReference<Feeder>> known = new HashMap<>();
+  private final Map<String, WeakReference<SweepFeeder>> known = new HashMap<>();
 
-  public Sweeps(Monitor monitor, Submissions submissions) {
+  public Sweeps(JobMonitor monitor, Submissions submissions) {
     this.monitor = monitor;
     this.engine = monitor.engine();
     this.submissions = submissions;
@@ -67,13 +67,13 @@ public final class Sweeps {
     if (earlier.isPresent()) {
       return resume(earlier.get(), draft.spec());
     }
-    Feeder feeder = feeder(draft.spec(), false);
+    SweepFeeder feeder = feeder(draft.spec(), false);
     try {
       feed(feeder, Occasion.SUBMIT);
     } catch (JobException e) {
       throw e;
     } catch (ClusterException e) {
-      if (Feeder.isOutage(e) || feeder.ledger().hasQueued()) {
+      if (SweepFeeder.isOutage(e) || feeder.ledger().hasQueued()) {
         throw unfinished(draft.spec(), e);
       }
       feeder.ledger().forget();
@@ -114,7 +114,7 @@ public final class Sweeps {
               "its key names an earlier sweep, with other points or commands. The first of its %s points runs: %s"
                   .formatted(stored.points().size(), stored.command()));
     } else {
-      Notices.otherRequest(stored, given)
+      SubmitWarnings.otherRequest(stored, given)
           .ifPresent(text -> engine.reporter().notice("sweep " + stored.name(), text));
     }
     return new SweepHandle(monitor, this, carryOn(feeder(stored, true)));
@@ -122,7 +122,7 @@ public final class Sweeps {
 
   public Sweep attach(String given) {
     String id = RunIds.checked(given);
-    Feeder feeder =
+    SweepFeeder feeder =
         known(id)
             .map(this::carryOn)
             .filter(same -> !same.ledger().isGone())
@@ -131,7 +131,7 @@ public final class Sweeps {
   }
 
   private RunSpec sweepSpec(String id) {
-    RunSpec spec = Attachments.open(engine, id).spec();
+    RunSpec spec = RunLoader.open(engine, id).spec();
     if (spec.kind() != Kind.SWEEP || !spec.id().equals(id)) {
       throw new ClusterException(
           id + " is a job, not a sweep. Attach to it with job(id); sweepIds() lists the sweeps.");
@@ -142,11 +142,11 @@ public final class Sweeps {
   /** Returns the point with this id, if its sweep has been read here and still has it. */
   public Optional<JobTracker> knownPoint(String id) {
     String[] parts = id.split("\\.", 2);
-    Optional<Feeder> feeder = parts.length == 2 ? known(parts[0]) : Optional.empty();
+    Optional<SweepFeeder> feeder = parts.length == 2 ? known(parts[0]) : Optional.empty();
     if (feeder.isEmpty()) {
       return Optional.empty();
     }
-    Ledger ledger = feeder.get().ledger();
+    SweepState ledger = feeder.get().ledger();
     boolean cared =
         monitor
             .find(id)
@@ -176,7 +176,7 @@ public final class Sweeps {
 
   /** Returns all of a sweep's jobs, up to date. This does not start to feed it. */
   public List<JobTracker> jobs(Run sweep) {
-    Feeder feeder = feeder(sweep.spec(), true);
+    SweepFeeder feeder = feeder(sweep.spec(), true);
     feeder.refresh();
     return feeder.ledger().all();
   }
@@ -195,14 +195,14 @@ public final class Sweeps {
   }
 
   /** A sweep that cannot be fed from here can still be looked at and cancelled. */
-  Feeder carryOn(Feeder feeder) {
+  SweepFeeder carryOn(SweepFeeder feeder) {
     if (!feeder.isActive()) {
       feeder.refresh();
     }
     try {
       feed(feeder, Occasion.CALL);
     } catch (ClusterException e) {
-      if (Feeder.isOutage(e)) {
+      if (SweepFeeder.isOutage(e)) {
         throw e;
       }
       engine
@@ -213,7 +213,7 @@ public final class Sweeps {
   }
 
   /** Submits what fits now, and leaves the rest to the thread. */
-  void feed(Feeder feeder, Occasion occasion) {
+  void feed(SweepFeeder feeder, Occasion occasion) {
     boolean again = occasion != Occasion.SUBMIT;
     try {
       again = feeder.feed(occasion).isPresent();
@@ -225,7 +225,7 @@ public final class Sweeps {
     }
   }
 
-  private void announce(Ledger ledger) {
+  private void announce(SweepState ledger) {
     int waiting = ledger.waiting().size();
     if (waiting > 0) {
       engine
@@ -244,7 +244,7 @@ public final class Sweeps {
 
   private Duration step() {
     Duration rest = Deadline.FOREVER;
-    for (Feeder feeder : List.copyOf(hungry)) {
+    for (SweepFeeder feeder : List.copyOf(hungry)) {
       Optional<Duration> own = Optional.of(engine.duration("queryInterval"));
       try {
         own = feeder.feed(Occasion.BACKGROUND);
@@ -272,26 +272,27 @@ public final class Sweeps {
     return rest.compareTo(GATHER) < 0 ? GATHER : rest;
   }
 
-  private void onNews(Feeder feeder) {
+  private void onNews(SweepFeeder feeder) {
     if (hungry.contains(feeder)) {
       poller.stepWithin(GATHER);
     }
   }
 
-  private synchronized Optional<Feeder> known(String id) {
+  private synchronized Optional<SweepFeeder> known(String id) {
     return Optional.ofNullable(known.get(id))
         .map(WeakReference::get)
         .filter(feeder -> !feeder.ledger().isGone());
   }
 
-  private synchronized Feeder feeder(RunSpec spec, boolean hasPast) {
-    Optional<Feeder> earlier = known(spec.id());
+  private synchronized SweepFeeder feeder(RunSpec spec, boolean hasPast) {
+    Optional<SweepFeeder> earlier = known(spec.id());
     if (earlier.isPresent() && earlier.get().ledger().spec().created().equals(spec.created())) {
       return earlier.get();
     }
     // Its key has been used again since it was deleted.
     earlier.ifPresent(old -> old.ledger().forget());
-    Feeder feeder = new Feeder(monitor, submissions, spec, this::largestArray, this::onNews);
+    SweepFeeder feeder =
+        new SweepFeeder(monitor, submissions, spec, this::largestArray, this::onNews);
     feeder.ledger().open(hasPast);
     known.values().removeIf(reference -> reference.refersTo(null));
     known.put(spec.id(), new WeakReference<>(feeder));

@@ -1,4 +1,4 @@
-/** What the code that asks on the terminal shares with the code that waits for the answer. */
+/** Prompts and progress on a terminal, also in JShell. */
 @NullMarked
 package dev.berth.internal.terminal;
 

@@ -1,4 +1,4 @@
-/** The decoding of users' files. It uses nothing else of Berth, so every package may use it. */
+/** Reading and checking the names, amounts and files that users write. */
 @NullMarked
 package dev.berth.internal.text;
 

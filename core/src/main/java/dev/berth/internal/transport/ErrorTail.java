@@ -2,6 +2,8 @@ package dev.berth.internal.transport;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.berth.internal.util.Threads;
+import dev.berth.internal.util.Waits;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;

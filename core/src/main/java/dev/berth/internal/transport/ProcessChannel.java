@@ -1,5 +1,7 @@
 package dev.berth.internal.transport;
 
+import dev.berth.internal.util.Threads;
+import dev.berth.internal.util.Waits;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

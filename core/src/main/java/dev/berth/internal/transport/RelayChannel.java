@@ -1,6 +1,8 @@
 package dev.berth.internal.transport;
 
 import dev.berth.ClusterException;
+import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Waits;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import java.io.BufferedOutputStream;

@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;
+import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Threads;
+import dev.berth.internal.util.Waits;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import dev.berth.spi.Sh;

@@ -5,7 +5,7 @@ import dev.berth.ConnectionException;
 import dev.berth.Diagnosis;
 import dev.berth.Profile;
 import dev.berth.Resources;
-import dev.berth.internal.store.SiteRules;
+import dev.berth.internal.profile.SiteRules;
 import dev.berth.spi.CheckRow;
 import dev.berth.spi.Scheduler;
 import dev.berth.spi.Script;

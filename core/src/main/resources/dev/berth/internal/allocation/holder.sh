@@ -2,7 +2,7 @@
 # Holds an allocation: starts commands as its own children, on orders from a FIFO on its node, and
 # leaves after $berth_idle seconds without work.
 # The lines above set $berth_run, $berth_idle, $berth_idle_text and $berth_tick.
-. ../store/refresh.sh # included
+. ../rundir/refresh.sh # included
 
 unset BERTH_ATTEMPT BERTH_REASON_FILE
 

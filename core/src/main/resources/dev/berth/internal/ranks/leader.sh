@@ -4,8 +4,8 @@
 # Arguments: "leader" or "node"; "node" or "gpu"; the processes that each rank starts, for
 # threads.sh; the names of the command's own variables; "input" if the ranks get standard input;
 # the folder to run in; then the program and its own.
-. ../store/processes.sh # included
-. ../store/refresh.sh # included
+. ../wrapper/processes.sh # included
+. ../rundir/refresh.sh # included
 . ./node.sh # included
 
 berth_fail() {

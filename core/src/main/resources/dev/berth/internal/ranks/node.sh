@@ -56,8 +56,8 @@ berth_become_rank() {
       PET_MASTER_ADDR="$MASTER_ADDR" PET_MASTER_PORT="$MASTER_PORT"
   fi
   BERTH_TASKS=$berth_count
-  . ../store/variables.sh # included
-  . ../store/threads.sh # included
+  . ../environment/variables.sh # included
+  . ../environment/threads.sh # included
   exec -- "$@"
 }
 

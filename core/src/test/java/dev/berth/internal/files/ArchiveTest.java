@@ -6,11 +6,11 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.Profile;
-import dev.berth.internal.store.RecentWrites;
-import dev.berth.internal.store.TarWriter;
+import dev.berth.internal.rundir.RecentWrites;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.LocalTransport;
-import dev.berth.internal.transport.Reporter;
+import dev.berth.internal.util.Reporter;
+import dev.berth.internal.util.TarWriter;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;

@@ -7,8 +7,8 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.RemoteFiles;
-import dev.berth.internal.transport.Threads;
-import dev.berth.internal.transport.Waits;
+import dev.berth.internal.util.Threads;
+import dev.berth.internal.util.Waits;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * A stand-in for tar saves the file, which fixes the moment: after the scan, during the reading.
  */
 class ChangingFilesTest extends LocalFilesFixture {
-  private static final int LARGE = 3 * Courier.SMALL;
+  private static final int LARGE = 3 * ArchiveTransfer.SMALL;
   private static final Map<String, String> SAVES =
       Map.of(
           "grows", "printf 'epochs = 1000' >config",

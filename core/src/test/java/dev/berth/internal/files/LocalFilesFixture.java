@@ -10,11 +10,11 @@ import dev.berth.ClusterException;
 import dev.berth.Profile;
 import dev.berth.Progress;
 import dev.berth.RemoteFiles;
-import dev.berth.internal.store.RecentWrites;
+import dev.berth.internal.rundir.RecentWrites;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Link;
 import dev.berth.internal.transport.LocalTransport;
-import dev.berth.internal.transport.Reporter;
+import dev.berth.internal.util.Reporter;
 import dev.berth.spi.Sh;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -35,7 +35,7 @@ import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A project folder, and this machine in the part of the cluster. */
-abstract class LocalFilesFixture {
+public abstract class LocalFilesFixture {
   static final List<String> AWKWARD_NAMES =
       List.of(
           "-",
@@ -51,17 +51,17 @@ abstract class LocalFilesFixture {
           "data",
           "[a]");
 
-  @TempDir Path temp;
-  Path project;
-  Path remote;
-  Host host;
-  RemoteFiles files;
-  final List<Progress> news = new CopyOnWriteArrayList<>();
-  volatile Consumer<Progress> onNews = progress -> {};
+  public @TempDir Path temp;
+  public Path project;
+  public Path remote;
+  public Host host;
+  public RemoteFiles files;
+  public final List<Progress> news = new CopyOnWriteArrayList<>();
+  public volatile Consumer<Progress> onNews = progress -> {};
   private final List<Link> links = new ArrayList<>();
 
   @BeforeEach
-  void connect() throws IOException {
+  public void connect() throws IOException {
     temp = temp.toRealPath();
     project = Files.createDirectory(temp.resolve("project"));
     remote = Files.createDirectory(temp.resolve("remote"));
@@ -70,11 +70,11 @@ abstract class LocalFilesFixture {
   }
 
   @AfterEach
-  void disconnect() {
+  public void disconnect() {
     links.forEach(link -> link.close(new ClusterException("The test has ended.")));
   }
 
-  Host connect(Profile profile) {
+  public Host connect(Profile profile) {
     Profile placed = profile.workDir(remote.resolve("work").toString());
     Host connected = Host.connect("here", placed, new LocalTransport(), List.of());
     links.add(connected.link());
@@ -82,25 +82,25 @@ abstract class LocalFilesFixture {
   }
 
   /** Returns files behind a session that first runs some bash. */
-  RemoteFiles filesAfter(String setup) {
+  public RemoteFiles filesAfter(String setup) {
     Link link = new Link("here", new LocalTransport(), false, setup, Duration.ofSeconds(30));
     links.add(link);
     return new LinkFiles(host, () -> link, new RecentWrites(), reporter());
   }
 
   /** Returns files behind a session in which a bash script stands in for tar. */
-  RemoteFiles filesWithTar(String body) throws IOException {
+  public RemoteFiles filesWithTar(String body) throws IOException {
     tool("tar", body);
     return filesAfter("export PATH=" + Sh.quote(temp + "/bin") + ":$PATH");
   }
 
   /** Writes a bash script into the folder bin, which must come first on its PATH. */
-  void tool(String name, String body) throws IOException {
+  public void tool(String name, String body) throws IOException {
     Path script = put(temp, "bin/" + name, "#!/usr/bin/env bash\nPATH=${PATH#*:}\n" + body + "\n");
     Files.setAttribute(script, "unix:mode", 0755);
   }
 
-  Reporter reporter() {
+  public Reporter reporter() {
     return new Reporter(
         progress -> {
           news.add(progress);
@@ -108,24 +108,24 @@ abstract class LocalFilesFixture {
         });
   }
 
-  static Path put(Path folder, String name, String text) throws IOException {
+  public static Path put(Path folder, String name, String text) throws IOException {
     return put(folder, name, text.getBytes(UTF_8));
   }
 
-  static Path put(Path folder, String name, byte[] content) throws IOException {
+  public static Path put(Path folder, String name, byte[] content) throws IOException {
     Path file = folder.resolve(LocalNames.path(folder.getFileSystem(), name));
     Files.createDirectories(file.getParent());
     return Files.write(file, content);
   }
 
-  static byte[] noise(int size) {
+  public static byte[] noise(int size) {
     byte[] bytes = new byte[size];
     new Random(size).nextBytes(bytes);
     return bytes;
   }
 
   /** Fills the project with what is hard to carry. */
-  void fillProject() throws IOException {
+  public void fillProject() throws IOException {
     for (String name : AWKWARD_NAMES) {
       put(project, name, "top " + name);
       put(project, "deep/" + name + "/" + name, name);
@@ -138,7 +138,7 @@ abstract class LocalFilesFixture {
   }
 
   /** Returns the mode and the content of everything below a folder. */
-  static Map<String, String> tree(Path top) throws IOException {
+  public static Map<String, String> tree(Path top) throws IOException {
     Map<String, String> tree = new TreeMap<>();
     try (Stream<Path> paths = Files.walk(top)) {
       for (Path path : paths.skip(1).toList()) {
@@ -156,11 +156,12 @@ abstract class LocalFilesFixture {
     return tree;
   }
 
-  static List<String> names(Path folder) {
+  public static List<String> names(Path folder) {
     return Stream.of(folder.toFile().list()).sorted().toList();
   }
 
-  static String run(Path folder, String... command) throws IOException, InterruptedException {
+  public static String run(Path folder, String... command)
+      throws IOException, InterruptedException {
     ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
     builder.environment().keySet().removeIf(name -> name.startsWith("GIT_"));
     builder
@@ -175,7 +176,7 @@ abstract class LocalFilesFixture {
     return out;
   }
 
-  static void assertFails(String words, Executable call) {
+  public static void assertFails(String words, Executable call) {
     String message = assertThrows(ClusterException.class, call).getMessage();
     assertTrue(message.contains(words), message);
   }

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.berth.RemoteFiles;
-import dev.berth.internal.store.Scripts;
+import dev.berth.internal.util.Scripts;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Cuts at chosen moments, made by stand-ins that end the stream's shell. */
 class StageTest extends LocalFilesFixture {
-  private static final int LARGE = 3 * Courier.SMALL;
+  private static final int LARGE = 3 * ArchiveTransfer.SMALL;
 
   /** Ends the shell that would print the exit code. */
   private static final String CUT = "kill -KILL $STREAM";

@@ -9,7 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.RemoteFiles;
 import dev.berth.SyncResult;
-import dev.berth.internal.transport.Threads;
+import dev.berth.internal.util.Threads;
 import java.io.IOException;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
@@ -28,7 +28,7 @@ class SyncTest extends LocalFilesFixture {
   @Test
   void sendsOnlyWhatChangedAndLeavesEarlierSnapshotsAlone() throws Exception {
     fillProject();
-    put(project, "weights", noise(2 * Courier.SMALL));
+    put(project, "weights", noise(2 * ArchiveTransfer.SMALL));
     SyncResult first = files.sync(project);
     Map<String, String> before = tree(project);
     assertEquals(before, treeOf(first));
@@ -51,7 +51,7 @@ class SyncTest extends LocalFilesFixture {
     fillProject();
     String first = files.sync(project).remotePath();
     Files.setLastModifiedTime(project.resolve("data"), FileTime.fromMillis(5000));
-    await().until(() -> !scanned().stamps().equals(Project.TOO_FRESH));
+    await().until(() -> !scanned().stamps().equals(ProjectManifest.TOO_FRESH));
     for (int again = 0; again < 2; again++) {
       assertEquals(first + " (nothing sent)", files.sync(project).toString());
     }
@@ -67,7 +67,7 @@ class SyncTest extends LocalFilesFixture {
     FileTime time = Files.getLastModifiedTime(file);
     for (int seed = 1; seed < 6; seed++) {
       if (seed % 2 == 0) {
-        await().until(() -> !scanned().stamps().equals(Project.TOO_FRESH));
+        await().until(() -> !scanned().stamps().equals(ProjectManifest.TOO_FRESH));
       }
       files.sync(project);
       Files.setLastModifiedTime(Files.writeString(file, "" + seed), time);
@@ -155,7 +155,7 @@ class SyncTest extends LocalFilesFixture {
 
   @Test
   void aSyncThatFailsLeavesNoSnapshot() throws Exception {
-    put(project, "weights", noise(2 * Courier.SMALL));
+    put(project, "weights", noise(2 * ArchiveTransfer.SMALL));
     assertFails(
         "File too large", () -> filesAfter("ulimit -f 500").sync(project, remote.toString()));
     assertEquals(List.of(Sync.RECORDS), List.copyOf(tree(remote).keySet()));
@@ -190,9 +190,9 @@ class SyncTest extends LocalFilesFixture {
     }
   }
 
-  private Project scanned() throws IOException {
+  private ProjectManifest scanned() throws IOException {
     Instant start = Instant.now();
-    return new Project(LocalTree.whole(project), start, new HashMap<>());
+    return new ProjectManifest(LocalTree.whole(project), start, new HashMap<>());
   }
 
   private static Map<String, String> treeOf(SyncResult result) throws IOException {

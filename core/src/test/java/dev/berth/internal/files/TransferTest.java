@@ -22,7 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class TransferTest extends LocalFilesFixture {
-  private static final int LARGE = 3 * Courier.SMALL;
+  private static final int LARGE = 3 * ArchiveTransfer.SMALL;
   private static final Duration PATIENCE = Duration.ofSeconds(60);
 
   @ParameterizedTest

@@ -7,10 +7,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.JobState;
 import dev.berth.Resources;
-import dev.berth.internal.store.BatchSpec;
-import dev.berth.internal.store.JobShape;
-import dev.berth.internal.store.RunSpec.Kind;
-import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.rundir.BatchSpec;
+import dev.berth.internal.rundir.JobShape;
+import dev.berth.internal.rundir.RunSpec.Kind;
+import dev.berth.internal.util.Deadline;
 import dev.berth.spi.JobStatus;
 import java.time.Duration;
 import java.time.Instant;

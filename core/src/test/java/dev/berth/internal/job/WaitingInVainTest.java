@@ -22,14 +22,16 @@ import dev.berth.Progress;
 import dev.berth.Sweep;
 import dev.berth.SweepSpec;
 import dev.berth.WaitTimeoutException;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.cluster.SubmitHosts;
 import dev.berth.internal.direct.DirectScheduler;
-import dev.berth.internal.store.JobShape;
-import dev.berth.internal.store.Markers.Ending;
-import dev.berth.internal.store.RunSpec;
-import dev.berth.internal.store.SpecJson;
+import dev.berth.internal.rundir.JobShape;
+import dev.berth.internal.rundir.Markers.Ending;
+import dev.berth.internal.rundir.RunSpec;
+import dev.berth.internal.rundir.SpecJson;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.LocalTransport;
-import dev.berth.internal.transport.Reporter;
+import dev.berth.internal.util.Reporter;
 import dev.berth.spi.JobStatus;
 import dev.berth.spi.Scheduler;
 import dev.berth.spi.SubmitOutcome;
@@ -244,11 +246,11 @@ class WaitingInVainTest {
   @Test
   void recordsAnEndingThoughTheCallerIsInterrupted() {
     Profile profile = cluster.profile();
-    Hosts hosts =
-        new Hosts(
+    SubmitHosts hosts =
+        new SubmitHosts(
             List.of("here"), name -> Host.connect(name, profile, new LocalTransport(), List.of()));
-    Monitor monitor =
-        new Monitor(Engine.of(hosts, new DirectScheduler(), new Reporter(this::note)));
+    JobMonitor monitor =
+        new JobMonitor(ClusterContext.of(hosts, new DirectScheduler(), new Reporter(this::note)));
     Path folder = work.resolve("runs/one");
     cluster.files().write(folder + "/stdout", "");
     JobTracker job =

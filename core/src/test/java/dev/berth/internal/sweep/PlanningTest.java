@@ -14,12 +14,12 @@ import org.junit.jupiter.api.Test;
 class PlanningTest {
   @Test
   void sharesLanesByTheWorkInEachCall() {
-    List<Piece> pieces = Piece.cut(slots(2500, point -> 0), 1001, 10);
+    List<ArrayPlan> pieces = ArrayPlan.cut(slots(2500, point -> 0), 1001, 10);
 
     assertEquals(List.of(1001, 1001, 498), pieces.stream().map(it -> it.slots().size()).toList());
     assertEquals(
         List.of(OptionalInt.of(4), OptionalInt.of(4), OptionalInt.of(2)),
-        pieces.stream().map(Piece::maxParallel).toList());
+        pieces.stream().map(ArrayPlan::maxParallel).toList());
   }
 
   @Test
@@ -27,19 +27,19 @@ class PlanningTest {
     Random random = new Random(7);
     for (int round = 0; round < 2000; round++) {
       int shapes = 1 + random.nextInt(4);
-      List<Slot> slots = slots(1 + random.nextInt(60), point -> random.nextInt(shapes));
+      List<PointTry> slots = slots(1 + random.nextInt(60), point -> random.nextInt(shapes));
       int largest = 1 + random.nextInt(20);
       int lanes = random.nextBoolean() ? Integer.MAX_VALUE : 1 + random.nextInt(30);
 
-      List<Piece> pieces = Piece.cut(slots, largest, lanes);
+      List<ArrayPlan> pieces = ArrayPlan.cut(slots, largest, lanes);
 
-      List<Slot> taken = pieces.stream().flatMap(piece -> piece.slots().stream()).toList();
+      List<PointTry> taken = pieces.stream().flatMap(piece -> piece.slots().stream()).toList();
       assertEquals(taken.size(), taken.stream().distinct().count());
       assertTrue(taken.size() == slots.size() || pieces.size() == lanes);
       assertEquals(
           Math.min(lanes, slots.size()),
           pieces.stream().mapToInt(it -> it.maxParallel().orElse(it.slots().size())).sum());
-      for (Piece piece : pieces) {
+      for (ArrayPlan piece : pieces) {
         assertTrue(piece.slots().size() <= largest);
         assertTrue(piece.slots().stream().allMatch(slot -> slot.shape() == piece.shape()));
       }
@@ -49,7 +49,7 @@ class PlanningTest {
   @Test
   void findsAnyUnknownCapInFewCallsAndThenRefillsWithoutARefusal() {
     for (int cap = 0; cap < 1000; cap++) {
-      Ceiling ceiling = new Ceiling(Duration.ofMinutes(10));
+      LearnedJobLimit ceiling = new LearnedJobLimit(Duration.ofMinutes(10));
       int live = 0;
       int calls = 0;
       for (int offer = 1000; offer > 0; offer = ceiling.room(live, 1000 - live)) {
@@ -68,7 +68,9 @@ class PlanningTest {
     }
   }
 
-  private static List<Slot> slots(int count, IntUnaryOperator shapes) {
-    return IntStream.range(0, count).mapToObj(i -> new Slot(i, 0, shapes.applyAsInt(i))).toList();
+  private static List<PointTry> slots(int count, IntUnaryOperator shapes) {
+    return IntStream.range(0, count)
+        .mapToObj(i -> new PointTry(i, 0, shapes.applyAsInt(i)))
+        .toList();
   }
 }

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.berth.ConnectionException;
 import dev.berth.ConnectionException.Kind;
+import dev.berth.internal.util.Threads;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.ClusterException;
+import dev.berth.internal.util.Deadline;
 import dev.berth.spi.Script;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.berth.ClusterException;
+import dev.berth.internal.util.Threads;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import java.io.OutputStream;

@@ -47,12 +47,12 @@ final class BatchScript {
               "cpus-per-task", "SBATCH_CPUS_PER_GPU"));
 
   private final Submission submission;
-  private final Request request;
+  private final SbatchOptions request;
   private final Optional<String> modelLookUp;
 
   private BatchScript(Site site, Submission submission) {
     this.submission = submission;
-    this.request = new Request(site.profile(), submission, submission.resources().gpuModel());
+    this.request = new SbatchOptions(site.profile(), submission, submission.resources().gpuModel());
     this.modelLookUp = GpuSpelling.lookUp(site.profile(), submission);
   }
 

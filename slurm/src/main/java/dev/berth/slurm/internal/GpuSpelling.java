@@ -29,7 +29,7 @@ final class GpuSpelling {
         .resources()
         .gpuModel()
         .filter(model -> submission.resources().gpus() > 0 && !isListed(profile, model))
-        .map(model -> lookUp(model, new Request(profile, submission, Optional.of(MODEL))));
+        .map(model -> lookUp(model, new SbatchOptions(profile, submission, Optional.of(MODEL))));
   }
 
   private static boolean isListed(Profile profile, String model) {
@@ -38,7 +38,7 @@ final class GpuSpelling {
         .anyMatch(known -> known.replaceFirst("\\*$", "").equals(model));
   }
 
-  private static String lookUp(String model, Request request) {
+  private static String lookUp(String model, SbatchOptions request) {
     List<String> words = new ArrayList<>(List.of("bash", FILE, model));
     if (request.raw().containsKey("clusters")) {
       words.add(Flags.spell("clusters", Flags.clusters(request.raw())));

@@ -31,8 +31,8 @@ final class LoggedEndings {
     }
     Script script = LOGS.with(jobs.stream().map(LoggedEndings::path).toList());
     Map<Integer, List<String>> lines = new TreeMap<>();
-    for (Listing.Row row :
-        new Listing(shell.run(script).orThrow("Cannot read Slurm's logs")).rows("logs", 2)) {
+    for (ToolOutput.Row row :
+        new ToolOutput(shell.run(script).orThrow("Cannot read Slurm's logs")).rows("logs", 2)) {
       int position = Values.number(row.get(0), jobs.size());
       if (position < jobs.size()) {
         lines.computeIfAbsent(position, none -> new ArrayList<>()).add(row.get(1));

@@ -16,9 +16,9 @@ final class Nodes {
 
   private Nodes() {}
 
-  static List<NodeRow> parse(Listing listing) {
-    Map<String, List<Listing.Row>> byName = new LinkedHashMap<>();
-    for (Listing.Row row : listing.rows("nodes", COLUMNS)) {
+  static List<NodeRow> parse(ToolOutput listing) {
+    Map<String, List<ToolOutput.Row>> byName = new LinkedHashMap<>();
+    for (ToolOutput.Row row : listing.rows("nodes", COLUMNS)) {
       if (row.get(3).matches("\\d+/\\d+/\\d+/\\d+")) {
         byName.computeIfAbsent(row.get(0), name -> new ArrayList<>()).add(row);
       }
@@ -26,8 +26,8 @@ final class Nodes {
     return byName.values().stream().map(Nodes::node).toList();
   }
 
-  private static NodeRow node(List<Listing.Row> rows) {
-    Listing.Row row = rows.get(0);
+  private static NodeRow node(List<ToolOutput.Row> rows) {
+    ToolOutput.Row row = rows.get(0);
     String[] cpus = row.get(3).split("/", -1);
     long memory = Values.number(row.get(4), 0) * Values.MEBIBYTE;
     Map<String, Integer> total = Gres.byModel(row.get(6));

@@ -61,7 +61,7 @@ public final class SlurmScheduler implements Scheduler {
 
   @Override
   public int maxArraySize(Shell shell) {
-    Listing site = new Listing(Tools.on(shell).run("show_config").orThrow("scontrol failed"));
+    ToolOutput site = new ToolOutput(Tools.on(shell).run("show_config").orThrow("scontrol failed"));
     int size = Values.number(site.config("MaxArraySize").orElse(""), 0);
     Matcher tasks = ARRAY_TASKS.matcher(site.config("SchedulerParameters").orElse(""));
     return tasks.find() ? Math.min(size, Integer.parseInt(tasks.group(1))) : size;
@@ -122,7 +122,7 @@ public final class SlurmScheduler implements Scheduler {
         known.stream().flatMap(job -> job.schedulerId().stream()).collect(Collectors.toSet());
     // The login's own cluster is listed twice if another job names it, and that makes no twins.
     Map<String, JobStatus> statuses = new LinkedHashMap<>();
-    for (QueuedJob job : jobs(Tools.on(shell, known), "--me", "--array", "--states=all")) {
+    for (SqueueLine job : jobs(Tools.on(shell, known), "--me", "--array", "--states=all")) {
       for (JobStatus status : job.statuses()) {
         String key = status.jobName() + " " + job.id().job() + " " + status.index();
         if (ids.contains(status.schedulerId())) {
@@ -137,7 +137,7 @@ public final class SlurmScheduler implements Scheduler {
 
   @Override
   public List<JobStatus> history(Shell shell, List<JobRef> jobs) {
-    return Records.history(shell, jobs);
+    return Accounting.history(shell, jobs);
   }
 
   @Override
@@ -178,8 +178,8 @@ public final class SlurmScheduler implements Scheduler {
 
   @Override
   public Explanation explain(Shell shell, JobRef job) {
-    Reply reply = Tools.on(shell, List.of(job)).run("explain", QueuedJob.FORMAT);
-    return Explainer.explain(new Listing(reply.orThrow("squeue failed")), job);
+    Reply reply = Tools.on(shell, List.of(job)).run("explain", SqueueLine.FORMAT);
+    return SlurmExplainer.explain(new ToolOutput(reply.orThrow("squeue failed")), job);
   }
 
   @Override
@@ -189,7 +189,7 @@ public final class SlurmScheduler implements Scheduler {
     }
     // Any of the three tools may be unavailable, and what the others say still holds.
     Reply reply = Tools.on(shell, List.of(job)).run("measure", idOf(job).local(), job.jobName());
-    return Records.consumption(new Listing(reply), job.jobName());
+    return Accounting.consumption(new ToolOutput(reply), job.jobName());
   }
 
   @Override
@@ -204,21 +204,21 @@ public final class SlurmScheduler implements Scheduler {
 
   @Override
   public List<NodeRow> availability(Shell shell) {
-    return Nodes.parse(new Listing(Tools.on(shell).run("list_nodes").orThrow("sinfo failed")));
+    return Nodes.parse(new ToolOutput(Tools.on(shell).run("list_nodes").orThrow("sinfo failed")));
   }
 
   // Everyone's arrays stay folded, or a large site's queue would take many megabytes.
   @Override
   public List<QueueRow> queue(Shell shell, boolean everyone) {
-    List<QueuedJob> jobs =
+    List<SqueueLine> jobs =
         everyone ? jobs(Tools.on(shell)) : jobs(Tools.on(shell), "--me", "--array");
-    return jobs.stream().filter(job -> !job.state().isFinal()).map(QueuedJob::toRow).toList();
+    return jobs.stream().filter(job -> !job.state().isFinal()).map(SqueueLine::toRow).toList();
   }
 
   @Override
   public List<CheckRow> diagnose(Shell shell) {
     try {
-      return Checkup.of(new Listing(Tools.on(shell).run("diagnose")), shell.profile());
+      return SlurmDoctor.of(new ToolOutput(Tools.on(shell).run("diagnose")), shell.profile());
     } catch (ClusterException noAnswer) {
       return List.of(
           CheckRow.failed("Slurm", String.valueOf(noAnswer.getMessage()), "Try again later."));
@@ -241,10 +241,11 @@ public final class SlurmScheduler implements Scheduler {
     return status.state() == JobState.FAILED && status.node().isEmpty();
   }
 
-  private static List<QueuedJob> jobs(Tools tools, String... filters) {
+  private static List<SqueueLine> jobs(Tools tools, String... filters) {
     List<String> arguments = new ArrayList<>(List.of(filters));
-    arguments.add(QueuedJob.FORMAT);
-    return QueuedJob.parse(new Listing(tools.run("list_jobs", arguments).orThrow("squeue failed")));
+    arguments.add(SqueueLine.FORMAT);
+    return SqueueLine.parse(
+        new ToolOutput(tools.run("list_jobs", arguments).orThrow("squeue failed")));
   }
 
   // scancel's exit code is not to be trusted either way.

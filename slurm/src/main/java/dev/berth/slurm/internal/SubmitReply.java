@@ -88,14 +88,14 @@ final class SubmitReply {
     try {
       boolean hasChoices =
           words.matches(".*(account|qos|partition|time limit|node|gres|gpu|feature).*");
-      return hasChoices ? choices(new Listing(Tools.on(shell).run("list_choices")), words) : "";
+      return hasChoices ? choices(new ToolOutput(Tools.on(shell).run("list_choices")), words) : "";
     } catch (ClusterException noAnswer) {
       // The refusal stands without the list.
       return "";
     }
   }
 
-  private static String choices(Listing site, String words) {
+  private static String choices(ToolOutput site, String words) {
     List<String> mends = new ArrayList<>();
     if (words.matches(".*account(?!ing).*")) {
       mends.add(list("Your accounts", site.accounts()));
@@ -140,7 +140,7 @@ final class SubmitReply {
             Units.formatBytes(nodes.stream().mapToLong(NodeRow::totalMemoryBytes).max().orElse(0)));
   }
 
-  private static List<String> cells(List<Listing.Row> rows, int column) {
+  private static List<String> cells(List<ToolOutput.Row> rows, int column) {
     return rows.stream().flatMap(row -> Values.items(row.get(column)).stream()).distinct().toList();
   }
 

@@ -10,7 +10,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.internal.transport.Channel;
 import dev.berth.internal.transport.Connection;
-import dev.berth.internal.transport.Threads;
+import dev.berth.internal.util.Threads;
 import dev.berth.testkit.FaultyLink;
 import java.io.EOFException;
 import java.io.IOException;

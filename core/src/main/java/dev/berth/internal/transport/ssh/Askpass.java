@@ -21,9 +21,9 @@ import net.schmizz.sshj.common.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries the questions of the system's ssh to a {@link Dialogue}, by way of askpass.sh. The asking
- * process decides whose question it is. The text cannot: an ssh before 8.5 names no host in it, and
- * two hops may have one name.
+ * Carries the questions of the system's ssh to a {@link LoginPrompts}, by way of askpass.sh. The
+ * asking process decides whose question it is. The text cannot: an ssh before 8.5 names no host in
+ * it, and two hops may have one name.
  */
 final class Askpass implements Closeable {
   static final String HOP_SCRIPT = "hop";
@@ -42,20 +42,20 @@ final class Askpass implements Closeable {
   private record Asker(String pid, @Nullable HostConfig hop, boolean isHop) {}
 
   private final Path folder;
-  private final Route route;
-  private final Dialogue dialogue;
+  private final JumpRoute route;
+  private final LoginPrompts dialogue;
   private final List<Closeable> fifos = new ArrayList<>();
   private final Map<String, String> lastAskerByKey = new HashMap<>();
 
-  Askpass(Path folder, Route route, Dialogue dialogue) {
+  Askpass(Path folder, JumpRoute route, LoginPrompts dialogue) {
     this.folder = folder;
     this.route = route;
     this.dialogue = dialogue;
   }
 
   void install(Map<String, String> environment) throws IOException {
-    Files.writeString(folder.resolve(HOP_SCRIPT), Scripts.text("hop.sh"));
-    Path script = Files.writeString(folder.resolve("askpass"), Scripts.text("askpass.sh"));
+    Files.writeString(folder.resolve(HOP_SCRIPT), LocalScripts.text("hop.sh"));
+    Path script = Files.writeString(folder.resolve("askpass"), LocalScripts.text("askpass.sh"));
     Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
     environment.put("SSH_ASKPASS", script.toString());
     environment.put("SSH_ASKPASS_REQUIRE", "force");
@@ -117,7 +117,7 @@ final class Askpass implements Closeable {
 
   private String challenge(HostConfig host, String text, String instruction) {
     return dialogue.answer(
-        host, Prompt.of(Dialogue.kindOf(text), host.hostName(), text).instruction(instruction));
+        host, Prompt.of(LoginPrompts.kindOf(text), host.hostName(), text).instruction(instruction));
   }
 
   /** Each hop has an ssh of its own. Only a second question from the same one means "wrong". */

@@ -29,13 +29,13 @@ final class AuthExchange extends AbstractService {
   private final Service next;
   private final HostConfig host;
   private final Watchdog watchdog;
-  private final ServerWords words;
+  private final ServerMessages words;
   private final BlockingQueue<Object> replies = new LinkedBlockingQueue<>();
 
   private boolean started;
 
   AuthExchange(
-      Transport transport, Service next, HostConfig host, Watchdog watchdog, ServerWords words) {
+      Transport transport, Service next, HostConfig host, Watchdog watchdog, ServerMessages words) {
     super("ssh-userauth", transport);
     this.next = next;
     this.host = host;
@@ -43,7 +43,7 @@ final class AuthExchange extends AbstractService {
     this.words = words;
   }
 
-  ServerWords words() {
+  ServerMessages words() {
     return words;
   }
 

@@ -1,7 +1,7 @@
 package dev.berth.internal.transport.ssh;
 
 import com.hierynomus.sshj.transport.cipher.GcmCiphers;
-import dev.berth.internal.transport.Threads;
+import dev.berth.internal.util.Threads;
 import java.util.concurrent.atomic.AtomicInteger;
 import net.schmizz.sshj.transport.cipher.Cipher;
 

@@ -170,7 +170,7 @@ final class ConfigParser {
     Map<String, List<String>> named = new HashMap<>(options);
     named.put("hostname", List.of(hostName()));
     String line = new HostConfig(target, named).expand(command);
-    return Finished.run(LocalMachine.shellCommand(line)).succeeded();
+    return LocalProcess.run(LocalMachine.shellCommand(line)).succeeded();
   }
 
   private void include(List<String> patterns, Path base, int depth, boolean applies)

@@ -30,7 +30,8 @@ final class HostKeyCheck {
 
   HostKeyCheck(HostConfig host) throws IOException {
     if (host.value("revokedhostkeys").isPresent()) {
-      throw Failures.hostKey("Only the system's ssh can check RevokedHostKeys for " + host + ".");
+      throw LoginErrors.hostKey(
+          "Only the system's ssh can check RevokedHostKeys for " + host + ".");
     }
     this.host = host;
     boolean aliased = host.value("hostkeyalias").isPresent();
@@ -59,7 +60,7 @@ final class HostKeyCheck {
    *
    * @return false if the key has changed and the user allows that: no secret may be sent then
    */
-  boolean verify(PublicKey offered, Dialogue dialogue) {
+  boolean verify(PublicKey offered, LoginPrompts dialogue) {
     KeyBlob key = KeyBlob.of(offered).plain();
     refuseIfRevoked(key);
     String certificateFault = "";
@@ -108,7 +109,7 @@ final class HostKeyCheck {
   private void refuseIfRevoked(KeyBlob key) {
     Optional<Entry> revoked = find(KnownHosts.REVOKED, key);
     if (revoked.isPresent()) {
-      throw Failures.hostKey(
+      throw LoginErrors.hostKey(
           "The host key of %s (%s) is revoked in %s. Tell the site's administrators."
               .formatted(host, key.fingerprint(), revoked.get().place()));
     }
@@ -129,14 +130,14 @@ final class HostKeyCheck {
   }
 
   private ConnectionException changed(KeyBlob key, Entry old) {
-    return Failures.hostKey(
+    return LoginErrors.hostKey(
         ("The host key of %s has changed: it is now %s, and %s has %s. Someone may be listening in."
                 + " If the site confirms the new key, run: ssh-keygen -R \"%s\" -f \"%s\"")
             .formatted(
                 host, key.fingerprint(), old.place(), old.key().fingerprint(), name, old.file()));
   }
 
-  private void admit(KeyBlob key, String certificateFault, Dialogue dialogue) {
+  private void admit(KeyBlob key, String certificateFault, LoginPrompts dialogue) {
     String unknown =
         "The host key of %s is unknown: %s %s.%s"
             .formatted(host, key.type(), key.fingerprint(), certificateFault);
@@ -144,7 +145,7 @@ final class HostKeyCheck {
       case "no", "false", "off", "accept-new" -> log.info("{} It is accepted.", unknown);
       case "ask" -> dialogue.confirmHostKey(host.hostName(), unknown);
       default ->
-          throw Failures.hostKey(
+          throw LoginErrors.hostKey(
               unknown + " StrictHostKeyChecking is on, so add the site's key to known_hosts.");
     }
     for (Path file : host.userKnownHosts().stream().limit(1).toList()) {

@@ -32,7 +32,7 @@ record Identity(String name, Source key, Signer signer, boolean quiet, boolean l
    * Lists what to offer. Configured keys come first, because a full agent can use up the tries that
    * a server allows. A key that cannot be read stays in the list, and says why when it is tried.
    */
-  static List<Identity> all(HostConfig host, Dialogue dialogue) {
+  static List<Identity> all(HostConfig host, LoginPrompts dialogue) {
     Map<KeyBlob, Identity> inAgent = inAgent(host);
     List<Identity> first = new ArrayList<>();
     List<Identity> last = new ArrayList<>();
@@ -75,7 +75,7 @@ record Identity(String name, Source key, Signer signer, boolean quiet, boolean l
 
   /** Returns a file's key and its certificates, and takes them out of the agent's list. */
   private static List<Identity> ofFile(
-      Path path, HostConfig host, Dialogue dialogue, Map<KeyBlob, Identity> inAgent)
+      Path path, HostConfig host, LoginPrompts dialogue, Map<KeyBlob, Identity> inAgent)
       throws IOException {
     KeyFile file = new KeyFile(path, host.hostName(), dialogue);
     Optional<KeyBlob> key = file.visibleKey();
@@ -112,7 +112,7 @@ record Identity(String name, Source key, Signer signer, boolean quiet, boolean l
 
   private static Map<KeyBlob, Identity> inAgent(HostConfig host) {
     Map<KeyBlob, Identity> held = new LinkedHashMap<>();
-    for (Agent agent : Agent.of(host).stream().toList()) {
+    for (SshAgentClient agent : SshAgentClient.of(host).stream().toList()) {
       try {
         agent
             .keys()

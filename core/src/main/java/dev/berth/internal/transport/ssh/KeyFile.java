@@ -24,12 +24,12 @@ final class KeyFile {
   private final Path path;
   private final String text;
   private final String host;
-  private final Dialogue dialogue;
+  private final LoginPrompts dialogue;
   private final boolean encrypted;
   private final Optional<KeyBlob> visibleKey;
   private @Nullable KeyPair pair;
 
-  KeyFile(Path path, String host, Dialogue dialogue) throws IOException {
+  KeyFile(Path path, String host, LoginPrompts dialogue) throws IOException {
     this.path = path;
     this.text = LocalMachine.readText(path).strip();
     this.host = host;
@@ -117,7 +117,7 @@ final class KeyFile {
       provider.init(new StringReader(text), PasswordUtils.createOneOff(passphrase.toCharArray()));
       return new KeyPair(provider.getPublic(), provider.getPrivate());
     } catch (RuntimeException e) {
-      throw new IOException("it cannot be read: " + Failures.describe(e), e);
+      throw new IOException("it cannot be read: " + LoginErrors.describe(e), e);
     }
   }
 }

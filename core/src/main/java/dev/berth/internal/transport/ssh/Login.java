@@ -35,12 +35,12 @@ final class Login {
 
   private final HostConfig host;
   private final AuthExchange exchange;
-  private final Dialogue dialogue;
+  private final LoginPrompts dialogue;
   private final boolean canHandOver;
   private final Deque<Identity> identities = new ArrayDeque<>();
   private final Map<String, Integer> triesLeft = new HashMap<>();
   private final Set<String> tried = new LinkedHashSet<>();
-  private final ServerWords words;
+  private final ServerMessages words;
   private List<String> offered = List.of();
   private boolean done;
   private boolean partly;
@@ -55,7 +55,7 @@ final class Login {
   Login(
       HostConfig host,
       AuthExchange exchange,
-      Dialogue dialogue,
+      LoginPrompts dialogue,
       boolean trusted,
       boolean canHandOver) {
     this.host = host;
@@ -80,16 +80,16 @@ final class Login {
         }
       }
     } catch (TransportException e) {
-      String why = Failures.describe(e);
+      String why = LoginErrors.describe(e);
       if (why.contains("authentication failures")) {
         throw refused(why + ". IdentitiesOnly yes stops the agent's other keys being offered");
       }
       if (!offered.isEmpty() && words.sayAccountIsClosed()) {
-        throw Failures.accountClosed(host, words);
+        throw LoginErrors.accountClosed(host, words);
       }
       // A jump host's second factor is no reason to take a cut before the first try for a refusal.
       if ((!offered.isEmpty() || words.mayAwaitUser()) && dialogue.mayHaveTroubledUser()) {
-        throw Failures.hungUp(host, words.after(why));
+        throw LoginErrors.hungUp(host, words.after(why));
       }
       throw e;
     }
@@ -145,7 +145,7 @@ final class Login {
 
   private ConnectionException refusal() {
     if (!usableMethods().isEmpty() && !dialogue.mayPrompt()) {
-      return Failures.needsUser(host.hostName());
+      return LoginErrors.needsUser(host.hostName());
     }
     String kerberos =
         offered.toString().contains("gssapi") ? ". Kerberos needs the system's ssh" : "";
@@ -154,7 +154,7 @@ final class Login {
 
   private ConnectionException refused(String serverSays) {
     dialogue.refused(host);
-    return Failures.refused(host, List.copyOf(tried), words.after(serverSays));
+    return LoginErrors.refused(host, List.copyOf(tried), words.after(serverSays));
   }
 
   private void settle(Reply reply) throws IOException {
@@ -192,7 +192,7 @@ final class Login {
       throw e;
     } catch (IOException | SSHRuntimeException e) {
       unusableKey |= !identity.locked();
-      tried.add(identity.name() + " (" + Failures.describe(e) + ")");
+      tried.add(identity.name() + " (" + LoginErrors.describe(e) + ")");
     }
   }
 
@@ -257,7 +257,7 @@ final class Login {
     for (long i = 0; i < count; i++) {
       String text = round.readString();
       Prompt prompt =
-          Prompt.of(Dialogue.kindOf(text), host.hostName(), text)
+          Prompt.of(LoginPrompts.kindOf(text), host.hostName(), text)
               .instruction(words.takeInstruction())
               .echoes(round.readBoolean());
       answers.putString(dialogue.answer(host, prompt));

@@ -1,6 +1,6 @@
 package dev.berth.internal.transport.ssh;
 
-import dev.berth.internal.transport.Deadline;
+import dev.berth.internal.util.Deadline;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Files;
@@ -21,18 +21,18 @@ final class Master implements AutoCloseable {
   private static final int LONGEST_PARENT = 50;
 
   private final SshCommand command;
-  private final Dialogue dialogue;
+  private final LoginPrompts dialogue;
   private final Path folder;
   private final SshLog log;
-  private final ServerWords words;
+  private final ServerMessages words;
   private @Nullable Process keeper;
 
-  Master(SshCommand command, Dialogue dialogue) throws IOException {
+  Master(SshCommand command, LoginPrompts dialogue) throws IOException {
     this.command = command;
     this.dialogue = dialogue;
     this.folder = privateFolder();
     this.log = new SshLog(folder.resolve("log"));
-    this.words = new ServerWords(command.route().host(), dialogue);
+    this.words = new ServerMessages(command.route().host(), dialogue);
   }
 
   /** Looks for a place that is short enough for a socket and is not mounted noexec. */
@@ -68,7 +68,7 @@ final class Master implements AutoCloseable {
     List<String> arguments = new ArrayList<>(List.of(folder.toString()));
     arguments.addAll(
         command.master(socket, folder.resolve(Askpass.HOP_SCRIPT), shared != null, dialogue));
-    ProcessBuilder builder = Scripts.bash("master.sh", arguments);
+    ProcessBuilder builder = LocalScripts.bash("master.sh", arguments);
     // Without a terminal, an old ssh turns to SSH_ASKPASS too.
     LocalMachine.program("setsid").ifPresent(setsid -> builder.command().add(0, setsid.toString()));
     try (Askpass askpass = new Askpass(folder, command.route(), dialogue)) {

@@ -38,7 +38,7 @@ final class OpenSshConnection implements Connection {
    *
    * @param singleSession whether to open no session for probes
    */
-  static Connection open(SshCommand command, Dialogue dialogue, boolean singleSession) {
+  static Connection open(SshCommand command, LoginPrompts dialogue, boolean singleSession) {
     HostConfig host = command.route().host();
     // Only a session could tell whether the user's master still works.
     Optional<Path> shared =
@@ -47,7 +47,7 @@ final class OpenSshConnection implements Connection {
     if (running.isPresent()) {
       OpenSshConnection borrowed = new OpenSshConnection(command, running.get(), null);
       // A master may have no session left to give, or lead nowhere after a change of network.
-      if (borrowed.runTrue(STALE_MASTER_SECONDS).filter(Finished::succeeded).isPresent()) {
+      if (borrowed.runTrue(STALE_MASTER_SECONDS).filter(LocalProcess::succeeded).isPresent()) {
         // Nobody knows what its login took.
         dialogue.noteSecondFactor();
         return borrowed.watched();
@@ -60,7 +60,7 @@ final class OpenSshConnection implements Connection {
       OpenSshConnection connection = logIn(command, dialogue, persists ? shared.get() : null);
       return singleSession ? connection : connection.watched();
     } catch (IOException e) {
-      throw Failures.unreachable(host, Failures.describe(e), e);
+      throw LoginErrors.unreachable(host, LoginErrors.describe(e), e);
     }
   }
 
@@ -74,7 +74,7 @@ final class OpenSshConnection implements Connection {
   }
 
   private static OpenSshConnection logIn(
-      SshCommand command, Dialogue dialogue, @Nullable Path shared) throws IOException {
+      SshCommand command, LoginPrompts dialogue, @Nullable Path shared) throws IOException {
     Master master = new Master(command, dialogue);
     boolean keep = false;
     try {
@@ -113,9 +113,9 @@ final class OpenSshConnection implements Connection {
     }
   }
 
-  private Optional<Finished> runTrue(int seconds) {
+  private Optional<LocalProcess> runTrue(int seconds) {
     try {
-      return Optional.of(Finished.run(command.session(socket.path(), "true"), seconds));
+      return Optional.of(LocalProcess.run(command.session(socket.path(), "true"), seconds));
     } catch (IOException noAnswer) {
       return Optional.empty();
     }
@@ -123,7 +123,7 @@ final class OpenSshConnection implements Connection {
 
   @Override
   public Channel exec(String line) throws IOException {
-    Process process = Scripts.bash("session.sh", command.session(socket.path(), line)).start();
+    Process process = LocalScripts.bash("session.sh", command.session(socket.path(), line)).start();
     Channel session = new ProcessChannel(process);
     sessions.add(session);
     process.onExit().thenRun(() -> sessions.remove(session)).exceptionally(never -> null);

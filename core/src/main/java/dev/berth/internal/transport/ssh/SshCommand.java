@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** Writes the command lines of the system's ssh for one route. */
-record SshCommand(Path ssh, Route route) {
+record SshCommand(Path ssh, JumpRoute route) {
   /** Options that suit the user's terminal and would break a session without one. */
   private static final Map<String, String> NEUTRAL =
       new TreeMap<>(
@@ -26,7 +26,7 @@ record SshCommand(Path ssh, Route route) {
    * @param hopScript hop.sh, which starts each hop's ssh
    * @param persists whether to go into the background for as long as the user's ControlPersist says
    */
-  List<String> master(Path socket, Path hopScript, boolean persists, Dialogue dialogue) {
+  List<String> master(Path socket, Path hopScript, boolean persists, LoginPrompts dialogue) {
     List<String> options = new ArrayList<>(List.of("-N", "-S", literal(socket.toString())));
     // Only "auto" clears away a socket that a dead master has left.
     options.addAll(List.of("-o", "ControlMaster=auto"));
@@ -60,7 +60,8 @@ record SshCommand(Path ssh, Route route) {
     return options;
   }
 
-  private List<String> login(Route hop, Path hopScript, List<String> options, Dialogue dialogue) {
+  private List<String> login(
+      JumpRoute hop, Path hopScript, List<String> options, LoginPrompts dialogue) {
     HostConfig host = hop.host();
     String number = Long.toString(hop.hops().count() - 1);
     List<String> words =

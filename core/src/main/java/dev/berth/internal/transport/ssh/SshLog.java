@@ -45,7 +45,7 @@ final class SshLog {
   }
 
   /** Says why the login failed. */
-  ConnectionException failure(Route route, Dialogue dialogue, ServerWords serverWords) {
+  ConnectionException failure(JumpRoute route, LoginPrompts dialogue, ServerMessages serverWords) {
     String words = withoutRoutine(text()).replaceAll("(?m)^@ +| +@$", "").replaceAll("\\s+", " ");
     String says = "ssh says: " + words;
     HostConfig host = route.hopNamedIn(words);
@@ -54,23 +54,23 @@ final class SshLog {
           words.contains("REVOKED")
               ? "is revoked"
               : words.contains("CHANGED") ? "has changed" : "is unknown";
-      return Failures.hostKey("The host key of " + host + " " + fault + ". " + says);
+      return LoginErrors.hostKey("The host key of " + host + " " + fault + ". " + says);
     }
     if (words.contains("Permission denied (") || words.contains("authentication failures")) {
       dialogue.refused(host);
       return !dialogue.mayPrompt() && OFFERS_A_PROMPT.matcher(words).find()
-          ? Failures.needsUser(host.hostName())
-          : Failures.refused(host, tried(host, dialogue), says);
+          ? LoginErrors.needsUser(host.hostName())
+          : LoginErrors.refused(host, tried(host, dialogue), says);
     }
-    if (Failures.isUnknownName(words)) {
-      return Failures.unknownHost(host, new IOException(says));
+    if (LoginErrors.isUnknownName(words)) {
+      return LoginErrors.unknownHost(host, new IOException(says));
     }
-    if (!NETWORK_FAULT.matcher(words).find() && ServerWords.sayAccountIsClosed(sinceLastHop())) {
-      return Failures.accountClosed(host, serverWords);
+    if (!NETWORK_FAULT.matcher(words).find() && ServerMessages.sayAccountIsClosed(sinceLastHop())) {
+      return LoginErrors.accountClosed(host, serverWords);
     }
     return dialogue.mayHaveTroubledUser() && route.via() == null
-        ? Failures.hungUp(host, says)
-        : Failures.unreachable(host, says, null);
+        ? LoginErrors.hungUp(host, says)
+        : LoginErrors.unreachable(host, says, null);
   }
 
   /** A jump host that has let the user in has refused nothing, whatever its banner says. */
@@ -79,7 +79,7 @@ final class SshLog {
     return text.substring(Math.max(0, text.lastIndexOf("Authenticated to ")));
   }
 
-  private static List<String> tried(HostConfig host, Dialogue dialogue) {
+  private static List<String> tried(HostConfig host, LoginPrompts dialogue) {
     List<String> tried = new ArrayList<>();
     Identity.all(host, dialogue).forEach(identity -> tried.add(identity.name()));
     if (dialogue.questions() > 0) {

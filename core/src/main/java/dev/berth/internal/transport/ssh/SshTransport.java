@@ -73,9 +73,9 @@ final class SshTransport implements Transport {
   public synchronized Connection connect(boolean mayPrompt) {
     if (singleSession && !mayPrompt) {
       // Even where a key logs in, the session would start a second factor.
-      throw Failures.needsUser(target.alias());
+      throw LoginErrors.needsUser(target.alias());
     }
-    Dialogue dialogue = new Dialogue(prompter, secrets, mayPrompt);
+    LoginPrompts dialogue = new LoginPrompts(prompter, secrets, mayPrompt);
     try {
       Connection connection = open(dialogue);
       dialogue.succeeded();
@@ -86,11 +86,11 @@ final class SshTransport implements Transport {
       }
       return connection;
     } catch (ConnectionException e) {
-      if (Failures.isNetwork(e) && hasConnected && dialogue.mayHaveTroubledUser()) {
+      if (LoginErrors.isNetwork(e) && hasConnected && dialogue.mayHaveTroubledUser()) {
         // An unreachable host is tried again, which would repeat a jump host's second factor.
-        throw ConnectionException.of(ConnectionException.Kind.LOST, Failures.describe(e), e);
+        throw ConnectionException.of(ConnectionException.Kind.LOST, LoginErrors.describe(e), e);
       }
-      throw vpn != null && Failures.isNetwork(e) ? Failures.withVpnHint(e, vpn) : e;
+      throw vpn != null && LoginErrors.isNetwork(e) ? LoginErrors.withVpnHint(e, vpn) : e;
     } finally {
       troubledUser = mayPrompt && dialogue.mayHaveTroubledUser();
     }
@@ -101,14 +101,14 @@ final class SshTransport implements Transport {
     return troubledUser;
   }
 
-  private Connection open(Dialogue dialogue) {
+  private Connection open(LoginPrompts dialogue) {
     // OpenSSH cannot read a file with a byte order mark, and the built-in parser can.
     Path config =
         Objects.requireNonNullElse(target.configFile(), LocalMachine.path("~/.ssh/config"));
     Optional<Path> ssh =
         LocalMachine.program("ssh")
             .filter(found -> client == Client.OPENSSH || !LocalMachine.hasByteOrderMark(config));
-    Route route = Route.to(target, ssh.orElse(null));
+    JumpRoute route = JumpRoute.to(target, ssh.orElse(null));
     Optional<SshCommand> system =
         ssh.filter(found -> client != Client.SSHJ && canKeepMaster())
             .map(found -> new SshCommand(found, route));
@@ -130,7 +130,7 @@ final class SshTransport implements Transport {
     return !LocalMachine.WINDOWS && LocalMachine.program("bash").isPresent();
   }
 
-  private static boolean isBeyondSshj(Route route) {
+  private static boolean isBeyondSshj(JumpRoute route) {
     return route.hops().anyMatch(hop -> BEYOND_SSHJ.stream().anyMatch(key -> hop.isOn(key, false)));
   }
 

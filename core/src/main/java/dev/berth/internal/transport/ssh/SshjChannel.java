@@ -1,7 +1,7 @@
 package dev.berth.internal.transport.ssh;
 
 import dev.berth.internal.transport.Channel;
-import dev.berth.internal.transport.Threads;
+import dev.berth.internal.util.Threads;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -2,7 +2,7 @@ package dev.berth.internal.transport.ssh;
 
 import dev.berth.internal.transport.Channel;
 import dev.berth.internal.transport.Connection;
-import dev.berth.internal.transport.Threads;
+import dev.berth.internal.util.Threads;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.security.PublicKey;
@@ -44,7 +44,7 @@ final class SshjConnection implements Connection {
    *
    * @param canHandOver whether to throw {@link NeedsOpenSsh} where that would do better
    */
-  static SshjConnection open(Route route, Dialogue dialogue, boolean canHandOver) {
+  static SshjConnection open(JumpRoute route, LoginPrompts dialogue, boolean canHandOver) {
     HostConfig host = route.host();
     SshjConnection jump = route.via() == null ? null : open(route.via(), dialogue, canHandOver);
     SshjConnection opened = jump;
@@ -52,14 +52,14 @@ final class SshjConnection implements Connection {
     try {
       HostKeyCheck hostKeys = new HostKeyCheck(host);
       TransportImpl transport = new TransportImpl(Algorithms.config(host, hostKeys));
-      Channel wire = jump == null ? Wire.to(host, dialogue) : jump.forwardTo(host);
+      Channel wire = jump == null ? FirstHop.to(host, dialogue) : jump.forwardTo(host);
       SshjConnection connection = new SshjConnection(host, wire, jump, transport);
       opened = connection;
       connection.logIn(hostKeys, dialogue, canHandOver);
       loggedIn = true;
       return connection;
     } catch (IOException e) {
-      throw Failures.unreachable(host, Failures.describe(e), e);
+      throw LoginErrors.unreachable(host, LoginErrors.describe(e), e);
     } finally {
       if (!loggedIn && opened != null) {
         opened.close();
@@ -72,8 +72,8 @@ final class SshjConnection implements Connection {
     try {
       return SshjChannel.forward(channels, next.hostName(), next.port());
     } catch (OpenFailException e) {
-      if (Failures.isUnknownName(Failures.describe(e))) {
-        throw Failures.unknownHost(next, e);
+      if (LoginErrors.isUnknownName(LoginErrors.describe(e))) {
+        throw LoginErrors.unknownHost(next, e);
       }
       String why =
           e.getReason() == OpenFailException.Reason.ADMINISTRATIVELY_PROHIBITED
@@ -83,7 +83,7 @@ final class SshjConnection implements Connection {
     }
   }
 
-  private void logIn(HostKeyCheck hostKeys, Dialogue dialogue, boolean canHandOver)
+  private void logIn(HostKeyCheck hostKeys, LoginPrompts dialogue, boolean canHandOver)
       throws IOException {
     // A ProxyCommand may be asking the user for something.
     boolean patient = host.value("proxycommand").isPresent() && dialogue.mayPrompt();
@@ -93,7 +93,7 @@ final class SshjConnection implements Connection {
             : host.connectSeconds());
     watchdog.start(this::close);
     transport.setDisconnectListener((reason, message) -> cut());
-    ServerWords words = new ServerWords(host, dialogue);
+    ServerMessages words = new ServerMessages(host, dialogue);
     try {
       PublicKey hostKey = exchangeKeys();
       watchdog.pause();
@@ -101,7 +101,7 @@ final class SshjConnection implements Connection {
       AuthExchange exchange = new AuthExchange(transport, channels, host, watchdog, words);
       new Login(host, exchange, dialogue, trusted, canHandOver).run();
     } catch (IOException e) {
-      String why = watchdog.hasBarked() ? "it does not answer" : Failures.describe(e);
+      String why = watchdog.hasBarked() ? "it does not answer" : LoginErrors.describe(e);
       if (canHandOver && dialogue.questions() == 0 && why.contains("settlement")) {
         throw new NeedsOpenSsh(why);
       }

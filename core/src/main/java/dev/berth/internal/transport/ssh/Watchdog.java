@@ -1,6 +1,6 @@
 package dev.berth.internal.transport.ssh;
 
-import dev.berth.internal.transport.Threads;
+import dev.berth.internal.util.Threads;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;

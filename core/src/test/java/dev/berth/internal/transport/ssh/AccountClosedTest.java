@@ -16,7 +16,7 @@ class AccountClosedTest {
         "Account is disabled\r\nConnection closed"
       })
   void recognisesARefusal(String words) {
-    assertTrue(ServerWords.sayAccountIsClosed(words));
+    assertTrue(ServerMessages.sayAccountIsClosed(words));
   }
 
   @ParameterizedTest
@@ -28,6 +28,6 @@ class AccountClosedTest {
         "Your account is locked after five wrong passwords."
       })
   void passesOverAdvice(String words) {
-    assertFalse(ServerWords.sayAccountIsClosed(words));
+    assertFalse(ServerMessages.sayAccountIsClosed(words));
   }
 }

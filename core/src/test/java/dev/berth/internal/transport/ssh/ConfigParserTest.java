@@ -85,8 +85,8 @@ class ConfigParserTest {
               null,
               null);
       assertEquals(
-          summary(Route.to(target, ssh.orElseThrow())),
-          summary(Route.to(target, null)),
+          summary(JumpRoute.to(target, ssh.orElseThrow())),
+          summary(JumpRoute.to(target, null)),
           target + "\n" + main + "--- 1.conf\n" + included + "--- 2.conf\n" + alsoIncluded);
     }
   }
@@ -130,7 +130,7 @@ class ConfigParserTest {
     return choices[random.nextInt(choices.length)];
   }
 
-  private static List<String> summary(Route route) {
+  private static List<String> summary(JumpRoute route) {
     return route.hops().map(ConfigParserTest::summary).toList();
   }
 
@@ -209,8 +209,8 @@ class ConfigParserTest {
     assertTrue(message.contains(expected), message);
   }
 
-  private Route route(String alias, byte[] config) throws IOException {
+  private JumpRoute route(String alias, byte[] config) throws IOException {
     Path file = Files.write(folder.resolve("config"), config);
-    return Route.to(new Target(alias, null, null, file, null, null), null);
+    return JumpRoute.to(new Target(alias, null, null, file, null, null), null);
   }
 }

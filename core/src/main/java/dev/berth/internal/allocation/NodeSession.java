@@ -1,0 +1,266 @@
+package dev.berth.internal.allocation;
+
+import dev.berth.ClusterException;
+import dev.berth.ConnectionException;
+import dev.berth.Environment;
+import dev.berth.JobException;
+import dev.berth.JobState;
+import dev.berth.WaitTimeoutException;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.command.Commands;
+import dev.berth.internal.command.Spool;
+import dev.berth.internal.job.JobExplainer;
+import dev.berth.internal.job.JobMonitor;
+import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.rundir.Markers;
+import dev.berth.internal.transport.Host;
+import dev.berth.internal.transport.Link;
+import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Threads;
+import dev.berth.internal.util.Waits;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** One client's hold on an allocation: its job, and the link to its node once that is granted. */
+public final class NodeSession {
+  // HTCondor turns a bridge away for the first seconds of a job.
+  private static final Duration FIRST_BRIDGE = Duration.ofSeconds(45);
+  private static final Duration VERDICT = Duration.ofMinutes(3);
+
+  private final JobMonitor monitor;
+  private final JobTracker job;
+  private final Bridge bridge;
+  private final Link link;
+  private final IdleKeepAlive activity;
+  private final CompletableFuture<ClusterException> over = new CompletableFuture<>();
+  private volatile @Nullable Commands commands;
+
+  NodeSession(JobMonitor monitor, JobTracker job) {
+    this.monitor = monitor;
+    this.job = job;
+    this.bridge = new Bridge(monitor, job, this::checkStillHeld);
+    this.link =
+        new Link(
+            "allocation " + id(), bridge, false, "", monitor.engine().duration("outageTimeout"));
+    this.activity = new IdleKeepAlive(this::touch, monitor.engine().duration("idleTimeout"));
+    job.observe(() -> job.ending().ifPresent(ending -> Threads.execute(() -> letGo(ended()))));
+  }
+
+  public String id() {
+    return job.facts().id();
+  }
+
+  public JobTracker job() {
+    return job;
+  }
+
+  public ClusterContext engine() {
+    return monitor.engine();
+  }
+
+  /** Returns the login node that the bridge starts from. */
+  public Host login() {
+    return bridge.login();
+  }
+
+  public String host() {
+    if (commands == null) {
+      awaitGrant(Deadline.FOREVER);
+    }
+    return bridge.node();
+  }
+
+  /**
+   * Returns the link to the node. Each stream on it costs a scheduler call, and a relay does not.
+   */
+  public Link link() {
+    commands();
+    return link;
+  }
+
+  /** Returns the allocation's private folder on its node, which goes when it ends. */
+  public String folder() {
+    commands();
+    return job.markers().holder().orElseThrow();
+  }
+
+  public String shellCommand() {
+    awaitGrant(Deadline.FOREVER);
+    return bridge.shellCommand();
+  }
+
+  public Commands commands() {
+    return awaitReady(Deadline.FOREVER);
+  }
+
+  /** Waits until commands can run. The timeout is for the wait in the queue. */
+  public Commands awaitReady(Duration timeout) {
+    Commands ready = commands;
+    if (ready != null && !over.isDone()) {
+      return ready;
+    }
+    awaitGrant(timeout);
+    return activity.during(this::enter);
+  }
+
+  private Commands enter() {
+    openBridge();
+    synchronized (this) {
+      if (commands == null) {
+        Spool spool =
+            new Spool(link, job.markers().holder().orElseThrow(), true, this::awaitEnding);
+        commands =
+            new Commands(
+                engine(),
+                spool,
+                bridge.node(),
+                job.facts().shape().resources().nodes(),
+                this::stage);
+      }
+      return commands;
+    }
+  }
+
+  /** An environment's first use may build it on the login node, which takes long. */
+  private void stage(Environment environment) {
+    activity.whileRunning(() -> engine().environments().stage(environment));
+  }
+
+  public IdleKeepAlive activity() {
+    return activity;
+  }
+
+  private void touch() {
+    Commands ready = commands;
+    if (ready == null) {
+      login().run(Holder.signOfLife(job.facts().folder()));
+    } else {
+      ready.noteActivity();
+    }
+  }
+
+  private void awaitGrant(Duration timeout) {
+    checkNotOver();
+    new AllocationWait(monitor, job).await(timeout);
+    checkNotOver();
+  }
+
+  private void checkNotOver() {
+    if (over.isDone()) {
+      throw over.join();
+    }
+    if (job.state().isFinal()) {
+      throw ended();
+    }
+  }
+
+  /** A scheduler can take many seconds to let Berth in, and the holder must not count them idle. */
+  private void openBridge() {
+    CompletableFuture<Void> attending =
+        Threads.run(
+            () -> {
+              while (!over.isDone()) {
+                Waits.sleep(Duration.ofSeconds(2));
+                login().run(Holder.signOfLife(job.facts().folder()));
+              }
+            });
+    try {
+      dialBridge();
+    } finally {
+      attending.cancel(true);
+    }
+  }
+
+  private void dialBridge() {
+    Deadline deadline = Deadline.in(FIRST_BRIDGE);
+    while (true) {
+      try {
+        link.connect();
+        return;
+      } catch (ConnectionException e) {
+        checkNotOver();
+        if (e.kind() != ConnectionException.Kind.LOST
+            || (deadline.passed() && !login().link().isUp())) {
+          throw e;
+        }
+        if (deadline.passed()) {
+          throw new JobException(
+              id(),
+              "%s is granted on %s, but %s does not let Berth into it. If the site forbids entering a running job, use submit(...), which needs no way in. %s"
+                  .formatted(
+                      JobExplainer.title(job.facts()),
+                      bridge.node(),
+                      engine().scheduler().name(),
+                      e.getMessage()),
+              e);
+        }
+      }
+    }
+  }
+
+  /** A bridge most often breaks because the job is ending, and then another is of no use. */
+  private void checkStillHeld() {
+    if (job.state().isFinal()) {
+      throw ended();
+    }
+    monitor.refresh(List.of(job));
+    Markers markers = job.markers();
+    if (job.state().isFinal()
+        || markers.lastExit().isPresent()
+        || markers.cancelledBy().isPresent()) {
+      throw awaitEnding();
+    }
+    if (commands != null) {
+      // A node that has died leaves no marker.
+      monitor.askAbout(job);
+    }
+  }
+
+  private ClusterException awaitEnding() {
+    monitor.watch(List.of(job));
+    try {
+      monitor.await(job, () -> job.state().isFinal() || over.isDone(), () -> {}, VERDICT, () -> "");
+    } catch (WaitTimeoutException e) {
+      return new JobException(
+          id(),
+          JobExplainer.title(job.facts())
+              + " has stopped its commands, and the scheduler has not said why. Close it, and allocate again.",
+          e);
+    }
+    return over.isDone() ? over.join() : ended();
+  }
+
+  private JobException ended() {
+    return new JobException(
+        id(), JobExplainer.ending(job.facts(), job.ending().orElseThrow()), null);
+  }
+
+  /** Runs {@code action} once this hold is over, for whatever reason. */
+  public void whenOver(Runnable action) {
+    CompletableFuture<Void> unused = over.thenRun(action);
+  }
+
+  /**
+   * Drops the link and leaves the job as it is. Calls in flight and later ones throw {@code why}.
+   */
+  void letGo(ClusterException why) {
+    over.complete(why);
+    link.close(over.join());
+  }
+
+  @Override
+  public String toString() {
+    JobState state = job.state();
+    return JobExplainer.title(job.facts())
+        + " ("
+        + job.facts().shape().resources()
+        + "): "
+        + state
+        + (state == JobState.RUNNING
+            ? job.markers().lastAttempt().map(start -> " on " + start.node()).orElse("")
+            : "")
+        + (job.reason().isEmpty() ? "" : " (" + job.reason() + ")");
+  }
+}

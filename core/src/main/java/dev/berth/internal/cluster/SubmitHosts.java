@@ -1,0 +1,205 @@
+package dev.berth.internal.cluster;
+
+import dev.berth.ClusterException;
+import dev.berth.ConnectionException;
+import dev.berth.ConnectionException.Kind;
+import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Threads;
+import dev.berth.spi.Scheduler;
+import dev.berth.spi.Shell;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A profile's submit hosts, which share a file system. Each is logged in to when first needed. */
+public final class SubmitHosts {
+  private static final Logger LOG = LoggerFactory.getLogger(SubmitHosts.class);
+  private static final Duration REST = Duration.ofSeconds(30);
+
+  // Sites ban an address whose logins fail again and again.
+  private static final Duration REST_AFTER_REFUSAL = Duration.ofMinutes(10);
+
+  /** A failed login. One in the background may have failed only for want of a prompt. */
+  private record Failure(ConnectionException error, Deadline at, boolean inBackground) {
+    boolean forbidsAnotherTry() {
+      if (!isRefusal(error)) {
+        return at.since().compareTo(REST) < 0;
+      }
+      return Threads.inBackground()
+          || (!inBackground && at.since().compareTo(REST_AFTER_REFUSAL) < 0);
+    }
+  }
+
+  private final List<String> names;
+  private final Function<String, Host> login;
+  private final Map<String, Host> reached = new ConcurrentHashMap<>();
+  private final Map<String, Failure> failures = new ConcurrentHashMap<>();
+  private final Map<String, QueueAddress> addresses = new ConcurrentHashMap<>();
+  private final Host primary;
+  private volatile Host lastUp;
+  private volatile @Nullable ClusterException closed;
+
+  /** Logs in to the first host that can be reached. */
+  public SubmitHosts(List<String> names, Function<String, Host> login) {
+    this.names = names;
+    this.login = login;
+    this.primary = first();
+    this.lastUp = primary;
+  }
+
+  private Host first() {
+    List<ConnectionException> errors = new ArrayList<>();
+    for (String name : names) {
+      try {
+        return connect(name);
+      } catch (ConnectionException e) {
+        // The next host would refuse the same password, and ask for it again first.
+        if (isRefusal(e) || names.size() == 1) {
+          throw e;
+        }
+        errors.add(e);
+      }
+    }
+    throw ConnectionException.of(
+        errors.get(0).kind(),
+        String.join("\n", errors.stream().map(Throwable::getMessage).toList()),
+        errors.get(0));
+  }
+
+  /** Returns the host that was reached first. */
+  public Host primary() {
+    return primary;
+  }
+
+  /** Returns a host for work that any can do: one that answers, or else the last that did. */
+  public Host any() {
+    if (names.size() == 1) {
+      return primary;
+    }
+    // A dead host can take long to say so, and one that is in use saves the wait.
+    names().stream()
+        .flatMap(name -> connected(name).stream())
+        .findFirst()
+        .or(() -> names().stream().flatMap(name -> reach(name).stream()).findFirst())
+        .ifPresent(host -> lastUp = host);
+    return lastUp;
+  }
+
+  /** Returns a shell for work that any host can do, which moves on when its host goes away. */
+  public Shell roaming() {
+    return names.size() == 1 ? primary : new RoamingShell(this);
+  }
+
+  /** Returns the hosts' names, with the primary first. */
+  public List<String> names() {
+    return names.stream()
+        .sorted(Comparator.comparing(name -> !name.equals(primary.name())))
+        .toList();
+  }
+
+  /** Returns the hosts that have been logged in to. */
+  public List<Host> reached() {
+    return List.copyOf(reached.values());
+  }
+
+  /** Returns a host if it answers now. The only host is always returned, for calls to wait on. */
+  public Optional<Host> reach(String name) {
+    if (names.size() == 1) {
+      return Optional.of(primary);
+    }
+    Failure failure = failures.get(name);
+    if (failure != null && failure.forbidsAnotherTry()) {
+      return connected(name);
+    }
+    try {
+      return Optional.of(connect(name));
+    } catch (ConnectionException e) {
+      LOG.info("Passing over {}: {}", name, e.getMessage());
+      return Optional.empty();
+    }
+  }
+
+  /** Returns where a host's jobs go, which holds for as long as the cluster is open. */
+  public QueueAddress address(Host host, Scheduler scheduler) {
+    QueueAddress known = addresses.get(host.name());
+    if (known != null) {
+      return known;
+    }
+    QueueAddress found = new QueueAddress(host.name(), scheduler.currentQueue(host));
+    return addresses.computeIfAbsent(host.name(), name -> found);
+  }
+
+  /** Returns why a host was last passed over. */
+  public String whyPassedOver(String name) {
+    Failure failure = failures.get(name);
+    return failure == null ? "It did not answer." : String.valueOf(failure.error.getMessage());
+  }
+
+  private Optional<Host> connected(String name) {
+    return Optional.ofNullable(reached.get(name)).filter(host -> host.link().isUp());
+  }
+
+  /** Returns the host that calls itself {@code machine}, trying {@code likelyName} first. */
+  Optional<Host> named(String machine, String likelyName) {
+    Optional<Host> known = known(machine);
+    if (known.isPresent()) {
+      return reach(known.get().name());
+    }
+    // Another profile may have used that name for another machine.
+    return Stream.concat(Stream.of(likelyName).filter(names::contains), names.stream())
+        .flatMap(name -> reach(name).stream())
+        .filter(host -> host.machine().equals(machine))
+        .findFirst();
+  }
+
+  /** Like {@link #named}, for work that cannot do without: calls wait for a link that is down. */
+  Optional<Host> needed(String machine, String likelyName) {
+    Optional<Host> known = known(machine);
+    if (known.isPresent()) {
+      return known;
+    }
+    if (!Threads.inBackground()) {
+      failures.values().removeIf(failure -> !isRefusal(failure.error));
+    }
+    return named(machine, likelyName);
+  }
+
+  private Optional<Host> known(String machine) {
+    return reached.values().stream().filter(host -> host.machine().equals(machine)).findFirst();
+  }
+
+  public void close(ClusterException why) {
+    closed = why;
+    reached.values().forEach(host -> host.link().close(why));
+  }
+
+  private Host connect(String name) {
+    try {
+      Host host = reached.computeIfAbsent(name, login);
+      ClusterException why = closed;
+      if (why != null) {
+        host.link().close(why);
+      }
+      host.link().connect();
+      failures.remove(name);
+      return host;
+    } catch (ConnectionException e) {
+      failures.put(name, new Failure(e, Deadline.now(), Threads.inBackground()));
+      throw e;
+    }
+  }
+
+  private static boolean isRefusal(ConnectionException e) {
+    return e.kind() == Kind.AUTHENTICATION || e.kind() == Kind.HOST_KEY;
+  }
+}

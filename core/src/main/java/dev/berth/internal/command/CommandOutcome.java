@@ -1,0 +1,72 @@
+package dev.berth.internal.command;
+
+import dev.berth.CommandFailedException;
+import dev.berth.Result;
+import dev.berth.internal.output.LogSource;
+import dev.berth.internal.output.OutputTail;
+
+/** A command's ending, with the ends of its output. */
+record CommandOutcome(
+    String title, String machine, int exitCode, boolean timedOut, String remark, OutputTail output)
+    implements Result {
+  /** Takes the report of an exit, which began at the output's start, and reads the rest. */
+  static CommandOutcome of(String title, boolean inAllocation, CommandStatus exit, LogSource logs) {
+    return new CommandOutcome(
+        title,
+        exit.machine(),
+        exit.exitCode(),
+        exit.cause().equals("timeout"),
+        remark(exit, inAllocation),
+        OutputTail.from(logs, exit.output(), exit.remarks().contains("lost")));
+  }
+
+  private static String remark(CommandStatus exit, boolean inAllocation) {
+    if (exit.remarks().contains("memory")) {
+      return "the kernel killed a process that was out of memory meanwhile. "
+          + (inAllocation ? "Allocate more" : "Run it in an allocation")
+          + " with memory(...)";
+    }
+    return exit.remarks().contains("open") && exit.cause().equals("none")
+        ? "it left a process running, whose later output is not in this result"
+        : "";
+  }
+
+  @Override
+  public String stdout() {
+    return output.text(output.stdout());
+  }
+
+  @Override
+  public String stderr() {
+    return output.text(output.stderr());
+  }
+
+  @Override
+  public boolean truncated() {
+    return output.truncated();
+  }
+
+  @Override
+  public Result orThrow() {
+    if (!succeeded()) {
+      throw new CommandFailedException(
+          title
+              + (timedOut ? " passed its timeout" : " failed with exit code " + exitCode)
+              + " on "
+              + machine
+              + (remark.isEmpty() ? "." : ": " + remark + ".")
+              + output.lastWords(),
+          this);
+    }
+    return this;
+  }
+
+  @Override
+  public String toString() {
+    return "exit "
+        + exitCode
+        + (timedOut ? " (timed out)" : "")
+        + (remark.isEmpty() ? "" : " (" + remark + ")")
+        + output.summary();
+  }
+}

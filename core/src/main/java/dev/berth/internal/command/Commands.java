@@ -1,0 +1,267 @@
+package dev.berth.internal.command;
+
+import dev.berth.ClusterException;
+import dev.berth.Command;
+import dev.berth.ConnectionException;
+import dev.berth.Environment;
+import dev.berth.Execution;
+import dev.berth.JobException;
+import dev.berth.Result;
+import dev.berth.Runner;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.command.CommandStatus.State;
+import dev.berth.internal.command.CommandStatus.Until;
+import dev.berth.internal.environment.CommandScript;
+import dev.berth.internal.output.FileChunk.Range;
+import dev.berth.internal.ranks.Ranks;
+import dev.berth.internal.rundir.RunFiles;
+import dev.berth.internal.rundir.RunIds;
+import dev.berth.internal.transport.LinkCutException;
+import dev.berth.internal.util.Threads;
+import dev.berth.spi.Reply;
+import dev.berth.spi.Script;
+import dev.berth.spi.Site;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Starts commands on one machine, each exactly once and in one round trip. */
+public final class Commands implements Runner {
+  private static final Logger LOG = LoggerFactory.getLogger(Commands.class);
+  private static final String SERVICE = "service-";
+  private static final Pattern PLAIN_WORDS =
+      Pattern.compile("(?!time\\b)[\\w./][\\w./-]*( [\\w./:,@+= -]*)?");
+
+  private final ClusterContext engine;
+  private final Spool spool;
+  private final Consumer<Environment> stage;
+  private final int nodes;
+  private final AtomicBoolean toldOfIdleNodes = new AtomicBoolean();
+  private final SpoolCleaner leftovers;
+  private final ProcessLimiter turns;
+  private final String client = RunIds.random(8);
+  private final AtomicLong count = new AtomicLong();
+
+  /**
+   * One name may stand for several login nodes, and only the one that got a request knows of it.
+   */
+  private volatile String lastMachine;
+
+  public Commands(
+      ClusterContext engine, Spool spool, String machine, int nodes, Consumer<Environment> stage) {
+    this.nodes = nodes;
+    this.engine = engine;
+    this.stage = stage;
+    this.spool = spool;
+    this.leftovers = new SpoolCleaner(spool);
+    this.lastMachine = machine;
+    this.turns =
+        new ProcessLimiter(
+            spool.link()::freeProcesses,
+            () ->
+                engine
+                    .reporter()
+                    .notice(
+                        machine,
+                        "commands take turns, since the number of your processes there is limited"),
+            engine.duration("outageTimeout"));
+  }
+
+  @Override
+  public Result run(Command command) {
+    RemoteExecution execution = execution(newKey(), command, false);
+    return inTurn(execution, () -> execution.finish(launch(execution, command, Until.END), false));
+  }
+
+  @Override
+  public Execution start(Command command) {
+    return start(newKey(), command);
+  }
+
+  private Execution start(String key, Command command) {
+    RemoteExecution execution = execution(key, command, takesInput(command));
+    inTurn(execution, () -> launch(execution, command, Until.START));
+    return execution;
+  }
+
+  /** Kills the command only if the caller is interrupted or stopped, and never for a fault. */
+  private <T> T inTurn(RemoteExecution execution, Supplier<T> call) {
+    turns.take();
+    boolean givenUp = true;
+    try {
+      T value = call.get();
+      givenUp = false;
+      return value;
+    } catch (ClusterException e) {
+      givenUp = Thread.currentThread().isInterrupted() || e instanceof NotStartedException;
+      boolean over = givenUp || e instanceof JobException || spool.link().isClosed();
+      throw over || !execution.isWithinReach() ? e : UnfinishedCommandException.of(execution, e);
+    } finally {
+      turns.giveBack(execution.isWithinReach() && !execution.hasEnded());
+      if (givenUp) {
+        abandon(execution);
+      }
+    }
+  }
+
+  /** Refuses commands from now on, also those that wait for their turn. */
+  void close(ClusterException why) {
+    turns.close(why);
+  }
+
+  /**
+   * Starts a command that any client can find again, and that keeps an allocation from idling out
+   * only by writing to its standard output. A second start under one name gives the first command.
+   *
+   * @param name letters, digits and dashes
+   */
+  public Execution startService(String name, Command command) {
+    return start(SERVICE + name, command);
+  }
+
+  /** Returns the names of the services that run. */
+  public List<String> services() {
+    return spool.call("services", "-", List.of()).stdout().lines().toList();
+  }
+
+  /** Attaches to a service. */
+  public Execution service(String name) {
+    return new RemoteExecution(spool, SERVICE + name, name, false, size -> {});
+  }
+
+  /** Tells the holder that its allocation is in use. */
+  public void noteActivity() {
+    spool.call("touch", "-", List.of());
+  }
+
+  private String newKey() {
+    return client + "-" + count.incrementAndGet();
+  }
+
+  private RemoteExecution execution(String key, Command command, boolean takesInput) {
+    Ranks.idleNodes(nodes, command)
+        .filter(text -> !key.startsWith(SERVICE) && !toldOfIdleNodes.getAndSet(true))
+        .ifPresent(text -> engine.reporter().notice("allocation", text));
+    command.environment().ifPresent(stage);
+    return new RemoteExecution(
+        spool,
+        key,
+        command.toString(),
+        takesInput,
+        key.startsWith(SERVICE) ? size -> {} : size -> leftovers.add(key, size));
+  }
+
+  private CommandStatus launch(RemoteExecution execution, Command command, Until until) {
+    String sentTo = spool.held() ? "" : lastMachine;
+    Runnable doubt =
+        () -> {
+          // The first copy may still arrive, and must then find that the command has run.
+          leftovers.keep(execution.key());
+          execution.startIsInDoubt(request(execution, command, Until.START, sentTo));
+        };
+    Reply reply;
+    try {
+      reply = spool.link().runOnce(request(execution, command, until, ""));
+    } catch (ConnectionException nothingWasSent) {
+      throw nothingWasSent;
+    } catch (LinkCutException e) {
+      doubt.run();
+      reply = spool.link().run(request(execution, command, until, sentTo));
+    } catch (RuntimeException | Error e) {
+      doubt.run();
+      throw e;
+    }
+    // A request that could not store the command says nothing and exits with 1.
+    if (!reply.ok() && (reply.exitCode() != 1 || reply.bytes().length > 0)) {
+      doubt.run();
+    }
+    CommandStatus report = execution.checked(reply);
+    lastMachine = report.machine();
+    if (report.state() == State.WAITING) {
+      throw new NotStartedException(
+          report.machine()
+              + " has not started the command in a minute. Check that "
+              + spool.folder()
+              + " there is not full, and that the machine is not overloaded.");
+    }
+    return report;
+  }
+
+  private Script request(RemoteExecution execution, Command command, Until until, String sentTo) {
+    Range first = until == Until.END ? RemoteExecution.FIRST_PIECE : Range.NOTHING;
+    List<String> arguments =
+        new ArrayList<>(
+            List.of(
+                sentTo,
+                spool.held() ? "holder" : "login",
+                engine.writes().lines() + script(command),
+                RunFiles.secrets(command),
+                kind(command),
+                command.stdin().isPresent() ? "fixed" : execution.takesInput() ? "pieces" : "none",
+                command
+                    .timeout()
+                    .map(time -> BigDecimal.valueOf(time.toMillis(), 3).toPlainString())
+                    .orElse("-")));
+    arguments.addAll(until.arguments(first, first));
+    return spool
+        .request("start", execution.key(), arguments)
+        .input(command.stdin().orElse(new byte[0]));
+  }
+
+  private static boolean takesInput(Command command) {
+    return command.stdin().isEmpty() && !Ranks.areWanted(command);
+  }
+
+  private static String kind(Command command) {
+    if (command.environment().isPresent() || Ranks.areWanted(command)) {
+      return "file";
+    }
+    return command.argv().get(0).equals("bash") && !isPlainWords(command) ? "line" : "program";
+  }
+
+  private String script(Command command) {
+    Site site = engine.hosts().primary();
+    return isPlainWords(command)
+        ? CommandScript.setting(site, command) + "berth_words " + command.argv().get(2) + "\n"
+        : Ranks.expectNodes(nodes, command) + CommandScript.render(site, command);
+  }
+
+  /** A line that has no syntax in it, and no variables of its own, needs no fresh bash. */
+  private static boolean isPlainWords(Command command) {
+    List<String> argv = command.argv();
+    return argv.size() == 3
+        && argv.subList(0, 2).equals(List.of("bash", "-c"))
+        && PLAIN_WORDS.matcher(argv.get(2)).matches()
+        && command.env().isEmpty()
+        && !Ranks.areWanted(command)
+        && command.environment().isEmpty();
+  }
+
+  /** The caller's thread may be interrupted or stopped, so another one kills the command. */
+  private static void abandon(RemoteExecution execution) {
+    Threads.execute(
+        () -> {
+          try {
+            execution.kill();
+          } catch (ClusterException e) {
+            LOG.debug("Could not kill {}: {}", execution, e.getMessage());
+          }
+        });
+  }
+
+  /** The caller is told that the command did not start, so it must not start later. */
+  private static final class NotStartedException extends ClusterException {
+    private static final long serialVersionUID = 1;
+
+    NotStartedException(String message) {
+      super(message);
+    }
+  }
+}

@@ -1,0 +1,93 @@
+package dev.berth.internal.command;
+
+import dev.berth.Allocation;
+import dev.berth.ClusterException;
+import dev.berth.Command;
+import dev.berth.Execution;
+import dev.berth.Resources;
+import dev.berth.Result;
+import dev.berth.Runner;
+import dev.berth.internal.allocation.Allocations;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.rundir.RunIds;
+import dev.berth.internal.transport.Host;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** Runs commands on a login node. Those that still run are killed when it is closed. */
+public final class LoginNode implements Runner {
+  private final ClusterContext engine;
+  private final Runnable onFirstUse;
+  private final Function<Resources, Allocation> allocate;
+  private final Map<Spool, Commands> spools = new LinkedHashMap<>();
+  private boolean closed;
+
+  public LoginNode(
+      ClusterContext engine, Runnable onFirstUse, Function<Resources, Allocation> allocate) {
+    this.engine = engine;
+    this.onFirstUse = onFirstUse;
+    this.allocate = allocate;
+  }
+
+  @Override
+  public Result run(Command command) {
+    return readyFor(command).run(command);
+  }
+
+  @Override
+  public Execution start(Command command) {
+    return readyFor(command).start(command);
+  }
+
+  private Commands readyFor(Command command) {
+    command.environment().ifPresent(env -> engine.environments().stageForLogin(env, allocate));
+    return commands(engine.hosts().any());
+  }
+
+  private synchronized Commands commands(Host host) {
+    if (closed) {
+      throw Allocations.tooLate();
+    }
+    for (Map.Entry<Spool, Commands> known : spools.entrySet()) {
+      if (known.getKey().link().equals(host.link())) {
+        return known.getValue();
+      }
+    }
+    onFirstUse.run();
+    String folder = host.temporary() + "/berth-login." + RunIds.random(12);
+    Spool spool =
+        new Spool(
+            host.link(),
+            folder,
+            false,
+            () ->
+                new ClusterException(
+                    "It is not known how the command ended, and it may still run. The link to %s came back on another login node, or %s was removed. To stay on one login node, name it in the profile's hosts."
+                        .formatted(host.name(), folder)));
+    Commands commands =
+        new Commands(engine, spool, host.machine(), 1, engine.environments()::stage);
+    spools.put(spool, commands);
+    return commands;
+  }
+
+  /** Cleans up where the link is up: that is not worth a wait or a second factor. */
+  public void close() {
+    List<Spool> used;
+    synchronized (this) {
+      closed = true;
+      spools.values().forEach(commands -> commands.close(Allocations.tooLate()));
+      used = List.copyOf(spools.keySet());
+      spools.clear();
+    }
+    used.stream()
+        .filter(spool -> spool.link().isUp())
+        .forEach(spool -> spool.call("clear", "-", List.of()));
+  }
+
+  @Override
+  public String toString() {
+    return "Login node " + engine.hosts().primary().machine();
+  }
+}

@@ -1,0 +1,256 @@
+package dev.berth.internal.command;
+
+import dev.berth.ClusterException;
+import dev.berth.Execution;
+import dev.berth.JobException;
+import dev.berth.Result;
+import dev.berth.WaitTimeoutException;
+import dev.berth.internal.command.CommandStatus.State;
+import dev.berth.internal.command.CommandStatus.Until;
+import dev.berth.internal.output.FileChunk;
+import dev.berth.internal.output.FileChunk.Range;
+import dev.berth.internal.output.LiveOutput;
+import dev.berth.internal.output.LogSource;
+import dev.berth.internal.output.OutputTail;
+import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Threads;
+import dev.berth.internal.util.Waits;
+import dev.berth.spi.Reply;
+import dev.berth.spi.Script;
+import dev.berth.spi.Units;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A command whose state and output are in a spool folder, where any link can ask for them again.
+ */
+final class RemoteExecution extends LiveOutput implements Execution {
+  static final Range FIRST_PIECE = new Range(0, FileChunk.MOST / 4);
+
+  private final Spool spool;
+  private final String key;
+  private final String title;
+  private final @Nullable RemoteInput input;
+  private final LongConsumer discardFiles;
+  private @Nullable CompletableFuture<Result> waiting;
+  private final List<BooleanSupplier> waiters = new CopyOnWriteArrayList<>();
+  private volatile @Nullable CommandOutcome outcome;
+  private volatile boolean withinReach;
+
+  /** The request that starts the command, while it is not known to have arrived. */
+  private volatile @Nullable Script unconfirmedStart;
+
+  /** Makes a handle; {@code discardFiles} gets the output's size once its files are not needed. */
+  RemoteExecution(
+      Spool spool, String key, String title, boolean takesInput, LongConsumer discardFiles) {
+    this.spool = spool;
+    this.key = key;
+    this.title = title;
+    this.input = takesInput ? new RemoteInput(spool, key) : null;
+    this.discardFiles = discardFiles;
+  }
+
+  String key() {
+    return key;
+  }
+
+  boolean takesInput() {
+    return input != null;
+  }
+
+  /** Tells whether the command may have started, and this handle can still learn how it ends. */
+  boolean isWithinReach() {
+    return withinReach;
+  }
+
+  boolean hasEnded() {
+    return outcome != null;
+  }
+
+  /** Notes that the start got no answer. The next question sends {@code start} first. */
+  void startIsInDoubt(Script start) {
+    unconfirmedStart = start;
+    withinReach = true;
+  }
+
+  private void confirmStart() {
+    Script start = unconfirmedStart;
+    if (start != null) {
+      checked(spool.link().run(start));
+    }
+  }
+
+  @Override
+  public OutputStream stdin() {
+    if (input == null) {
+      throw new IllegalStateException(
+          "This command's input was fixed when it started. To write it as it runs, leave out Command.stdin(...), onEachNode() and onEachGpu().");
+    }
+    confirmStart();
+    return input.claim();
+  }
+
+  @Override
+  public boolean isRunning() {
+    try {
+      return outcome == null && !fetch(Range.NOTHING, Range.NOTHING, false).ended();
+    } catch (JobException allocationEnded) {
+      return false;
+    }
+  }
+
+  @Override
+  public Result await() {
+    return await(Deadline.FOREVER);
+  }
+
+  @Override
+  public Result await(Duration timeout) {
+    BooleanSupplier waiter = Threads.userWaits();
+    waiters.add(waiter);
+    try {
+      return await(result(), timeout);
+    } finally {
+      waiters.remove(waiter);
+    }
+  }
+
+  private Result await(CompletableFuture<Result> result, Duration timeout) {
+    if (!Waits.isDoneWithin(result, timeout)) {
+      throw new WaitTimeoutException(
+          title
+              + " still runs after "
+              + Units.format(timeout)
+              + ". It goes on; await it again, or kill() it.");
+    }
+    return Waits.get(result);
+  }
+
+  /**
+   * All who wait share one request, which may prompt only while a user is among them. A wait that
+   * failed, as in a long outage, can be made again.
+   */
+  private synchronized CompletableFuture<Result> result() {
+    if (waiting == null || waiting.isCompletedExceptionally()) {
+      waiting =
+          Threads.onBehalf(
+              () -> waiters.stream().anyMatch(BooleanSupplier::getAsBoolean),
+              () -> {
+                endUnclaimedInput();
+                return finish(ask(Until.END, FIRST_PIECE, FIRST_PIECE), true);
+              });
+    }
+    return waiting;
+  }
+
+  /** Waits for the end and reads the output, going on from a report that began at its start. */
+  Result finish(CommandStatus first, boolean logsAreRead) {
+    CommandStatus report = first;
+    while (report.state() != State.EXIT) {
+      report = ask(Until.END, FIRST_PIECE, FIRST_PIECE);
+    }
+    CommandOutcome ended = CommandOutcome.of(title, spool.held(), report, this::fetch);
+    OutputTail output = ended.output();
+    outcome = ended;
+    if (!logsAreRead || !output.truncated()) {
+      discardFiles.accept(output.stdout().size() + output.stderr().size());
+    }
+    return ended;
+  }
+
+  @Override
+  public void kill() {
+    try {
+      if (unconfirmedStart != null) {
+        spool.ensureFolder();
+      }
+      if (outcome == null) {
+        spool.call("kill", key, List.of());
+      }
+    } catch (JobException allocationEnded) {
+      // The command has gone with it.
+    }
+  }
+
+  @Override
+  protected LogSource source() {
+    return new LogSource() {
+      @Override
+      public Fetch fetch(Range stdout, Range stderr, boolean wait) {
+        return RemoteExecution.this.fetch(stdout, stderr, wait);
+      }
+
+      @Override
+      public void beforeFollowing() {
+        endUnclaimedInput();
+      }
+    };
+  }
+
+  private void endUnclaimedInput() {
+    if (input != null && outcome == null) {
+      confirmStart();
+      input.endUnlessClaimed();
+    }
+  }
+
+  private LogSource.Fetch fetch(Range stdout, Range stderr, boolean wait) {
+    OutputTail whole = whole();
+    if (whole != null) {
+      return whole.fetch(stdout, stderr, wait);
+    }
+    // Another thread may see the end and have the files removed while this one reads them.
+    try {
+      LogSource.Fetch read = ask(wait ? Until.OUTPUT : Until.NOTHING, stdout, stderr).output();
+      return whole() == null ? read : fetch(stdout, stderr, wait);
+    } catch (ClusterException e) {
+      if (whole() == null) {
+        throw e;
+      }
+      return fetch(stdout, stderr, wait);
+    }
+  }
+
+  private @Nullable OutputTail whole() {
+    CommandOutcome ended = outcome;
+    return ended == null || ended.truncated() ? null : ended.output();
+  }
+
+  private CommandStatus ask(Until until, Range stdout, Range stderr) {
+    confirmStart();
+    return checked(spool.link().run(spool.request("report", key, until.arguments(stdout, stderr))));
+  }
+
+  /** Reads a report, and throws if the command's ending cannot be known or is not its own. */
+  CommandStatus checked(Reply reply) {
+    CommandStatus report = CommandStatus.parse(spool.checked(reply));
+    unconfirmedStart = null;
+    withinReach = report.state() != State.ABSENT && report.state() != State.ORPHANED;
+    if (report.state() == State.ABSENT || (spool.held() && report.cause().equals("ending"))) {
+      throw spool.whyGone().get();
+    }
+    if (report.state() == State.ORPHANED) {
+      throw new ClusterException(
+          "It is not known how "
+              + title
+              + " ended: the bash that watched it on "
+              + report.machine()
+              + " was killed, or "
+              + spool.folder()
+              + " there is full.");
+    }
+    return report;
+  }
+
+  @Override
+  public String toString() {
+    CommandOutcome ended = outcome;
+    return title + (ended == null ? ": started" : ": exit " + ended.exitCode());
+  }
+}

@@ -1,0 +1,58 @@
+package dev.berth.internal.command;
+
+import dev.berth.ClusterException;
+import dev.berth.internal.transport.Link;
+import dev.berth.internal.util.Scripts;
+import dev.berth.spi.Reply;
+import dev.berth.spi.Script;
+import dev.berth.spi.Sh;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+
+/**
+ * The folder on one machine that holds its commands' state and output, as {@code request.sh} serves
+ * it.
+ *
+ * @param held whether a holder starts the commands
+ * @param whyGone finds out why the folder or a command's supervisor has gone
+ */
+public record Spool(Link link, String folder, boolean held, Supplier<ClusterException> whyGone) {
+  private static final int FOLDER_GONE = 66;
+  private static final Pattern FULL = Pattern.compile("No space left|[Qq]uota exceeded");
+  private static final Script REQUEST =
+      Scripts.load("rundir/range.sh", "command/supervise.sh", "command/request.sh");
+
+  Script request(String action, String key, List<String> more) {
+    List<String> arguments = new ArrayList<>(List.of(action, folder, key));
+    arguments.addAll(more);
+    return REQUEST.with(arguments);
+  }
+
+  Reply call(String action, String key, List<String> more) {
+    return checked(link.run(request(action, key, more)));
+  }
+
+  Reply checked(Reply reply) {
+    if (reply.exitCode() == FOLDER_GONE) {
+      throw whyGone.get();
+    }
+    if (reply.ok()) {
+      return reply;
+    }
+    return reply.orThrow(
+        FULL.matcher(reply.stderr()).find()
+            ? "Berth keeps the output of commands in "
+                + folder
+                + ", and cannot use it. Free some space there"
+            : "A request about the commands in " + folder + " failed");
+  }
+
+  /** On a login node the first command makes the folder, and a kill may overtake it. */
+  void ensureFolder() {
+    if (!held) {
+      link.run(Script.line(Sh.join("mkdir", "-m", "700", folder)));
+    }
+  }
+}

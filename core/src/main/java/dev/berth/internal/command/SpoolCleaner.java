@@ -1,0 +1,57 @@
+package dev.berth.internal.command;
+
+import dev.berth.ClusterException;
+import dev.berth.internal.util.Threads;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Removes the files of finished commands, many at a time, since a process costs as much as a
+ * command.
+ */
+final class SpoolCleaner {
+  private static final Logger LOG = LoggerFactory.getLogger(SpoolCleaner.class);
+  private static final int MOST_COMMANDS = 32;
+  private static final long MOST_BYTES = 1 << 20;
+
+  private final Spool spool;
+  private final List<String> keys = new ArrayList<>();
+  private final Set<String> kept = new HashSet<>();
+  private long bytes;
+
+  SpoolCleaner(Spool spool) {
+    this.spool = spool;
+  }
+
+  /** Leaves a command's files until the whole folder goes. */
+  synchronized void keep(String key) {
+    kept.add(key);
+  }
+
+  synchronized void add(String key, long size) {
+    if (kept.remove(key)) {
+      return;
+    }
+    keys.add(key);
+    bytes += size;
+    if (keys.size() >= MOST_COMMANDS || bytes >= MOST_BYTES) {
+      List<String> due = List.copyOf(keys);
+      keys.clear();
+      bytes = 0;
+      Threads.execute(() -> remove(due));
+    }
+  }
+
+  private void remove(List<String> due) {
+    try {
+      spool.call("forget", "-", due);
+    } catch (ClusterException e) {
+      LOG.debug(
+          "The files of {} commands stay in {}: {}", due.size(), spool.folder(), e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,109 @@
+package dev.berth.internal.direct;
+
+import dev.berth.ClusterException;
+import dev.berth.Resources;
+import dev.berth.spi.JobRef;
+import dev.berth.spi.Sh;
+import dev.berth.spi.Site;
+import dev.berth.spi.Submission;
+import dev.berth.spi.SubmitPlan;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/** Writes the files of a submission. */
+final class DirectPlans {
+  static final String SCRIPT_OUT = "script.out";
+  static final String SCRIPT_ERR = "script.err";
+
+  private static final String PROLOGUE =
+      QueueScript.resource("job.sh").replaceFirst("# shellcheck.*\n", "");
+
+  private DirectPlans() {}
+
+  static SubmitPlan of(Site site, Submission submission) {
+    return of(site, submission, Map.of());
+  }
+
+  static SubmitPlan ofScript(Site site, String jobName, String directory, String text) {
+    String body =
+        "cd %s && exec bash %s >%s 2>%s\n"
+            .formatted(
+                Sh.quote(site.expand(".")),
+                Sh.quote(directory + "/script.sh"),
+                Sh.quote(directory + "/" + SCRIPT_OUT),
+                Sh.quote(directory + "/" + SCRIPT_ERR));
+    Submission submission =
+        new Submission(
+            jobName,
+            directory,
+            Resources.none(),
+            OptionalInt.empty(),
+            OptionalInt.empty(),
+            false,
+            Optional.empty(),
+            Optional.empty(),
+            List.of(),
+            body);
+    return of(site, submission, Map.of("script.sh", text));
+  }
+
+  private static SubmitPlan of(Site site, Submission submission, Map<String, String> extra) {
+    int nodes = submission.resources().nodes();
+    if (nodes > 1) {
+      throw new ClusterException(
+          "Plain processes run on one machine, and this asks for %d nodes. Ask for one, or use a profile with a scheduler."
+              .formatted(nodes));
+    }
+    Map<String, String> files = new LinkedHashMap<>(extra);
+    files.put("job.sh", jobScript(submission));
+    files.put("request.sh", request(site, submission));
+    files.put("direct.sh", QueueScript.TEXT);
+    String notice = submission.mail().isPresent() ? "echo 'Plain processes send no mail.'; " : "";
+    // Another process may start the job later, so the submitter's variables travel with it.
+    String submit = Sh.join("bash", "direct.sh", QueueScript.stateFolder(site), "submit");
+    return new SubmitPlan(files, notice + "{ export -p; export -f; umask -p; } | " + submit);
+  }
+
+  private static String jobScript(Submission submission) {
+    return "#!/usr/bin/env bash\n"
+        + assign("berth_array", submission.arraySize().isPresent() ? "yes" : "")
+        + assign("export BERTH_CPUS", submission.resources().cpus().orElse(1))
+        + PROLOGUE
+        + "\n"
+        + submission.body();
+  }
+
+  private static String request(Site site, Submission submission) {
+    Resources resources = submission.resources();
+    int size = submission.arraySize().orElse(1);
+    OptionalInt cpuLimit = site.profile().settingInt("direct.cpus");
+    StringBuilder after = new StringBuilder();
+    for (JobRef job : submission.after()) {
+      String index = Integer.toString(job.index());
+      after.append(Sh.join(job.jobDirectory(), job.submissionDirectory(), index)).append('\n');
+    }
+    return assign("name", submission.jobName())
+        + assign("array", submission.arraySize().isPresent() ? 1 : 0)
+        + assign("size", size)
+        + assign("parallel", submission.maxParallel().orElse(size))
+        + assign("interactive", submission.interactive() ? 1 : 0)
+        + assign("resumable", submission.resume().isPresent() ? 1 : 0)
+        + assign("cpus", resources.cpus().orElse(1))
+        + assign("cpu_limit", cpuLimit.isPresent() ? cpuLimit.getAsInt() : "")
+        + assign("gpus", resources.gpus())
+        + assign("model", resources.gpuModel().orElse(""))
+        + assign("node", resources.node().orElse(""))
+        + assign("seconds", resources.time().map(Duration::toSeconds).orElse(0L))
+        + "after=("
+        + after
+        + ")\n";
+  }
+
+  private static String assign(String variable, Object value) {
+    return variable + "=" + Sh.quote(value.toString()) + "\n";
+  }
+}

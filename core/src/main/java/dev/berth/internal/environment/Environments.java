@@ -1,0 +1,220 @@
+package dev.berth.internal.environment;
+
+import dev.berth.Allocation;
+import dev.berth.Command;
+import dev.berth.Environment;
+import dev.berth.Execution;
+import dev.berth.Profile;
+import dev.berth.Resources;
+import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Reporter;
+import dev.berth.internal.util.TarWriter;
+import dev.berth.internal.util.Waits;
+import dev.berth.spi.Reply;
+import dev.berth.spi.Script;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** Puts environments on one cluster, and builds them where the profile says. Thread-safe. */
+public final class Environments {
+  private static final Script STAGE = EnvironmentPlan.resource("stage.sh");
+  private static final int FILES_MISSING = 2;
+  private static final int NOT_BUILT = 3;
+  private static final int NOT_ON_THIS_MACHINE = 69;
+
+  /** Another program may free an environment, so what is known of one holds only for a while. */
+  private static final Duration TRUSTED = Duration.ofMinutes(1);
+
+  private final Supplier<Host> hosts;
+  private final Reporter reporter;
+  private final Map<Goal, Deadline> reached = new ConcurrentHashMap<>();
+  private final Map<Environment, Deadline> leftToNodes = new ConcurrentHashMap<>();
+  private final Map<Goal, CompletableFuture<Boolean>> underWay = new ConcurrentHashMap<>();
+
+  /** An environment that is staged and, if {@code built}, needs no build by its first user. */
+  private record Goal(Environment environment, boolean built) {}
+
+  public Environments(Supplier<Host> hosts, Reporter reporter) {
+    this.hosts = hosts;
+    this.reporter = reporter;
+  }
+
+  /**
+   * Makes an environment ready to be named in a command's script. Callers that come together share
+   * one try, and its failure.
+   */
+  public void stage(Environment environment) {
+    reach(
+        new Goal(environment, false),
+        () -> {
+          EnvironmentPlan plan = new EnvironmentPlan(hosts.get(), environment);
+          if (!upload(environment, plan)
+              && leftToNodes.getOrDefault(environment, Deadline.now()).passed()
+              && !buildOnLogin(environment, build(plan, "build"))) {
+            // Finding out again could mean pulling an image for each job of a loop.
+            leftToNodes.put(environment, Deadline.in(TRUSTED));
+          }
+        });
+  }
+
+  /** Like {@link #stage}, but looks again, so that a job does not wait in a queue only to build. */
+  public void stageForJob(Environment environment) {
+    reached.remove(new Goal(environment, false));
+    stage(environment);
+  }
+
+  /** Keeps a command on the login node from building there, where the profile says not to. */
+  public void stageForLogin(Environment environment, Function<Resources, Allocation> allocate) {
+    if (buildsOnNode()) {
+      reach(new Goal(environment, true), () -> prepare(environment, false, allocate));
+    }
+  }
+
+  private void reach(Goal goal, Runnable work) {
+    while (reached.getOrDefault(goal, Deadline.now()).passed()) {
+      CompletableFuture<Boolean> mine = new CompletableFuture<>();
+      CompletableFuture<Boolean> running = underWay.putIfAbsent(goal, mine);
+      if (running == null) {
+        workFor(mine, goal, work);
+      } else {
+        Waits.get(running);
+      }
+    }
+  }
+
+  private void workFor(CompletableFuture<Boolean> others, Goal goal, Runnable work) {
+    try {
+      work.run();
+      reached.put(goal, Deadline.in(TRUSTED));
+    } catch (RuntimeException e) {
+      // One caller's interruption is no reason for the others to fail.
+      if (!Thread.currentThread().isInterrupted()) {
+        others.completeExceptionally(e);
+      }
+      throw e;
+    } finally {
+      underWay.remove(goal);
+      others.complete(true);
+    }
+  }
+
+  /** Builds an environment now: if it is not built, or in any case with {@code again}. */
+  public void prepare(
+      Environment environment, boolean again, Function<Resources, Allocation> allocate) {
+    EnvironmentPlan plan = new EnvironmentPlan(hosts.get(), environment);
+    boolean built = upload(environment, plan);
+    Command build = build(plan, again ? "rebuild" : "build");
+    if ((again || !built) && !buildOnLogin(environment, build)) {
+      try (Allocation node = allocate.apply(buildResources());
+          BuildOutput output = new BuildOutput(environment, node.host(), reporter)) {
+        Execution running = node.start(build);
+        running.follow(output::line);
+        output.check(running.await().exitCode());
+      }
+    }
+    reached.put(new Goal(environment, false), Deadline.in(TRUSTED));
+  }
+
+  /** Forgets what is on the cluster. It is for after environments were removed. */
+  public void forget() {
+    reached.clear();
+  }
+
+  /** Copies the files that are missing, and tells whether the environment is built. */
+  private boolean upload(Environment environment, EnvironmentPlan plan) {
+    Host host = hosts.get();
+    Map<String, Map<String, Supplier<byte[]>>> byRoot = new LinkedHashMap<>();
+    plan.files()
+        .forEach(
+            (path, content) ->
+                byRoot
+                    .computeIfAbsent(
+                        EnvironmentFolders.rootOf(host, path), root -> new LinkedHashMap<>())
+                    .put(path, content));
+    // The check needs only the scripts, which come first, so each root's answer is the same.
+    boolean built = true;
+    for (var root : byRoot.entrySet()) {
+      built &= upload(environment, root.getKey(), root.getValue(), lines(plan, "check"));
+    }
+    return built;
+  }
+
+  private boolean upload(
+      Environment environment, String root, Map<String, Supplier<byte[]>> files, String check) {
+    Host host = hosts.get();
+    List<String> arguments = new ArrayList<>(List.of(root, check));
+    arguments.addAll(files.keySet());
+    Reply reply = host.run(STAGE.with(arguments));
+    if (reply.exitCode() == FILES_MISSING) {
+      reply = host.run(STAGE.with(arguments).input(archive(files)));
+    }
+    if (reply.exitCode() != NOT_BUILT) {
+      reply.orThrow("The files of " + environment + " cannot be put in " + root);
+    }
+    return reply.ok();
+  }
+
+  private boolean buildsOnNode() {
+    return hosts.get().profile().setting("buildOn").orElseThrow().equals("node");
+  }
+
+  /** Returns false if the build is for a compute node to do. */
+  private boolean buildOnLogin(Environment environment, Command build) {
+    if (buildsOnNode()) {
+      return false;
+    }
+    Host host = hosts.get();
+    try (BuildOutput output = new BuildOutput(environment, host.name(), reporter)) {
+      int exitCode = LoginBuild.run(host.link(), CommandScript.render(host, build), output::line);
+      if (exitCode == NOT_ON_THIS_MACHINE) {
+        output.line("berth: this machine cannot build it, so a compute node will.");
+        return false;
+      }
+      output.check(exitCode);
+      return true;
+    }
+  }
+
+  private Command build(EnvironmentPlan plan, String mode) {
+    return Command.shell(lines(plan, mode)).directory(EnvironmentFolders.root(hosts.get()));
+  }
+
+  private static String lines(EnvironmentPlan plan, String mode) {
+    return plan.libraryLine() + "berth_mode=" + mode + "\n" + plan.layerLines();
+  }
+
+  private Resources buildResources() {
+    Profile profile = hosts.get().profile();
+    Resources wanted =
+        Resources.none()
+            .cpus(profile.settingInt("build.cpus").orElseThrow())
+            .time(profile.settingDuration("build.time").orElseThrow());
+    return profile.setting("build.memory").map(wanted::memory).orElse(wanted);
+  }
+
+  private static byte[] archive(Map<String, Supplier<byte[]>> files) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try {
+      TarWriter tar = new TarWriter(bytes);
+      for (var file : files.entrySet()) {
+        // A definition file copies these into an image, mode and all. Their folders are private.
+        tar.file(file.getKey(), 0755, file.getValue().get());
+      }
+      tar.finish();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+}

@@ -1,0 +1,77 @@
+package dev.berth.internal.files;
+
+import dev.berth.internal.files.LocalFile.Kind;
+import dev.berth.internal.util.TarWriter;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Instant;
+import java.util.List;
+
+/**
+ * A file, folder or link to send.
+ *
+ * @param name its path in the archive
+ * @param version equal for two parts of one name only if the cluster may keep one for the other
+ * @param target where a link leads
+ */
+record ArchiveEntry(
+    String name,
+    Kind kind,
+    int mode,
+    Instant modified,
+    long size,
+    Object version,
+    String target,
+    Content content) {
+
+  private static final Content EMPTY = from -> InputStream.nullInputStream();
+
+  /** A file's bytes. Closing the stream fails if they were not all of one version. */
+  interface Content {
+    InputStream open(long from) throws IOException;
+
+    static Content of(byte[] bytes) {
+      return from -> new ByteArrayInputStream(bytes, (int) from, bytes.length);
+    }
+  }
+
+  static ArchiveEntry of(String name, LocalFile file) throws IOException {
+    return switch (file.kind()) {
+      case FOLDER ->
+          new ArchiveEntry(
+              name, Kind.FOLDER, file.mode(), Instant.EPOCH, 0, file.mode(), "", EMPTY);
+      case LINK ->
+          new ArchiveEntry(name, Kind.LINK, 0, Instant.EPOCH, 0, file, file.linkTarget(), EMPTY);
+      default -> file(name, file.remoteMode(), file.modified(), file.size(), file, file::open);
+    };
+  }
+
+  static ArchiveEntry file(
+      String name, int mode, Instant modified, long size, Object version, Content content) {
+    // An archive's times are whole seconds, and tar warns of the very first.
+    Instant time = Instant.ofEpochSecond(Math.max(1, modified.getEpochSecond()));
+    return new ArchiveEntry(name, Kind.FILE, mode, time, size, version, "", content);
+  }
+
+  /** Returns about how long an archive of these is. */
+  static long archiveSize(List<ArchiveEntry> parts) {
+    return parts.stream().mapToLong(part -> archiveSize(part.size)).sum();
+  }
+
+  static long archiveSize(long fileSize) {
+    return 512 + ((fileSize + 511) & -512L);
+  }
+
+  void addTo(TarWriter tar) throws IOException {
+    if (kind == Kind.FOLDER) {
+      tar.directory(name, mode);
+    } else if (kind == Kind.LINK) {
+      tar.symlink(name, target);
+    } else {
+      try (InputStream in = content.open(0)) {
+        tar.file(name, mode, modified, size, in);
+      }
+    }
+  }
+}

@@ -1,0 +1,202 @@
+package dev.berth.internal.files;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.berth.ClusterException;
+import dev.berth.ConnectionException;
+import dev.berth.internal.transport.Channel;
+import dev.berth.internal.transport.Link;
+import dev.berth.internal.transport.LinkCutException;
+import dev.berth.internal.util.Reporter;
+import dev.berth.internal.util.Threads;
+import dev.berth.internal.util.Waits;
+import dev.berth.spi.Reply;
+import dev.berth.spi.Script;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.NoSuchFileException;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Carries the requests and streams of one transfer, and tries again when the link is cut. */
+public final class ArchiveTransfer {
+  /** How long a script may take that copies, measures or removes a whole tree. */
+  public static final Duration WHOLE_TREE = Duration.ofHours(6);
+
+  /**
+   * This much rides in a request and costs one round trip. More gets a stream, which takes longer
+   * to open but holds up no other call.
+   */
+  static final int SMALL = 1 << 20;
+
+  private static final int MOST_FRUITLESS_TRIES = 20;
+  private static final Pattern TRAILER = Pattern.compile("\nberth-exit (\\d{1,3})\n\\z");
+
+  interface Attempt<T> {
+    T run() throws IOException;
+  }
+
+  interface Sender {
+    void write(OutputStream out) throws IOException;
+  }
+
+  interface Receiver<T> {
+    T read(InputStream in) throws IOException;
+  }
+
+  private final Link link;
+  private final Reporter reporter;
+  private final String subject;
+  private final TransferProgress meter;
+  private final AtomicInteger fruitlessTries = new AtomicInteger();
+  private final Set<String> told = ConcurrentHashMap.newKeySet();
+  private boolean wasCut;
+
+  /** Makes a courier for a subject such as "upload of x to y". */
+  ArchiveTransfer(Link link, Reporter reporter, String subject) {
+    this.link = link;
+    this.reporter = reporter;
+    this.subject = subject;
+    this.meter = new TransferProgress(reporter, subject);
+  }
+
+  /** Runs an attempt, and runs it again after a cut for as long as the attempts make progress. */
+  <T> T persist(Attempt<T> attempt) {
+    try {
+      while (true) {
+        try {
+          return attempt.run();
+        } catch (LinkCutException e) {
+          countCut(e);
+        }
+      }
+    } catch (IOException e) {
+      throw failedHere(e);
+    } catch (UncheckedIOException e) {
+      throw failedHere(Objects.requireNonNull(e.getCause()));
+    } finally {
+      meter.finish();
+    }
+  }
+
+  /** Notes that something has arrived which will not be sent again. */
+  void progressed() {
+    fruitlessTries.set(0);
+  }
+
+  boolean wasCut() {
+    return wasCut;
+  }
+
+  Link link() {
+    return link;
+  }
+
+  TransferProgress meter() {
+    return meter;
+  }
+
+  Reply run(Script script) {
+    return check(link.run(script));
+  }
+
+  Reply check(Reply reply) {
+    return reply.orThrow("The " + subject + " failed");
+  }
+
+  ClusterException failure(String reason) {
+    return new ClusterException("The " + subject + " failed: " + reason);
+  }
+
+  /** Reports a notice, once however many tries give it. */
+  void notice(String message) {
+    if (told.add(message)) {
+      reporter.notice(subject, message);
+    }
+  }
+
+  /**
+   * Writes and reads a stream on Berth's threads, and closes it. The reply is read all along, since
+   * a script that fails stops reading its input.
+   */
+  <T> T exchange(Channel channel, Sender sender, Receiver<T> receiver) {
+    CompletableFuture<T> reply =
+        Threads.supply(
+            () -> {
+              try {
+                return receiver.read(MeteredStreams.input(channel, meter));
+              } catch (IOException e) {
+                throw new UncheckedIOException(e);
+              }
+            });
+    CompletableFuture<Void> writing =
+        Threads.run(
+            () -> {
+              try {
+                OutputStream out = MeteredStreams.output(channel, meter);
+                sender.write(out);
+                out.close();
+              } catch (LinkCutException expected) {
+                // The reply tells a cut from a refusal.
+              } catch (IOException e) {
+                reply.completeExceptionally(new UncheckedIOException(e));
+              } catch (RuntimeException | Error e) {
+                reply.completeExceptionally(e);
+              }
+            });
+    try (channel) {
+      return meter.await(reply);
+    } finally {
+      writing.cancel(true);
+      reply.cancel(true);
+    }
+  }
+
+  /** Reads the words and the exit code that end a script's output. */
+  static Reply trailer(byte[] rest) {
+    String text = new String(rest, UTF_8).replace("\0", "");
+    Matcher end = TRAILER.matcher(text);
+    if (!end.find()) {
+      throw new LinkCutException("The stream ended early.", null);
+    }
+    return Reply.of(Integer.parseInt(end.group(1)), "", text.substring(0, end.start()));
+  }
+
+  private void countCut(LinkCutException cut) {
+    if (fruitlessTries.incrementAndGet() > MOST_FRUITLESS_TRIES) {
+      throw ConnectionException.of(
+          ConnectionException.Kind.LOST,
+          "The %s was cut %s times in a row with no progress. %s"
+              .formatted(subject, MOST_FRUITLESS_TRIES, cut.getMessage()),
+          cut);
+    }
+    wasCut = true;
+    notice("The link was cut. The transfer goes on from where it was.");
+  }
+
+  private ClusterException failedHere(IOException e) {
+    if (Thread.currentThread().isInterrupted()) {
+      return Waits.interrupted(new InterruptedException());
+    }
+    String reason = "";
+    if (e instanceof AccessDeniedException) {
+      reason = ": Permission denied";
+    } else if (e instanceof NoSuchFileException) {
+      reason = ": No such file or folder";
+    } else if (e instanceof FileAlreadyExistsException) {
+      reason = ": A file is in the way of a folder";
+    }
+    return new ClusterException(
+        "The " + subject + " failed on this machine: " + e.getMessage() + reason, e);
+  }
+}

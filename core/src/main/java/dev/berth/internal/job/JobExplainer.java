@@ -1,0 +1,136 @@
+package dev.berth.internal.job;
+
+import dev.berth.Attempt;
+import dev.berth.JobState;
+import dev.berth.Resources;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.rundir.Markers.Ending;
+import dev.berth.internal.rundir.Markers.Exit;
+import dev.berth.internal.rundir.Markers.Start;
+import dev.berth.internal.rundir.RunSpec.Kind;
+import dev.berth.internal.transport.Host;
+import dev.berth.spi.Explanation;
+import dev.berth.spi.Units;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/** Puts a job's state into plain words, with what to do about it. */
+public final class JobExplainer {
+  private JobExplainer() {}
+
+  public static String title(JobFacts job) {
+    return job.kind() == Kind.ALLOCATION
+        ? "Allocation " + job.id()
+        : "Job \"" + job.name() + "\" (" + job.id() + ")";
+  }
+
+  /** Explains a job in any state. It asks the scheduler about one that has not started. */
+  public static Explanation explain(ClusterContext engine, JobTracker job) {
+    Explanation state = state(engine, job);
+    return new Explanation(state.text() + unusedWarning(job), state.hopeless());
+  }
+
+  private static String unusedWarning(JobTracker job) {
+    List<Start> attempts = job.markers().attempts();
+    List<String> numbers =
+        IntStream.range(0, attempts.size())
+            .filter(i -> attempts.get(i).exit().filter(Exit::unhandled).isPresent())
+            .filter(i -> attempts.get(i).exit().filter(Exit::stopped).isPresent())
+            .mapToObj(i -> Integer.toString(i + 1))
+            .toList();
+    return job.facts()
+        .shape()
+        .resume()
+        .filter(resume -> !numbers.isEmpty())
+        .map(
+            resume ->
+                " In attempt %s, nothing handled the warning %s, so the command got TERM. Save a checkpoint in a handler for SIG%2$s, or name the signal that the program handles with warningSignal(...)."
+                    .formatted(String.join(", ", numbers), resume.signal()))
+        .orElse("");
+  }
+
+  private static Explanation state(ClusterContext engine, JobTracker job) {
+    String title = title(job.facts());
+    Optional<Ending> ending = job.ending();
+    if (ending.isPresent()) {
+      return new Explanation(ending(job.facts(), ending.get()), false);
+    }
+    List<Attempt> attempts = job.attempts();
+    Optional<Attempt> last = attempts.stream().reduce((earlier, later) -> later);
+    if (job.state() == JobState.RUNNING || job.state() == JobState.SUSPENDED) {
+      return new Explanation(
+          title
+              + (job.state() == JobState.RUNNING ? " is running" : " is suspended by the scheduler")
+              + last.map(attempt -> " on " + attempt.node() + ", since " + attempt.started())
+                  .orElse("")
+              + (attempts.size() > 1 ? ", as attempt " + attempts.size() : "")
+              + ".",
+          false);
+    }
+    Optional<Batch> batch = job.batch();
+    if (batch.isEmpty()) {
+      return new Explanation(
+          title
+              + " has not been handed to the scheduler: it waits for room under the site's limit on"
+              + " jobs or the sweep's maxParallel. Keep the sweep open in some program until then.",
+          false);
+    }
+    Optional<Host> host = engine.queueHost(batch.get().spec());
+    Explanation why =
+        host.map(shell -> engine.scheduler(job).explain(shell, job.ref().orElseThrow()))
+            .orElseGet(() -> new Explanation(engine.outOfReach(batch.get().spec()), false));
+    return new Explanation(
+        title
+            + (job.state() == JobState.HELD ? " is held" : " is waiting")
+            + last.map(attempt -> " to run again, after " + attempt).orElse("")
+            + ". "
+            + why.text(),
+        why.hopeless());
+  }
+
+  public static String ending(JobFacts job, Ending ending) {
+    Resources asked = job.shape().resources();
+    boolean held = job.kind() == Kind.ALLOCATION;
+    String resume =
+        held
+            ? " Allocate again; long work is safer as a resumable() job."
+            : job.shape().maxAttempts() > 1
+                ? " Give it more attempts with resumable(n)."
+                : " Submit it again; resumable() does that by itself.";
+    String reason = ending.reason().isEmpty() ? "." : ": " + ending.reason() + ".";
+    String code =
+        ending.exitCode().isPresent() ? " with exit code " + ending.exitCode().getAsInt() : "";
+    return title(job)
+        + switch (ending.state()) {
+          case SUCCEEDED -> (held ? " has ended" : " succeeded") + reason;
+          case FAILED ->
+              " failed"
+                  + code
+                  + reason
+                  + (ending.causes().isEmpty() ? "" : " See " + job.stderr() + ".");
+          case CANCELLED ->
+              " was cancelled"
+                  + (ending.reason().startsWith("by ") ? " " + ending.reason() + "." : reason);
+          case TIMED_OUT ->
+              " reached its time limit"
+                  + asked.time().map(time -> " of " + Units.format(time)).orElse("")
+                  + reason
+                  + (job.shape().maxAttempts() > 1
+                      ? resume
+                      : " Ask for more with time(...)"
+                          + (held ? "." : ", or make it resumable()."));
+          case OUT_OF_MEMORY ->
+              " ran out of memory"
+                  + reason
+                  + " Ask for more"
+                  + (asked.memoryBytes().isPresent()
+                      ? " than " + Units.formatBytes(asked.memoryBytes().getAsLong())
+                      : "")
+                  + " with memory(...).";
+          case PREEMPTED -> " was preempted" + reason + resume;
+          case NODE_FAILED -> " lost its node" + reason + resume;
+          default -> " is lost" + reason + " Its files are in " + job.folder() + ".";
+        };
+  }
+}

@@ -1,0 +1,149 @@
+package dev.berth.internal.notebook;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.berth.ClusterException;
+import dev.berth.Command;
+import dev.berth.Execution;
+import dev.berth.JupyterSpec;
+import dev.berth.internal.allocation.NodeSession;
+import dev.berth.internal.tunnel.PortListener;
+import dev.berth.internal.tunnel.Tunnels;
+import dev.berth.internal.util.Reporter;
+import dev.berth.internal.util.Scripts;
+import dev.berth.internal.util.Threads;
+import dev.berth.internal.util.Waits;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One start of Jupyter on a node. */
+final class JupyterLaunch {
+  private static final Logger LOG = LoggerFactory.getLogger(JupyterLaunch.class);
+  private static final String FIND_PYTHON = Scripts.load("notebook/find-python.sh").text();
+  private static final String LAUNCHER =
+      Scripts.load(
+              "notebook/path.py", "notebook/kernel.py", "notebook/use.py", "notebook/launch.py")
+          .text();
+  private static final Pattern READY = Pattern.compile("berth-ready (\\d+) (/\\S*)");
+  private static final Pattern JUPYTERS_OWN = Pattern.compile("\\[[DIWEC] |    ");
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  private final NodeSession lease;
+  private final String name;
+  private final String token = newToken();
+
+  JupyterLaunch(NodeSession lease, String name) {
+    this.lease = lease;
+    this.name = name;
+  }
+
+  /** Returns once the server answers. If anything ends the wait, it leaves nothing behind. */
+  JupyterServer run(JupyterSpec spec, Tunnels tunnels) {
+    // A local port that is taken shows before an environment is built.
+    PortListener local = PortListener.bind(spec.localPort().orElse(0));
+    Reporter reporter = lease.engine().reporter();
+    String subject = "Jupyter on " + lease.host();
+    boolean answers = false;
+    try {
+      reporter.status(subject, "starting");
+      Execution process = start(spec);
+      NotebookAddress address = awaitAddress(process, local, subject);
+      JupyterServer server = JupyterServer.open(lease, process, address, tunnels, local);
+      try {
+        // A read from a socket cannot be interrupted, and this wait can.
+        Waits.get(Threads.run(server::check));
+        address.save(lease, name);
+        answers = true;
+        return server;
+      } finally {
+        if (!answers) {
+          server.closeTunnel();
+        }
+      }
+    } finally {
+      reporter.done(subject, answers ? "ready" : "not started");
+      if (!answers) {
+        local.close();
+        Threads.execute(this::abandon);
+      }
+    }
+  }
+
+  private Execution start(JupyterSpec spec) {
+    List<String> words =
+        new ArrayList<>(List.of("bash", "-c", FIND_PYTHON, "bash", "-c", LAUNCHER));
+    words.add(lease.folder());
+    words.add(lease.engine().profile().setting("jupyter.ports").orElse(""));
+    words.add(Double.toString(lease.activity().interval().toMillis() / 1000.0));
+    words.add(spec.environment().isPresent() ? "own" : "any");
+    words.add(spec.directory().isPresent() ? "here" : "any");
+    words.addAll(spec.arguments());
+    Command command = Command.of(words).stdin("");
+    command = spec.directory().map(command::directory).orElse(command);
+    command = spec.environment().map(command::in).orElse(command);
+    for (Map.Entry<String, String> variable : spec.env().entrySet()) {
+      command = command.env(variable.getKey(), variable.getValue());
+    }
+    for (Map.Entry<String, String> variable : spec.secretEnv().entrySet()) {
+      command = command.secretEnv(variable.getKey(), variable.getValue());
+    }
+    return lease.commands().startService(name, command.secretEnv("JUPYTER_TOKEN", token));
+  }
+
+  private NotebookAddress awaitAddress(Execution process, PortListener local, String subject) {
+    // A build on the node, which can take many minutes, writes to the log too.
+    CompletableFuture<Void> showing =
+        process.stderrLog().followAsync(0, line -> show(subject, line));
+    try {
+      Matcher ready =
+          readyLine(process)
+              .orElseThrow(() -> JupyterServer.failure(subject + " did not start", process));
+      return new NotebookAddress(
+          Integer.parseInt(ready.group(1)), local.number(), ready.group(2), token);
+    } finally {
+      showing.cancel(true);
+    }
+  }
+
+  private void show(String subject, String line) {
+    if (!line.isBlank() && !JUPYTERS_OWN.matcher(line).lookingAt()) {
+      lease.engine().reporter().status(subject, line.strip());
+    }
+  }
+
+  private static Optional<Matcher> readyLine(Execution process) {
+    try (BufferedReader output =
+        new BufferedReader(new InputStreamReader(process.stdoutLog().open(0), UTF_8))) {
+      return output.lines().map(READY::matcher).filter(Matcher::matches).findFirst();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private void abandon() {
+    try {
+      lease.commands().service(name).kill();
+    } catch (ClusterException e) {
+      LOG.debug("Jupyter ends with its allocation: {}", e.getMessage());
+    }
+  }
+
+  private static String newToken() {
+    byte[] bytes = new byte[24];
+    RANDOM.nextBytes(bytes);
+    return HexFormat.of().formatHex(bytes);
+  }
+}

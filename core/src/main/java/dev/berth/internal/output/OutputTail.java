@@ -1,0 +1,121 @@
+package dev.berth.internal.output;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.berth.internal.output.FileChunk.Range;
+import dev.berth.internal.output.LogSource.Fetch;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Function;
+
+/**
+ * The ends of the two streams of work that has ended.
+ *
+ * @param lost whether the cluster lacks some of what was printed
+ */
+public record OutputTail(FileChunk stdout, FileChunk stderr, boolean lost) implements LogSource {
+  private static final String LOSS =
+      "[some output is missing: the disk or quota was full, or a log was removed]";
+  private static final int KEPT = 8 << 20;
+  private static final int LINES_SHOWN = 20;
+  private static final int CHARACTERS_SHOWN = 4000;
+
+  /** Completes what a first fetch from offset 0 brought, which is all of it for most work. */
+  public static OutputTail from(LogSource source, Fetch first, boolean lost) {
+    return new OutputTail(
+        tail(first.stdout(), range -> source.fetch(range, Range.NOTHING, false).stdout()),
+        tail(first.stderr(), range -> source.fetch(Range.NOTHING, range, false).stderr()),
+        lost);
+  }
+
+  private static FileChunk tail(FileChunk first, Function<Range, FileChunk> reader) {
+    if (first.from() == 0 && first.end() == first.size()) {
+      return first;
+    }
+    long from = Math.max(0, first.size() - KEPT);
+    byte[] bytes = new byte[(int) (first.size() - from)];
+    int filled = 0;
+    for (FileChunk piece = first.from() == from ? first : null;
+        filled < bytes.length;
+        piece = null) {
+      if (piece == null) {
+        piece =
+            reader.apply(new Range(from + filled, Math.min(FileChunk.MOST, bytes.length - filled)));
+        if (piece.bytes().length == 0) {
+          return new FileChunk(from + filled, from, Arrays.copyOf(bytes, filled));
+        }
+      }
+      System.arraycopy(piece.bytes(), 0, bytes, filled, piece.bytes().length);
+      filled += piece.bytes().length;
+    }
+    return new FileChunk(first.size(), from, bytes);
+  }
+
+  public boolean truncated() {
+    return lost || stdout.from() > 0 || stderr.from() > 0;
+  }
+
+  /** Serves output that is all here. */
+  @Override
+  public Fetch fetch(Range out, Range err, boolean wait) {
+    return new Fetch(part(stdout, out), part(stderr, err), true);
+  }
+
+  private static FileChunk part(FileChunk whole, Range range) {
+    int from = (int) Math.min(range.from(), whole.size());
+    int to = (int) Math.min(whole.size(), (long) from + range.limit());
+    return new FileChunk(whole.size(), range.from(), Arrays.copyOfRange(whole.bytes(), from, to));
+  }
+
+  /** Returns a stream as text, whose first line says so if it is not whole. */
+  public String text(FileChunk stream) {
+    return (lost ? LOSS + "\n" : "") + decode(stream);
+  }
+
+  private static String decode(FileChunk slice) {
+    byte[] bytes = slice.bytes();
+    if (slice.from() == 0) {
+      return new String(bytes, UTF_8);
+    }
+    int start = 0;
+    while (start < Math.min(3, bytes.length) && !LineSplitter.startsCharacter(bytes[start])) {
+      start++;
+    }
+    return "[the first "
+        + (slice.from() + start)
+        + " bytes are cut]\n"
+        + new String(bytes, start, bytes.length - start, UTF_8);
+  }
+
+  /**
+   * Returns the end of standard error, or else of standard output, to follow an error's message.
+   */
+  public String lastWords() {
+    String errors = lastLines(stderr);
+    return loss()
+        + (errors.isEmpty() ? titled("stdout", lastLines(stdout)) : titled("stderr", errors));
+  }
+
+  /** Returns the ends of both streams, to follow a result's heading. */
+  public String summary() {
+    String output = lastLines(stdout);
+    return loss() + (output.isEmpty() ? "" : "\n" + output) + titled("stderr", lastLines(stderr));
+  }
+
+  private String loss() {
+    return lost ? "\n" + LOSS : "";
+  }
+
+  private static String titled(String stream, String lines) {
+    return lines.isEmpty() ? "" : "\n--- " + stream + " ---\n" + lines;
+  }
+
+  private static String lastLines(FileChunk slice) {
+    int start = Math.max(0, slice.bytes().length - CHARACTERS_SHOWN);
+    String text = new String(slice.bytes(), start, slice.bytes().length - start, UTF_8);
+    List<String> lines = text.stripTrailing().lines().toList();
+    int first = Math.max(0, lines.size() - LINES_SHOWN);
+    return (first > 0 || start > 0 ? "...\n" : "")
+        + String.join("\n", lines.subList(first, lines.size()));
+  }
+}

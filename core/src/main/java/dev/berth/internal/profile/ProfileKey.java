@@ -1,0 +1,116 @@
+package dev.berth.internal.profile;
+
+import dev.berth.internal.text.Quantities;
+import dev.berth.internal.text.Words;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One row of {@link ProfileKeys}. A name that ends in {@code .*} stands for a family of keys.
+ *
+ * @param check throws IllegalArgumentException for a bad value, or a bad item of a list
+ */
+public record ProfileKey(
+    String name, Type type, @Nullable String fallback, Consumer<String> check) {
+  public enum Type {
+    TEXT,
+    LIST,
+    DURATION,
+    NUMBER,
+    FLAG
+  }
+
+  private static final Pattern PORTS = Pattern.compile("(\\d{1,5})(?:-(\\d{1,5}))?");
+
+  /** Text on one line, not empty. */
+  static ProfileKey text(String name) {
+    return new ProfileKey(name, Type.TEXT, null, value -> Words.filled("It", value));
+  }
+
+  /** Text on one line, which may be empty. */
+  static ProfileKey anyText(String name) {
+    return new ProfileKey(name, Type.TEXT, null, value -> Words.oneLine("It", value));
+  }
+
+  static ProfileKey list(String name) {
+    return new ProfileKey(name, Type.LIST, null, item -> Words.filled("An item", item));
+  }
+
+  static ProfileKey duration(String name) {
+    return new ProfileKey(name, Type.DURATION, null, Quantities::duration);
+  }
+
+  static ProfileKey number(String name) {
+    return new ProfileKey(name, Type.NUMBER, null, value -> {})
+        .matching("[1-9]\\d{0,8}", "a whole number above zero");
+  }
+
+  static ProfileKey flag(String name) {
+    return new ProfileKey(name, Type.FLAG, null, value -> {})
+        .matching("true|false", "true or false");
+  }
+
+  static ProfileKey choice(String name, String... choices) {
+    List<String> known = List.of(choices);
+    return text(name)
+        .also(value -> require(known.contains(value), value, "one of " + String.join(", ", known)));
+  }
+
+  static ProfileKey ports(String name) {
+    return text(name).also(ProfileKey::checkPorts);
+  }
+
+  ProfileKey orElse(String fallback) {
+    return new ProfileKey(name, type, fallback, check);
+  }
+
+  ProfileKey matching(String regex, String expected) {
+    Pattern pattern = Pattern.compile(regex);
+    return also(value -> require(pattern.matcher(value).matches(), value, expected));
+  }
+
+  /** Refuses a duration below the given one. */
+  ProfileKey atLeast(String least) {
+    return also(
+        value ->
+            require(
+                Quantities.duration(value).compareTo(Quantities.duration(least)) >= 0,
+                value,
+                least + " or more"));
+  }
+
+  ProfileKey atMost(int most) {
+    return also(value -> require(Integer.parseInt(value) <= most, value, most + " or less"));
+  }
+
+  boolean isFamily() {
+    return name.endsWith(".*");
+  }
+
+  /** Returns the name without a family's {@code .*}. */
+  String stem() {
+    return isFamily() ? name.substring(0, name.length() - 2) : name;
+  }
+
+  private ProfileKey also(Consumer<String> more) {
+    return new ProfileKey(name, type, fallback, check.andThen(more));
+  }
+
+  private static void checkPorts(String value) {
+    Matcher range = PORTS.matcher(value);
+    String expected = "a port or a range such as 5900-5999";
+    require(range.matches(), value, expected);
+    int first = Integer.parseInt(range.group(1));
+    int last = range.group(2) == null ? first : Integer.parseInt(range.group(2));
+    require(0 < first && first <= last && last <= 65_535, value, expected);
+  }
+
+  private static void require(boolean met, String value, String expected) {
+    if (!met) {
+      throw new IllegalArgumentException("It must be " + expected + ", not \"" + value + "\".");
+    }
+  }
+}

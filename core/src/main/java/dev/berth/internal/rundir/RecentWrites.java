@@ -1,0 +1,53 @@
+package dev.berth.internal.rundir;
+
+import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Scripts;
+import dev.berth.spi.Sh;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * The folders in which this client has just written. On NFS another machine may remember for a
+ * minute that a name there was missing, so each command that starts has it look again.
+ */
+public final class RecentWrites {
+  public static final int MOST_FOLDERS = 200;
+  private static final Duration MEMORY = Duration.ofMinutes(2);
+  private static final String REFRESH = Scripts.code("rundir/refresh.sh");
+
+  private final Map<String, Deadline> folders = new LinkedHashMap<>();
+
+  /** Notes a folder by its absolute path. The oldest gives way. */
+  public synchronized void add(String folder) {
+    folders.remove(folder);
+    folders.put(folder, Deadline.in(MEMORY));
+    if (folders.size() > MOST_FOLDERS) {
+      folders.remove(folders.keySet().iterator().next());
+    }
+  }
+
+  /** Returns the lines to put ahead of a command's script; none if nothing was written. */
+  public String lines() {
+    String calls =
+        current().stream()
+            .map(folder -> "berth_refresh " + Sh.quote(folder) + "\n")
+            .collect(Collectors.joining());
+    return calls.isEmpty() ? "" : REFRESH + calls;
+  }
+
+  /** Adds the list that the wrapper reads, if anything was written. */
+  public void addTo(RunFiles files) {
+    List<String> current = current();
+    if (!current.isEmpty()) {
+      files.add("written", String.join("\0", current) + "\0");
+    }
+  }
+
+  private synchronized List<String> current() {
+    folders.values().removeIf(Deadline::passed);
+    return List.copyOf(folders.keySet());
+  }
+}

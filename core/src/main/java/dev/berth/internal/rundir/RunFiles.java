@@ -1,0 +1,149 @@
+package dev.berth.internal.rundir;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.berth.Command;
+import dev.berth.JobSpec;
+import dev.berth.internal.environment.CommandScript;
+import dev.berth.internal.text.Limits;
+import dev.berth.internal.util.Scripts;
+import dev.berth.internal.util.TarWriter;
+import dev.berth.spi.Sh;
+import dev.berth.spi.Site;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** The files that a new folder on the cluster starts with. */
+public final class RunFiles {
+  private static final String WRAPPER = Scripts.load("wrapper/wrapper.sh").text();
+  private static final String WARN = Scripts.load("wrapper/warn.sh").text();
+
+  private static final int MOST_BYTES = 512 << 20;
+
+  /** Defines what the lines of {@link #inputChecks} call. */
+  public static final String REQUIRE = Scripts.code("rundir/inputs.sh");
+
+  private final Map<String, byte[]> files = new LinkedHashMap<>();
+  private long size;
+
+  public RunFiles add(String name, String text) {
+    put(name, text.getBytes(UTF_8));
+    return this;
+  }
+
+  private void put(String name, byte[] content) {
+    size += content.length;
+    Limits.check(
+        "What is submitted, with all commands and their input,",
+        size,
+        MOST_BYTES,
+        "Upload what the points share as a file, or split the sweep.");
+    files.put(name, content);
+  }
+
+  public RunFiles addAll(RunFiles more) {
+    more.files.forEach(this::put);
+    return this;
+  }
+
+  /** Adds files under {@code prefix}, which ends with a slash. */
+  public RunFiles addAll(String prefix, RunFiles more) {
+    more.files.forEach((name, bytes) -> put(prefix + name, bytes));
+    return this;
+  }
+
+  public RunFiles addWrapper(RunSpec run) {
+    if (run.shapes().stream().anyMatch(shape -> shape.resume().isPresent())) {
+      add("warn.sh", WARN);
+    }
+    return add("wrapper.sh", WRAPPER);
+  }
+
+  /** Adds a single batch job's command. */
+  public RunFiles addCommand(Site site, JobSpec job, String folder) {
+    String checkpoints = folder + "/checkpoint";
+    String output = folder + "/output";
+    String checks = inputChecks(folder, job);
+    add(
+        "command.sh",
+        "export BERTH_CHECKPOINT_DIR="
+            + Sh.quote(checkpoints)
+            + "\nexport BERTH_OUTPUT_DIR="
+            + Sh.quote(output)
+            + "\nmkdir -p \"$BERTH_CHECKPOINT_DIR\" \"$BERTH_OUTPUT_DIR\" || exit\n"
+            + (checks.isEmpty() ? "" : REQUIRE + checks)
+            + CommandScript.render(site, job.command()));
+    return addInputs("", site, job, checkpoints, output);
+  }
+
+  /** Adds what the wrapper reads of a job, under {@code prefix}, which is empty or ends in /. */
+  public RunFiles addInputs(
+      String prefix, Site site, JobSpec job, String checkpoints, String output) {
+    Command command = job.command();
+    FinishedWhen.path(site, job, checkpoints, output)
+        .ifPresent(path -> add(prefix + "finished-when", path));
+    if (!command.secretEnv().isEmpty()) {
+      add(prefix + "secrets", secrets(command));
+    }
+    command.stdin().ifPresent(bytes -> put(prefix + "stdin", bytes));
+    return this;
+  }
+
+  /** Returns lines that fail the job if a file of {@link #addInputs} has gone from the folder. */
+  public static String inputChecks(String folder, JobSpec job) {
+    List<String> names = new ArrayList<>();
+    job.finishedWhen().ifPresent(path -> names.add("finished-when"));
+    job.command().stdin().ifPresent(bytes -> names.add("stdin"));
+    if (!job.command().secretEnv().isEmpty()) {
+      names.add("secrets");
+    }
+    return names.stream()
+        .map(name -> "berth_require " + Sh.quote(folder + "/" + name) + "\n")
+        .collect(Collectors.joining());
+  }
+
+  /** Returns the lines that export a command's secrets. */
+  public static String secrets(Command command) {
+    StringBuilder lines = new StringBuilder();
+    command
+        .secretEnv()
+        .forEach((name, value) -> lines.append("export " + name + "=" + Sh.quote(value) + "\n"));
+    return lines.toString();
+  }
+
+  /** Returns each file's text, with a note in place of secrets and input. */
+  public Map<String, String> shown() {
+    Map<String, String> texts = new LinkedHashMap<>();
+    files.forEach(
+        (name, bytes) ->
+            texts.put(
+                name,
+                name.matches("(.*/)?(secrets|stdin)")
+                    ? "(not shown)\n"
+                    : new String(bytes, UTF_8)));
+    return texts;
+  }
+
+  /** Returns an archive of a folder with the last name of {@code path}, for {@code unpack.sh}. */
+  public byte[] archive(String path) {
+    String folder = path.substring(path.lastIndexOf('/') + 1);
+    try {
+      ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+      TarWriter tar = new TarWriter(bytes).directory(folder, 0700);
+      for (Map.Entry<String, byte[]> file : files.entrySet()) {
+        int mode = file.getKey().endsWith(".sh") ? 0700 : 0600;
+        tar.file(folder + "/" + file.getKey(), mode, file.getValue());
+      }
+      tar.finish();
+      return bytes.toByteArray();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

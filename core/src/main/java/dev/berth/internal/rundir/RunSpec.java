@@ -1,0 +1,73 @@
+package dev.berth.internal.rundir;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/**
+ * What {@code spec.json} holds.
+ *
+ * @param command the command in words, for people
+ * @param shapes one for a job, and one for each group of like points in a sweep
+ * @param batch the call that submits the run; a sweep's calls have folders of their own
+ */
+public record RunSpec(
+    String id,
+    Kind kind,
+    String name,
+    Instant created,
+    Optional<String> key,
+    String command,
+    List<JobShape> shapes,
+    Optional<BatchSpec> batch,
+    List<PointSpec> points,
+    OptionalInt maxParallel) {
+
+  /** What a run directory is for. */
+  public enum Kind {
+    JOB,
+    ALLOCATION,
+    SCRIPT,
+    SWEEP
+  }
+
+  /**
+   * One point of a sweep.
+   *
+   * @param shape an index into the run's shapes
+   * @param output the name of its output folder
+   */
+  public record PointSpec(Map<String, String> values, int shape, String output) {}
+
+  /** Returns the spec of a run that is not a sweep, and has no submit host yet. */
+  public static RunSpec single(
+      Kind kind, String name, Optional<String> key, String command, JobShape shape) {
+    return new RunSpec(
+        RunIds.forKey(key),
+        kind,
+        name,
+        Instant.now(),
+        key,
+        command,
+        List.of(shape),
+        Optional.empty(),
+        List.of(),
+        OptionalInt.empty());
+  }
+
+  public RunSpec with(BatchSpec submission) {
+    return new RunSpec(
+        id,
+        kind,
+        name,
+        created,
+        key,
+        command,
+        shapes,
+        Optional.of(submission),
+        points,
+        maxParallel);
+  }
+}

@@ -1,0 +1,211 @@
+package dev.berth.internal.rundir;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.util.DefaultIndenter;
+import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.berth.ClusterException;
+import dev.berth.internal.rundir.RunSpec.Kind;
+import dev.berth.internal.rundir.RunSpec.PointSpec;
+import dev.berth.internal.text.Limits;
+import dev.berth.spi.Submission.Mail;
+import dev.berth.spi.Submission.Resume;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Function;
+
+/** Format 1 of {@code spec.json} and {@code batch.json}, which docs/run-directory.md describes. */
+public final class SpecJson {
+  static final int MOST_BYTES = 256 << 20;
+
+  private static final int FORMAT = 1;
+  private static final ObjectMapper MAPPER = new ObjectMapper();
+
+  private SpecJson() {}
+
+  public static String write(RunSpec spec) {
+    ObjectNode json = MAPPER.createObjectNode().put("format", FORMAT).put("id", spec.id());
+    json.put("kind", spec.kind().name().toLowerCase(Locale.ROOT)).put("name", spec.name());
+    json.put("created", spec.created().toString()).put("command", spec.command());
+    spec.key().ifPresent(key -> json.put("key", key));
+    spec.maxParallel().ifPresent(count -> json.put("maxParallel", count));
+    spec.batch().ifPresent(batch -> fill(json.putObject("batch"), batch));
+    ArrayNode shapes = json.putArray("shapes");
+    spec.shapes().forEach(shape -> fill(shapes.addObject(), shape));
+    for (PointSpec point : spec.points()) {
+      ObjectNode entry = json.withArray("points").addObject();
+      point.values().forEach(entry.putObject("values")::put);
+      entry.put("shape", point.shape()).put("output", point.output());
+    }
+    String text = text(json);
+    if (Limits.bytes(text) > MOST_BYTES) {
+      throw new IllegalArgumentException(
+          "This run's spec.json would be over 256 MiB, which is the most. Split the sweep.");
+    }
+    return text;
+  }
+
+  static ClusterException tooLarge(String path) {
+    return new ClusterException(
+        path
+            + " is over 256 MiB, which is the most, so Berth cannot open this run; its logs are in the same folder.");
+  }
+
+  public static String write(BatchSpec batch) {
+    return text(fill(MAPPER.createObjectNode().put("format", FORMAT), batch));
+  }
+
+  /** Reads a {@code spec.json}, whose path is for messages. */
+  public static RunSpec readRun(String text, String path) {
+    return read(text, path, json -> complete(run(json)));
+  }
+
+  private static RunSpec complete(RunSpec run) {
+    boolean whole =
+        run.kind() == Kind.SWEEP
+            ? run.points().stream().allMatch(p -> p.shape() >= 0 && p.shape() < run.shapes().size())
+            : run.batch().isPresent() && !run.shapes().isEmpty();
+    if (!whole) {
+      throw new IllegalArgumentException("A shape or the batch is missing.");
+    }
+    return run;
+  }
+
+  private static RunSpec run(JsonNode json) {
+    return new RunSpec(
+        json.required("id").asText(),
+        Kind.valueOf(json.required("kind").asText().toUpperCase(Locale.ROOT)),
+        json.required("name").asText(),
+        Instant.parse(json.required("created").asText()),
+        optional(json, "key").map(JsonNode::asText),
+        json.path("command").asText(),
+        list(json.required("shapes"), SpecJson::shape),
+        optional(json, "batch").map(SpecJson::batch),
+        list(json.path("points"), SpecJson::point),
+        count(json, "maxParallel"));
+  }
+
+  /** Reads a {@code batch.json}, whose path is for messages. */
+  public static BatchSpec readBatch(String text, String path) {
+    return read(text, path, SpecJson::batch);
+  }
+
+  private static <T> T read(String text, String path, Function<JsonNode, T> reader) {
+    try {
+      JsonNode json = MAPPER.readTree(text);
+      String format = json.required("format").asText();
+      if (!format.equals(Integer.toString(FORMAT))) {
+        throw new ClusterException(
+            "%s has format %s, and this release of Berth reads up to format %s. Upgrade Berth."
+                .formatted(path, format, FORMAT));
+      }
+      return reader.apply(json);
+    } catch (JsonProcessingException | IllegalArgumentException | DateTimeException e) {
+      throw new ClusterException(
+          path + " is damaged, so Berth cannot open this run; its logs are in the same folder.", e);
+    }
+  }
+
+  private static ObjectNode fill(ObjectNode json, BatchSpec batch) {
+    json.put("jobName", batch.jobName()).put("scheduler", batch.scheduler());
+    json.put("host", batch.host()).put("machine", batch.machine());
+    json.put("created", batch.created().toString());
+    batch.points().forEach(point -> json.withArray("points").add(point));
+    batch.maxParallel().ifPresent(count -> json.put("maxParallel", count));
+    return json;
+  }
+
+  private static BatchSpec batch(JsonNode json) {
+    return new BatchSpec(
+        json.required("jobName").asText(),
+        json.required("scheduler").asText(),
+        json.required("host").asText(),
+        json.required("machine").asText(),
+        Instant.parse(json.required("created").asText()),
+        list(json.path("points"), JsonNode::asText),
+        count(json, "maxParallel"));
+  }
+
+  private static void fill(ObjectNode json, JobShape shape) {
+    ResourcesJson.fill(json.putObject("resources"), shape.resources());
+    json.put("maxAttempts", shape.maxAttempts());
+    shape
+        .resume()
+        .ifPresent(
+            resume ->
+                json.putObject("warning")
+                    .put("signal", resume.signal())
+                    .put("seconds", resume.ahead().toSeconds()));
+    shape
+        .mail()
+        .ifPresent(
+            mail ->
+                json.putObject("mail")
+                    .put("address", mail.address())
+                    .put("onlyOnFailure", mail.onlyOnFailure()));
+    shape.logPrefix().ifPresent(prefix -> json.put("logPrefix", prefix));
+    shape.after().forEach(id -> json.withArray("after").add(id));
+  }
+
+  private static JobShape shape(JsonNode json) {
+    return new JobShape(
+        ResourcesJson.read(json.required("resources")),
+        json.required("maxAttempts").asInt(),
+        optional(json, "warning")
+            .map(
+                warning ->
+                    new Resume(
+                        warning.required("signal").asText(),
+                        Duration.ofSeconds(warning.required("seconds").asLong()))),
+        optional(json, "mail")
+            .map(
+                mail ->
+                    new Mail(
+                        mail.required("address").asText(), mail.path("onlyOnFailure").asBoolean())),
+        optional(json, "logPrefix").map(JsonNode::asText),
+        list(json.path("after"), JsonNode::asText));
+  }
+
+  private static PointSpec point(JsonNode json) {
+    Map<String, String> values = new LinkedHashMap<>();
+    json.required("values")
+        .properties()
+        .forEach(e -> values.put(e.getKey(), e.getValue().asText()));
+    return new PointSpec(values, json.required("shape").asInt(), json.required("output").asText());
+  }
+
+  private static Optional<JsonNode> optional(JsonNode json, String name) {
+    return Optional.ofNullable(json.get(name));
+  }
+
+  private static OptionalInt count(JsonNode json, String name) {
+    return json.has(name) ? OptionalInt.of(json.required(name).asInt()) : OptionalInt.empty();
+  }
+
+  private static <T> List<T> list(JsonNode array, Function<JsonNode, T> reader) {
+    List<T> items = new ArrayList<>();
+    array.forEach(item -> items.add(reader.apply(item)));
+    return List.copyOf(items);
+  }
+
+  private static String text(JsonNode json) {
+    try {
+      // The default indenter ends lines as the client's system does.
+      var printer = new DefaultPrettyPrinter().withObjectIndenter(new DefaultIndenter("  ", "\n"));
+      return MAPPER.writer(printer).writeValueAsString(json) + "\n";
+    } catch (JsonProcessingException e) {
+      throw new AssertionError("A tree of plain values is always writable", e);
+    }
+  }
+}

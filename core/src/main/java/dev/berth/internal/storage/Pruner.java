@@ -1,0 +1,128 @@
+package dev.berth.internal.storage;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.rundir.Markers.Exit;
+import dev.berth.internal.rundir.RunSpec;
+import dev.berth.internal.util.Scripts;
+import dev.berth.spi.Script;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Removes the ended runs that are old enough and that no live run names. Every time comes from the
+ * cluster: this client's clock may be wrong, and so may that of one that recorded an ending.
+ */
+final class Pruner {
+  private static final Script NAMED =
+      Scripts.load("files/common.sh", "rundir/runs.sh", "storage/uses.sh", "storage/named-runs.sh");
+  private static final Script AGES = Scripts.load("files/common.sh", "storage/ages.sh");
+  private static final Duration PATIENCE = Duration.ofMinutes(30);
+
+  /** The cluster's time, and when some of its files last changed, by their paths under runs/. */
+  private record Clock(Instant now, Map<String, Instant> changed) {
+    /** Returns the latest change, or now if none of the files is there. */
+    Instant lastChange(List<String> paths) {
+      return paths.stream()
+          .flatMap(path -> Stream.ofNullable(changed.get(path)))
+          .max(Instant::compareTo)
+          .orElse(now);
+    }
+  }
+
+  private final ClusterContext engine;
+  private final Duration age;
+
+  Pruner(ClusterContext engine, Duration age) {
+    if (age.isNegative()) {
+      throw new IllegalArgumentException(
+          "An age cannot be negative. Duration.ZERO prunes all that has ended.");
+    }
+    this.engine = engine;
+    this.age = age;
+  }
+
+  /**
+   * Returns the ids of the runs that it removed.
+   *
+   * @param ended runs whose jobs have all ended
+   * @param lost runs that have lost their spec.json, and are in no queue
+   */
+  List<String> prune(Map<RunSpec, List<JobTracker>> ended, List<String> lost) {
+    List<String> files = new ArrayList<>(lost);
+    ended.values().stream()
+        .flatMap(List::stream)
+        .filter(job -> job.markers().done().isEmpty())
+        .forEach(job -> files.addAll(endMarkers(job)));
+    Clock clock = readClock(age.isZero() ? List.of() : files);
+
+    Map<String, String> old = new LinkedHashMap<>();
+    lost.stream()
+        .filter(id -> isOld(clock.lastChange(List.of(id)), clock))
+        .forEach(id -> old.put(id, "(lost)"));
+    ended.forEach(
+        (run, jobs) -> {
+          if (jobs.stream().allMatch(job -> isOld(endOf(job, clock), clock))) {
+            old.put(run.id(), run.created().toString());
+          }
+        });
+    if (!old.isEmpty()) {
+      Stream<String> over = Stream.concat(lost.stream(), ended.keySet().stream().map(RunSpec::id));
+      old.keySet().removeAll(run(NAMED.with(workDir()), over.toList()).collect(toSet()));
+    }
+    old.keySet().removeAll(engine.store().removeUnlessReplaced(old));
+    return List.copyOf(old.keySet());
+  }
+
+  private Instant endOf(JobTracker job, Clock clock) {
+    Optional<Instant> byItsNode = job.markers().done().map(Exit::at);
+    return byItsNode.orElseGet(() -> clock.lastChange(endMarkers(job)));
+  }
+
+  private List<String> endMarkers(JobTracker job) {
+    String folder = job.facts().folder().substring(engine.store().runs().length() + 1);
+    return List.of(folder + "/result", folder + "/cancelled");
+  }
+
+  // A node's clock may be ahead of the login node's, and no job ends in the future.
+  private boolean isOld(Instant end, Clock clock) {
+    return age.isZero() || Duration.between(end, clock.now).compareTo(age) >= 0;
+  }
+
+  private Clock readClock(List<String> files) {
+    List<String> lines = run(AGES.with(engine.store().runs()), files).toList();
+    Map<String, Instant> changed = new HashMap<>();
+    for (String line : lines.subList(1, lines.size())) {
+      String[] words = line.split(" ", 2);
+      changed.put(words[1], Instant.ofEpochSecond(Long.parseLong(words[0])));
+    }
+    return new Clock(Instant.ofEpochSecond(Long.parseLong(lines.get(0))), changed);
+  }
+
+  private String workDir() {
+    return engine.hosts().primary().workDir();
+  }
+
+  private Stream<String> run(Script script, Collection<String> lines) {
+    byte[] input = lines.stream().map(line -> line + "\n").collect(joining()).getBytes(UTF_8);
+    return engine
+        .hosts()
+        .roaming()
+        .run(script.input(input).timeout(PATIENCE))
+        .orThrow("Cannot read " + engine.store().runs())
+        .stdout()
+        .lines();
+  }
+}

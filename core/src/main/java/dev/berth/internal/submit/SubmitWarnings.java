@@ -1,0 +1,50 @@
+package dev.berth.internal.submit;
+
+import dev.berth.JobSpec;
+import dev.berth.Resources;
+import dev.berth.internal.ranks.Ranks;
+import dev.berth.internal.rundir.JobShape;
+import dev.berth.internal.rundir.RunSpec;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Words for a submission that is valid, and probably not what the user meant. */
+public final class SubmitWarnings {
+  private static final Pattern DIRECTIVE = Pattern.compile("(?m)^\\h*#SBATCH\\h+-");
+
+  private SubmitWarnings() {}
+
+  public static List<String> about(JobSpec job) {
+    return Stream.of(Ranks.idleNodes(job.resources().nodes(), job.command()), directives(job))
+        .flatMap(Optional::stream)
+        .toList();
+  }
+
+  private static Optional<String> directives(JobSpec job) {
+    return job.command().argv().stream().anyMatch(word -> DIRECTIVE.matcher(word).find())
+        ? Optional.of(
+            "the #SBATCH lines in its command are only comments there, and ask for nothing. Pass them to Slurm.resources(...), or the whole script to submitScript(...).")
+        : Optional.empty();
+  }
+
+  /** Says so if the run that a key names was submitted with other resources or settings. */
+  public static Optional<String> otherRequest(RunSpec stored, RunSpec given) {
+    if (stored.shapes().equals(given.shapes())
+        && stored.maxParallel().equals(given.maxParallel())) {
+      return Optional.empty();
+    }
+    String difference =
+        resources(stored).equals(resources(given))
+            ? "other settings, such as its attempts, mail, logs or dependencies"
+            : "other resources: " + resources(stored).get(0);
+    return Optional.of(
+        "its key names an earlier run, which has %s. That one stands. To submit anew, delete() it or use another key."
+            .formatted(difference));
+  }
+
+  private static List<Resources> resources(RunSpec run) {
+    return run.shapes().stream().map(JobShape::resources).toList();
+  }
+}

@@ -1,0 +1,281 @@
+package dev.berth.internal.submit;
+
+import dev.berth.ClusterException;
+import dev.berth.ConnectionException;
+import dev.berth.JobException;
+import dev.berth.Resources;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.job.Batch;
+import dev.berth.internal.rundir.BatchSpec;
+import dev.berth.internal.rundir.RunFiles;
+import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Scripts;
+import dev.berth.internal.util.Waits;
+import dev.berth.spi.JobRef;
+import dev.berth.spi.JobStatus;
+import dev.berth.spi.Reply;
+import dev.berth.spi.Script;
+import dev.berth.spi.SubmitOutcome;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Hands a submission to the scheduler exactly once. Each try leaves its reply in the submission's
+ * folder, so a lost reply is read again rather than asked for again. After an unclear one, the job
+ * is looked for by name, and only if it is absent twice is there another try.
+ */
+public final class Submitter {
+  private static final Logger LOG = LoggerFactory.getLogger(Submitter.class);
+  private static final Script SUBMIT = Scripts.load("rundir/unpack.sh", "submit/submit.sh");
+  private static final int CANNOT_WRITE = 70;
+  private static final int NO_LOG_FOLDER = 71;
+  private static final int FIELDS = 7;
+  private static final int MOST_TRIES = 6;
+  private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(2);
+
+  /**
+   * What to submit.
+   *
+   * @param description the name of the file that describes the submission
+   * @param reader reads that file, which may be an earlier client's
+   */
+  public record Request(
+      String runId,
+      String folder,
+      RunFiles files,
+      String description,
+      Function<String, BatchSpec> reader,
+      Optional<String> logPrefix) {}
+
+  /**
+   * How it went.
+   *
+   * @param description the text of the description that is in the folder
+   * @param rejection set if nothing was queued
+   */
+  public record Receipt(String description, Batch batch, Optional<Rejection> rejection) {}
+
+  /**
+   * Why nothing was queued.
+   *
+   * @param forLackOfRoom whether a later or smaller submission may pass
+   */
+  public record Rejection(String words, boolean forLackOfRoom, boolean withdrawn) {}
+
+  private record Try(
+      String description, int number, Optional<Reply> reply, boolean adopted, String withdrawn) {}
+
+  private final ClusterContext engine;
+  private final Duration spacing;
+  private Deadline nextTurn = Deadline.now();
+
+  public Submitter(ClusterContext engine) {
+    this.engine = engine;
+    this.spacing = engine.profile().settingDuration("limits.submitInterval").orElse(Duration.ZERO);
+  }
+
+  /**
+   * Submits, or finishes what an earlier client began in the same folder.
+   *
+   * @throws JobException if the outcome is still unknown when the outage has lasted too long
+   */
+  public Receipt submit(Host host, Request request) {
+    byte[] archive = request.files.archive(request.folder);
+    Reply first;
+    try {
+      first = send(host, request, 1, archive);
+    } catch (ClusterException e) {
+      throw unknown(request, e);
+    }
+    Try attempt = parse(host, request, first);
+    BatchSpec spec = request.reader.apply(attempt.description);
+    try {
+      return settle(engine.queueHost(spec).orElse(host), request, spec, attempt);
+    } catch (ClusterException e) {
+      throw unknown(request, e);
+    }
+  }
+
+  private Receipt settle(Host host, Request request, BatchSpec spec, Try first) {
+    Batch unconfirmed = new Batch(spec, request.folder, false, Optional.empty());
+    Batch found = new Batch(spec, request.folder, true, Optional.empty());
+    Deadline deadline = Deadline.in(engine.duration("outageTimeout"));
+    for (Try attempt = first; ; ) {
+      if (!attempt.withdrawn.isEmpty()) {
+        return new Receipt(
+            first.description,
+            unconfirmed,
+            Optional.of(new Rejection(attempt.withdrawn, false, true)));
+      }
+      if (attempt.adopted || !spec.scheduler().equals(engine.scheduler().name())) {
+        return new Receipt(first.description, found, Optional.empty());
+      }
+      boolean lastTry = attempt.number - first.number + 1 >= MOST_TRIES;
+      SubmitOutcome outcome =
+          attempt
+              .reply
+              .map(reply -> engine.scheduler().readSubmitReply(host, reply))
+              .map(read -> withoutDown(read, lastTry))
+              .orElse(new SubmitOutcome.Unclear("the submit command was cut short"));
+      if (outcome instanceof SubmitOutcome.Accepted accepted) {
+        accepted.notices().forEach(line -> engine.reporter().notice(host.name(), line));
+        Batch queued = new Batch(spec, request.folder, true, Optional.of(accepted.schedulerId()));
+        return new Receipt(first.description, queued, Optional.empty());
+      }
+      // An earlier try that was taken late may be the very job that fills the queue.
+      if ((outcome instanceof SubmitOutcome.Unclear || attempt.number > 1)
+          && isQueued(engine.requireQueueHost(spec), unconfirmed, deadline)) {
+        return new Receipt(first.description, found, Optional.empty());
+      }
+      if (outcome instanceof SubmitOutcome.Unclear unclear) {
+        if (lastTry) {
+          throw new ClusterException(unclear.message());
+        }
+        LOG.info("Submitting {} again after: {}", request.runId, unclear.message());
+        attempt = parse(host, request, send(host, request, attempt.number + 1, new byte[0]));
+      } else {
+        Rejection rejection =
+            outcome instanceof SubmitOutcome.Full full
+                ? new Rejection(full.message(), true, false)
+                : new Rejection(((SubmitOutcome.Refused) outcome).message(), false, false);
+        return new Receipt(first.description, unconfirmed, Optional.of(rejection));
+      }
+    }
+  }
+
+  /** A queue that is down is passed over like a full one, and waited for if there is no other. */
+  private SubmitOutcome withoutDown(SubmitOutcome outcome, boolean lastTry) {
+    if (outcome instanceof SubmitOutcome.Down down) {
+      return lastTry || engine.hosts().names().size() > 1
+          ? new SubmitOutcome.Full(down.message())
+          : new SubmitOutcome.Unclear(down.message());
+    }
+    return outcome;
+  }
+
+  private Reply send(Host host, Request request, int number, byte[] archive) {
+    Waits.sleep(takeTurn());
+    String logFolder =
+        request.logPrefix.map(path -> path.substring(0, path.lastIndexOf('/') + 1)).orElse("");
+    Reply reply =
+        host.run(
+            SUBMIT
+                .with(request.folder, request.description, Integer.toString(number), logFolder)
+                .input(archive));
+    // Only the script's own two codes mean that it did not reach the scheduler.
+    if (reply.exitCode() != CANNOT_WRITE
+        && reply.exitCode() != NO_LOG_FOLDER
+        && !(reply.ok() && Scripts.fields(reply).size() == FIELDS)) {
+      throw new ClusterException(
+          "The script that submits it on %s broke off with exit code %d. %s"
+              .formatted(host.name(), reply.exitCode(), reply.stderr())
+              .strip());
+    }
+    return reply;
+  }
+
+  private synchronized Duration takeTurn() {
+    Duration wait = nextTurn.left();
+    nextTurn = Deadline.in(wait.plus(spacing));
+    return wait;
+  }
+
+  private static Try parse(Host host, Request request, Reply reply) {
+    reply.orThrow(
+        reply.exitCode() == NO_LOG_FOLDER
+            ? "The log folder of "
+                + request.logPrefix.orElse("")
+                + " is not writable, so nothing was submitted. Give logDirectory(...) a folder of your own on the shared file system"
+            : "Cannot write in the work directory "
+                + host.workDir()
+                + " on "
+                + host.name()
+                + ", so nothing was submitted. Free some space there, or set the profile's workDir to a writable folder that the nodes share");
+    List<String> fields = Scripts.fields(reply);
+    String code = fields.get(2).strip();
+    return new Try(
+        fields.get(0),
+        Integer.parseInt(fields.get(1)),
+        code.isEmpty()
+            ? Optional.empty()
+            : Optional.of(Reply.of(Integer.parseInt(code), fields.get(3), fields.get(4))),
+        !fields.get(5).isBlank(),
+        fields.get(6).strip());
+  }
+
+  /**
+   * A controller that wakes from a stall may answer a query before the submit queued ahead of it.
+   */
+  private boolean isQueued(Host host, Batch batch, Deadline deadline) {
+    String subject = "submitting " + batch.spec().jobName();
+    engine.reporter().status(subject, "no clear answer from the scheduler; looking for the job");
+    try {
+      for (int absences = 0; ; Waits.sleep(BETWEEN_LOOKS)) {
+        try {
+          Optional<String> id = lookUp(host, batch);
+          if (id.isPresent()) {
+            engine.store().putFile(batch.folder() + "/scheduler-id", id.get() + "\n");
+            return true;
+          }
+          if (++absences == 2) {
+            return false;
+          }
+        } catch (ClusterException e) {
+          if (deadline.passed() || e instanceof ConnectionException || host.link().isClosed()) {
+            throw e;
+          }
+          absences = 0;
+        }
+      }
+    } finally {
+      engine.reporter().done(subject, "the look-up is over");
+    }
+  }
+
+  private Optional<String> lookUp(Host host, Batch batch) {
+    BatchSpec spec = batch.spec();
+    List<JobRef> refs =
+        List.of(
+            new JobRef(
+                spec.jobName(),
+                0,
+                Optional.empty(),
+                batch.folder(),
+                batch.folder(),
+                spec.created(),
+                Resources.none()));
+    return named(spec, engine.scheduler(spec).live(host, refs).stream())
+        .or(
+            () ->
+                engine
+                    .store()
+                    .markers(List.of(batch.folder()))
+                    .get(0)
+                    .lastAttempt()
+                    .map(start -> start.schedulerId()))
+        .or(() -> named(spec, engine.scheduler(spec).history(host, refs).stream()));
+  }
+
+  private static Optional<String> named(BatchSpec spec, Stream<JobStatus> statuses) {
+    return statuses
+        .filter(job -> job.jobName().equals(spec.jobName()))
+        .map(JobStatus::schedulerId)
+        .findFirst();
+  }
+
+  private static JobException unknown(Request request, ClusterException cause) {
+    return new JobException(
+        request.runId,
+        "It is not known whether "
+            + request.runId
+            + " was submitted. Attach to it by that id to find out; with a key, submitting again is safe. "
+            + cause.getMessage(),
+        cause.getCause() instanceof InterruptedException ? cause.getCause() : cause);
+  }
+}

@@ -1,0 +1,145 @@
+package dev.berth.internal.terminal;
+
+import dev.berth.Progress;
+import dev.berth.ProgressListener;
+import dev.berth.internal.text.Quantities;
+import java.time.temporal.ChronoUnit;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Shows progress as one rewritten line on a terminal, and as plain lines anywhere else. */
+public final class TerminalProgress implements ProgressListener {
+  public static final TerminalProgress STANDARD_ERROR =
+      new TerminalProgress(
+          text -> {
+            System.err.print(text);
+            System.err.flush();
+          },
+          Tty.showsStandardError(),
+          () -> !JShellHost.isPresent() || JShellHost.runsSnippet());
+
+  private static final String ERASE = "\r\033[K";
+  private static final String NO_WRAP = "\033[?7l";
+  private static final String WRAP = "\033[?7h";
+  private static final int BAR_WIDTH = 20;
+  private static final int MAX_SUBJECTS = 1_000;
+
+  private final Consumer<String> screen;
+  private final boolean rewrites;
+  private final BooleanSupplier ownsScreen;
+
+  /** The last status shown for each subject that is not done, oldest first. */
+  private final Map<String, Progress> waiting = new LinkedHashMap<>();
+
+  private boolean lineIsOpen;
+
+  /** While {@code ownsScreen} is false the user is typing at a prompt, and gets only notices. */
+  TerminalProgress(Consumer<String> screen, boolean rewrites, BooleanSupplier ownsScreen) {
+    this.screen = screen;
+    this.rewrites = rewrites;
+    this.ownsScreen = ownsScreen;
+  }
+
+  @Override
+  public synchronized void onProgress(Progress news) {
+    if (!ownsScreen.getAsBoolean()) {
+      waiting.clear();
+      lineIsOpen = false;
+      if (news.kind() == Progress.Kind.NOTICE) {
+        screen.accept((rewrites ? "\r\n" : "") + words(news) + (rewrites ? "\r\n" : "\n"));
+      }
+      return;
+    }
+    switch (news.kind()) {
+      case STATUS -> status(news);
+      case DONE -> done(news);
+      default -> keep(news);
+    }
+  }
+
+  private void status(Progress news) {
+    Progress before = waiting.get(news.subject());
+    if (before != null && !isNews(before, news)) {
+      return;
+    }
+    waiting.remove(news.subject());
+    waiting.put(news.subject(), news);
+    if (waiting.size() > MAX_SUBJECTS) {
+      waiting.remove(waiting.keySet().iterator().next());
+    }
+    screen.accept(rewrites ? ERASE + open(news) : line(news) + "\n");
+  }
+
+  /** A log gets a line for each tenth of the work, however often its message changes. */
+  private boolean isNews(Progress before, Progress now) {
+    if (!rewrites && before.fraction().isPresent() && now.fraction().isPresent()) {
+      return share(before, 10) != share(now, 10);
+    }
+    return !line(before).equals(line(now));
+  }
+
+  /** What needed no waiting is not worth a line. */
+  private void done(Progress news) {
+    if (waiting.remove(news.subject()) != null) {
+      keep(news);
+    }
+  }
+
+  private void keep(Progress news) {
+    screen.accept((lineIsOpen ? ERASE : "") + words(news) + "\n");
+    // The status comes back only after a notice: after an end, the caller's own output follows.
+    Progress current = news.kind() == Progress.Kind.DONE ? null : waiting.get(news.subject());
+    reopen(lineIsOpen ? current : null);
+  }
+
+  private void reopen(@Nullable Progress status) {
+    lineIsOpen = false;
+    if (status != null) {
+      screen.accept(open(status));
+    }
+  }
+
+  /** A line that wrapped could not be erased, so the terminal is told to clip it. */
+  private String open(Progress status) {
+    lineIsOpen = true;
+    return NO_WRAP + line(status) + " " + WRAP;
+  }
+
+  private static String line(Progress status) {
+    String words = words(status).replaceAll("\\s+", " ");
+    if (status.fraction().isEmpty()) {
+      return words;
+    }
+    int filled = share(status, BAR_WIDTH);
+    String left =
+        status
+            .remaining()
+            .filter(time -> time.toSeconds() > 0)
+            .map(
+                time ->
+                    time.truncatedTo(time.toHours() > 0 ? ChronoUnit.MINUTES : ChronoUnit.SECONDS))
+            .map(time -> ", " + Quantities.text(time) + " left")
+            .orElse("");
+    String bar = "#".repeat(filled) + "-".repeat(BAR_WIDTH - filled);
+    return "[" + bar + "] " + share(status, 100) + "%" + left + "  " + words;
+  }
+
+  private static int share(Progress status, int whole) {
+    return (int) Math.max(0, Math.min(whole, status.fraction().orElse(0) * whole + 1e-9));
+  }
+
+  /** The words are partly the cluster's, so they must not be able to steer the terminal. */
+  private static String words(Progress news) {
+    return (news.subject() + ": " + news.message())
+        .replaceAll("\033\\[[0-9;?]*[A-Za-z]|[\\p{Cc}&&[^\n\t]]", "")
+        .stripTrailing();
+  }
+
+  @Override
+  public String toString() {
+    return "ProgressListener.terminal()";
+  }
+}

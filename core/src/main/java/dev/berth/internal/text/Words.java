@@ -1,0 +1,57 @@
+package dev.berth.internal.text;
+
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Checks on short pieces of text, and suggestions for misspelt ones. */
+public final class Words {
+  private Words() {}
+
+  /** Returns the text if it fits on one line of a scheduler's file. It may be empty. */
+  public static String oneLine(String what, String text) {
+    Limits.word(what, Objects.requireNonNull(text, what));
+    if (text.chars().anyMatch(Character::isISOControl)) {
+      throw new IllegalArgumentException(
+          what + " must not hold a line break, a tab or another control character.");
+    }
+    return text;
+  }
+
+  public static String filled(String what, String text) {
+    if (oneLine(what, text).isBlank()) {
+      throw new IllegalArgumentException(what + " must not be empty.");
+    }
+    return text;
+  }
+
+  public static Optional<String> nearest(String wrong, Collection<String> known) {
+    String plain = wrong.substring(0, Math.min(wrong.length(), 100)).toLowerCase(Locale.ROOT);
+    return known.stream()
+        .min(Comparator.comparingInt(word -> distance(plain, word.toLowerCase(Locale.ROOT))));
+  }
+
+  /** Counts the insertions, deletions, changes and swaps that turn one word into the other. */
+  private static int distance(String a, String b) {
+    int[][] edits = new int[a.length() + 1][b.length() + 1];
+    for (int i = 0; i <= a.length(); i++) {
+      for (int j = 0; j <= b.length(); j++) {
+        if (i == 0 || j == 0) {
+          edits[i][j] = i + j;
+          continue;
+        }
+        int change = edits[i - 1][j - 1] + (a.charAt(i - 1) == b.charAt(j - 1) ? 0 : 1);
+        edits[i][j] = Math.min(change, Math.min(edits[i - 1][j], edits[i][j - 1]) + 1);
+        if (i > 1
+            && j > 1
+            && a.charAt(i - 1) == b.charAt(j - 2)
+            && a.charAt(i - 2) == b.charAt(j - 1)) {
+          edits[i][j] = Math.min(edits[i][j], edits[i - 2][j - 2] + 1);
+        }
+      }
+    }
+    return edits[a.length()][b.length()];
+  }
+}

@@ -1,0 +1,86 @@
+package dev.berth.internal.transport.ssh;
+
+import dev.berth.ConnectionException;
+import dev.berth.ConnectionException.Kind;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Words the errors of a login, alike for both transports. */
+final class LoginErrors {
+  private LoginErrors() {}
+
+  static ConnectionException unknownHost(HostConfig host, @Nullable Throwable cause) {
+    return ConnectionException.of(
+        Kind.UNKNOWN_HOST,
+        "The name %s is unknown. Check its spelling, your ssh_config and your network."
+            .formatted(host.hostName()),
+        cause);
+  }
+
+  static ConnectionException unreachable(HostConfig host, String why, @Nullable Throwable cause) {
+    return ConnectionException.of(
+        Kind.UNREACHABLE, "Cannot reach " + host + ": " + sentence(why), cause);
+  }
+
+  static ConnectionException hostKey(String message) {
+    return ConnectionException.of(Kind.HOST_KEY, message, null);
+  }
+
+  static ConnectionException authentication(String message) {
+    return ConnectionException.of(Kind.AUTHENTICATION, message, null);
+  }
+
+  static ConnectionException refused(HostConfig host, List<String> tried, String serverSays) {
+    return authentication(
+        ("%s refused the login of %s. Tried: %s. %s Check the user name, and that the site has your"
+                + " public key; IdentityFile in ssh_config or identityFile in the profile names it.")
+            .formatted(
+                host,
+                host.user(),
+                tried.isEmpty() ? "nothing, as no key was found" : String.join(", ", tried),
+                sentence(serverSays)));
+  }
+
+  static ConnectionException hungUp(HostConfig host, String why) {
+    return authentication(
+        host
+            + " hung up during the login. An answer may have been wrong or too late. "
+            + sentence(why));
+  }
+
+  static ConnectionException needsUser(String host) {
+    return authentication(
+        "Logging in to " + host + " needs an answer or a second factor, and no caller is waiting.");
+  }
+
+  static ConnectionException accountClosed(HostConfig host, ServerMessages words) {
+    return authentication(words.after(host + " refused the account " + host.user() + "."));
+  }
+
+  /** An unknown name counts, because a site's names often resolve only inside its network. */
+  static boolean isNetwork(ConnectionException failure) {
+    return failure.kind() == Kind.UNREACHABLE || failure.kind() == Kind.UNKNOWN_HOST;
+  }
+
+  static ConnectionException withVpnHint(ConnectionException failure, String vpn) {
+
+    String message = failure.getMessage() + " Are you on the VPN? " + sentence(vpn);
+    return ConnectionException.of(failure.kind(), message, failure.getCause());
+  }
+
+  /** Recognises the resolver's words, as ssh or a jump host passes them on. */
+  static boolean isUnknownName(String words) {
+    return Stream.of("Could not resolve", "not known", "name resolution", "No address associated")
+        .anyMatch(words::contains);
+  }
+
+  static String describe(Throwable failure) {
+    return failure.getMessage() == null ? failure.toString() : failure.getMessage();
+  }
+
+  static String sentence(String text) {
+    String stripped = text.strip();
+    return stripped.endsWith(".") ? stripped : stripped + ".";
+  }
+}

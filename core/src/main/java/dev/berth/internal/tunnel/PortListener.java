@@ -1,0 +1,166 @@
+package dev.berth.internal.tunnel;
+
+import dev.berth.ClusterException;
+import dev.berth.internal.transport.Channel;
+import dev.berth.internal.util.Threads;
+import dev.berth.internal.util.Waits;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Listens on 127.0.0.1, and joins each connection to one on the node. */
+public final class PortListener implements AutoCloseable {
+  public static final String ADDRESS = "127.0.0.1";
+
+  private static final Logger LOG = LoggerFactory.getLogger(PortListener.class);
+  private static final int BACKLOG = 512;
+  private static final int CHUNK = 64 * 1024;
+  private static final Duration ACCEPT_PAUSE = Duration.ofMillis(200);
+
+  /** The far end of a tunnel. */
+  interface Target {
+    /** Connects, or returns nothing if that is refused. */
+    Optional<Channel> connect() throws IOException;
+
+    /** Hears of bytes on their way to the node. */
+    void sent(byte[] bytes, int length);
+
+    /** Hears that bytes came from the node. */
+    void received();
+  }
+
+  private final ServerSocket server;
+  private final Set<AutoCloseable> open = ConcurrentHashMap.newKeySet();
+
+  private PortListener(ServerSocket server) {
+    this.server = server;
+  }
+
+  /** Takes a port, or any free one for 0. Connections wait until {@link #serve} is called. */
+  public @SuppressWarnings("AddressSelection") // The loopback address that Java prefers may be ::1.
+  static PortListener bind(int port) {
+    ServerSocket server = null;
+    try {
+      server = new ServerSocket();
+      server.bind(new InetSocketAddress(ADDRESS, port), BACKLOG);
+      return new PortListener(server);
+    } catch (IOException e) {
+      if (server != null) {
+        closeQuietly(server);
+      }
+      throw new ClusterException(
+          "Cannot listen on port %d of this machine: %s. Name another local port, or none to get a free one."
+              .formatted(port, e.getMessage()),
+          e);
+    }
+  }
+
+  public int number() {
+    return server.getLocalPort();
+  }
+
+  void serve(Target target) {
+    Threads.start("tunnel-" + number(), () -> accept(target));
+  }
+
+  private void accept(Target target) {
+    while (!server.isClosed()) {
+      try {
+        Socket socket = server.accept();
+        Threads.execute(() -> join(socket, target));
+      } catch (IOException e) {
+        LOG.debug("Port {} accepted no connection: {}", number(), e.getMessage());
+        Waits.sleep(ACCEPT_PAUSE);
+      }
+    }
+  }
+
+  private void join(Socket socket, Target target) {
+    try (socket) {
+      track(socket);
+      socket.setTcpNoDelay(true);
+      // Until the node's side has ended in good order, closing resets, so a cut never passes for an
+      // end.
+      socket.setSoLinger(true, 0);
+      Optional<Channel> connected = target.connect();
+      if (connected.isPresent()) {
+        carry(socket, connected.get(), target);
+      }
+    } catch (IOException | ClusterException e) {
+      LOG.debug("A connection to port {} ended: {}", number(), e.getMessage());
+    } finally {
+      open.remove(socket);
+    }
+  }
+
+  private void carry(Socket socket, Channel channel, Target target) throws IOException {
+    try (channel) {
+      track(channel);
+      CompletableFuture<Void> sending = Threads.run(() -> send(socket, channel, target));
+      OutputStream client = socket.getOutputStream();
+      byte[] chunk = new byte[CHUNK];
+      for (int length; (length = channel.input().read(chunk)) >= 0; ) {
+        target.received();
+        client.write(chunk, 0, length);
+      }
+      socket.setSoLinger(false, 0);
+      socket.shutdownOutput();
+      Waits.get(sending);
+    } finally {
+      open.remove(channel);
+    }
+  }
+
+  private static void send(Socket socket, Channel channel, Target target) {
+    boolean reading = true;
+    try {
+      InputStream client = socket.getInputStream();
+      byte[] chunk = new byte[CHUNK];
+      for (int length; (length = client.read(chunk)) >= 0; reading = true) {
+        reading = false;
+        target.sent(chunk, length);
+        channel.output().write(chunk, 0, length);
+        channel.output().flush();
+      }
+      reading = false;
+      channel.output().close();
+    } catch (IOException e) {
+      // A server that has stopped reading may still have a reply under way. A reset client wants
+      // none.
+      if (reading) {
+        channel.close();
+      }
+    }
+  }
+
+  private void track(AutoCloseable end) throws IOException {
+    open.add(end);
+    if (server.isClosed()) {
+      throw new IOException("the tunnel is closed");
+    }
+  }
+
+  @Override
+  public void close() {
+    closeQuietly(server);
+    open.forEach(PortListener::closeQuietly);
+  }
+
+  static void closeQuietly(AutoCloseable end) {
+    try {
+      end.close();
+    } catch (Exception e) {
+      LOG.debug("Closing failed", e);
+    }
+  }
+}

@@ -1,0 +1,130 @@
+package dev.berth.internal.tunnel;
+
+import dev.berth.ClusterException;
+import dev.berth.Tunnel;
+import dev.berth.internal.allocation.IdleKeepAlive;
+import dev.berth.internal.transport.Channel;
+import dev.berth.internal.util.Reporter;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiPredicate;
+
+/** The tunnels to one node. */
+public final class Tunnels {
+  /** Which traffic keeps the allocation from idling out. */
+  public record Use(BiPredicate<byte[], Integer> sent, boolean received) {
+    static final Use ANY = new Use((bytes, length) -> true, true);
+  }
+
+  private final String host;
+  private final NodePorts route;
+  private final IdleKeepAlive activity;
+  private final Reporter reporter;
+  private final Set<Tunnel> open = ConcurrentHashMap.newKeySet();
+  private volatile boolean closed;
+
+  public Tunnels(String host, NodePorts route, IdleKeepAlive activity, Reporter reporter) {
+    this.host = host;
+    this.route = route;
+    this.activity = activity;
+    this.reporter = reporter;
+  }
+
+  /** Leads a local port, or any free one for 0, to a port of the node. */
+  public Tunnel open(int remotePort, int localPort) {
+    // A tunnel from a port of this machine to itself would connect to itself without end.
+    if (route instanceof LocalPorts && remotePort == localPort) {
+      return new SamePort(localPort, remotePort);
+    }
+    return open(remotePort, PortListener.bind(localPort), Use.ANY);
+  }
+
+  public Tunnel open(int remotePort, PortListener local, Use use) {
+    Forward tunnel = new Forward(remotePort, local, use);
+    open.add(tunnel);
+    if (closed) {
+      tunnel.close();
+      throw new ClusterException("The allocation on " + host + " is closed.");
+    }
+    local.serve(tunnel);
+    return tunnel;
+  }
+
+  public void close() {
+    closed = true;
+    open.forEach(Tunnel::close);
+    route.close();
+  }
+
+  private record SamePort(int localPort, int remotePort) implements Tunnel {
+    @Override
+    public void close() {}
+  }
+
+  private final class Forward implements Tunnel, PortListener.Target {
+    private final int remotePort;
+    private final PortListener local;
+    private final Use use;
+    private final AtomicBoolean refused = new AtomicBoolean();
+
+    Forward(int remotePort, PortListener local, Use use) {
+      this.remotePort = remotePort;
+      this.local = local;
+      this.use = use;
+    }
+
+    @Override
+    public int localPort() {
+      return local.number();
+    }
+
+    @Override
+    public int remotePort() {
+      return remotePort;
+    }
+
+    @Override
+    public Optional<Channel> connect() throws IOException {
+      Optional<Channel> channel = route.connect(remotePort);
+      if (!refused.getAndSet(channel.isEmpty()) && channel.isEmpty()) {
+        reporter.notice(toString(), "Nothing listens on port " + remotePort + " of " + host + ".");
+      }
+      return channel;
+    }
+
+    @Override
+    public void sent(byte[] bytes, int length) {
+      if (use.sent().test(bytes, length)) {
+        activity.note();
+      }
+    }
+
+    @Override
+    public void received() {
+      if (use.received()) {
+        activity.note();
+      }
+    }
+
+    @Override
+    public void close() {
+      open.remove(this);
+      local.close();
+    }
+
+    @Override
+    public String toString() {
+      return "Tunnel "
+          + PortListener.ADDRESS
+          + ":"
+          + localPort()
+          + " to "
+          + host
+          + ":"
+          + remotePort;
+    }
+  }
+}

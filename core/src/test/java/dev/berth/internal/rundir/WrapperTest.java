@@ -1,0 +1,184 @@
+package dev.berth.internal.rundir;
+
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.berth.internal.rundir.Markers.Exit;
+import dev.berth.internal.util.Scripts;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Starts the wrapper as a scheduler would, in the orders that a real one seldom produces. */
+class WrapperTest {
+  private static final String WAITS = "echo ran; for n in {1..600}; do sleep 0.1 & wait $!; done";
+
+  private Path run = Path.of("");
+
+  @BeforeEach
+  void makeRunDirectory(@TempDir Path work) throws IOException {
+    run = Files.createDirectories(work.resolve("runs/key-1"));
+    Files.writeString(run.resolve("wrapper.sh"), Scripts.load("wrapper/wrapper.sh").text());
+  }
+
+  @Test
+  void letsOneOfManyTwinsRunTheCommand() throws Exception {
+    write("command.sh", "echo ran");
+    List<Process> twins = new ArrayList<>();
+    for (int id = 1; id <= 6; id++) {
+      twins.add(start(id, 3));
+    }
+    List<Integer> codes = twins.stream().map(twin -> twin.onExit().join().exitValue()).toList();
+
+    assertEquals(List.of(0, 1, 1, 1, 1, 1), codes.stream().sorted().toList());
+    assertEquals("ran\n", read("stdout"));
+    assertEquals(
+        List.of(Integer.toString(codes.indexOf(0) + 1)),
+        markers().attempts().stream().map(Markers.Start::schedulerId).toList());
+  }
+
+  @Test
+  void resumesOnlyTheJobThatHasTheClaimAndNeverAFinishedOne() throws Exception {
+    write("secrets", "export WORD=hush\n");
+    write("command.sh", "[ $BERTH_ATTEMPT = 2 ] && echo $WORD && exit; " + WAITS);
+    terminate(start(1, 3));
+    assertEquals("STOPPED TERMINATED", lastExit());
+    assertEquals("terminated\n", read("requeued"));
+
+    assertEquals(1, start(2, 3).waitFor());
+    assertEquals(0, start(1, 3).waitFor());
+    assertEquals(0, start(1, 3).waitFor());
+
+    assertEquals("ran\nhush\n", read("stdout"));
+    assertEquals(2, markers().attempts().size());
+    assertFalse(Files.exists(run.resolve("secrets")));
+  }
+
+  @Test
+  void doesNotRunACommandTwiceWhenItsNodeHasFailed() throws Exception {
+    write("command.sh", "echo ran");
+    write("attempt-1", "1000 1 0 0 gpu01\n");
+
+    assertEquals(1, start(1, 1).waitFor());
+
+    assertEquals(Markers.Cause.RESTARTED, markers().done().orElseThrow().cause());
+    assertFalse(Files.exists(run.resolve("stdout")));
+  }
+
+  @Test
+  void doesNotStartACommandThatIsCancelled() throws Exception {
+    write("command.sh", "echo ran");
+    write("cancelled", "by ada\n");
+
+    assertEquals(1, start(1, 3).waitFor());
+
+    assertEquals(Markers.Cause.CANCELLED, markers().done().orElseThrow().cause());
+    assertEquals(List.of(), markers().attempts());
+  }
+
+  @Test
+  void takesACleanExitAfterACancelForNoSuccess() throws Exception {
+    write("command.sh", "trap 'exit 0' TERM; echo by ada >cancelled; " + WAITS);
+
+    assertEquals(143, terminate(start(1, 3)));
+
+    assertEquals("STOPPED CANCELLED", lastExit());
+    assertFalse(Files.exists(run.resolve("requeued")));
+  }
+
+  @Test
+  void waitsForADiskThatIsSlowToTakeTheLastOutput() throws Exception {
+    write("command.sh", "seq 1000");
+    write("cat", "#!/bin/bash\nsleep 5\nPATH=${PATH#*:} exec cat\n");
+    assertTrue(run.resolve("cat").toFile().setExecutable(true));
+
+    assertEquals(0, start(1, 1).waitFor());
+
+    assertEquals(1000, read("stdout").lines().count());
+    Exit exit = markers().lastExit().orElseThrow();
+    assertEquals(read("stdout").length(), exit.stdoutSize());
+    assertFalse(exit.outputLost() || exit.leftOpen());
+  }
+
+  @Test
+  void recordsAnAttemptWhoseLogIsPurgedAsItStarts() throws Exception {
+    write("command.sh", "echo ran");
+    write("wc", "#!/bin/bash\nrm -f stderr\nPATH=${PATH#*:} exec wc \"$@\"\n");
+    assertTrue(run.resolve("wc").toFile().setExecutable(true));
+
+    assertEquals(0, start(1, 1).waitFor());
+
+    assertEquals("SUCCEEDED NONE", lastExit());
+    assertTrue(markers().lastExit().orElseThrow().outputLost());
+  }
+
+  @Test
+  void aTimerThatFiresAfterTheExitDoesNotUndoAFinish() throws Exception {
+    // The child outlasts the five seconds of grace, and the command has ended long before.
+    write("command.sh", "trap 'exit 0' USR2; (trap '' USR2; sleep 20) & " + WAITS);
+    Process wrapper = start(1, 3);
+    await().atMost(Duration.ofMinutes(1)).until(() -> run.resolve("stdout").toFile().length() > 0);
+
+    new ProcessBuilder("bash", "-c", "kill -USR2 " + wrapper.pid()).start().waitFor();
+
+    assertEquals(0, wrapper.waitFor());
+    assertEquals("SUCCEEDED WARNED", lastExit());
+  }
+
+  private Process start(int schedulerId, int attempts) throws IOException {
+    String script =
+        """
+        berth_run=$PWD berth_scheduler_id=%s berth_attempts=%s berth_signal=USR2 berth_grace=5
+        PATH=$PWD:$PATH
+        berth_requeue() { echo "$1" >>requeued; }
+        . ./wrapper.sh
+        """;
+    return new ProcessBuilder("bash", "-c", script.formatted(schedulerId, attempts))
+        .directory(run.toFile())
+        .redirectErrorStream(true)
+        .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+        .start();
+  }
+
+  private int terminate(Process wrapper) throws InterruptedException {
+    await().atMost(Duration.ofMinutes(1)).until(() -> run.resolve("stdout").toFile().length() > 0);
+    wrapper.destroy();
+    return wrapper.waitFor();
+  }
+
+  private String lastExit() throws IOException {
+    Exit exit = markers().lastExit().orElseThrow();
+    return exit.outcome() + " " + exit.cause();
+  }
+
+  private Markers markers() throws IOException {
+    Map<String, String> texts = new HashMap<>();
+    try (Stream<Path> files = Files.list(run)) {
+      for (Path file :
+          files.filter(f -> Files.isRegularFile(f, LinkOption.NOFOLLOW_LINKS)).toList()) {
+        texts.put(run.relativize(file).toString(), Files.readString(file));
+      }
+    }
+    return Markers.parse(texts);
+  }
+
+  private void write(String name, String text) throws IOException {
+    Files.writeString(run.resolve(name), text);
+  }
+
+  private String read(String name) throws IOException {
+    return Files.readString(run.resolve(name));
+  }
+}
