@@ -23,6 +23,7 @@
     <module>condor</module>
     <module>apptainer</module>
     <module>testkit</module>
+    <module>integration</module>
     <module>examples</module>
   </modules>
 

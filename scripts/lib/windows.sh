@@ -19,7 +19,7 @@ test_windows() {
   local -x WINEPREFIX=$cache/wine WINEDEBUG=-all
   wine "$java" -version >&2 || die "Wine does not start $java. Remove $WINEPREFIX and try again."
   rm -rf "$root"/*/target/surefire-reports
-  maven -Dquick --projects testkit --also-make test -Dgroups=windows -DexcludedGroups= -Dberth.windowsJava="$java"
+  maven -Dquick --projects integration --also-make test -Dgroups=windows -DexcludedGroups= -Dberth.windowsJava="$java"
   [ "$(count tests)" -gt 0 ] || die "no test ran in a Windows JVM"
   [ "$(count skipped)" = 0 ] || skip "$(count skipped) tests in a Windows JVM"
 }
