@@ -2,6 +2,8 @@
 module dev.berth {
   requires com.fasterxml.jackson.databind;
   requires com.hierynomus.sshj;
+  requires org.apache.commons.compress;
+  requires org.apache.commons.io;
   requires org.slf4j;
   requires static org.jspecify;
 

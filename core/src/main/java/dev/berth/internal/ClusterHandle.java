@@ -32,6 +32,7 @@ import dev.berth.internal.submit.Submissions;
 import dev.berth.internal.submit.UserScripts;
 import dev.berth.internal.sweep.Sweeps;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.AbortedException;
 import dev.berth.internal.util.Waits;
 import dev.berth.internal.view.Doctor;
 import dev.berth.internal.view.NodeTable;
@@ -215,7 +216,7 @@ final class ClusterHandle implements Cluster {
   @Override
   public void close() {
     ClusterException closed =
-        new ClusterException(this + " is closed. Connect again; its jobs go on.");
+        new AbortedException(this + " is closed. Connect again; its jobs go on.");
     try {
       Waits.despiteInterrupt(this::giveBack);
     } finally {

@@ -82,8 +82,8 @@ public final class Waits {
   }
 
   /** Sets the thread's flag again, and returns the error to throw. */
-  public static ClusterException interrupted(InterruptedException cause) {
+  public static AbortedException interrupted(InterruptedException cause) {
     Thread.currentThread().interrupt();
-    return new ClusterException("Interrupted while waiting for the cluster.", cause);
+    return new AbortedException(cause);
   }
 }
