@@ -42,7 +42,7 @@ import java.time.Duration;
 import java.util.List;
 
 /** The user's side of a cluster. It hands each call to the part that serves it. */
-final class ClusterHandle implements Cluster {
+public final class ClusterHandle implements Cluster {
   private final ClusterContext engine;
   private final JobMonitor monitor;
   private final Sweeps sweeps;
@@ -54,7 +54,7 @@ final class ClusterHandle implements Cluster {
   private final RemoteFiles files;
   private final ExitHook exitHook = new ExitHook(this::giveBack);
 
-  ClusterHandle(ClusterContext engine) {
+  public ClusterHandle(ClusterContext engine) {
     this.engine = engine;
     this.monitor = new JobMonitor(engine);
     this.queues = new Queues(monitor);

@@ -27,7 +27,7 @@ final class AllocationWait {
   private final Reporter reporter;
   private final String subject;
   private Duration silence = FIRST_QUESTION;
-  private Deadline nextQuestion = Deadline.in(FIRST_QUESTION);
+  private Deadline nextQuestion;
   private String shown = "";
 
   AllocationWait(JobMonitor monitor, JobTracker job) {
@@ -35,13 +35,14 @@ final class AllocationWait {
     this.job = job;
     this.reporter = monitor.engine().reporter();
     this.subject = "allocation " + job.facts().id();
+    this.nextQuestion = monitor.engine().clock().in(FIRST_QUESTION);
   }
 
   /** Waits until the holder takes orders, or its job has ended. */
   void await(Duration timeout) {
     try {
       monitor.await(
-          job,
+          job.changes(),
           () -> isHeld() || job.state().isFinal(),
           this::look,
           timeout,
@@ -69,7 +70,7 @@ final class AllocationWait {
     }
     if (queued && nextQuestion.passed()) {
       silence = Deadline.shorter(silence.multipliedBy(3), LONGEST_SILENCE);
-      nextQuestion = Deadline.in(silence);
+      nextQuestion = monitor.engine().clock().in(silence);
       ask();
     }
   }

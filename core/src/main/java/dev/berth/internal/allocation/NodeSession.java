@@ -221,7 +221,8 @@ public final class NodeSession {
   private ClusterException awaitEnding() {
     monitor.watch(List.of(job));
     try {
-      monitor.await(job, () -> job.state().isFinal() || over.isDone(), () -> {}, VERDICT, () -> "");
+      monitor.await(
+          job.changes(), () -> job.state().isFinal() || over.isDone(), () -> {}, VERDICT, () -> "");
     } catch (WaitTimeoutException e) {
       return new JobException(
           id(),

@@ -7,7 +7,9 @@ import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.RecentWrites;
 import dev.berth.internal.rundir.RunStore;
+import dev.berth.internal.rundir.ShellRunStore;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.Clock;
 import dev.berth.internal.util.Reporter;
 import dev.berth.spi.Scheduler;
 import java.time.Duration;
@@ -20,18 +22,25 @@ public record ClusterContext(
     RunStore store,
     Environments environments,
     RecentWrites writes,
-    Reporter reporter) {
+    Reporter reporter,
+    Clock clock) {
   public static ClusterContext of(SubmitHosts hosts, Scheduler scheduler, Reporter reporter) {
-    Host primary = hosts.primary();
+    RunStore store = new ShellRunStore(hosts.primary().workDir(), hosts::roaming);
+    return of(hosts, scheduler, reporter, store, Clock.SYSTEM);
+  }
+
+  public static ClusterContext of(
+      SubmitHosts hosts, Scheduler scheduler, Reporter reporter, RunStore store, Clock clock) {
     // Asking now keeps a submit to one round trip.
-    hosts.address(primary, scheduler);
+    hosts.address(hosts.primary(), scheduler);
     return new ClusterContext(
         hosts,
         scheduler,
-        new RunStore(primary.workDir(), hosts::roaming),
+        store,
         new Environments(hosts::any, reporter),
         new RecentWrites(),
-        reporter);
+        reporter,
+        clock);
   }
 
   public Profile profile() {

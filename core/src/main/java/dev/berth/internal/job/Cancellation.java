@@ -12,7 +12,6 @@ import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.RunStore.Note;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Deadline;
-import dev.berth.internal.util.Waits;
 import dev.berth.spi.Scheduler;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -149,7 +148,7 @@ public final class Cancellation {
       }
     }
     Scheduler scheduler = engine.scheduler(batches.get(0).get(0));
-    Deadline deadline = Deadline.in(engine.duration("outageTimeout"));
+    Deadline deadline = engine.clock().in(engine.duration("outageTimeout"));
     for (int tries = 1; ; tries++) {
       try {
         if (!names.isEmpty()) {
@@ -168,7 +167,7 @@ public final class Cancellation {
         if (tries == 2) {
           engine.reporter().notice("cancelling", "Berth keeps trying. " + e.getMessage());
         }
-        Waits.sleep(RETRY_PAUSE);
+        engine.clock().sleep(RETRY_PAUSE);
       }
     }
   }

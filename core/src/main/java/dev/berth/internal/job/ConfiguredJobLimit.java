@@ -57,7 +57,7 @@ public final class ConfiguredJobLimit {
     boolean fits = wanted <= most - others(host, own);
     boolean mayBeOld = fits || (patient && !engine.scheduler().cheapToQuery());
     if (most > 0 && isOlder(host, mayBeOld ? usual : RECOUNT)) {
-      Deadline asked = Deadline.now();
+      Deadline asked = engine.clock().now();
       try {
         saw(host, engine.scheduler(host).live(host, List.of()), asked);
       } catch (ClusterException e) {
@@ -73,7 +73,7 @@ public final class ConfiguredJobLimit {
 
   public synchronized void took(Host host, String jobName, int jobs) {
     if (limit.isPresent()) {
-      counts(host).put(jobName, new Count(jobs, Deadline.now()));
+      counts(host).put(jobName, new Count(jobs, engine.clock().now()));
     }
   }
 
@@ -89,7 +89,7 @@ public final class ConfiguredJobLimit {
     Map<String, Count> counts = counts(host);
     counts.values().removeIf(count -> count.at.nanos() - asked.nanos() < 0);
     seen.forEach((name, jobs) -> counts.putIfAbsent(name, new Count(jobs, asked)));
-    countedAt.put(host.name(), Deadline.now());
+    countedAt.put(host.name(), engine.clock().now());
   }
 
   private synchronized int others(Host host, Predicate<String> own) {

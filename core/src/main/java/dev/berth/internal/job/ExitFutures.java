@@ -1,6 +1,7 @@
 package dev.berth.internal.job;
 
 import dev.berth.ClusterException;
+import dev.berth.internal.util.Clock;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Poller;
 import dev.berth.internal.util.Threads;
@@ -23,10 +24,14 @@ final class ExitFutures {
   private static final Duration BETWEEN_CHECKS = Duration.ofSeconds(1);
 
   private final Executor readers = Threads.limited("results", 4);
-  private final Poller poller = new Poller("exits", this::checkAll);
+  private final Poller poller;
   private final Map<CompletableFuture<?>, Runnable> checks =
       Collections.synchronizedMap(new IdentityHashMap<>());
   private volatile @Nullable ClusterException closed;
+
+  ExitFutures(Clock clock) {
+    this.poller = new Poller(clock, "exits", this::checkAll);
+  }
 
   /**
    * Returns a future of {@code value}, which is read after {@code event}.

@@ -43,22 +43,25 @@ final class FileWatcher {
 
   private final ClusterContext engine;
   private final JobMonitor monitor;
-  private final Poller poller = new Poller("files", this::step);
+  private final Poller poller;
   private final Set<JobTracker> stale = ConcurrentHashMap.newKeySet();
   private final Map<JobTracker, Awaited> awaited = new HashMap<>();
   private final Map<String, Long> offsets = new HashMap<>();
-  private volatile Deadline lastActivity = Deadline.now();
+  private volatile Deadline lastActivity;
   private volatile boolean hintsMayBeLost;
-  private Deadline nextRecheck = Deadline.now();
+  private Deadline nextRecheck;
 
   FileWatcher(ClusterContext engine, JobMonitor monitor) {
     this.engine = engine;
     this.monitor = monitor;
+    this.poller = new Poller(engine.clock(), "files", this::step);
+    this.lastActivity = engine.clock().now();
+    this.nextRecheck = engine.clock().now();
   }
 
   void reread(Collection<JobTracker> jobs) {
     stale.addAll(jobs);
-    lastActivity = Deadline.now();
+    lastActivity = engine.clock().now();
     poller.stepWithin(Duration.ofMillis(20));
   }
 
@@ -126,7 +129,9 @@ final class FileWatcher {
     stale.addAll(jobs);
     hintsMayBeLost = false;
     nextRecheck =
-        Deadline.in(Duration.ofMillis(Math.max(1000, 1000L * jobs.size() / RECHECKS_PER_SECOND)));
+        engine
+            .clock()
+            .in(Duration.ofMillis(Math.max(1000, 1000L * jobs.size() / RECHECKS_PER_SECOND)));
   }
 
   private List<JobTracker> readMarkers() {
@@ -194,8 +199,8 @@ final class FileWatcher {
     String[] words = line.substring(line.lastIndexOf('\0') + 1).split(" ", -1);
     Optional<JobTracker> job = words.length == 2 ? monitor.find(words[0]) : Optional.empty();
     if (job.isPresent()) {
-      awaited.put(job.get(), new Awaited(words[1], Deadline.in(engine.fileGrace())));
-      lastActivity = Deadline.now();
+      awaited.put(job.get(), new Awaited(words[1], engine.clock().in(engine.fileGrace())));
+      lastActivity = engine.clock().now();
     }
   }
 
@@ -224,10 +229,10 @@ final class FileWatcher {
                 && job.markers().lastExit().isEmpty()
                 && job.state() == JobState.PENDING;
         if (!overtaken) {
-          job.hear(status, Deadline.now());
+          job.hear(status, engine.clock().now());
         }
         heard.add(job);
-        lastActivity = Deadline.now();
+        lastActivity = engine.clock().now();
       }
     }
     return heard;

@@ -103,7 +103,7 @@ public final class JobHandle extends LiveOutput implements Job {
     AtomicReference<String> shown = new AtomicReference<>("");
     try {
       monitor.await(
-          job,
+          job.changes(),
           () -> job.state().isFinal(),
           () -> {
             refuseIfStuck();
@@ -252,7 +252,7 @@ public final class JobHandle extends LiveOutput implements Job {
           "A job of the same script or key has not ended, and shares the folder. Await it first.",
           null);
     }
-    monitor.engine().store().remove(List.of(run.spec().id()));
+    monitor.engine().store().remove(run.spec().id());
   }
 
   private String standing() {

@@ -7,7 +7,6 @@ import dev.berth.internal.rundir.Markers.Exit;
 import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.RunStore.FileRange;
 import dev.berth.internal.util.Deadline;
-import dev.berth.internal.util.Waits;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -71,14 +70,14 @@ record JobLogs(JobMonitor monitor, JobTracker job, Runnable whileWaiting) implem
 
   private void awaitChange(boolean over, Map<String, Long> sizes) {
     if (over) {
-      Waits.sleep(LATE_FILE_NAP);
+      monitor.engine().clock().sleep(LATE_FILE_NAP);
       return;
     }
     LogSizeWatcher.Watch watch = new LogSizeWatcher.Watch(job, sizes);
     monitor.tailer().add(watch);
     try {
       monitor.await(
-          job,
+          job.changes(),
           () -> watch.changed() || job.state().isFinal(),
           whileWaiting,
           Deadline.FOREVER,
@@ -93,7 +92,7 @@ record JobLogs(JobMonitor monitor, JobTracker job, Runnable whileWaiting) implem
     Range first = new Range(0, FileChunk.MOST / 4);
     Fetch fetch = fetch(first, first, false);
     while (!fetch.ended()) {
-      Waits.sleep(LATE_FILE_NAP);
+      monitor.engine().clock().sleep(LATE_FILE_NAP);
       fetch = fetch(first, first, false);
     }
     return fetch;

@@ -8,6 +8,7 @@ import dev.berth.internal.rundir.Markers.Ending;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.RepeatedFailures;
+import dev.berth.internal.util.Signal;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
 import dev.berth.spi.Scheduler;
@@ -20,6 +21,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -40,11 +42,13 @@ public final class JobMonitor {
   private final UnschedulableCheck prospects;
   private final RepeatedFailures failures;
   private final Executor listeners = Threads.limited("listeners", 1);
-  private final ExitFutures results = new ExitFutures();
-  private final RecentEndings ended = new RecentEndings();
+  private final ExitFutures results;
+  private final RecentEndings ended;
 
   public JobMonitor(ClusterContext engine) {
     this.engine = engine;
+    this.results = new ExitFutures(engine.clock());
+    this.ended = new RecentEndings(engine.clock());
     this.failures = new RepeatedFailures(engine.reporter());
     this.files = new FileWatcher(engine, this);
     this.queue = new QueueWatcher(engine, this);
@@ -138,7 +142,7 @@ public final class JobMonitor {
   }
 
   void read(List<JobTracker> jobs) {
-    Deadline asked = Deadline.now();
+    Deadline asked = engine.clock().now();
     List<Markers> markers =
         engine.store().markers(jobs.stream().map(job -> job.facts().folder()).toList());
     for (int i = 0; i < jobs.size(); i++) {
@@ -167,16 +171,16 @@ public final class JobMonitor {
   }
 
   /**
-   * Waits on a user's thread until {@code done}, which {@code lock} guards and announces. Meanwhile
-   * it brings back a link that needs a prompt, and runs {@code meanwhile} after each change.
+   * Waits on a user's thread until {@code done}, which {@code changes} announces. Meanwhile it
+   * brings back a link that needs a prompt, and runs {@code meanwhile} after each change.
    */
   public void await(
-      Object lock,
+      Signal changes,
       BooleanSupplier done,
       Runnable meanwhile,
       Duration timeout,
       Supplier<String> what) {
-    Deadline deadline = Deadline.in(timeout);
+    Deadline deadline = engine.clock().in(timeout);
     while (!done.getAsBoolean()) {
       checkOpen();
       meanwhile.run();
@@ -184,10 +188,9 @@ public final class JobMonitor {
         throw new WaitTimeoutException(what.get());
       }
       engine.hosts().any().link().promptIfNeeded();
-      synchronized (lock) {
-        if (!done.getAsBoolean()) {
-          Waits.on(lock, deadline.left(GLANCE));
-        }
+      Future<?> change = changes.next();
+      if (!done.getAsBoolean()) {
+        engine.clock().isDoneWithin(change, deadline.left(GLANCE));
       }
     }
   }
@@ -243,7 +246,7 @@ public final class JobMonitor {
    * @param otherSteps waits for the last steps of the threads that are not this class's
    */
   public void awaitQuiet(Consumer<Deadline> otherSteps) {
-    Deadline deadline = Deadline.in(PATIENCE);
+    Deadline deadline = engine.clock().in(PATIENCE);
     Scheduler scheduler = engine.scheduler();
     List<Host> hosts = engine.hosts().reached().stream().filter(it -> it.link().isUp()).toList();
     // A request outlives its session. Only a scheduler that may take long to answer is left to it.

@@ -8,7 +8,9 @@ import dev.berth.internal.rundir.Markers.Ending;
 import dev.berth.internal.rundir.Markers.Exit;
 import dev.berth.internal.rundir.Markers.Start;
 import dev.berth.internal.rundir.RunSpec.Kind;
+import dev.berth.internal.util.Clock;
 import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Signal;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
 import dev.berth.spi.Scheduler;
@@ -25,27 +27,42 @@ public final class JobTracker {
   /** How long a reason against a waiting job must last, since some come and go. */
   private static final Duration STUCK_FOR_GOOD = Duration.ofSeconds(5);
 
+  private final Clock clock;
   private final JobFacts facts;
   private final List<Runnable> observers = new ArrayList<>(1);
 
   private @Nullable Batch batch;
   private @Nullable Runnable locator;
+  private final Signal changes = new Signal();
+  private Deadline firstAbsence;
   private int index;
   private boolean doubted;
   private String schedulerId = "";
-  private Deadline placed = Deadline.now();
+  private Deadline placed;
   private Markers markers = Markers.NONE;
-  private Deadline markersRead = Deadline.now();
-  private Deadline newsSince = Deadline.now();
+  private Deadline markersRead;
+  private Deadline newsSince;
   private SchedulerReport heard = SchedulerReport.NONE;
-  private Deadline lastAsked = Deadline.now();
-  private Deadline stuckSince = Deadline.now();
+  private Deadline lastAsked;
+  private Deadline stuckSince;
   private Optional<String> whyNotSubmitted = Optional.empty();
   private JobSnapshot standing = JobSnapshot.live(JobState.PENDING, "", false, false);
-  private Deadline ended = Deadline.now();
+  private Deadline ended;
 
-  public JobTracker(JobFacts facts) {
+  public Signal changes() {
+    return changes;
+  }
+
+  public JobTracker(Clock clock, JobFacts facts) {
+    this.clock = clock;
     this.facts = facts;
+    this.firstAbsence = clock.now();
+    this.placed = clock.now();
+    this.markersRead = clock.now();
+    this.newsSince = clock.now();
+    this.lastAsked = clock.now();
+    this.stuckSince = clock.now();
+    this.ended = clock.now();
   }
 
   public JobFacts facts() {
@@ -60,7 +77,7 @@ public final class JobTracker {
   /** Like {@link #place}, for a job whose first news can wait for the next regular query. */
   public synchronized void placeQuietly(Scheduler scheduler, Batch in, int position) {
     place(scheduler, in, position);
-    placed = new Deadline(placed.nanos() - Duration.ofDays(1).toNanos());
+    placed = new Deadline(clock, placed.nanos() - Duration.ofDays(1).toNanos());
   }
 
   /** Sets how to find out whether another client or thread has placed this job meanwhile. */
@@ -76,7 +93,7 @@ public final class JobTracker {
     batch = in;
     index = position;
     schedulerId = id;
-    placed = Deadline.now();
+    placed = clock.now();
     heard = SchedulerReport.NONE;
   }
 
@@ -185,7 +202,7 @@ public final class JobTracker {
     }
     markersRead = asked;
     if (!fresh.attempts().equals(markers.attempts())) {
-      newsSince = Deadline.now();
+      newsSince = clock.now();
       // That a job has ended stays true; anything else was said of an earlier moment.
       heard = heard.ending().isPresent() ? heard : SchedulerReport.NONE;
     }
@@ -208,8 +225,8 @@ public final class JobTracker {
   /** Drops the scheduler's word, also in a query under way, after acting on the job. */
   synchronized void forgetHearsay() {
     heard = SchedulerReport.NONE;
-    newsSince = Deadline.now();
-    placed = Deadline.now();
+    newsSince = clock.now();
+    placed = clock.now();
   }
 
   /** Notes a sign that the job has died without a marker, until the scheduler is next heard. */
@@ -225,7 +242,11 @@ public final class JobTracker {
   synchronized void miss(
       Optional<JobStatus> ending, Optional<List<JobStatus>> history, Deadline asked) {
     lastAsked = asked;
-    heard = heard.absent(ending, history);
+    if (heard.absences() == 0) {
+      firstAbsence = clock.now();
+    }
+    // Time in which nobody looked, as when this machine slept, does not count against a job.
+    heard = heard.absent(ending, history, firstAbsence.until(asked));
     heard.ending().ifPresent(status -> schedulerId = status.schedulerId());
   }
 
@@ -242,9 +263,7 @@ public final class JobTracker {
         batch == null
             ? Placement.WAITING_FOR_ROOM
             : batch.queued() || !schedulerId.isEmpty() ? Placement.QUEUED : Placement.UNCONFIRMED;
-    // Time in which nobody looked, as when this machine slept, does not count against a job.
-    JobSnapshot next =
-        new StateResolver(facts, placement, markers, heard.asOf(lastAsked), grace).standing();
+    JobSnapshot next = new StateResolver(facts, placement, markers, heard, grace).standing();
     if (next.mustRecord()) {
       return next.ending();
     }
@@ -263,10 +282,10 @@ public final class JobTracker {
     standing = next;
     observers.forEach(Runnable::run);
     if (next.state().isFinal()) {
-      ended = Deadline.now();
+      ended = clock.now();
       observers.clear();
     }
-    notifyAll();
+    changes.fire();
   }
 
   /** Returns how long the latest attempt ran, or has run so far. */

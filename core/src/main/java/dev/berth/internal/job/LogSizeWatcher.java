@@ -3,8 +3,6 @@ package dev.berth.internal.job;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Poller;
-import dev.berth.internal.util.Scripts;
-import dev.berth.spi.Script;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -14,7 +12,6 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Wakes the followers of any number of logs, with one request that asks for all their sizes. */
 final class LogSizeWatcher {
-  private static final Script SIZES = Scripts.load("job/sizes.sh");
   private static final Duration LONGEST_REST = Duration.ofSeconds(1);
 
   /** A follower's wish to hear when a file no longer has the size that it last saw. */
@@ -34,17 +31,19 @@ final class LogSizeWatcher {
   }
 
   private final ClusterContext engine;
-  private final Poller poller = new Poller("logs", this::step);
+  private final Poller poller;
   private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
-  private volatile Deadline lastActivity = Deadline.now();
+  private volatile Deadline lastActivity;
 
   LogSizeWatcher(ClusterContext engine) {
     this.engine = engine;
+    this.poller = new Poller(engine.clock(), "logs", this::step);
+    this.lastActivity = engine.clock().now();
   }
 
   void add(Watch watch) {
     watches.add(watch);
-    lastActivity = Deadline.now();
+    lastActivity = engine.clock().now();
     poller.stepWithin(Duration.ofMillis(50));
   }
 
@@ -62,28 +61,18 @@ final class LogSizeWatcher {
     List<String> paths =
         due.stream().flatMap(watch -> watch.sizes.keySet().stream()).distinct().toList();
     if (paths.isEmpty()) {
-      lastActivity = Deadline.now();
+      lastActivity = engine.clock().now();
       return watches.isEmpty() ? Deadline.FOREVER : Duration.ofMillis(100);
     }
-    List<String> lines =
-        engine
-            .hosts()
-            .any()
-            .run(SIZES.with(paths))
-            .orThrow("Cannot read a log")
-            .stdout()
-            .lines()
-            .toList();
+    List<Long> found = engine.store().sizes(paths);
     Map<String, Long> sizes = new HashMap<>();
     for (int i = 0; i < paths.size(); i++) {
-      sizes.put(paths.get(i), Long.parseLong(lines.get(i).strip().split(" ", -1)[0]));
+      sizes.put(paths.get(i), found.get(i));
     }
     for (Watch watch : due) {
       if (!sizes.entrySet().containsAll(watch.sizes.entrySet())) {
         watch.changed = true;
-        synchronized (watch.job) {
-          watch.job.notifyAll();
-        }
+        watch.job.changes().fire();
       }
     }
     return Poller.backOff(lastActivity, LONGEST_REST).plusMillis(30L + paths.size());

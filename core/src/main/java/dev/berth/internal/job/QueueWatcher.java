@@ -11,7 +11,6 @@ import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Poller;
-import dev.berth.internal.util.Waits;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
 import dev.berth.spi.Scheduler;
@@ -46,12 +45,12 @@ final class QueueWatcher {
 
   private final ClusterContext engine;
   private final JobMonitor monitor;
-  private final Poller poller = new Poller("queue", this::step);
+  private final Poller poller;
   private final Duration interval;
 
   private volatile List<String> subjects = List.of();
   private final Deque<Deadline> burst = new ArrayDeque<>();
-  private Deadline lastQuery = Deadline.now();
+  private Deadline lastQuery;
   private Duration gap = SHORTEST_GAP;
   private CompletableFuture<Boolean> nextQuery = new CompletableFuture<>();
   private boolean demanded;
@@ -63,6 +62,8 @@ final class QueueWatcher {
     Duration configured = engine.duration("queryInterval");
     this.interval =
         engine.scheduler().cheapToQuery() ? Deadline.shorter(configured, PATIENCE) : configured;
+    this.poller = new Poller(engine.clock(), "queue", this::step);
+    this.lastQuery = engine.clock().now();
   }
 
   /** Asks within a second if some job needs it, and starts the doubling anew. */
@@ -82,7 +83,7 @@ final class QueueWatcher {
       rest = everAsked ? SHORTEST_GAP.minus(lastQuery.since()) : Duration.ZERO;
     }
     poller.stepWithin(rest);
-    Waits.isDoneWithin(query, PATIENCE);
+    engine.clock().isDoneWithin(query, PATIENCE);
   }
 
   Optional<String> whyNoNews() {
@@ -109,7 +110,7 @@ final class QueueWatcher {
       if (!demanded && lastQuery.since().compareTo(due) < 0) {
         return due.minus(lastQuery.since());
       }
-      burst.addLast(Deadline.in(Duration.ofMinutes(1)));
+      burst.addLast(engine.clock().in(Duration.ofMinutes(1)));
       query = nextQuery;
       nextQuery = new CompletableFuture<>();
       demanded = false;
@@ -124,7 +125,7 @@ final class QueueWatcher {
               route.ifPresentOrElse(it -> tryToAsk(it, jobs), () -> readRecords(jobs)));
     } finally {
       synchronized (this) {
-        lastQuery = Deadline.now();
+        lastQuery = engine.clock().now();
         gap = Deadline.shorter(gap.multipliedBy(2), interval);
       }
       query.complete(true);
@@ -177,7 +178,7 @@ final class QueueWatcher {
     if (!engine.scheduler().sharesRecords()) {
       return;
     }
-    Deadline asked = Deadline.now();
+    Deadline asked = engine.clock().now();
     Host host = engine.hosts().any();
     // A job's own records are in its folder, whichever queue it went to.
     Map<Key, List<JobStatus>> records = history(host, jobs).orElse(Map.of());
@@ -223,7 +224,7 @@ final class QueueWatcher {
   /** Asks about jobs that are in one queue. */
   private void ask(Host host, List<JobTracker> jobs) {
     Scheduler scheduler = engine.scheduler(jobs.get(0));
-    Deadline asked = Deadline.now();
+    Deadline asked = engine.clock().now();
     List<JobStatus> live = scheduler.live(host, refs(jobs));
     if (engine.isInQueueOf(host, jobs.get(0).batch().orElseThrow().spec())) {
       monitor.room().saw(host, live, asked);

@@ -1,6 +1,7 @@
 package dev.berth.internal.job;
 
 import dev.berth.internal.rundir.BatchSpec;
+import dev.berth.internal.util.Clock;
 import dev.berth.internal.util.Deadline;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -13,14 +14,19 @@ final class RecentEndings {
 
   private record Entry(String scheduler, String machine, String schedulerId, Deadline until) {}
 
+  private final Clock clock;
   private final Deque<Entry> entries = new ArrayDeque<>();
+
+  RecentEndings(Clock clock) {
+    this.clock = clock;
+  }
 
   synchronized void add(BatchSpec batch, String schedulerId) {
     while (!entries.isEmpty() && entries.getFirst().until.passed()) {
       entries.removeFirst();
     }
     if (!schedulerId.isEmpty()) {
-      entries.add(new Entry(batch.scheduler(), batch.machine(), schedulerId, Deadline.in(KEPT)));
+      entries.add(new Entry(batch.scheduler(), batch.machine(), schedulerId, clock.in(KEPT)));
     }
   }
 

@@ -153,6 +153,7 @@ public final class RunLoader {
   private static JobTracker tracker(JobMonitor monitor, RunSpec spec, Batch batch) {
     JobTracker job =
         new JobTracker(
+            monitor.engine().clock(),
             JobFacts.wrapped(
                 spec.id(),
                 spec.name(),

@@ -1,7 +1,6 @@
 package dev.berth.internal.job;
 
 import dev.berth.JobState;
-import dev.berth.internal.util.Deadline;
 import dev.berth.spi.JobStatus;
 import java.time.Duration;
 import java.util.List;
@@ -12,33 +11,25 @@ import java.util.Optional;
  *
  * @param status its latest word, from the queue or the event log
  * @param absences in how many queries in a row the job was missing from the queue, or had ended
- * @param firstAbsence when the first of these was answered
+ * @param absent how long it was from the answer to the first of these to the start of the last
  * @param history the records of its attempts, if asking for them worked
  */
 record SchedulerReport(
-    Optional<JobStatus> status,
-    int absences,
-    Deadline firstAbsence,
-    Optional<List<JobStatus>> history) {
+    Optional<JobStatus> status, int absences, Duration absent, Optional<List<JobStatus>> history) {
   static final SchedulerReport NONE =
-      new SchedulerReport(Optional.empty(), 0, Deadline.now(), Optional.empty());
+      new SchedulerReport(Optional.empty(), 0, Duration.ZERO, Optional.empty());
 
   static SchedulerReport of(JobStatus status) {
-    return new SchedulerReport(Optional.of(status), 0, NONE.firstAbsence, Optional.empty());
+    return new SchedulerReport(Optional.of(status), 0, Duration.ZERO, Optional.empty());
   }
 
-  SchedulerReport absent(Optional<JobStatus> ended, Optional<List<JobStatus>> records) {
+  SchedulerReport absent(
+      Optional<JobStatus> ended, Optional<List<JobStatus>> records, Duration time) {
     return new SchedulerReport(
         ended.or(() -> status.filter(known -> known.state().isFinal())),
         absences + 1,
-        absences == 0 ? Deadline.now() : firstAbsence,
+        time,
         records.or(() -> history));
-  }
-
-  /** Returns this with its absence counted only up to a moment in the past. */
-  SchedulerReport asOf(Deadline moment) {
-    Deadline shifted = new Deadline(firstAbsence.nanos() + moment.since().toNanos());
-    return new SchedulerReport(status, absences, shifted, history);
   }
 
   /** Returns the records of its attempts; none if asking for them failed. */
@@ -56,7 +47,7 @@ record SchedulerReport(
   }
 
   boolean absentFor(Duration time) {
-    return absences > 0 && firstAbsence.since().compareTo(time) >= 0;
+    return absences > 0 && absent.compareTo(time) >= 0;
   }
 
   /** Returns how the scheduler says the job ended. Its records say more than its queue. */

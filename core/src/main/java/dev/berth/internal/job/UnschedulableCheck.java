@@ -78,6 +78,6 @@ public final class UnschedulableCheck {
                 engine
                     .scheduler(job)
                     .explain(engine.requireQueueHost(batch.spec()), job.ref().orElseThrow())),
-        Deadline.now());
+        engine.clock().now());
   }
 }

@@ -172,7 +172,7 @@ public final class Submissions {
   /** If the clean-up fails, the refusal is reported all the same. */
   private void discard(RunSpec run) {
     try {
-      engine.store().remove(List.of(run.id()));
+      engine.store().remove(run.id());
     } catch (ConnectionException e) {
       throw e;
     } catch (ClusterException e) {

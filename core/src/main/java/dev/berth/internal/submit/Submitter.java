@@ -8,14 +8,11 @@ import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.Batch;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.RunFiles;
+import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Deadline;
-import dev.berth.internal.util.Scripts;
-import dev.berth.internal.util.Waits;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
-import dev.berth.spi.Reply;
-import dev.berth.spi.Script;
 import dev.berth.spi.SubmitOutcome;
 import java.time.Duration;
 import java.util.List;
@@ -32,10 +29,6 @@ import org.slf4j.LoggerFactory;
  */
 public final class Submitter {
   private static final Logger LOG = LoggerFactory.getLogger(Submitter.class);
-  private static final Script SUBMIT = Scripts.load("rundir/unpack.sh", "submit/submit.sh");
-  private static final int CANNOT_WRITE = 70;
-  private static final int NO_LOG_FOLDER = 71;
-  private static final int FIELDS = 7;
   private static final int MOST_TRIES = 6;
   private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(2);
 
@@ -68,16 +61,14 @@ public final class Submitter {
    */
   public record Rejection(String words, boolean forLackOfRoom, boolean withdrawn) {}
 
-  private record Try(
-      String description, int number, Optional<Reply> reply, boolean adopted, String withdrawn) {}
-
   private final ClusterContext engine;
   private final Duration spacing;
-  private Deadline nextTurn = Deadline.now();
+  private Deadline nextTurn;
 
   public Submitter(ClusterContext engine) {
     this.engine = engine;
     this.spacing = engine.profile().settingDuration("limits.submitInterval").orElse(Duration.ZERO);
+    this.nextTurn = engine.clock().now();
   }
 
   /**
@@ -86,15 +77,15 @@ public final class Submitter {
    * @throws JobException if the outcome is still unknown when the outage has lasted too long
    */
   public Receipt submit(Host host, Request request) {
-    byte[] archive = request.files.archive(request.folder);
-    Reply first;
+    RunStore.SubmitTry attempt;
     try {
-      first = send(host, request, 1, archive);
+      attempt = send(host, request, 1);
+    } catch (RunStore.CannotWriteException e) {
+      throw e;
     } catch (ClusterException e) {
       throw unknown(request, e);
     }
-    Try attempt = parse(host, request, first);
-    BatchSpec spec = request.reader.apply(attempt.description);
+    BatchSpec spec = request.reader.apply(attempt.description());
     try {
       return settle(engine.queueHost(spec).orElse(host), request, spec, attempt);
     } catch (ClusterException e) {
@@ -102,49 +93,49 @@ public final class Submitter {
     }
   }
 
-  private Receipt settle(Host host, Request request, BatchSpec spec, Try first) {
+  private Receipt settle(Host host, Request request, BatchSpec spec, RunStore.SubmitTry first) {
     Batch unconfirmed = new Batch(spec, request.folder, false, Optional.empty());
     Batch found = new Batch(spec, request.folder, true, Optional.empty());
-    Deadline deadline = Deadline.in(engine.duration("outageTimeout"));
-    for (Try attempt = first; ; ) {
-      if (!attempt.withdrawn.isEmpty()) {
+    Deadline deadline = engine.clock().in(engine.duration("outageTimeout"));
+    for (RunStore.SubmitTry attempt = first; ; ) {
+      if (!attempt.withdrawn().isEmpty()) {
         return new Receipt(
-            first.description,
+            first.description(),
             unconfirmed,
-            Optional.of(new Rejection(attempt.withdrawn, false, true)));
+            Optional.of(new Rejection(attempt.withdrawn(), false, true)));
       }
-      if (attempt.adopted || !spec.scheduler().equals(engine.scheduler().name())) {
-        return new Receipt(first.description, found, Optional.empty());
+      if (attempt.adopted() || !spec.scheduler().equals(engine.scheduler().name())) {
+        return new Receipt(first.description(), found, Optional.empty());
       }
-      boolean lastTry = attempt.number - first.number + 1 >= MOST_TRIES;
+      boolean lastTry = attempt.number() - first.number() + 1 >= MOST_TRIES;
       SubmitOutcome outcome =
           attempt
-              .reply
+              .reply()
               .map(reply -> engine.scheduler().readSubmitReply(host, reply))
               .map(read -> withoutDown(read, lastTry))
               .orElse(new SubmitOutcome.Unclear("the submit command was cut short"));
       if (outcome instanceof SubmitOutcome.Accepted accepted) {
         accepted.notices().forEach(line -> engine.reporter().notice(host.name(), line));
         Batch queued = new Batch(spec, request.folder, true, Optional.of(accepted.schedulerId()));
-        return new Receipt(first.description, queued, Optional.empty());
+        return new Receipt(first.description(), queued, Optional.empty());
       }
       // An earlier try that was taken late may be the very job that fills the queue.
-      if ((outcome instanceof SubmitOutcome.Unclear || attempt.number > 1)
+      if ((outcome instanceof SubmitOutcome.Unclear || attempt.number() > 1)
           && isQueued(engine.requireQueueHost(spec), unconfirmed, deadline)) {
-        return new Receipt(first.description, found, Optional.empty());
+        return new Receipt(first.description(), found, Optional.empty());
       }
       if (outcome instanceof SubmitOutcome.Unclear unclear) {
         if (lastTry) {
           throw new ClusterException(unclear.message());
         }
         LOG.info("Submitting {} again after: {}", request.runId, unclear.message());
-        attempt = parse(host, request, send(host, request, attempt.number + 1, new byte[0]));
+        attempt = send(host, request, attempt.number() + 1);
       } else {
         Rejection rejection =
             outcome instanceof SubmitOutcome.Full full
                 ? new Rejection(full.message(), true, false)
                 : new Rejection(((SubmitOutcome.Refused) outcome).message(), false, false);
-        return new Receipt(first.description, unconfirmed, Optional.of(rejection));
+        return new Receipt(first.description(), unconfirmed, Optional.of(rejection));
       }
     }
   }
@@ -159,54 +150,18 @@ public final class Submitter {
     return outcome;
   }
 
-  private Reply send(Host host, Request request, int number, byte[] archive) {
-    Waits.sleep(takeTurn());
-    String logFolder =
-        request.logPrefix.map(path -> path.substring(0, path.lastIndexOf('/') + 1)).orElse("");
-    Reply reply =
-        host.run(
-            SUBMIT
-                .with(request.folder, request.description, Integer.toString(number), logFolder)
-                .input(archive));
-    // Only the script's own two codes mean that it did not reach the scheduler.
-    if (reply.exitCode() != CANNOT_WRITE
-        && reply.exitCode() != NO_LOG_FOLDER
-        && !(reply.ok() && Scripts.fields(reply).size() == FIELDS)) {
-      throw new ClusterException(
-          "The script that submits it on %s broke off with exit code %d. %s"
-              .formatted(host.name(), reply.exitCode(), reply.stderr())
-              .strip());
-    }
-    return reply;
+  private RunStore.SubmitTry send(Host host, Request request, int number) {
+    engine.clock().sleep(takeTurn());
+    return engine
+        .store()
+        .submit(
+            host, request.folder, request.files, request.description, number, request.logPrefix);
   }
 
   private synchronized Duration takeTurn() {
     Duration wait = nextTurn.left();
-    nextTurn = Deadline.in(wait.plus(spacing));
+    nextTurn = engine.clock().in(wait.plus(spacing));
     return wait;
-  }
-
-  private static Try parse(Host host, Request request, Reply reply) {
-    reply.orThrow(
-        reply.exitCode() == NO_LOG_FOLDER
-            ? "The log folder of "
-                + request.logPrefix.orElse("")
-                + " is not writable, so nothing was submitted. Give logDirectory(...) a folder of your own on the shared file system"
-            : "Cannot write in the work directory "
-                + host.workDir()
-                + " on "
-                + host.name()
-                + ", so nothing was submitted. Free some space there, or set the profile's workDir to a writable folder that the nodes share");
-    List<String> fields = Scripts.fields(reply);
-    String code = fields.get(2).strip();
-    return new Try(
-        fields.get(0),
-        Integer.parseInt(fields.get(1)),
-        code.isEmpty()
-            ? Optional.empty()
-            : Optional.of(Reply.of(Integer.parseInt(code), fields.get(3), fields.get(4))),
-        !fields.get(5).isBlank(),
-        fields.get(6).strip());
   }
 
   /**
@@ -216,7 +171,7 @@ public final class Submitter {
     String subject = "submitting " + batch.spec().jobName();
     engine.reporter().status(subject, "no clear answer from the scheduler; looking for the job");
     try {
-      for (int absences = 0; ; Waits.sleep(BETWEEN_LOOKS)) {
+      for (int absences = 0; ; engine.clock().sleep(BETWEEN_LOOKS)) {
         try {
           Optional<String> id = lookUp(host, batch);
           if (id.isPresent()) {

@@ -91,6 +91,7 @@ public final class UserScripts {
       String id = lines.size() == 3 ? run.id() : run.id() + "." + jobs.size();
       JobTracker job =
           new JobTracker(
+              monitor.engine().clock(),
               new JobFacts(
                   id,
                   run.name(),

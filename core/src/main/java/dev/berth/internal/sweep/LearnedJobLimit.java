@@ -1,5 +1,6 @@
 package dev.berth.internal.sweep;
 
+import dev.berth.internal.util.Clock;
 import dev.berth.internal.util.Deadline;
 import java.time.Duration;
 
@@ -11,16 +12,19 @@ import java.time.Duration;
 final class LearnedJobLimit {
   private static final Duration SHORTEST_REST = Duration.ofSeconds(2);
 
+  private final Clock clock;
   private final Duration longestRest;
   private boolean found;
   private int held;
   private int beyond;
   private boolean rising;
   private Duration rest = SHORTEST_REST;
-  private Deadline nextProbe = Deadline.now();
+  private Deadline nextProbe;
 
-  LearnedJobLimit(Duration longestRest) {
+  LearnedJobLimit(Clock clock, Duration longestRest) {
+    this.clock = clock;
     this.longestRest = longestRest;
+    this.nextProbe = clock.now();
   }
 
   /** Returns how many of {@code wanted} jobs to offer, with {@code live} in the queue. */
@@ -56,7 +60,7 @@ final class LearnedJobLimit {
     held = live;
     beyond = offered / 2;
     if (beyond == 0) {
-      nextProbe = Deadline.in(rest);
+      nextProbe = clock.in(rest);
       rest = Deadline.shorter(rest.multipliedBy(2), longestRest);
     }
   }

@@ -2,6 +2,7 @@ package dev.berth.internal.sweep;
 
 import dev.berth.JobState;
 import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.util.Signal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -20,6 +21,7 @@ final class StateCounts {
 
   private final JobState[] states;
   private final int[] retries;
+  private final Signal changes = new Signal();
   private final Map<JobState, Integer> counts = new EnumMap<>(JobState.class);
   private final List<Ended> ended = new ArrayList<>();
 
@@ -44,8 +46,12 @@ final class StateCounts {
     if (state.isFinal()) {
       ended.add(new Ended(slot, job));
     }
-    notifyAll();
+    changes.fire();
     return true;
+  }
+
+  Signal changes() {
+    return changes;
   }
 
   synchronized Map<JobState, Integer> counts() {

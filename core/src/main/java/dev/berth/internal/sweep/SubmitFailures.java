@@ -33,7 +33,7 @@ final class SubmitFailures {
   }
 
   synchronized void failed(RuntimeException error) {
-    Deadline since = trouble.map(Trouble::since).orElseGet(Deadline::now);
+    Deadline since = trouble.map(Trouble::since).orElseGet(engine.clock()::now);
     int count = trouble.map(Trouble::count).orElse(0) + 1;
     trouble =
         Optional.of(

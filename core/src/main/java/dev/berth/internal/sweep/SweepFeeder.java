@@ -83,6 +83,10 @@ final class SweepFeeder {
     return ledger;
   }
 
+  boolean isBusy() {
+    return lock.isLocked();
+  }
+
   boolean isActive() {
     return active;
   }
@@ -337,7 +341,8 @@ final class SweepFeeder {
   private LearnedJobLimit ceiling(Host host) {
     return ceilings.computeIfAbsent(
         host.name(),
-        name -> new LearnedJobLimit(engine.duration("queryInterval").multipliedBy(10)));
+        name ->
+            new LearnedJobLimit(engine.clock(), engine.duration("queryInterval").multipliedBy(10)));
   }
 
   private <T> T locked(Supplier<T> work) {

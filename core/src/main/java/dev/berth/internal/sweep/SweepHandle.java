@@ -149,7 +149,7 @@ final class SweepHandle implements Sweep {
           ledger.title() + " has not ended: " + tally + ". Cancel it and await it first.",
           null);
     }
-    monitor.engine().store().remove(List.of(id()));
+    monitor.engine().store().remove(id());
     ledger.forget();
   }
 

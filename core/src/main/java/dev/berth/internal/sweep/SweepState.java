@@ -1,7 +1,5 @@
 package dev.berth.internal.sweep;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.berth.JobException;
 import dev.berth.JobState;
 import dev.berth.Point;
@@ -19,12 +17,9 @@ import dev.berth.internal.rundir.RunSpec.PointSpec;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.RunStore.Stored;
 import dev.berth.internal.rundir.SpecJson;
-import dev.berth.internal.util.Scripts;
-import dev.berth.spi.Script;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,8 +40,6 @@ import java.util.stream.IntStream;
  * <p>Any thread may look. One that reads the cluster or enters a batch holds the feeder's lock.
  */
 final class SweepState {
-  private static final Script READ = Scripts.load("sweep/read.sh", "rundir/describe.sh");
-  private static final Script RETRY = Scripts.load("sweep/retry.sh");
   private static final Pattern NAME = Pattern.compile("(0|[1-9]\\d{0,5})(?:\\.([1-9]\\d{0,5}))?");
 
   /** A job with its place in the sweep. */
@@ -159,26 +152,19 @@ final class SweepState {
 
   /** Reads what other clients have added, and returns a last batch whose fate is not recorded. */
   Optional<BatchSpec> read() {
-    Iterator<String> fields =
-        Scripts.fields(
-                engine
-                    .hosts()
-                    .any()
-                    .run(READ.with(folder, Integer.toString(settledBatches)))
-                    .orThrow("Cannot read " + folder))
-            .iterator();
-    String origin = fields.hasNext() ? fields.next() : "";
+    Optional<RunStore.StoredSweep> found = engine.store().readSweep(folder, settledBatches);
+    String origin = found.map(RunStore.StoredSweep::origin).orElse("");
     String owner = origin.split(" ", -1)[0];
     if (gone || !origin.equals(SweepDraft.origin(owner, spec))) {
       forget();
       return Optional.empty();
     }
     scheduler = owner;
-    for (String retry : fields.next().split(" ", -1)) {
+    for (String retry : found.orElseThrow().retries()) {
       reach(retry);
     }
     Optional<BatchSpec> unsettled = Optional.empty();
-    for (Stored stored : RunStore.described(folder + "/batches", fields)) {
+    for (Stored stored : found.orElseThrow().batches()) {
       BatchSpec batch = SpecJson.readBatch(stored.description(), stored.folder() + "/batch.json");
       Batch known = Batch.stored(engine, batch, stored);
       if (!stored.withdrawn().isEmpty()) {
@@ -225,13 +211,7 @@ final class SweepState {
 
   /** Records on the cluster that these jobs are wanted, and returns them. */
   List<JobTracker> request(Collection<PointTry> retries) {
-    StringBuilder names = new StringBuilder();
-    retries.forEach(slot -> names.append(slot.name()).append('\n'));
-    engine
-        .hosts()
-        .any()
-        .run(RETRY.with(folder).input(names.toString().getBytes(UTF_8)))
-        .orThrow("Cannot write in " + folder);
+    engine.store().requestRetries(folder, retries.stream().map(PointTry::name).toList());
     return retries.stream().flatMap(slot -> reach(slot.name()).stream()).toList();
   }
 
@@ -263,6 +243,7 @@ final class SweepState {
     JobTracker job =
         monitor.adopt(
             new JobTracker(
+                engine.clock(),
                 JobFacts.wrapped(
                     spec.id() + "." + slot.name(),
                     points.get(point).name(),

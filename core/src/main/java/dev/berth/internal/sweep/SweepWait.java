@@ -24,10 +24,10 @@ final class SweepWait implements AutoCloseable {
   private final String subject;
   private final Duration timeout;
   private final int endingsAtStart;
-  private final Deadline started = Deadline.now();
-  private Deadline nextReport = Deadline.now();
-  private Deadline nextCheck = Deadline.now();
-  private Deadline lastHope = Deadline.now();
+  private final Deadline started;
+  private Deadline nextReport;
+  private Deadline nextCheck;
+  private Deadline lastHope;
   private String shown = "";
 
   SweepWait(JobMonitor monitor, SweepFeeder feeder, Duration timeout) {
@@ -38,11 +38,15 @@ final class SweepWait implements AutoCloseable {
     this.reporter = monitor.engine().reporter();
     this.subject = "sweep " + ledger.spec().name();
     this.endingsAtStart = ledger.tally().endings();
+    this.started = monitor.engine().clock().now();
+    this.nextReport = monitor.engine().clock().now();
+    this.nextCheck = monitor.engine().clock().now();
+    this.lastHope = monitor.engine().clock().now();
   }
 
   void until(BooleanSupplier done) {
     monitor.await(
-        ledger.tally(),
+        ledger.tally().changes(),
         done,
         () -> {
           report();
@@ -63,7 +67,7 @@ final class SweepWait implements AutoCloseable {
     if (!nextReport.passed() || now.equals(shown)) {
       return;
     }
-    nextReport = Deadline.in(BETWEEN_REPORTS);
+    nextReport = monitor.engine().clock().in(BETWEEN_REPORTS);
     shown = now;
     int unfinished = ledger.tally().unfinished();
     // Only what ended during this wait shows the pace.
@@ -82,7 +86,7 @@ final class SweepWait implements AutoCloseable {
     if (!nextCheck.passed()) {
       return;
     }
-    nextCheck = Deadline.in(BETWEEN_CHECKS);
+    nextCheck = monitor.engine().clock().in(BETWEEN_CHECKS);
     Backlog load = new Backlog(ledger.latest());
     Optional<ClusterException> trouble = feeder.lastingTrouble();
     if (trouble.isPresent() && load.live() == 0 && !load.waiting().isEmpty()) {
@@ -94,7 +98,7 @@ final class SweepWait implements AutoCloseable {
     }
     Optional<String> obstacle = load.obstacle(monitor.prospects());
     if (obstacle.isEmpty()) {
-      lastHope = Deadline.now();
+      lastHope = monitor.engine().clock().now();
     } else if (lastHope.since().compareTo(BLOCKED_FOR_GOOD) > 0) {
       throw new JobException(
           ledger.spec().id(),

@@ -21,9 +21,6 @@ import dev.berth.internal.sweep.SweepFeeder.Occasion;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Poller;
-import dev.berth.internal.util.Scripts;
-import dev.berth.spi.Reply;
-import dev.berth.spi.Script;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.HashMap;
@@ -36,14 +33,13 @@ import java.util.concurrent.ConcurrentHashMap;
 /** Submits and finds the sweeps of one cluster, and feeds all that are open from one thread. */
 public final class Sweeps {
 
-  private static final Script CREATE = Scripts.load("rundir/unpack.sh", "sweep/create.sh");
   // Jobs that end together are replaced in one call, and the scheduler has time to let them go.
   private static final Duration GATHER = Duration.ofSeconds(1);
 
   private final JobMonitor monitor;
   private final ClusterContext engine;
   private final Submissions submissions;
-  private final Poller poller = new Poller("sweeps", this::step);
+  private final Poller poller;
   private final Set<SweepFeeder> hungry = ConcurrentHashMap.newKeySet();
   private final Map<String, Integer> largestArrays = new ConcurrentHashMap<>();
   // The monitor keeps a sweep alive for as long as it watches one of its jobs.
@@ -53,6 +49,7 @@ public final class Sweeps {
     this.monitor = monitor;
     this.engine = monitor.engine();
     this.submissions = submissions;
+    this.poller = new Poller(engine.clock(), "sweeps", this::step);
   }
 
   public Sweep submit(SweepSpec sweep) {
@@ -77,7 +74,7 @@ public final class Sweeps {
         throw unfinished(draft.spec(), e);
       }
       feeder.ledger().forget();
-      engine.store().remove(List.of(draft.spec().id()));
+      engine.store().remove(draft.spec().id());
       throw e;
     }
     return new SweepHandle(monitor, this, feeder);
@@ -85,20 +82,12 @@ public final class Sweeps {
 
   /** Makes the run directory, or returns the spec in the one that the key names already. */
   private Optional<RunSpec> create(SweepDraft draft) {
-    Host host = engine.hosts().any();
     String folder = RunStore.folder(engine.hosts().primary(), draft.spec().id());
     engine.writes().addTo(draft.files());
-    Reply reply =
-        host.run(
-                CREATE
-                    .with(folder, SweepDraft.origin(engine.scheduler().name(), draft.spec()))
-                    .input(draft.files().archive(folder)))
-            .orThrow(
-                "Cannot write in the work directory "
-                    + host.workDir()
-                    + ", so nothing was submitted. Free some space there, or set the profile's workDir to a writable folder that the nodes share");
-    return Optional.of(reply.stdout())
-        .filter(text -> !text.isEmpty())
+    return engine
+        .store()
+        .createSweep(
+            folder, SweepDraft.origin(engine.scheduler().name(), draft.spec()), draft.files())
         .map(text -> SpecJson.readRun(text, folder + "/spec.json"));
   }
 
@@ -245,6 +234,10 @@ public final class Sweeps {
   private Duration step() {
     Duration rest = Deadline.FOREVER;
     for (SweepFeeder feeder : List.copyOf(hungry)) {
+      if (feeder.isBusy()) {
+        rest = GATHER;
+        continue;
+      }
       Optional<Duration> own = Optional.of(engine.duration("queryInterval"));
       try {
         own = feeder.feed(Occasion.BACKGROUND);

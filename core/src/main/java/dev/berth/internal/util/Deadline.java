@@ -2,18 +2,18 @@ package dev.berth.internal.util;
 
 import java.time.Duration;
 
-/** A moment on the {@link AwakeClock}: neither sleep nor a change of the time brings it nearer. */
-public record Deadline(long nanos) {
+/** A moment on a {@link Clock}. Neither sleep nor a change of the time of day brings it nearer. */
+public record Deadline(Clock clock, long nanos) {
   /** Longer than any wait, and short enough not to overflow. */
   public static final Duration FOREVER = Duration.ofDays(36_500);
 
+  /** Returns a moment in real time. The engine asks its cluster's clock instead. */
   public static Deadline in(Duration time) {
-    Duration bounded = time.isNegative() ? Duration.ZERO : shorter(time, FOREVER);
-    return new Deadline(AwakeClock.nanos() + bounded.toNanos());
+    return Clock.SYSTEM.in(time);
   }
 
   public static Deadline now() {
-    return new Deadline(AwakeClock.nanos());
+    return Clock.SYSTEM.now();
   }
 
   public static Duration shorter(Duration a, Duration b) {
@@ -21,11 +21,11 @@ public record Deadline(long nanos) {
   }
 
   public boolean passed() {
-    return AwakeClock.nanos() - nanos >= 0;
+    return clock.nanos() - nanos >= 0;
   }
 
   public Duration left() {
-    return Duration.ofNanos(Math.max(0, nanos - AwakeClock.nanos()));
+    return clock.now().until(this);
   }
 
   /** Returns the time left, but no more than {@code most}. */
@@ -35,10 +35,19 @@ public record Deadline(long nanos) {
 
   /** Returns how long ago it passed. */
   public Duration since() {
-    return Duration.ofNanos(Math.max(0, AwakeClock.nanos() - nanos));
+    return until(clock.now());
+  }
+
+  /** Returns the time from this to {@code later}; zero if that is in fact earlier. */
+  public Duration until(Deadline later) {
+    return Duration.ofNanos(Math.max(0, later.nanos - nanos));
+  }
+
+  public boolean isBefore(Deadline other) {
+    return nanos - other.nanos < 0;
   }
 
   public Deadline orEarlier(Deadline other) {
-    return nanos - other.nanos <= 0 ? this : other;
+    return other.isBefore(this) ? other : this;
   }
 }

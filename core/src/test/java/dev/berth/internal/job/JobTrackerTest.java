@@ -10,6 +10,7 @@ import dev.berth.Resources;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.RunSpec.Kind;
+import dev.berth.internal.util.Clock;
 import dev.berth.internal.util.Deadline;
 import dev.berth.spi.JobStatus;
 import java.time.Duration;
@@ -25,6 +26,7 @@ class JobTrackerTest {
 
   private final JobTracker job =
       new JobTracker(
+          Clock.SYSTEM,
           JobFacts.wrapped(
               "id", "name", Kind.JOB, JobShape.plain(Resources.none()), "/run", "/run/output"));
 

@@ -22,7 +22,6 @@ import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.Markers;
 import dev.berth.internal.rundir.Markers.Ending;
 import dev.berth.internal.rundir.RunSpec.Kind;
-import dev.berth.internal.util.Deadline;
 import dev.berth.spi.JobStatus;
 import java.time.Duration;
 import java.util.Arrays;
@@ -201,6 +200,17 @@ class StateResolverTest {
     point.cancelled().is(CANCELLED);
   }
 
+  @Test
+  void waitsForRecordsThatAreBehindTheQueueToSayWhatStoppedTheLastAttempt() {
+    Case lost =
+        job(2).ran("STOPPED 1010 143 terminated").started().done("STOPPED 1030 - restarted");
+    lost.queued(PENDING).is(PENDING);
+    lost.queued(FAILED).gone(1, 0).is(RUNNING);
+    lost.records(PREEMPTED, RUNNING).is(RUNNING);
+    lost.records(PREEMPTED, NODE_FAILED, FAILED).is(NODE_FAILED);
+    lost.records(PREEMPTED, NODE_FAILED, PENDING).gone(9, 100).is(NODE_FAILED);
+  }
+
   private static Case job(int maxAttempts) {
     return new Case(maxAttempts);
   }
@@ -275,11 +285,7 @@ class StateResolverTest {
                   JobFacts.wrapped("id", "job", Kind.JOB, shape, "/run", "/run/output"),
                   placement,
                   Markers.parse(files),
-                  new SchedulerReport(
-                      status,
-                      absences,
-                      new Deadline(System.nanoTime() - absent.toNanos()),
-                      history),
+                  new SchedulerReport(status, absences, absent, history),
                   Duration.ofSeconds(90))
               .standing();
       assertEquals(expected, standing.state(), () -> files + " " + history + " gave " + standing);

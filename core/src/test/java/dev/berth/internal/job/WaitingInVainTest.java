@@ -31,6 +31,7 @@ import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.SpecJson;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.LocalTransport;
+import dev.berth.internal.util.Clock;
 import dev.berth.internal.util.Reporter;
 import dev.berth.spi.JobStatus;
 import dev.berth.spi.Scheduler;
@@ -255,6 +256,7 @@ class WaitingInVainTest {
     cluster.files().write(folder + "/stdout", "");
     JobTracker job =
         new JobTracker(
+            Clock.SYSTEM,
             JobFacts.wrapped(
                 "one", "one", RunSpec.Kind.JOB, JobShape.plain(cpu(1)), folder.toString(), ""));
     Ending ending =

@@ -3,6 +3,7 @@ package dev.berth.internal.sweep;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.berth.internal.util.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
@@ -49,7 +50,7 @@ class PlanningTest {
   @Test
   void findsAnyUnknownCapInFewCallsAndThenRefillsWithoutARefusal() {
     for (int cap = 0; cap < 1000; cap++) {
-      LearnedJobLimit ceiling = new LearnedJobLimit(Duration.ofMinutes(10));
+      LearnedJobLimit ceiling = new LearnedJobLimit(Clock.SYSTEM, Duration.ofMinutes(10));
       int live = 0;
       int calls = 0;
       for (int offer = 1000; offer > 0; offer = ceiling.room(live, 1000 - live)) {

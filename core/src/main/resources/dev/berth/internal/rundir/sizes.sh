@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Prints a line that starts with its size for each file in the arguments, with one process.
-. ../rundir/refresh.sh # included
+. ./refresh.sh # included
 
 files=()
 for file; do

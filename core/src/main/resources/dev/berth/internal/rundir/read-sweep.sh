@@ -2,7 +2,7 @@
 # Prints, with a NUL after each, a sweep's origin and the names of its retries; nothing if the sweep
 # is gone. Then it sets the arguments with which describe.sh prints the batches from a number on.
 # Arguments: the run directory, and that number.
-. ../rundir/refresh.sh # included
+. ./refresh.sh # included
 
 berth_refresh "${1%/*}"
 berth_refresh "$1"

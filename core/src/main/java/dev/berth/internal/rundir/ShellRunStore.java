@@ -1,0 +1,289 @@
+package dev.berth.internal.rundir;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import dev.berth.ClusterException;
+import dev.berth.internal.output.FileChunk;
+import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.Scripts;
+import dev.berth.spi.Reply;
+import dev.berth.spi.Script;
+import dev.berth.spi.Shell;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Reaches the run directories through bash scripts, with one round trip for each call. */
+public final class ShellRunStore implements RunStore {
+  private static final Script MARKERS = Scripts.load("rundir/markers.sh");
+  private static final Script PUT_MARKERS = Scripts.load("rundir/put-markers.sh");
+  private static final Script PUT_FILE = Scripts.load("rundir/put-file.sh");
+  private static final Script DESCRIBE = Scripts.load("rundir/oversized.sh", "rundir/describe.sh");
+  private static final Script LIST = Scripts.load("rundir/runs.sh", "rundir/list-runs.sh");
+  private static final Script RENAME_LOST = Scripts.load("rundir/rename-lost.sh");
+  private static final Script RANGES = Scripts.load("rundir/range.sh", "rundir/ranges.sh");
+  private static final Script REMOVE = Scripts.load("rundir/runs.sh", "rundir/remove.sh");
+  private static final Script SCHEDULER_LOG = Scripts.load("rundir/scheduler-log.sh");
+  private static final Script SIZES = Scripts.load("rundir/sizes.sh");
+  private static final Script SUBMIT = Scripts.load("rundir/unpack.sh", "rundir/submit.sh");
+  private static final Script CREATE_SWEEP =
+      Scripts.load("rundir/unpack.sh", "rundir/create-sweep.sh");
+  private static final Script READ_SWEEP =
+      Scripts.load("rundir/read-sweep.sh", "rundir/describe.sh");
+  private static final Script RETRY = Scripts.load("rundir/retry.sh");
+  private static final String FREE_SPACE =
+      ", so nothing was submitted. Free some space there, or set the profile's workDir to a writable folder that the nodes share";
+  private static final int CANNOT_WRITE = 70;
+  private static final int NO_LOG_FOLDER = 71;
+  private static final int FIELDS_OF_A_TRY = 7;
+  private static final int JOBS_PER_REQUEST = 500;
+  private static final int OVERSIZED = 3;
+  private static final Duration FOR_ALL_RUNS = Duration.ofMinutes(30);
+
+  private final Supplier<? extends Shell> shell;
+  private final String workDir;
+
+  public ShellRunStore(String workDir, Supplier<? extends Shell> shell) {
+    this.workDir = workDir;
+    this.shell = shell;
+  }
+
+  @Override
+  public String runs() {
+    return workDir + "/runs";
+  }
+
+  @Override
+  public String events() {
+    return workDir + "/events";
+  }
+
+  @Override
+  public Listing list() {
+    Listing listing = new Listing(new ArrayList<>(), new ArrayList<>());
+    Reply reply = run(LIST.with(runs()).timeout(FOR_ALL_RUNS));
+    for (String line : reply.orThrow("Cannot read " + runs()).stdout().lines().toList()) {
+      String[] words = line.split(" ", -1);
+      (words.length == 1 ? listing.described() : listing.lost()).add(words[0]);
+    }
+    return listing;
+  }
+
+  @Override
+  public List<Stored> describe(List<String> ids, Consumer<ClusterException> unreadable) {
+    List<Stored> all = new ArrayList<>();
+    for (List<String> some : parts(ids)) {
+      List<String> arguments =
+          new ArrayList<>(List.of(Integer.toString(SpecJson.MOST_BYTES), "spec.json", runs()));
+      arguments.addAll(some);
+      Reply reply = run(DESCRIBE.with(arguments));
+      if (reply.exitCode() == OVERSIZED) {
+        List<String> large = reply.stdout().lines().toList();
+        large.forEach(id -> unreadable.accept(SpecJson.tooLarge(runs() + "/" + id + "/spec.json")));
+        all.addAll(describe(some.stream().filter(id -> !large.contains(id)).toList(), unreadable));
+      } else {
+        all.addAll(
+            described(runs(), Scripts.fields(reply.orThrow("Cannot read " + runs())).iterator()));
+      }
+    }
+    return all;
+  }
+
+  private static List<Stored> described(String parent, Iterator<String> fields) {
+    List<Stored> found = new ArrayList<>();
+    while (fields.hasNext()) {
+      found.add(
+          new Stored(
+              parent + "/" + fields.next(),
+              fields.next(),
+              fields.next(),
+              fields.next().strip(),
+              fields.next().strip(),
+              fields.next()));
+    }
+    return found;
+  }
+
+  @Override
+  public SubmitTry submit(
+      Host host,
+      String folder,
+      RunFiles files,
+      String description,
+      int number,
+      Optional<String> logPrefix) {
+    String logFolder =
+        logPrefix.map(path -> path.substring(0, path.lastIndexOf('/') + 1)).orElse("");
+    // After the first try the folder exists.
+    byte[] archive = number == 1 ? files.archive(folder) : new byte[0];
+    Reply reply =
+        host.run(
+            SUBMIT.with(folder, description, Integer.toString(number), logFolder).input(archive));
+    if (reply.exitCode() == NO_LOG_FOLDER) {
+      throw new CannotWriteException(
+          "The log folder of %s is not writable, so nothing was submitted. Give logDirectory(...) a folder of your own on the shared file system: %s"
+              .formatted(logPrefix.orElse(""), reply.complaint()));
+    }
+    if (reply.exitCode() == CANNOT_WRITE) {
+      throw new CannotWriteException(
+          "Cannot write in the work directory %s on %s%s: %s"
+              .formatted(workDir, host.name(), FREE_SPACE, reply.complaint()));
+    }
+    List<String> fields = Scripts.fields(reply);
+    if (!reply.ok() || fields.size() != FIELDS_OF_A_TRY) {
+      throw new ClusterException(
+          "The script that submits it on %s broke off with exit code %d. %s"
+              .formatted(host.name(), reply.exitCode(), reply.stderr())
+              .strip());
+    }
+    return new SubmitTry(
+        fields.get(0),
+        Integer.parseInt(fields.get(1)),
+        Optional.of(fields.get(2).strip())
+            .filter(code -> !code.isEmpty())
+            .map(code -> Reply.of(Integer.parseInt(code), fields.get(3), fields.get(4))),
+        !fields.get(5).isBlank(),
+        fields.get(6).strip());
+  }
+
+  @Override
+  public Optional<String> createSweep(String folder, String origin, RunFiles files) {
+    Reply reply =
+        run(CREATE_SWEEP.with(folder, origin).input(files.archive(folder)))
+            .orThrow("Cannot write in the work directory " + workDir + FREE_SPACE);
+    return Optional.of(reply.stdout()).filter(text -> !text.isEmpty());
+  }
+
+  @Override
+  public Optional<StoredSweep> readSweep(String folder, int firstBatch) {
+    Reply reply = run(READ_SWEEP.with(folder, Integer.toString(firstBatch)));
+    Iterator<String> fields = Scripts.fields(reply.orThrow("Cannot read " + folder)).iterator();
+    return fields.hasNext()
+        ? Optional.of(
+            new StoredSweep(
+                fields.next(),
+                List.of(fields.next().split(" ", -1)),
+                described(folder + "/batches", fields)))
+        : Optional.empty();
+  }
+
+  @Override
+  public void requestRetries(String folder, List<String> names) {
+    run(RETRY.with(folder).input(lines(names.stream()))).orThrow("Cannot write in " + folder);
+  }
+
+  @Override
+  public List<Markers> markers(List<String> folders) {
+    List<Markers> all = new ArrayList<>();
+    for (List<String> some : parts(folders)) {
+      Iterator<String> fields =
+          Scripts.fields(run(MARKERS.with(some)).orThrow("Cannot read " + runs())).iterator();
+      Map<String, String> files = new HashMap<>();
+      while (fields.hasNext()) {
+        String name = fields.next();
+        if (name.isEmpty()) {
+          all.add(files.isEmpty() ? Markers.NONE : Markers.parse(files));
+          files.clear();
+        } else {
+          files.put(name, fields.next());
+        }
+      }
+    }
+    return all;
+  }
+
+  @Override
+  public void putMarkers(String name, List<Note> notes) {
+    for (List<Note> some : parts(notes)) {
+      List<String> arguments = new ArrayList<>(List.of(workDir, name));
+      some.forEach(note -> arguments.addAll(List.of(note.jobId(), note.folder(), note.text())));
+      run(PUT_MARKERS.with(arguments)).orThrow("Cannot write under " + runs());
+    }
+  }
+
+  @Override
+  public String schedulerLog(String folder) {
+    return run(SCHEDULER_LOG.with(folder)).stdout().strip();
+  }
+
+  @Override
+  public void putFile(String path, String text) {
+    run(PUT_FILE.with(path).input(text.getBytes(UTF_8))).orThrow("Cannot write " + path);
+  }
+
+  @Override
+  public List<FileChunk> read(List<FileRange> ranges) {
+    List<String> arguments = new ArrayList<>();
+    for (FileRange file : ranges) {
+      arguments.addAll(
+          List.of(
+              file.path(),
+              Long.toString(file.range().from()),
+              Integer.toString(file.range().limit())));
+    }
+    return FileChunk.parse(
+        ByteBuffer.wrap(run(RANGES.with(arguments)).orThrow("Cannot read a log").bytes()));
+  }
+
+  @Override
+  public List<Long> sizes(List<String> paths) {
+    return run(SIZES.with(paths))
+        .orThrow("Cannot read a log")
+        .stdout()
+        .lines()
+        .limit(paths.size())
+        .map(line -> Long.parseLong(line.strip().split(" ", -1)[0]))
+        .toList();
+  }
+
+  @Override
+  public void remove(String id) {
+    runRemoval(Stream.of(id));
+  }
+
+  @Override
+  public Set<String> removeUnlessReplaced(Map<String, String> marks) {
+    return runRemoval(marks.entrySet().stream().map(run -> run.getKey() + " " + run.getValue()));
+  }
+
+  private Set<String> runRemoval(Stream<String> lines) {
+    return run(REMOVE.with(workDir).input(lines(lines)).timeout(FOR_ALL_RUNS))
+        .orThrow("Cannot remove run directories under " + runs())
+        .stdout()
+        .lines()
+        .collect(toSet());
+  }
+
+  @Override
+  public void renameLost(String id, String newId) {
+    run(RENAME_LOST.with(runs() + "/" + id, runs() + "/" + newId))
+        .orThrow("Cannot rename " + runs() + "/" + id);
+  }
+
+  private Reply run(Script script) {
+    return shell.get().run(script);
+  }
+
+  private static byte[] lines(Stream<String> lines) {
+    return lines.map(line -> line + "\n").collect(joining()).getBytes(UTF_8);
+  }
+
+  private static <T> List<List<T>> parts(List<T> items) {
+    List<List<T>> parts = new ArrayList<>();
+    for (int from = 0; from < items.size(); from += JOBS_PER_REQUEST) {
+      parts.add(items.subList(from, Math.min(items.size(), from + JOBS_PER_REQUEST)));
+    }
+    return parts;
+  }
+}
