@@ -111,7 +111,8 @@ record StateResolver(
   }
 
   private Optional<Ending> afterLeavingTheQueue() {
-    if (markers.done().isPresent()
+    // Once the job has been started again, the word that it waits is an old one.
+    if (markers.done().filter(done -> done.cause() != Cause.RESTARTED).isPresent()
         && heard.status().filter(s -> s.state() == PENDING).isPresent()) {
       // The scheduler took the node away and will start the job again, only for it to leave.
       return Optional.of(endings().byLastExit(PREEMPTED, ""));
@@ -169,6 +170,13 @@ record StateResolver(
 
   private Optional<Ending> afterAnExit(JobStatus word) {
     if (markers.done().isPresent()) {
+      // Only the records say what stopped the last attempt, and they can be behind the queue.
+      if (job.shape().maxAttempts() > 1
+          && markers.done().get().stopped()
+          && (heard.history().isEmpty() || heard.recordedAsLive())
+          && !heard.absentFor(grace)) {
+        return Optional.empty();
+      }
       return Optional.of(
           heard.records().stream()
               .filter(old -> old.state().isFinal() && !passesOnAnExit(old))
