@@ -23,43 +23,43 @@ import java.util.OptionalInt;
 /** The user's side of an allocation. It hands each call to the part that serves it. */
 final class AllocationHandle implements Allocation {
   private final Allocations allocations;
-  private final NodeSession lease;
+  private final NodeSession session;
   private final Job job;
   private final RemoteFiles files;
   private final NodeServers servers;
   private volatile boolean detached;
   private volatile boolean released;
 
-  AllocationHandle(Allocations allocations, NodeSession lease, Job job) {
+  AllocationHandle(Allocations allocations, NodeSession session, Job job) {
     this.allocations = allocations;
-    this.lease = lease;
+    this.session = session;
     this.job = job;
     this.files =
         new NodeFiles(
             new LinkFiles(
-                "the node of allocation " + lease.id(),
-                lease.engine().hosts().primary(),
-                () -> linkInUse(lease),
-                lease.engine().writes(),
-                lease.engine().reporter()),
-            lease.activity());
-    this.servers = new NodeServers(lease);
+                "the node of allocation " + session.id(),
+                session.engine().hosts().primary(),
+                () -> linkInUse(session),
+                session.engine().writes(),
+                session.engine().reporter()),
+            session.activity());
+    this.servers = new NodeServers(session);
   }
 
-  private static Link linkInUse(NodeSession lease) {
-    Link link = lease.link();
-    lease.activity().note();
+  private static Link linkInUse(NodeSession session) {
+    Link link = session.link();
+    session.activity().note();
     return link;
   }
 
   @Override
   public String id() {
-    return lease.id();
+    return session.id();
   }
 
   @Override
   public String host() {
-    return lease.host();
+    return session.host();
   }
 
   @Override
@@ -74,18 +74,18 @@ final class AllocationHandle implements Allocation {
 
   @Override
   public Allocation awaitReady(Duration timeout) {
-    lease.awaitReady(timeout);
+    session.awaitReady(timeout);
     return this;
   }
 
   @Override
   public Result run(Command command) {
-    return lease.commands().run(command);
+    return session.commands().run(command);
   }
 
   @Override
   public Execution start(Command command) {
-    return lease.commands().start(command);
+    return session.commands().start(command);
   }
 
   @Override
@@ -95,7 +95,7 @@ final class AllocationHandle implements Allocation {
 
   @Override
   public String shellCommand() {
-    return lease.shellCommand();
+    return session.shellCommand();
   }
 
   @Override
@@ -120,14 +120,14 @@ final class AllocationHandle implements Allocation {
 
   @Override
   public void detach() {
-    allocations.detach(lease);
+    allocations.detach(session);
     detached = true;
   }
 
   @Override
   public void release() {
     if (!released) {
-      allocations.release(lease);
+      allocations.release(session);
       released = true;
     }
   }
@@ -135,7 +135,7 @@ final class AllocationHandle implements Allocation {
   @Override
   public void close() {
     if (detached || allocations.isClosed()) {
-      allocations.letGo(lease);
+      allocations.letGo(session);
     } else {
       release();
     }
@@ -143,6 +143,6 @@ final class AllocationHandle implements Allocation {
 
   @Override
   public String toString() {
-    return lease + (detached ? ", detached" : "");
+    return session + (detached ? ", detached" : "");
   }
 }

@@ -26,7 +26,7 @@ import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.Queues;
 import dev.berth.internal.rundir.RunIds;
-import dev.berth.internal.storage.Runs;
+import dev.berth.internal.runs.Runs;
 import dev.berth.internal.storage.StorageCleaner;
 import dev.berth.internal.submit.Submissions;
 import dev.berth.internal.submit.UserScripts;
@@ -43,7 +43,7 @@ import java.util.List;
 
 /** The user's side of a cluster. It hands each call to the part that serves it. */
 public final class ClusterHandle implements Cluster {
-  private final ClusterContext engine;
+  private final ClusterContext cluster;
   private final JobMonitor monitor;
   private final Sweeps sweeps;
   private final Runs runs;
@@ -54,31 +54,31 @@ public final class ClusterHandle implements Cluster {
   private final RemoteFiles files;
   private final ExitHook exitHook = new ExitHook(this::giveBack);
 
-  public ClusterHandle(ClusterContext engine) {
-    this.engine = engine;
-    this.monitor = new JobMonitor(engine);
+  public ClusterHandle(ClusterContext cluster) {
+    this.cluster = cluster;
+    this.monitor = new JobMonitor(cluster);
     this.queues = new Queues(monitor);
     this.submissions = new Submissions(monitor, this::find);
     this.sweeps = new Sweeps(monitor, submissions);
     this.runs = new Runs(monitor, sweeps);
     this.allocations = new Allocations(monitor, submissions);
-    this.login = new LoginNode(engine, exitHook::arm, this::allocate);
+    this.login = new LoginNode(cluster, exitHook::arm, this::allocate);
     this.files =
         new LinkFiles(
-            engine.hosts().primary(),
-            () -> engine.hosts().any().link(),
-            engine.writes(),
-            engine.reporter());
+            cluster.hosts().primary(),
+            () -> cluster.hosts().any().link(),
+            cluster.writes(),
+            cluster.reporter());
   }
 
   @Override
   public Profile profile() {
-    return engine.profile();
+    return cluster.profile();
   }
 
   @Override
   public String scheduler() {
-    return engine.scheduler().name();
+    return cluster.scheduler().name();
   }
 
   @Override
@@ -93,12 +93,12 @@ public final class ClusterHandle implements Cluster {
 
   @Override
   public void prepare(Environment environment) {
-    engine.environments().prepare(environment, false, this::allocate);
+    cluster.environments().prepare(environment, false, this::allocate);
   }
 
   @Override
   public void rebuild(Environment environment) {
-    engine.environments().prepare(environment, true, this::allocate);
+    cluster.environments().prepare(environment, true, this::allocate);
   }
 
   @Override
@@ -118,8 +118,8 @@ public final class ClusterHandle implements Cluster {
     return handle(allocations.attach(runs.job(id)));
   }
 
-  private Allocation handle(NodeSession lease) {
-    return new AllocationHandle(allocations, lease, handle(lease.job()));
+  private Allocation handle(NodeSession session) {
+    return new AllocationHandle(allocations, session, handle(session.job()));
   }
 
   @Override
@@ -172,7 +172,7 @@ public final class ClusterHandle implements Cluster {
 
   @Override
   public Availability availability() {
-    return NodeTable.of(engine.scheduler().availability(engine.hosts().any()));
+    return NodeTable.of(cluster.scheduler().availability(cluster.hosts().any()));
   }
 
   @Override
@@ -205,12 +205,12 @@ public final class ClusterHandle implements Cluster {
 
   @Override
   public Storage storage() {
-    return new StorageCleaner(engine.hosts().any(), runs, engine.reporter()).storage();
+    return new StorageCleaner(cluster.hosts().any(), runs, cluster.reporter()).storage();
   }
 
   @Override
   public Diagnosis doctor() {
-    return Doctor.examine(engine.hosts().any(), engine.scheduler());
+    return Doctor.examine(cluster.hosts().any(), cluster.scheduler());
   }
 
   @Override
@@ -231,7 +231,7 @@ public final class ClusterHandle implements Cluster {
     try {
       Waits.despiteInterrupt(() -> monitor.awaitQuiet(sweeps::awaitLastStep));
     } finally {
-      engine.hosts().close(closed);
+      cluster.hosts().close(closed);
     }
   }
 
@@ -245,7 +245,7 @@ public final class ClusterHandle implements Cluster {
 
   @Override
   public String toString() {
-    Host host = engine.hosts().primary();
+    Host host = cluster.hosts().primary();
     return "Cluster "
         + profile().name()
         + " ("

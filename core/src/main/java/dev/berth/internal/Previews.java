@@ -7,7 +7,7 @@ import dev.berth.Profile;
 import dev.berth.SweepSpec;
 import dev.berth.internal.environment.CommandScript;
 import dev.berth.internal.rundir.RunFiles;
-import dev.berth.internal.submit.SubmitFiles;
+import dev.berth.internal.submit.WrapperSettings;
 import dev.berth.internal.sweep.SweepDraft;
 import dev.berth.spi.Site;
 import java.util.Collection;
@@ -21,8 +21,8 @@ public final class Previews {
   private Previews() {}
 
   public static Preview of(Profile profile, JobSpec job) {
-    SubmitFiles plans = plans(profile);
-    SubmitFiles.Draft draft = SubmitFiles.draft(plans.site(), job);
+    WrapperSettings plans = plans(profile);
+    WrapperSettings.Draft draft = WrapperSettings.draft(plans.site(), job);
     return listing(
         plans.site(),
         draft.spec().id(),
@@ -31,7 +31,7 @@ public final class Previews {
   }
 
   public static Preview of(Profile profile, SweepSpec sweep) {
-    SubmitFiles plans = plans(profile);
+    WrapperSettings plans = plans(profile);
     SweepDraft draft = SweepDraft.of(plans, sweep);
     return listing(plans.site(), draft.spec().id(), draft.preview(plans), draft.environments());
   }
@@ -44,9 +44,9 @@ public final class Previews {
     return new Listing(Collections.unmodifiableMap(files));
   }
 
-  private static SubmitFiles plans(Profile profile) {
+  private static WrapperSettings plans(Profile profile) {
     Site site = new UnreachedSite(profile);
-    return new SubmitFiles(new Schedulers(List.of()).offline(profile), site, site.machine());
+    return new WrapperSettings(new Schedulers(List.of()).offline(profile), site, site.machine());
   }
 
   private record Listing(Map<String, String> files) implements Preview {

@@ -11,7 +11,7 @@ import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.RunStore.Note;
 import dev.berth.internal.submit.Submissions;
-import dev.berth.internal.submit.SubmitFiles.Draft;
+import dev.berth.internal.submit.WrapperSettings.Draft;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
@@ -43,16 +43,16 @@ public final class Allocations {
 
   /** Waits for the node, and withdraws the request if anything ends the wait. */
   public NodeSession allocate(Resources resources) {
-    NodeSession lease = request(resources);
+    NodeSession session = request(resources);
     boolean granted = false;
     try {
-      lease.awaitReady(Deadline.FOREVER);
+      session.awaitReady(Deadline.FOREVER);
       granted = true;
-      return lease;
+      return session;
     } finally {
       if (!granted) {
         Waits.despiteInterrupt(
-            () -> Waits.isDoneWithin(Threads.run(() -> withdraw(lease)), PATIENCE));
+            () -> Waits.isDoneWithin(Threads.run(() -> withdraw(session)), PATIENCE));
       }
     }
   }
@@ -63,12 +63,12 @@ public final class Allocations {
     CompletableFuture<NodeSession> submitted = Threads.onBehalf(() -> submit(draft));
     boolean handedOver = false;
     try {
-      NodeSession lease = Waits.get(submitted);
+      NodeSession session = Waits.get(submitted);
       if (closed) {
         throw tooLate();
       }
       handedOver = true;
-      return lease;
+      return session;
     } finally {
       if (!handedOver) {
         CompletableFuture<Void> unused =
@@ -135,46 +135,46 @@ public final class Allocations {
   }
 
   private NodeSession lease(JobTracker job) {
-    NodeSession lease = new NodeSession(monitor, job);
-    open.add(lease);
-    lease.whenOver(() -> open.remove(lease));
-    return lease;
+    NodeSession session = new NodeSession(monitor, job);
+    open.add(session);
+    session.whenOver(() -> open.remove(session));
+    return session;
   }
 
-  public void detach(NodeSession lease) {
-    JobTracker job = lease.job();
+  public void detach(NodeSession session) {
+    JobTracker job = session.job();
     if (job.state().isFinal()) {
       throw new JobException(
-          lease.id(), JobExplainer.ending(job.facts(), job.ending().orElseThrow()), null);
+          session.id(), JobExplainer.ending(job.facts(), job.ending().orElseThrow()), null);
     }
     monitor
         .engine()
         .store()
-        .putMarkers("detached", List.of(new Note(lease.id(), job.facts().folder(), "detached")));
+        .putMarkers("detached", List.of(new Note(session.id(), job.facts().folder(), "detached")));
     owned.remove(job);
   }
 
   /** Drops the link to an allocation that goes on. */
-  public void letGo(NodeSession lease) {
-    lease.letGo(
+  public void letGo(NodeSession session) {
+    session.letGo(
         new JobException(
-            lease.id(),
-            "This handle is closed. Attach again with allocation(\"" + lease.id() + "\").",
+            session.id(),
+            "This handle is closed. Attach again with allocation(\"" + session.id() + "\").",
             null));
   }
 
-  public void release(NodeSession lease) {
-    Waits.despiteInterrupt(() -> release(List.of(lease.job())));
+  public void release(NodeSession session) {
+    Waits.despiteInterrupt(() -> release(List.of(session.job())));
   }
 
   private void release(List<JobTracker> jobs) {
     // An open bridge can keep the node after the job has gone.
-    for (NodeSession lease : open) {
-      if (jobs.contains(lease.job())) {
-        lease.letGo(
+    for (NodeSession session : open) {
+      if (jobs.contains(session.job())) {
+        session.letGo(
             new JobException(
-                lease.id(),
-                JobExplainer.title(lease.job().facts()) + " was released. Allocate again.",
+                session.id(),
+                JobExplainer.title(session.job().facts()) + " was released. Allocate again.",
                 null));
       }
     }
@@ -184,13 +184,13 @@ public final class Allocations {
     jobs.forEach(owned::remove);
   }
 
-  private void withdraw(NodeSession lease) {
+  private void withdraw(NodeSession session) {
     try {
-      release(lease);
+      release(session);
     } catch (ClusterException e) {
       LOG.warn(
           "Allocation {} could not be withdrawn, and ends at its idle timeout: {}",
-          lease.id(),
+          session.id(),
           e.getMessage());
     }
   }

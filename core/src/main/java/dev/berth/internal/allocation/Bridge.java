@@ -12,13 +12,13 @@ import dev.berth.spi.Script;
 
 /** The way from the login node into a running job, which the scheduler provides. */
 final class Bridge implements Transport, Connection {
-  private final ClusterContext engine;
+  private final ClusterContext cluster;
   private final JobTracker job;
   private final Runnable beforeRedial;
   private volatile boolean dialled;
 
   Bridge(JobMonitor monitor, JobTracker job, Runnable beforeRedial) {
-    this.engine = monitor.engine();
+    this.cluster = monitor.engine();
     this.job = job;
     this.beforeRedial = beforeRedial;
   }
@@ -37,7 +37,7 @@ final class Bridge implements Transport, Connection {
   public Channel exec(String command) {
     Host host = login();
     return host.link()
-        .openStream(Script.line(engine.scheduler(job).bridgeCommand(host, ref(), node())));
+        .openStream(Script.line(cluster.scheduler(job).bridgeCommand(host, ref(), node())));
   }
 
   /** Says no, so that the job is looked at before each new bridge. */
@@ -56,11 +56,11 @@ final class Bridge implements Transport, Connection {
     Host host = login();
     return terminalCommand(
         Holder.attended(
-            host, job.facts().folder(), engine.scheduler(job).shellCommand(host, ref(), node())));
+            host, job.facts().folder(), cluster.scheduler(job).shellCommand(host, ref(), node())));
   }
 
   Host login() {
-    return engine.requireQueueHost(job.batch().orElseThrow().spec());
+    return cluster.requireQueueHost(job.batch().orElseThrow().spec());
   }
 
   String node() {

@@ -6,7 +6,7 @@ import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.RunFiles;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunStore;
-import dev.berth.internal.submit.SubmitFiles.Draft;
+import dev.berth.internal.submit.WrapperSettings.Draft;
 import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Script;
 import dev.berth.spi.Sh;

@@ -16,12 +16,12 @@ import java.util.Optional;
  */
 public record Batch(BatchSpec spec, String folder, boolean queued, Optional<String> acceptedId) {
   /** Returns a batch as its folder records it. */
-  public static Batch stored(ClusterContext engine, BatchSpec spec, Stored stored) {
+  public static Batch stored(ClusterContext cluster, BatchSpec spec, Stored stored) {
     if (!stored.accepted().isEmpty()
-        && spec.scheduler().equals(engine.scheduler().name())
-        && engine
+        && spec.scheduler().equals(cluster.scheduler().name())
+        && cluster
                 .scheduler()
-                .readSubmitReply(engine.hosts().any(), Reply.of(0, stored.accepted(), ""))
+                .readSubmitReply(cluster.hosts().any(), Reply.of(0, stored.accepted(), ""))
             instanceof SubmitOutcome.Accepted accepted) {
       return new Batch(spec, stored.folder(), true, Optional.of(accepted.schedulerId()));
     }

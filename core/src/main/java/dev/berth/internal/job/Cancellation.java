@@ -28,15 +28,15 @@ public final class Cancellation {
   private Cancellation() {}
 
   public static void cancel(JobMonitor monitor, List<JobTracker> all) {
-    ClusterContext engine = monitor.engine();
+    ClusterContext cluster = monitor.engine();
     List<JobTracker> jobs = all.stream().filter(job -> !job.state().isFinal()).toList();
-    Optional<ClusterException> unmarked = mark(engine, jobs);
+    Optional<ClusterException> unmarked = mark(cluster, jobs);
     jobs.stream().flatMap(job -> job.locator().stream()).distinct().toList().forEach(Runnable::run);
     Map<QueueRoute, List<List<JobTracker>>> byRoute = new LinkedHashMap<>();
     List<List<JobTracker>> outOfReach = new ArrayList<>();
     for (List<JobTracker> batch : byBatch(jobs)) {
       BatchSpec spec = batch.get(0).batch().orElseThrow().spec();
-      engine
+      cluster
           .queueHost(spec)
           .ifPresentOrElse(
               host ->
@@ -46,18 +46,18 @@ public final class Cancellation {
               () -> outOfReach.add(batch));
     }
     try {
-      byRoute.forEach((route, batches) -> tell(engine, route.host(), batches, all));
+      byRoute.forEach((route, batches) -> tell(cluster, route.host(), batches, all));
       // These come last, so that waiting for their host does not hold up the others.
-      outOfReach.forEach(batch -> insist(engine, batch, all));
+      outOfReach.forEach(batch -> insist(cluster, batch, all));
     } finally {
       followUp(monitor, jobs, unmarked);
     }
   }
 
-  private static void insist(ClusterContext engine, List<JobTracker> batch, List<JobTracker> all) {
+  private static void insist(ClusterContext cluster, List<JobTracker> batch, List<JobTracker> all) {
     BatchSpec spec = batch.get(0).batch().orElseThrow().spec();
     try {
-      tell(engine, engine.requireQueueHost(spec), List.of(batch), all);
+      tell(cluster, cluster.requireQueueHost(spec), List.of(batch), all);
     } catch (ClusterException e) {
       throw new ClusterException(
           "The scheduler could not be told to cancel %s, which goes on if it is running. %s"
@@ -68,31 +68,31 @@ public final class Cancellation {
 
   /** Has the user's queues emptied, and stops the watched jobs that are in none yet. */
   static void cancelAll(JobMonitor monitor, Runnable emptyQueues) {
-    ClusterContext engine = monitor.engine();
+    ClusterContext cluster = monitor.engine();
     List<JobTracker> jobs =
         monitor.watched().stream()
             .filter(
                 job ->
                     job.batch()
-                        .map(batch -> engine.queueHost(batch.spec()).isPresent())
+                        .map(batch -> cluster.queueHost(batch.spec()).isPresent())
                         .orElse(true))
             .toList();
-    Optional<ClusterException> unmarked = mark(engine, jobs);
+    Optional<ClusterException> unmarked = mark(cluster, jobs);
     emptyQueues.run();
     // A job may be in a queue that its host no longer submits to.
     for (List<JobTracker> batch : byBatch(jobs)) {
       BatchSpec spec = batch.get(0).batch().orElseThrow().spec();
-      if (engine.queueHost(spec).filter(host -> !engine.isInQueueOf(host, spec)).isPresent()) {
-        insist(engine, batch, jobs);
+      if (cluster.queueHost(spec).filter(host -> !cluster.isInQueueOf(host, spec)).isPresent()) {
+        insist(cluster, batch, jobs);
       }
     }
     followUp(monitor, jobs, unmarked);
   }
 
-  private static Optional<ClusterException> mark(ClusterContext engine, List<JobTracker> jobs) {
-    String who = "by " + engine.hosts().primary().user() + ", through Berth";
+  private static Optional<ClusterException> mark(ClusterContext cluster, List<JobTracker> jobs) {
+    String who = "by " + cluster.hosts().primary().user() + ", through Berth";
     try {
-      engine
+      cluster
           .store()
           .putMarkers(
               "cancelled",
@@ -130,7 +130,7 @@ public final class Cancellation {
 
   /** Cancels batches that are in one queue. */
   private static void tell(
-      ClusterContext engine, Host host, List<List<JobTracker>> batches, List<JobTracker> all) {
+      ClusterContext cluster, Host host, List<List<JobTracker>> batches, List<JobTracker> all) {
     Map<String, Long> named =
         all.stream()
             .flatMap(job -> job.batch().stream())
@@ -147,8 +147,8 @@ public final class Cancellation {
         jobs.stream().map(JobTracker::schedulerId).filter(id -> !id.isEmpty()).forEach(ids::add);
       }
     }
-    Scheduler scheduler = engine.scheduler(batches.get(0).get(0));
-    Deadline deadline = engine.clock().in(engine.duration("outageTimeout"));
+    Scheduler scheduler = cluster.scheduler(batches.get(0).get(0));
+    Deadline deadline = cluster.clock().in(cluster.duration("outageTimeout"));
     for (int tries = 1; ; tries++) {
       try {
         if (!names.isEmpty()) {
@@ -165,9 +165,9 @@ public final class Cancellation {
           throw e;
         }
         if (tries == 2) {
-          engine.reporter().notice("cancelling", "Berth keeps trying. " + e.getMessage());
+          cluster.reporter().notice("cancelling", "Berth keeps trying. " + e.getMessage());
         }
-        engine.clock().sleep(RETRY_PAUSE);
+        cluster.clock().sleep(RETRY_PAUSE);
       }
     }
   }

@@ -25,14 +25,14 @@ public final class ConfiguredJobLimit {
   /** The jobs of one name, known to be queued at some moment. */
   private record Count(int jobs, Deadline at) {}
 
-  private final ClusterContext engine;
+  private final ClusterContext cluster;
   private final OptionalInt limit;
   private final Map<String, Map<String, Count>> countsByHost = new HashMap<>();
   private final Map<String, Deadline> countedAt = new HashMap<>();
 
-  ConfiguredJobLimit(ClusterContext engine) {
-    this.engine = engine;
-    this.limit = engine.profile().settingInt("limits.jobs");
+  ConfiguredJobLimit(ClusterContext cluster) {
+    this.cluster = cluster;
+    this.limit = cluster.profile().settingInt("limits.jobs");
   }
 
   /** Returns how many of {@code wanted} jobs fit. Without an answer, the scheduler is to say. */
@@ -53,13 +53,13 @@ public final class ConfiguredJobLimit {
     }
     int most = limit.getAsInt() - ownLive;
     // The margin lets the monitor's own query come first.
-    Duration usual = engine.duration("queryInterval").multipliedBy(3).dividedBy(2);
+    Duration usual = cluster.duration("queryInterval").multipliedBy(3).dividedBy(2);
     boolean fits = wanted <= most - others(host, own);
-    boolean mayBeOld = fits || (patient && !engine.scheduler().cheapToQuery());
+    boolean mayBeOld = fits || (patient && !cluster.scheduler().cheapToQuery());
     if (most > 0 && isOlder(host, mayBeOld ? usual : RECOUNT)) {
-      Deadline asked = engine.clock().now();
+      Deadline asked = cluster.clock().now();
       try {
-        saw(host, engine.scheduler(host).live(host, List.of()), asked);
+        saw(host, cluster.scheduler(host).live(host, List.of()), asked);
       } catch (ClusterException e) {
         if (Thread.currentThread().isInterrupted()) {
           throw e;
@@ -73,7 +73,7 @@ public final class ConfiguredJobLimit {
 
   public synchronized void took(Host host, String jobName, int jobs) {
     if (limit.isPresent()) {
-      counts(host).put(jobName, new Count(jobs, engine.clock().now()));
+      counts(host).put(jobName, new Count(jobs, cluster.clock().now()));
     }
   }
 
@@ -89,7 +89,7 @@ public final class ConfiguredJobLimit {
     Map<String, Count> counts = counts(host);
     counts.values().removeIf(count -> count.at.nanos() - asked.nanos() < 0);
     seen.forEach((name, jobs) -> counts.putIfAbsent(name, new Count(jobs, asked)));
-    countedAt.put(host.name(), engine.clock().now());
+    countedAt.put(host.name(), cluster.clock().now());
   }
 
   private synchronized int others(Host host, Predicate<String> own) {

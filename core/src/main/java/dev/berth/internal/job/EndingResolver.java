@@ -25,7 +25,7 @@ import java.util.OptionalInt;
 import java.util.Set;
 
 /** Says how a job ended, once the {@link StateResolver} is that it has. */
-record EndingResolver(JobFacts job, Markers markers, SchedulerReport heard) {
+record EndingResolver(JobFacts job, Markers markers, SchedulerReport report) {
   private static final int KILLED = 137;
   private static final Set<Cause> WARNINGS = Set.of(Cause.LIMIT, Cause.WARNED, Cause.TERMINATED);
 
@@ -115,7 +115,7 @@ record EndingResolver(JobFacts job, Markers markers, SchedulerReport heard) {
       causes.set(causes.size() - 1, state);
     }
     Optional<JobStatus> exited =
-        heard.ending().filter(word -> state == SUCCEEDED || state == FAILED);
+        report.ending().filter(reported -> state == SUCCEEDED || state == FAILED);
     return new Ending(
         state,
         markers
@@ -167,7 +167,7 @@ record EndingResolver(JobFacts job, Markers markers, SchedulerReport heard) {
     return exitWas(Cause.LIMIT)
         || exitWas(Cause.WARNED)
         || (exitWas(Cause.TERMINATED) && markers.cancelledBy().isPresent())
-        || heard.records().size() > markers.attempts().size();
+        || report.records().size() > markers.attempts().size();
   }
 
   private boolean exitWas(Cause cause) {

@@ -41,7 +41,7 @@ final class FileWatcher {
   /** A marker that was announced, and may not be visible from this host yet. */
   private record Awaited(String marker, Deadline until) {}
 
-  private final ClusterContext engine;
+  private final ClusterContext cluster;
   private final JobMonitor monitor;
   private final Poller poller;
   private final Set<JobTracker> stale = ConcurrentHashMap.newKeySet();
@@ -51,17 +51,17 @@ final class FileWatcher {
   private volatile boolean hintsMayBeLost;
   private Deadline nextRecheck;
 
-  FileWatcher(ClusterContext engine, JobMonitor monitor) {
-    this.engine = engine;
+  FileWatcher(ClusterContext cluster, JobMonitor monitor) {
+    this.cluster = cluster;
     this.monitor = monitor;
-    this.poller = new Poller(engine.clock(), "files", this::step);
-    this.lastActivity = engine.clock().now();
-    this.nextRecheck = engine.clock().now();
+    this.poller = new Poller(cluster.clock(), "files", this::step);
+    this.lastActivity = cluster.clock().now();
+    this.nextRecheck = cluster.clock().now();
   }
 
   void reread(Collection<JobTracker> jobs) {
     stale.addAll(jobs);
-    lastActivity = engine.clock().now();
+    lastActivity = cluster.clock().now();
     poller.stepWithin(Duration.ofMillis(20));
   }
 
@@ -86,13 +86,13 @@ final class FileWatcher {
       return Deadline.FOREVER;
     }
     Map<String, String> eventLogs = eventLogs();
-    List<String> paths = new ArrayList<>(List.of(engine.store().events()));
+    List<String> paths = new ArrayList<>(List.of(cluster.store().events()));
     paths.addAll(eventLogs.keySet());
-    List<FileChunk> slices = engine.store().read(paths.stream().map(this::nextRange).toList());
+    List<FileChunk> chunks = cluster.store().read(paths.stream().map(this::nextRange).toList());
 
-    String hints = unread(paths.get(0), slices.get(0));
+    String hints = unread(paths.get(0), chunks.get(0));
     int complete = hints.lastIndexOf('\n') + 1;
-    advance(paths.get(0), slices.get(0), complete);
+    advance(paths.get(0), chunks.get(0), complete);
     hints.substring(0, complete).lines().forEach(this::hint);
     if (complete > 0) {
       suspectLostHints();
@@ -105,8 +105,8 @@ final class FileWatcher {
     Set<JobTracker> changed = new LinkedHashSet<>(jobs);
     for (int i = 1; i < paths.size(); i++) {
       EventLog.Events events =
-          engine.scheduler().eventLog().orElseThrow().parse(unread(paths.get(i), slices.get(i)));
-      advance(paths.get(i), slices.get(i), events.consumed());
+          cluster.scheduler().eventLog().orElseThrow().parse(unread(paths.get(i), chunks.get(i)));
+      advance(paths.get(i), chunks.get(i), events.consumed());
       changed.addAll(hear(eventLogs.getOrDefault(paths.get(i), ""), events.statuses()));
     }
     monitor.review(changed);
@@ -129,7 +129,7 @@ final class FileWatcher {
     stale.addAll(jobs);
     hintsMayBeLost = false;
     nextRecheck =
-        engine
+        cluster
             .clock()
             .in(Duration.ofMillis(Math.max(1000, 1000L * jobs.size() / RECHECKS_PER_SECOND)));
   }
@@ -157,13 +157,13 @@ final class FileWatcher {
 
   /** Returns the submit host's name by the path of its event log, for each that may have news. */
   private Map<String, String> eventLogs() {
-    Optional<EventLog> log = engine.scheduler().eventLog();
+    Optional<EventLog> log = cluster.scheduler().eventLog();
     if (log.isEmpty()) {
       return Map.of();
     }
-    String workDir = engine.hosts().primary().workDir();
+    String workDir = cluster.hosts().primary().workDir();
     return Stream.concat(
-            engine.hosts().reached().stream().map(Host::machine),
+            cluster.hosts().reached().stream().map(Host::machine),
             monitor.watched().stream()
                 .flatMap(job -> job.batch().stream())
                 .map(batch -> QueueAddress.queueName(batch.spec())))
@@ -176,21 +176,21 @@ final class FileWatcher {
     return new FileRange(path, offset == null ? Range.NOTHING : new Range(offset, FileChunk.MOST));
   }
 
-  private String unread(String path, FileChunk slice) {
+  private String unread(String path, FileChunk chunk) {
     Long offset = offsets.get(path);
-    if (offset == null || slice.size() < offset) {
+    if (offset == null || chunk.size() < offset) {
       // The past of a file that is new here, or has been emptied, is in the markers.
-      offsets.put(path, slice.size());
+      offsets.put(path, chunk.size());
       stale.addAll(monitor.watched());
       return "";
     }
-    return new String(slice.bytes(), ISO_8859_1);
+    return new String(chunk.bytes(), ISO_8859_1);
   }
 
-  private void advance(String path, FileChunk slice, int consumed) {
+  private void advance(String path, FileChunk chunk, int consumed) {
     // A whole slice with no complete entry is damage, which must not stop the reading for good.
     int length =
-        consumed == 0 && slice.bytes().length == FileChunk.MOST ? FileChunk.MOST : consumed;
+        consumed == 0 && chunk.bytes().length == FileChunk.MOST ? FileChunk.MOST : consumed;
     offsets.merge(path, (long) length, Long::sum);
   }
 
@@ -199,8 +199,8 @@ final class FileWatcher {
     String[] words = line.substring(line.lastIndexOf('\0') + 1).split(" ", -1);
     Optional<JobTracker> job = words.length == 2 ? monitor.find(words[0]) : Optional.empty();
     if (job.isPresent()) {
-      awaited.put(job.get(), new Awaited(words[1], engine.clock().in(engine.fileGrace())));
-      lastActivity = engine.clock().now();
+      awaited.put(job.get(), new Awaited(words[1], cluster.clock().in(cluster.fileGrace())));
+      lastActivity = cluster.clock().now();
     }
   }
 
@@ -229,10 +229,10 @@ final class FileWatcher {
                 && job.markers().lastExit().isEmpty()
                 && job.state() == JobState.PENDING;
         if (!overtaken) {
-          job.hear(status, engine.clock().now());
+          job.hear(status, cluster.clock().now());
         }
         heard.add(job);
-        lastActivity = engine.clock().now();
+        lastActivity = cluster.clock().now();
       }
     }
     return heard;

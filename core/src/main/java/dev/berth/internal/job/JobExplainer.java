@@ -26,8 +26,8 @@ public final class JobExplainer {
   }
 
   /** Explains a job in any state. It asks the scheduler about one that has not started. */
-  public static Explanation explain(ClusterContext engine, JobTracker job) {
-    Explanation state = state(engine, job);
+  public static Explanation explain(ClusterContext cluster, JobTracker job) {
+    Explanation state = state(cluster, job);
     return new Explanation(state.text() + unusedWarning(job), state.hopeless());
   }
 
@@ -50,7 +50,7 @@ public final class JobExplainer {
         .orElse("");
   }
 
-  private static Explanation state(ClusterContext engine, JobTracker job) {
+  private static Explanation state(ClusterContext cluster, JobTracker job) {
     String title = title(job.facts());
     Optional<Ending> ending = job.ending();
     if (ending.isPresent()) {
@@ -76,10 +76,10 @@ public final class JobExplainer {
               + " jobs or the sweep's maxParallel. Keep the sweep open in some program until then.",
           false);
     }
-    Optional<Host> host = engine.queueHost(batch.get().spec());
+    Optional<Host> host = cluster.queueHost(batch.get().spec());
     Explanation why =
-        host.map(shell -> engine.scheduler(job).explain(shell, job.ref().orElseThrow()))
-            .orElseGet(() -> new Explanation(engine.outOfReach(batch.get().spec()), false));
+        host.map(shell -> cluster.scheduler(job).explain(shell, job.ref().orElseThrow()))
+            .orElseGet(() -> new Explanation(cluster.outOfReach(batch.get().spec()), false));
     return new Explanation(
         title
             + (job.state() == JobState.HELD ? " is held" : " is waiting")

@@ -139,17 +139,17 @@ public final class JobHandle extends LiveOutput implements Job {
           JobExplainer.title(job.facts()) + " cannot be submitted. " + unsubmitted.get(),
           null);
     }
-    ClusterContext engine = monitor.engine();
+    ClusterContext cluster = monitor.engine();
     Optional<BatchSpec> beyondReach =
         job.batch()
             .map(Batch::spec)
-            .filter(batch -> job.isUnsettled() && engine.cannotHearOf(batch));
+            .filter(batch -> job.isUnsettled() && cluster.cannotHearOf(batch));
     if (beyondReach.isPresent()) {
       throw new JobException(
           id(),
           JobExplainer.title(job.facts())
               + " was stopped, and only its scheduler knows why. "
-              + engine.outOfReach(beyondReach.get()),
+              + cluster.outOfReach(beyondReach.get()),
           null);
     }
     Optional<String> hopeless = monitor.prospects().whyHopeless(job);
@@ -218,10 +218,10 @@ public final class JobHandle extends LiveOutput implements Job {
   @Override
   public void releaseHold() {
     if (!job.state().isFinal() && job.batch().isPresent()) {
-      ClusterContext engine = monitor.engine();
-      engine
+      ClusterContext cluster = monitor.engine();
+      cluster
           .scheduler(job)
-          .release(engine.requireQueueHost(job.batch().get().spec()), job.ref().orElseThrow());
+          .release(cluster.requireQueueHost(job.batch().get().spec()), job.ref().orElseThrow());
       job.forgetHearsay();
       monitor.review(List.of(job));
       monitor.askSoon();

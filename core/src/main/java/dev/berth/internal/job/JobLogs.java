@@ -23,15 +23,15 @@ record JobLogs(JobMonitor monitor, JobTracker job, Runnable whileWaiting) implem
   public Fetch fetch(Range stdout, Range stderr, boolean wait) {
     JobFacts facts = job.facts();
     boolean over = job.state().isFinal();
-    List<FileChunk> slices =
+    List<FileChunk> chunks =
         monitor
             .engine()
             .store()
             .read(
                 List.of(
                     new FileRange(facts.stdout(), stdout), new FileRange(facts.stderr(), stderr)));
-    FileChunk out = rewoundIfEmptied(slices.get(0), wait);
-    FileChunk err = rewoundIfEmptied(slices.get(1), wait);
+    FileChunk out = rewoundIfEmptied(chunks.get(0), wait);
+    FileChunk err = rewoundIfEmptied(chunks.get(1), wait);
     boolean ended = over && !isLate(out, err);
     boolean caughtUp = isCaughtUp(stdout, out) && isCaughtUp(stderr, err);
     if (wait && !ended && caughtUp && out.bytes().length + err.bytes().length == 0) {
@@ -52,10 +52,10 @@ record JobLogs(JobMonitor monitor, JobTracker job, Runnable whileWaiting) implem
   }
 
   /** A scheduler may empty the log of a user's own script when it starts the job again. */
-  private FileChunk rewoundIfEmptied(FileChunk slice, boolean following) {
-    return following && job.facts().kind() == Kind.SCRIPT && slice.size() < slice.from()
-        ? new FileChunk(slice.size(), 0, new byte[0])
-        : slice;
+  private FileChunk rewoundIfEmptied(FileChunk chunk, boolean following) {
+    return following && job.facts().kind() == Kind.SCRIPT && chunk.size() < chunk.from()
+        ? new FileChunk(chunk.size(), 0, new byte[0])
+        : chunk;
   }
 
   /** Tells whether the logs are shorter than the job said they were, and may still catch up. */

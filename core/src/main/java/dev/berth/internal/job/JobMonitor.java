@@ -31,7 +31,7 @@ public final class JobMonitor {
   private static final Duration GLANCE = Duration.ofSeconds(1);
   private static final Duration PATIENCE = Duration.ofSeconds(30);
 
-  private final ClusterContext engine;
+  private final ClusterContext cluster;
   private final Map<String, JobTracker> watched = new ConcurrentHashMap<>();
   private final CompletableFuture<ClusterException> closed = new CompletableFuture<>();
   private final FileWatcher files;
@@ -42,24 +42,24 @@ public final class JobMonitor {
   private final UnschedulableCheck prospects;
   private final RepeatedFailures failures;
   private final Executor listeners = Threads.limited("listeners", 1);
-  private final ExitFutures results;
+  private final JobCallbacks results;
   private final RecentEndings ended;
 
-  public JobMonitor(ClusterContext engine) {
-    this.engine = engine;
-    this.results = new ExitFutures(engine.clock());
-    this.ended = new RecentEndings(engine.clock());
-    this.failures = new RepeatedFailures(engine.reporter());
-    this.files = new FileWatcher(engine, this);
-    this.queue = new QueueWatcher(engine, this);
-    this.room = new ConfiguredJobLimit(engine);
-    this.prospects = new UnschedulableCheck(engine);
-    this.tailer = new LogSizeWatcher(engine);
-    this.recorder = new ResultWriter(engine, this::read);
+  public JobMonitor(ClusterContext cluster) {
+    this.cluster = cluster;
+    this.results = new JobCallbacks(cluster.clock());
+    this.ended = new RecentEndings(cluster.clock());
+    this.failures = new RepeatedFailures(cluster.reporter());
+    this.files = new FileWatcher(cluster, this);
+    this.queue = new QueueWatcher(cluster, this);
+    this.room = new ConfiguredJobLimit(cluster);
+    this.prospects = new UnschedulableCheck(cluster);
+    this.tailer = new LogSizeWatcher(cluster);
+    this.recorder = new ResultWriter(cluster, this::read);
   }
 
   public ClusterContext engine() {
-    return engine;
+    return cluster;
   }
 
   /** Returns the one tracker of a job: the one that is watched already, or else this one. */
@@ -142,16 +142,16 @@ public final class JobMonitor {
   }
 
   void read(List<JobTracker> jobs) {
-    Deadline asked = engine.clock().now();
+    Deadline asked = cluster.clock().now();
     List<Markers> markers =
-        engine.store().markers(jobs.stream().map(job -> job.facts().folder()).toList());
+        cluster.store().markers(jobs.stream().map(job -> job.facts().folder()).toList());
     for (int i = 0; i < jobs.size(); i++) {
       jobs.get(i).read(markers.get(i), asked);
     }
   }
 
   void review(Collection<JobTracker> jobs) {
-    Duration grace = engine.fileGrace();
+    Duration grace = cluster.fileGrace();
     Map<JobTracker, Ending> endings = new LinkedHashMap<>();
     boolean news = false;
     for (JobTracker job : jobs) {
@@ -180,17 +180,17 @@ public final class JobMonitor {
       Runnable meanwhile,
       Duration timeout,
       Supplier<String> what) {
-    Deadline deadline = engine.clock().in(timeout);
+    Deadline deadline = cluster.clock().in(timeout);
     while (!done.getAsBoolean()) {
       checkOpen();
       meanwhile.run();
       if (deadline.passed()) {
         throw new WaitTimeoutException(what.get());
       }
-      engine.hosts().any().link().promptIfNeeded();
+      cluster.hosts().any().link().promptIfNeeded();
       Future<?> change = changes.next();
       if (!done.getAsBoolean()) {
-        engine.clock().isDoneWithin(change, deadline.left(GLANCE));
+        cluster.clock().isDoneWithin(change, deadline.left(GLANCE));
       }
     }
   }
@@ -227,7 +227,7 @@ public final class JobMonitor {
     return listeners;
   }
 
-  ExitFutures results() {
+  JobCallbacks results() {
     return results;
   }
 
@@ -246,9 +246,9 @@ public final class JobMonitor {
    * @param otherSteps waits for the last steps of the threads that are not this class's
    */
   public void awaitQuiet(Consumer<Deadline> otherSteps) {
-    Deadline deadline = engine.clock().in(PATIENCE);
-    Scheduler scheduler = engine.scheduler();
-    List<Host> hosts = engine.hosts().reached().stream().filter(it -> it.link().isUp()).toList();
+    Deadline deadline = cluster.clock().in(PATIENCE);
+    Scheduler scheduler = cluster.scheduler();
+    List<Host> hosts = cluster.hosts().reached().stream().filter(it -> it.link().isUp()).toList();
     // A request outlives its session. Only a scheduler that may take long to answer is left to it.
     if (scheduler.cheapToQuery() && !hosts.isEmpty()) {
       otherSteps.accept(deadline);

@@ -42,7 +42,7 @@ public final class JobTracker {
   private Markers markers = Markers.NONE;
   private Deadline markersRead;
   private Deadline newsSince;
-  private SchedulerReport heard = SchedulerReport.NONE;
+  private SchedulerReport report = SchedulerReport.NONE;
   private Deadline lastAsked;
   private Deadline stuckSince;
   private Optional<String> whyNotSubmitted = Optional.empty();
@@ -94,7 +94,7 @@ public final class JobTracker {
     index = position;
     schedulerId = id;
     placed = clock.now();
-    heard = SchedulerReport.NONE;
+    report = SchedulerReport.NONE;
   }
 
   public synchronized Optional<Batch> batch() {
@@ -168,11 +168,11 @@ public final class JobTracker {
   }
 
   synchronized boolean wasHeardOf() {
-    return heard.status().isPresent();
+    return report.status().isPresent();
   }
 
   synchronized Optional<JobStatus> heardEnding() {
-    return heard.ending();
+    return report.ending();
   }
 
   synchronized Duration sincePlaced() {
@@ -204,7 +204,7 @@ public final class JobTracker {
     if (!fresh.attempts().equals(markers.attempts())) {
       newsSince = clock.now();
       // That a job has ended stays true; anything else was said of an earlier moment.
-      heard = heard.ending().isPresent() ? heard : SchedulerReport.NONE;
+      report = report.ending().isPresent() ? report : SchedulerReport.NONE;
     }
     markers = fresh;
   }
@@ -214,17 +214,17 @@ public final class JobTracker {
     schedulerId = status.schedulerId();
     doubted = false;
     if (status.state().isFinal() || asked.nanos() - newsSince.nanos() >= 0) {
-      if (heard.status().filter(JobStatus::stuck).isEmpty()) {
+      if (report.status().filter(JobStatus::stuck).isEmpty()) {
         stuckSince = asked;
       }
       lastAsked = asked;
-      heard = SchedulerReport.of(status);
+      report = SchedulerReport.of(status);
     }
   }
 
   /** Drops the scheduler's word, also in a query under way, after acting on the job. */
   synchronized void forgetHearsay() {
-    heard = SchedulerReport.NONE;
+    report = SchedulerReport.NONE;
     newsSince = clock.now();
     placed = clock.now();
   }
@@ -242,12 +242,12 @@ public final class JobTracker {
   synchronized void miss(
       Optional<JobStatus> ending, Optional<List<JobStatus>> history, Deadline asked) {
     lastAsked = asked;
-    if (heard.absences() == 0) {
+    if (report.absences() == 0) {
       firstAbsence = clock.now();
     }
     // Time in which nobody looked, as when this machine slept, does not count against a job.
-    heard = heard.absent(ending, history, firstAbsence.until(asked));
-    heard.ending().ifPresent(status -> schedulerId = status.schedulerId());
+    report = report.absent(ending, history, firstAbsence.until(asked));
+    report.ending().ifPresent(status -> schedulerId = status.schedulerId());
   }
 
   /**
@@ -263,7 +263,7 @@ public final class JobTracker {
         batch == null
             ? Placement.WAITING_FOR_ROOM
             : batch.queued() || !schedulerId.isEmpty() ? Placement.QUEUED : Placement.UNCONFIRMED;
-    JobSnapshot next = new StateResolver(facts, placement, markers, heard, grace).standing();
+    JobSnapshot next = new StateResolver(facts, placement, markers, report, grace).standing();
     if (next.mustRecord()) {
       return next.ending();
     }

@@ -16,11 +16,11 @@ record JobUsage(
     Resources requested, Duration elapsed, Optional<Duration> cpuTime, OptionalLong peakMemoryBytes)
     implements Usage {
 
-  static Usage of(ClusterContext engine, JobTracker job) {
+  static Usage of(ClusterContext cluster, JobTracker job) {
     Consumption measured =
         job.batch()
-            .flatMap(batch -> engine.queueHost(batch.spec()))
-            .map(host -> engine.scheduler(job).consumption(host, job.ref().orElseThrow()))
+            .flatMap(batch -> cluster.queueHost(batch.spec()))
+            .map(host -> cluster.scheduler(job).consumption(host, job.ref().orElseThrow()))
             .orElse(Consumption.UNKNOWN);
     Optional<Duration> counted =
         job.markers().lastExit().filter(exit -> exit.code().isPresent()).map(Exit::cpuTime);

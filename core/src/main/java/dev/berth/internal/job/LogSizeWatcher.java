@@ -30,20 +30,20 @@ final class LogSizeWatcher {
     }
   }
 
-  private final ClusterContext engine;
+  private final ClusterContext cluster;
   private final Poller poller;
   private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
   private volatile Deadline lastActivity;
 
-  LogSizeWatcher(ClusterContext engine) {
-    this.engine = engine;
-    this.poller = new Poller(engine.clock(), "logs", this::step);
-    this.lastActivity = engine.clock().now();
+  LogSizeWatcher(ClusterContext cluster) {
+    this.cluster = cluster;
+    this.poller = new Poller(cluster.clock(), "logs", this::step);
+    this.lastActivity = cluster.clock().now();
   }
 
   void add(Watch watch) {
     watches.add(watch);
-    lastActivity = engine.clock().now();
+    lastActivity = cluster.clock().now();
     poller.stepWithin(Duration.ofMillis(50));
   }
 
@@ -61,10 +61,10 @@ final class LogSizeWatcher {
     List<String> paths =
         due.stream().flatMap(watch -> watch.sizes.keySet().stream()).distinct().toList();
     if (paths.isEmpty()) {
-      lastActivity = engine.clock().now();
+      lastActivity = cluster.clock().now();
       return watches.isEmpty() ? Deadline.FOREVER : Duration.ofMillis(100);
     }
-    List<Long> found = engine.store().sizes(paths);
+    List<Long> found = cluster.store().sizes(paths);
     Map<String, Long> sizes = new HashMap<>();
     for (int i = 0; i < paths.size(); i++) {
       sizes.put(paths.get(i), found.get(i));

@@ -43,7 +43,7 @@ final class QueueWatcher {
 
   private record Key(String jobName, int index) {}
 
-  private final ClusterContext engine;
+  private final ClusterContext cluster;
   private final JobMonitor monitor;
   private final Poller poller;
   private final Duration interval;
@@ -56,14 +56,14 @@ final class QueueWatcher {
   private boolean demanded;
   private boolean everAsked;
 
-  QueueWatcher(ClusterContext engine, JobMonitor monitor) {
-    this.engine = engine;
+  QueueWatcher(ClusterContext cluster, JobMonitor monitor) {
+    this.cluster = cluster;
     this.monitor = monitor;
-    Duration configured = engine.duration("queryInterval");
+    Duration configured = cluster.duration("queryInterval");
     this.interval =
-        engine.scheduler().cheapToQuery() ? Deadline.shorter(configured, PATIENCE) : configured;
-    this.poller = new Poller(engine.clock(), "queue", this::step);
-    this.lastQuery = engine.clock().now();
+        cluster.scheduler().cheapToQuery() ? Deadline.shorter(configured, PATIENCE) : configured;
+    this.poller = new Poller(cluster.clock(), "queue", this::step);
+    this.lastQuery = cluster.clock().now();
   }
 
   /** Asks within a second if some job needs it, and starts the doubling anew. */
@@ -83,7 +83,7 @@ final class QueueWatcher {
       rest = everAsked ? SHORTEST_GAP.minus(lastQuery.since()) : Duration.ZERO;
     }
     poller.stepWithin(rest);
-    engine.clock().isDoneWithin(query, PATIENCE);
+    cluster.clock().isDoneWithin(query, PATIENCE);
   }
 
   Optional<String> whyNoNews() {
@@ -110,7 +110,7 @@ final class QueueWatcher {
       if (!demanded && lastQuery.since().compareTo(due) < 0) {
         return due.minus(lastQuery.since());
       }
-      burst.addLast(engine.clock().in(Duration.ofMinutes(1)));
+      burst.addLast(cluster.clock().in(Duration.ofMinutes(1)));
       query = nextQuery;
       nextQuery = new CompletableFuture<>();
       demanded = false;
@@ -125,7 +125,7 @@ final class QueueWatcher {
               route.ifPresentOrElse(it -> tryToAsk(it, jobs), () -> readRecords(jobs)));
     } finally {
       synchronized (this) {
-        lastQuery = engine.clock().now();
+        lastQuery = cluster.clock().now();
         gap = Deadline.shorter(gap.multipliedBy(2), interval);
       }
       query.complete(true);
@@ -137,7 +137,7 @@ final class QueueWatcher {
 
   /** Keeps a loop that submits or cancels from causing a query every second. */
   private Duration shortestGapNow() {
-    return burst.size() < BURST || engine.scheduler().cheapToQuery()
+    return burst.size() < BURST || cluster.scheduler().cheapToQuery()
         ? Duration.ZERO
         : Deadline.shorter(interval, BUSY_GAP);
   }
@@ -148,7 +148,7 @@ final class QueueWatcher {
     }
     boolean silent = job.markers().attempts().isEmpty() && job.sincePlaced().compareTo(NEW_FOR) < 0;
     boolean eventsTell =
-        engine.scheduler().eventLog().isPresent()
+        cluster.scheduler().eventLog().isPresent()
             && job.facts().kind() != Kind.SCRIPT
             && job.wasHeardOf();
     return job.isUnsettled() || job.isDoubted() || job.mayBeStuck() || (silent && !eventsTell);
@@ -166,7 +166,7 @@ final class QueueWatcher {
   }
 
   private Optional<QueueRoute> route(BatchSpec batch) {
-    return engine.queueHost(batch).map(host -> QueueRoute.of(host, batch));
+    return cluster.queueHost(batch).map(host -> QueueRoute.of(host, batch));
   }
 
   private static String subject(QueueRoute route) {
@@ -175,11 +175,11 @@ final class QueueWatcher {
 
   /** Follows jobs whose queue is out of reach. Only a record of an ending can end one. */
   private void readRecords(List<JobTracker> jobs) {
-    if (!engine.scheduler().sharesRecords()) {
+    if (!cluster.scheduler().sharesRecords()) {
       return;
     }
-    Deadline asked = engine.clock().now();
-    Host host = engine.hosts().any();
+    Deadline asked = cluster.clock().now();
+    Host host = cluster.hosts().any();
     // A job's own records are in its folder, whichever queue it went to.
     Map<Key, List<JobStatus>> records = history(host, jobs).orElse(Map.of());
     monitor.read(jobs);
@@ -223,10 +223,10 @@ final class QueueWatcher {
 
   /** Asks about jobs that are in one queue. */
   private void ask(Host host, List<JobTracker> jobs) {
-    Scheduler scheduler = engine.scheduler(jobs.get(0));
-    Deadline asked = engine.clock().now();
+    Scheduler scheduler = cluster.scheduler(jobs.get(0));
+    Deadline asked = cluster.clock().now();
     List<JobStatus> live = scheduler.live(host, refs(jobs));
-    if (engine.isInQueueOf(host, jobs.get(0).batch().orElseThrow().spec())) {
+    if (cluster.isInQueueOf(host, jobs.get(0).batch().orElseThrow().spec())) {
       monitor.room().saw(host, live, asked);
     }
     Map<Key, List<JobStatus>> queue = index(live);
@@ -291,7 +291,7 @@ final class QueueWatcher {
     }
     String subject = "the records of " + host.name();
     try {
-      List<JobStatus> records = engine.scheduler(jobs.get(0)).history(host, refs(jobs));
+      List<JobStatus> records = cluster.scheduler(jobs.get(0)).history(host, refs(jobs));
       monitor.failures().worked(subject);
       return Optional.of(index(records));
     } catch (ClusterException e) {

@@ -20,22 +20,22 @@ import java.util.regex.Pattern;
 /** The queues of all submit hosts as one. Each numbers its jobs by itself, so ids can clash. */
 public final class Queues {
   private final JobMonitor monitor;
-  private final ClusterContext engine;
+  private final ClusterContext cluster;
 
   public Queues(JobMonitor monitor) {
     this.monitor = monitor;
-    this.engine = monitor.engine();
+    this.cluster = monitor.engine();
   }
 
   /** Lists the jobs of every queue that answers, and tells the user of each that does not. */
   public List<QueueRow> rows(boolean everyone) {
     Map<Host, List<QueueRow>> rows = new LinkedHashMap<>();
     List<String> silent =
-        visit(host -> rows.put(host, engine.scheduler(host).queue(host, everyone)));
+        visit(host -> rows.put(host, cluster.scheduler(host).queue(host, everyone)));
     if (rows.isEmpty()) {
       throw new ClusterException(String.join("\n", silent));
     }
-    silent.forEach(why -> engine.reporter().notice("queue", "Some jobs may be missing. " + why));
+    silent.forEach(why -> cluster.reporter().notice("queue", "Some jobs may be missing. " + why));
     Map<String, Long> uses =
         rows.values().stream()
             .flatMap(List::stream)
@@ -69,21 +69,21 @@ public final class Queues {
   }
 
   private void remove(String id) {
-    for (String name : engine.hosts().names()) {
+    for (String name : cluster.hosts().names()) {
       if (id.endsWith("@" + name)) {
         Host host =
-            engine.hosts().reach(name).orElseThrow(() -> new ClusterException(unreached(name)));
-        engine
+            cluster.hosts().reach(name).orElseThrow(() -> new ClusterException(unreached(name)));
+        cluster
             .scheduler(host)
             .cancel(host, List.of(id.substring(0, id.length() - name.length() - 1)));
         return;
       }
     }
     if (isOneQueue() || id.contains("@")) {
-      Host host = engine.hosts().any();
-      engine.scheduler(host).cancel(host, List.of(id));
+      Host host = cluster.hosts().any();
+      cluster.scheduler(host).cancel(host, List.of(id));
     } else {
-      holders(id).forEach(host -> engine.scheduler(host).cancel(host, List.of(id)));
+      holders(id).forEach(host -> cluster.scheduler(host).cancel(host, List.of(id)));
     }
   }
 
@@ -95,7 +95,7 @@ public final class Queues {
     List<String> silent =
         visit(
             host ->
-                engine.scheduler(host).queue(host, false).stream()
+                cluster.scheduler(host).queue(host, false).stream()
                     .filter(row -> named.matcher(row.schedulerId()).matches())
                     .forEach(row -> found.putIfAbsent(host, row)));
     if (found.size() > 1) {
@@ -115,31 +115,31 @@ public final class Queues {
   public void cancelAll() {
     List<String> silent = new ArrayList<>();
     Cancellation.cancelAll(
-        monitor, () -> silent.addAll(visit(host -> engine.scheduler(host).cancelAll(host))));
+        monitor, () -> silent.addAll(visit(host -> cluster.scheduler(host).cancelAll(host))));
     if (!silent.isEmpty()) {
       throw new ClusterException("Some jobs may go on. " + String.join("\n", silent));
     }
   }
 
   private boolean isOneQueue() {
-    return engine.hosts().names().size() == 1 || !engine.scheduler().queuePerHost();
+    return cluster.hosts().names().size() == 1 || !cluster.scheduler().queuePerHost();
   }
 
   /** Does something once for each queue, and returns what went wrong. */
   private List<String> visit(Consumer<Host> action) {
     if (isOneQueue()) {
-      action.accept(engine.hosts().any());
+      action.accept(cluster.hosts().any());
       return List.of();
     }
     List<String> failures = new ArrayList<>();
     Set<String> visited = new HashSet<>();
-    for (String name : engine.hosts().names()) {
-      Host host = engine.hosts().reach(name).orElse(null);
+    for (String name : cluster.hosts().names()) {
+      Host host = cluster.hosts().reach(name).orElse(null);
       if (host == null) {
         failures.add(unreached(name));
       } else {
         try {
-          if (visited.add(engine.queueName(host))) {
+          if (visited.add(cluster.queueName(host))) {
             action.accept(host);
           }
         } catch (ClusterException e) {
@@ -154,6 +154,6 @@ public final class Queues {
   }
 
   private String unreached(String name) {
-    return "The queue of " + name + " is out of reach. " + engine.hosts().whyPassedOver(name);
+    return "The queue of " + name + " is out of reach. " + cluster.hosts().whyPassedOver(name);
   }
 }

@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
  *
  * @param reader brings jobs' markers up to date
  */
-record ResultWriter(ClusterContext engine, Consumer<List<JobTracker>> reader) {
+record ResultWriter(ClusterContext cluster, Consumer<List<JobTracker>> reader) {
   private static final Logger LOG = LoggerFactory.getLogger(ResultWriter.class);
 
   void record(Map<JobTracker, Ending> endings) {
@@ -48,7 +48,7 @@ record ResultWriter(ClusterContext engine, Consumer<List<JobTracker>> reader) {
       endings.replaceAll(
           (job, ending) ->
               ending.causes().isEmpty() ? withWhyItNeverRan(job, ending, logs, failures) : ending);
-      engine
+      cluster
           .store()
           .putMarkers(
               "result",
@@ -60,11 +60,11 @@ record ResultWriter(ClusterContext engine, Consumer<List<JobTracker>> reader) {
       LOG.debug("The endings of {} jobs wait for the link: {}", endings.size(), e.getMessage());
       return;
     } catch (ClusterException e) {
-      if (engine.hosts().primary().link().isClosed()) {
+      if (cluster.hosts().primary().link().isClosed()) {
         return;
       }
       // A full disk must not keep a job from ending.
-      engine
+      cluster
           .reporter()
           .notice(
               "job " + endings.keySet().iterator().next().facts().id(),
@@ -84,7 +84,7 @@ record ResultWriter(ClusterContext engine, Consumer<List<JobTracker>> reader) {
       Map<String, String> logs,
       Map<List<String>, Optional<String>> failures) {
     if (ending.state() == JobState.FAILED && job.batch().isPresent()) {
-      String log = logs.computeIfAbsent(job.batch().get().folder(), engine.store()::schedulerLog);
+      String log = logs.computeIfAbsent(job.batch().get().folder(), cluster.store()::schedulerLog);
       return log.isEmpty()
           ? ending
           : ending.with(ending.state(), ending.reason() + ". The scheduler's log ends: " + log);
@@ -102,7 +102,7 @@ record ResultWriter(ClusterContext engine, Consumer<List<JobTracker>> reader) {
   }
 
   private Optional<String> firstFailed(List<String> ids) {
-    List<Markers> markers = engine.store().markers(ids.stream().map(this::folder).toList());
+    List<Markers> markers = cluster.store().markers(ids.stream().map(this::folder).toList());
     for (int i = 0; i < ids.size(); i++) {
       if (hasFailed(markers.get(i))) {
         return Optional.of(ids.get(i));
@@ -112,7 +112,7 @@ record ResultWriter(ClusterContext engine, Consumer<List<JobTracker>> reader) {
   }
 
   private String folder(String id) {
-    return engine.store().runs() + "/" + id.replaceFirst("\\.", "/points/");
+    return cluster.store().runs() + "/" + id.replaceFirst("\\.", "/points/");
   }
 
   private static boolean hasFailed(Markers markers) {

@@ -28,40 +28,40 @@ public final class RunLoader {
   private RunLoader() {}
 
   /** Reads the run directory that an id, also that of a sweep's point, belongs to. */
-  public static Run open(ClusterContext engine, String id) {
-    return find(engine, id)
+  public static Run open(ClusterContext cluster, String id) {
+    return find(cluster, id)
         .orElseThrow(
             () ->
                 new ClusterException(
                     "There is no "
                         + id.strip()
                         + " in "
-                        + engine.store().runs()
+                        + cluster.store().runs()
                         + " on "
-                        + engine.hosts().primary().name()
+                        + cluster.hosts().primary().name()
                         + ". It was deleted, purged or never submitted, or it belongs to a profile with another workDir."));
   }
 
-  static Optional<Run> find(ClusterContext engine, String id) {
+  static Optional<Run> find(ClusterContext cluster, String id) {
     String run = RunIds.checked(id).split("\\.", -1)[0];
     Consumer<ClusterException> fail =
         error -> {
           throw error;
         };
-    return engine.store().describe(List.of(run), fail).stream().map(RunLoader::read).findFirst();
+    return cluster.store().describe(List.of(run), fail).stream().map(RunLoader::read).findFirst();
   }
 
   /** Reads every run directory that this release can, oldest first. */
-  public static List<Run> openAll(ClusterContext engine) {
-    return openAll(engine, engine.store().list().described());
+  public static List<Run> openAll(ClusterContext cluster) {
+    return openAll(cluster, cluster.store().list().described());
   }
 
   /** Reads those of these run directories that this release can, oldest first. */
-  public static List<Run> openAll(ClusterContext engine, List<String> ids) {
+  public static List<Run> openAll(ClusterContext cluster, List<String> ids) {
     Consumer<ClusterException> tell =
-        error -> engine.reporter().notice("listing runs", String.valueOf(error.getMessage()));
+        error -> cluster.reporter().notice("listing runs", String.valueOf(error.getMessage()));
     List<Run> runs = new ArrayList<>();
-    for (Stored stored : engine.store().describe(ids, tell)) {
+    for (Stored stored : cluster.store().describe(ids, tell)) {
       try {
         runs.add(read(stored));
       } catch (ClusterException e) {

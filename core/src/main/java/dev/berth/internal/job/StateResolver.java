@@ -31,7 +31,7 @@ import java.util.OptionalInt;
  * @param grace how long a file may take to show
  */
 record StateResolver(
-    JobFacts job, Placement placement, Markers markers, SchedulerReport heard, Duration grace) {
+    JobFacts job, Placement placement, Markers markers, SchedulerReport report, Duration grace) {
   // A job that wrote nothing at all fails in any case, so only its logs could be late.
   private static final Duration GRACE_FOR_NOTHING = Duration.ofSeconds(10);
 
@@ -102,7 +102,7 @@ record StateResolver(
     boolean neverTaken =
         placement == Placement.UNCONFIRMED
             && markers.equals(Markers.NONE)
-            && heard.ending().isEmpty()
+            && report.ending().isEmpty()
             && hasVanished();
     return neverTaken
         ? Optional.of(
@@ -113,47 +113,47 @@ record StateResolver(
   private Optional<Ending> afterLeavingTheQueue() {
     // Once the job has been started again, the word that it waits is an old one.
     if (markers.done().filter(done -> done.cause() != Cause.RESTARTED).isPresent()
-        && heard.status().filter(s -> s.state() == PENDING).isPresent()) {
+        && report.status().filter(s -> s.state() == PENDING).isPresent()) {
       // The scheduler took the node away and will start the job again, only for it to leave.
       return Optional.of(endings().byLastExit(PREEMPTED, ""));
     }
-    if (heard.absences() == 0) {
+    if (report.absences() == 0) {
       return Optional.empty();
     }
     boolean finishedByItself =
         markers.done().filter(done -> !done.stopped()).isPresent()
-            || heard.ending().filter(word -> word.state() == SUCCEEDED).isPresent();
+            || report.ending().filter(reported -> reported.state() == SUCCEEDED).isPresent();
     if (markers.cancelledBy().isPresent() && !finishedByItself) {
       return Optional.of(endings().of(CANCELLED, markers.cancelledBy().get()));
     }
-    if (heard.ending().isEmpty()) {
+    if (report.ending().isEmpty()) {
       return withNoWord();
     }
-    JobStatus word = heard.ending().get();
-    return passesOnAnExit(word) ? afterAnExit(word) : afterAnInterruption(word);
+    JobStatus reported = report.ending().get();
+    return passesOnAnExit(reported) ? afterAnExit(reported) : afterAnInterruption(reported);
   }
 
-  private Optional<Ending> afterAnInterruption(JobStatus word) {
-    boolean cancelled = word.state() == CANCELLED;
+  private Optional<Ending> afterAnInterruption(JobStatus reported) {
+    boolean cancelled = reported.state() == CANCELLED;
     // Between two attempts, a scheduler can show the first one's ending for a moment.
     boolean mayComeBack =
         job.shape().maxAttempts() > 1
             && markers.done().isEmpty()
             && !cancelled
-            && heard.absences() < 2;
+            && report.absences() < 2;
     Optional<JobStatus> otherRecord =
-        heard
+        report
             .lastRecord()
-            .filter(last -> cancelled && word.reason().isEmpty() && last.state() != CANCELLED);
+            .filter(last -> cancelled && reported.reason().isEmpty() && last.state() != CANCELLED);
     // The records of a young job may not have begun.
     boolean recordsLag =
         cancelled
-            && word.reason().isEmpty()
-            && heard.lastRecord().filter(last -> last.state().isFinal()).isEmpty()
-            && !heard.absentFor(RECORDS_LAG);
+            && reported.reason().isEmpty()
+            && report.lastRecord().filter(last -> last.state().isFinal()).isEmpty()
+            && !report.absentFor(RECORDS_LAG);
     if (mayComeBack
         || recordsLag
-        || (otherRecord.isPresent() && heard.absences() < LOOKS_FOR_A_CANCELLER)) {
+        || (otherRecord.isPresent() && report.absences() < LOOKS_FOR_A_CANCELLER)) {
       return Optional.empty();
     }
     if (otherRecord.filter(last -> last.state() == NODE_FAILED).isPresent()) {
@@ -163,35 +163,35 @@ record StateResolver(
     boolean finished =
         markers.done().filter(done -> done.outcome() == Outcome.SUCCEEDED).isPresent();
     return Optional.of(
-        finished && !cancelled && word.state() != OUT_OF_MEMORY
+        finished && !cancelled && reported.state() != OUT_OF_MEMORY
             ? endings().of(SUCCEEDED, "")
-            : endings().interrupted(word.state(), word.reason()));
+            : endings().interrupted(reported.state(), reported.reason()));
   }
 
-  private Optional<Ending> afterAnExit(JobStatus word) {
+  private Optional<Ending> afterAnExit(JobStatus reported) {
     if (markers.done().isPresent()) {
       // Only the records say what stopped the last attempt, and they can be behind the queue.
       if (job.shape().maxAttempts() > 1
           && markers.done().get().stopped()
-          && (heard.history().isEmpty() || heard.recordedAsLive())
-          && !heard.absentFor(grace)) {
+          && (report.history().isEmpty() || report.recordedAsLive())
+          && !report.absentFor(grace)) {
         return Optional.empty();
       }
       return Optional.of(
-          heard.records().stream()
+          report.records().stream()
               .filter(old -> old.state().isFinal() && !passesOnAnExit(old))
               .reduce((earlier, later) -> later)
               .map(cause -> endings().byLastExit(cause.state(), cause.reason()))
               .orElseGet(endings()::byMarkers));
     }
     if (job.kind() == Kind.SCRIPT) {
-      return Optional.of(endings().of(word.state(), word.reason()));
+      return Optional.of(endings().of(reported.state(), reported.reason()));
     }
-    boolean wroteNothing = markers.attempts().isEmpty() && word.state() == FAILED;
+    boolean wroteNothing = markers.attempts().isEmpty() && reported.state() == FAILED;
     boolean unrecorded =
-        word.exitCode().equals(UNRECORDED)
+        reported.exitCode().equals(UNRECORDED)
             && (markers.attempts().isEmpty() || markers.lastExit().isPresent());
-    if (!heard.absentFor(
+    if (!report.absentFor(
         wroteNothing || unrecorded ? Deadline.shorter(grace, GRACE_FOR_NOTHING) : grace)) {
       return Optional.empty();
     }
@@ -199,7 +199,7 @@ record StateResolver(
       return Optional.of(endings().notStarted());
     }
     // An exit of an earlier attempt may be all that shows of a job that went on to succeed.
-    if (markers.lastExit().isPresent() && word.state() == FAILED) {
+    if (markers.lastExit().isPresent() && reported.state() == FAILED) {
       return Optional.of(endings().byMarkers());
     }
     String why =
@@ -208,20 +208,21 @@ record StateResolver(
                 + job.folder()
                 + " and can write there, and that it is not full; the profile's workDir sets it"
             : "it left no record of its exit, as on a full disk, so its output may not be whole";
-    return Optional.of(endings().of(word.state(), EndingResolver.joined(word.reason(), why)));
+    return Optional.of(
+        endings().of(reported.state(), EndingResolver.joined(reported.reason(), why)));
   }
 
-  private static boolean passesOnAnExit(JobStatus word) {
-    return word.state() == SUCCEEDED || word.state() == FAILED;
+  private static boolean passesOnAnExit(JobStatus reported) {
+    return reported.state() == SUCCEEDED || reported.state() == FAILED;
   }
 
   private Optional<Ending> withNoWord() {
-    if (heard.absences() < 2) {
+    if (report.absences() < 2) {
       return Optional.empty();
     }
-    boolean noRecords = heard.history().filter(List::isEmpty).isPresent();
+    boolean noRecords = report.history().filter(List::isEmpty).isPresent();
     if (markers.done().isPresent()) {
-      return noRecords || heard.absentFor(grace)
+      return noRecords || report.absentFor(grace)
           ? Optional.of(endings().byMarkers())
           : Optional.empty();
     }
@@ -237,29 +238,30 @@ record StateResolver(
 
   /** Tells whether the queue and the records have both answered, and have had their time. */
   private boolean hasVanished() {
-    return heard.absences() >= 2 && heard.history().isPresent() && isOverdue();
+    return report.absences() >= 2 && report.history().isPresent() && isOverdue();
   }
 
   // Records that missed a job's end list it as running for ever.
   private boolean isOverdue() {
-    return heard.absentFor(
-        heard.recordedAsLive() ? grace.multipliedBy(GRACES_FOR_A_LIVE_RECORD) : grace);
+    return report.absentFor(
+        report.recordedAsLive() ? grace.multipliedBy(GRACES_FOR_A_LIVE_RECORD) : grace);
   }
 
   private JobSnapshot stillThere() {
-    Optional<JobStatus> word = heard.status().filter(status -> !status.state().isFinal());
+    Optional<JobStatus> reported = report.status().filter(status -> !status.state().isFinal());
     boolean again =
         markers.lastExit().filter(exit -> exit.cause() != Cause.CANCELLED).isPresent()
             && markers.done().isEmpty()
             && markers.attempts().size() < job.shape().maxAttempts();
     boolean ending =
-        heard.absences() > 0
-            || (heard.status().isPresent() && word.isEmpty())
+        report.absences() > 0
+            || (report.status().isPresent() && reported.isEmpty())
             || markers.done().isPresent()
             || markers.cancelledBy().isPresent()
             || (markers.lastExit().isPresent() && !again);
-    if (word.isPresent() && !(again && word.get().state() == RUNNING)) {
-      return JobSnapshot.live(word.get().state(), word.get().reason(), word.get().stuck(), ending);
+    if (reported.isPresent() && !(again && reported.get().state() == RUNNING)) {
+      return JobSnapshot.live(
+          reported.get().state(), reported.get().reason(), reported.get().stuck(), ending);
     }
     if (again) {
       // After TERM, only the scheduler knows whether the job comes back.
@@ -273,6 +275,6 @@ record StateResolver(
   }
 
   private EndingResolver endings() {
-    return new EndingResolver(job, markers, heard);
+    return new EndingResolver(job, markers, report);
   }
 }

@@ -34,17 +34,17 @@ public final class UnschedulableCheck {
     }
   }
 
-  private final ClusterContext engine;
+  private final ClusterContext cluster;
   private final Map<Object, Inquiry> inquiries = new HashMap<>();
 
-  UnschedulableCheck(ClusterContext engine) {
-    this.engine = engine;
+  UnschedulableCheck(ClusterContext cluster) {
+    this.cluster = cluster;
   }
 
   /** Returns the cause and the mend, once they are known. It never waits, so call it again. */
   public Optional<String> whyHopeless(JobTracker job) {
     Optional<Batch> batch = job.batch();
-    if (!engine.scheduler().queuesHopelessJobs()
+    if (!cluster.scheduler().queuesHopelessJobs()
         || batch.isEmpty()
         || job.state() != JobState.PENDING
         || !job.markers().attempts().isEmpty()
@@ -75,9 +75,9 @@ public final class UnschedulableCheck {
     return new Inquiry(
         Threads.supply(
             () ->
-                engine
+                cluster
                     .scheduler(job)
-                    .explain(engine.requireQueueHost(batch.spec()), job.ref().orElseThrow())),
-        engine.clock().now());
+                    .explain(cluster.requireQueueHost(batch.spec()), job.ref().orElseThrow())),
+        cluster.clock().now());
   }
 }

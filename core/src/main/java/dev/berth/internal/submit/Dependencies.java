@@ -58,11 +58,11 @@ public record Dependencies(List<JobTracker> waiting, Optional<Ending> failure) {
   }
 
   /** Returns the host whose queue a job must join in order to wait for these, if there is one. */
-  Optional<Host> host(ClusterContext engine) {
+  Optional<Host> host(ClusterContext cluster) {
     List<Host> hosts =
         waiting.stream()
-            .filter(job -> !isSeenFromEveryHost(engine, job))
-            .map(job -> hostOf(engine, job.batch().orElseThrow().spec()))
+            .filter(job -> !isSeenFromEveryHost(cluster, job))
+            .map(job -> hostOf(cluster, job.batch().orElseThrow().spec()))
             .distinct()
             .toList();
     if (hosts.size() > 1) {
@@ -73,19 +73,19 @@ public record Dependencies(List<JobTracker> waiting, Optional<Ending> failure) {
     return hosts.stream().findFirst();
   }
 
-  private static Host hostOf(ClusterContext engine, BatchSpec batch) {
-    Host host = engine.requireQueueHost(batch);
-    if (!engine.isInQueueOf(host, batch)) {
+  private static Host hostOf(ClusterContext cluster, BatchSpec batch) {
+    Host host = cluster.requireQueueHost(batch);
+    if (!cluster.isInQueueOf(host, batch)) {
       throw new ClusterException(
           "%s is in the queue %s, and new jobs go to %s, where none can wait for it. Await it first."
-              .formatted(batch.jobName(), QueueAddress.queueName(batch), engine.queueName(host)));
+              .formatted(batch.jobName(), QueueAddress.queueName(batch), cluster.queueName(host)));
     }
     return host;
   }
 
-  private static boolean isSeenFromEveryHost(ClusterContext engine, JobTracker job) {
-    return engine.scheduler().sharesRecords()
+  private static boolean isSeenFromEveryHost(ClusterContext cluster, JobTracker job) {
+    return cluster.scheduler().sharesRecords()
         && job.facts().kind() != Kind.SCRIPT
-        && job.batch().orElseThrow().spec().scheduler().equals(engine.scheduler().name());
+        && job.batch().orElseThrow().spec().scheduler().equals(cluster.scheduler().name());
   }
 }

@@ -15,9 +15,9 @@ import dev.berth.internal.rundir.RunFiles;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.SpecJson;
-import dev.berth.internal.submit.SubmitFiles.Draft;
 import dev.berth.internal.submit.Submitter.Receipt;
 import dev.berth.internal.submit.Submitter.Rejection;
+import dev.berth.internal.submit.WrapperSettings.Draft;
 import dev.berth.internal.transport.Host;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,7 +31,7 @@ public final class Submissions {
   record Placed(RunSpec spec, Batch batch) {}
 
   private final JobMonitor monitor;
-  private final ClusterContext engine;
+  private final ClusterContext cluster;
   private final Submitter submitter;
   private final ConfiguredJobLimit room;
   private final Function<String, JobTracker> finder;
@@ -39,8 +39,8 @@ public final class Submissions {
   /** Makes the service; {@code finder} attaches to any job by its id. */
   public Submissions(JobMonitor monitor, Function<String, JobTracker> finder) {
     this.monitor = monitor;
-    this.engine = monitor.engine();
-    this.submitter = new Submitter(engine);
+    this.cluster = monitor.engine();
+    this.submitter = new Submitter(cluster);
     this.room = monitor.room();
     this.finder = finder;
   }
@@ -53,9 +53,9 @@ public final class Submissions {
     return room;
   }
 
-  public SubmitFiles plans(Host host) {
-    return new SubmitFiles(
-        engine.scheduler(host), host, engine.hosts().address(host, engine.scheduler()).text());
+  public WrapperSettings plans(Host host) {
+    return new WrapperSettings(
+        cluster.scheduler(host), host, cluster.hosts().address(host, cluster.scheduler()).text());
   }
 
   public Dependencies dependencies(List<String> ids) {
@@ -64,9 +64,9 @@ public final class Submissions {
 
   /** Returns the hosts to try, in order. Each is logged in to only when it is reached. */
   public Iterable<Host> candidates(Dependencies after) {
-    Optional<Host> fixed = after.host(engine);
-    SubmitHosts hosts = engine.hosts();
-    if (fixed.isPresent() || !engine.scheduler().queuePerHost()) {
+    Optional<Host> fixed = after.host(cluster);
+    SubmitHosts hosts = cluster.hosts();
+    if (fixed.isPresent() || !cluster.scheduler().queuePerHost()) {
       return List.of(fixed.orElseGet(hosts::any));
     }
     // If none answers now, the last that did is waited for.
@@ -81,10 +81,10 @@ public final class Submissions {
   }
 
   public JobTracker submit(JobSpec job) {
-    Draft draft = SubmitFiles.draft(engine.hosts().primary(), job);
-    engine.writes().addTo(draft.files());
-    SubmitWarnings.about(job).forEach(text -> engine.reporter().notice("job " + job.name(), text));
-    job.command().environment().ifPresent(engine.environments()::stageForJob);
+    Draft draft = WrapperSettings.draft(cluster.hosts().primary(), job);
+    cluster.writes().addTo(draft.files());
+    SubmitWarnings.about(job).forEach(text -> cluster.reporter().notice("job " + job.name(), text));
+    job.command().environment().ifPresent(cluster.environments()::stageForJob);
     return submit(draft);
   }
 
@@ -110,23 +110,23 @@ public final class Submissions {
     }
     boolean earlier = !placed.spec.created().equals(draft.spec().created());
     if (!placed.spec.command().equals(draft.spec().command())) {
-      engine
+      cluster
           .reporter()
           .notice(
               "job " + placed.spec.name(),
               "its key names an earlier job, which runs another command: " + placed.spec.command());
     } else if (earlier) {
       SubmitWarnings.otherRequest(placed.spec, draft.spec())
-          .ifPresent(text -> engine.reporter().notice("job " + placed.spec.name(), text));
+          .ifPresent(text -> cluster.reporter().notice("job " + placed.spec.name(), text));
     }
     return RunLoader.track(
         monitor, placed.spec, placed.batch, earlier || after.failure().isPresent());
   }
 
-  Placed place(RunSpec run, Dependencies after, Function<SubmitFiles, RunFiles> files) {
-    String folder = RunStore.folder(engine.hosts().primary(), run.id());
+  Placed place(RunSpec run, Dependencies after, Function<WrapperSettings, RunFiles> files) {
+    String folder = RunStore.folder(cluster.hosts().primary(), run.id());
     String path = folder + "/spec.json";
-    boolean hasChoice = engine.hosts().names().size() > 1 && engine.scheduler().queuePerHost();
+    boolean hasChoice = cluster.hosts().names().size() > 1 && cluster.scheduler().queuePerHost();
     List<Host> full = new ArrayList<>();
     List<String> refusals = new ArrayList<>();
     JobException unknown = null;
@@ -155,7 +155,7 @@ public final class Submissions {
           return new Placed(SpecJson.readRun(receipt.description(), path), receipt.batch());
         }
         discard(run);
-        refusals.add(refusal(engine, run, host, rejection.get()));
+        refusals.add(refusal(cluster, run, host, rejection.get()));
         if (!rejection.get().forLackOfRoom()) {
           throw new ClusterException(String.join("\n", refusals));
         }
@@ -172,11 +172,11 @@ public final class Submissions {
   /** If the clean-up fails, the refusal is reported all the same. */
   private void discard(RunSpec run) {
     try {
-      engine.store().remove(run.id());
+      cluster.store().remove(run.id());
     } catch (ConnectionException e) {
       throw e;
     } catch (ClusterException e) {
-      engine.reporter().notice("job " + run.name(), String.valueOf(e.getMessage()));
+      cluster.reporter().notice("job " + run.name(), String.valueOf(e.getMessage()));
     }
   }
 
@@ -193,7 +193,8 @@ public final class Submissions {
         run.shapes().get(0).logPrefix());
   }
 
-  public static String refusal(ClusterContext engine, RunSpec run, Host host, Rejection rejection) {
+  public static String refusal(
+      ClusterContext cluster, RunSpec run, Host host, Rejection rejection) {
     String what =
         switch (run.kind()) {
           case ALLOCATION -> "the allocation";
@@ -201,7 +202,7 @@ public final class Submissions {
           default -> "job \"" + run.name() + "\"";
         };
     return "%s refused %s on %s: %s"
-        .formatted(engine.scheduler().name(), what, host.name(), rejection.words().strip());
+        .formatted(cluster.scheduler().name(), what, host.name(), rejection.words().strip());
   }
 
   public static String keyTaken(RunSpec stored) {

@@ -23,7 +23,7 @@ public final class SubmitWarnings {
   }
 
   private static Optional<String> directives(JobSpec job) {
-    return job.command().argv().stream().anyMatch(word -> DIRECTIVE.matcher(word).find())
+    return job.command().argv().stream().anyMatch(status -> DIRECTIVE.matcher(status).find())
         ? Optional.of(
             "the #SBATCH lines in its command are only comments there, and ask for nothing. Pass them to Slurm.resources(...), or the whole script to submitScript(...).")
         : Optional.empty();

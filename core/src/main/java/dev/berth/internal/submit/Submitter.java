@@ -61,14 +61,14 @@ public final class Submitter {
    */
   public record Rejection(String words, boolean forLackOfRoom, boolean withdrawn) {}
 
-  private final ClusterContext engine;
+  private final ClusterContext cluster;
   private final Duration spacing;
   private Deadline nextTurn;
 
-  public Submitter(ClusterContext engine) {
-    this.engine = engine;
-    this.spacing = engine.profile().settingDuration("limits.submitInterval").orElse(Duration.ZERO);
-    this.nextTurn = engine.clock().now();
+  public Submitter(ClusterContext cluster) {
+    this.cluster = cluster;
+    this.spacing = cluster.profile().settingDuration("limits.submitInterval").orElse(Duration.ZERO);
+    this.nextTurn = cluster.clock().now();
   }
 
   /**
@@ -87,7 +87,7 @@ public final class Submitter {
     }
     BatchSpec spec = request.reader.apply(attempt.description());
     try {
-      return settle(engine.queueHost(spec).orElse(host), request, spec, attempt);
+      return settle(cluster.queueHost(spec).orElse(host), request, spec, attempt);
     } catch (ClusterException e) {
       throw unknown(request, e);
     }
@@ -96,7 +96,7 @@ public final class Submitter {
   private Receipt settle(Host host, Request request, BatchSpec spec, RunStore.SubmitTry first) {
     Batch unconfirmed = new Batch(spec, request.folder, false, Optional.empty());
     Batch found = new Batch(spec, request.folder, true, Optional.empty());
-    Deadline deadline = engine.clock().in(engine.duration("outageTimeout"));
+    Deadline deadline = cluster.clock().in(cluster.duration("outageTimeout"));
     for (RunStore.SubmitTry attempt = first; ; ) {
       if (!attempt.withdrawn().isEmpty()) {
         return new Receipt(
@@ -104,24 +104,24 @@ public final class Submitter {
             unconfirmed,
             Optional.of(new Rejection(attempt.withdrawn(), false, true)));
       }
-      if (attempt.adopted() || !spec.scheduler().equals(engine.scheduler().name())) {
+      if (attempt.adopted() || !spec.scheduler().equals(cluster.scheduler().name())) {
         return new Receipt(first.description(), found, Optional.empty());
       }
       boolean lastTry = attempt.number() - first.number() + 1 >= MOST_TRIES;
       SubmitOutcome outcome =
           attempt
               .reply()
-              .map(reply -> engine.scheduler().readSubmitReply(host, reply))
+              .map(reply -> cluster.scheduler().readSubmitReply(host, reply))
               .map(read -> withoutDown(read, lastTry))
               .orElse(new SubmitOutcome.Unclear("the submit command was cut short"));
       if (outcome instanceof SubmitOutcome.Accepted accepted) {
-        accepted.notices().forEach(line -> engine.reporter().notice(host.name(), line));
+        accepted.notices().forEach(line -> cluster.reporter().notice(host.name(), line));
         Batch queued = new Batch(spec, request.folder, true, Optional.of(accepted.schedulerId()));
         return new Receipt(first.description(), queued, Optional.empty());
       }
       // An earlier try that was taken late may be the very job that fills the queue.
       if ((outcome instanceof SubmitOutcome.Unclear || attempt.number() > 1)
-          && isQueued(engine.requireQueueHost(spec), unconfirmed, deadline)) {
+          && isQueued(cluster.requireQueueHost(spec), unconfirmed, deadline)) {
         return new Receipt(first.description(), found, Optional.empty());
       }
       if (outcome instanceof SubmitOutcome.Unclear unclear) {
@@ -143,7 +143,7 @@ public final class Submitter {
   /** A queue that is down is passed over like a full one, and waited for if there is no other. */
   private SubmitOutcome withoutDown(SubmitOutcome outcome, boolean lastTry) {
     if (outcome instanceof SubmitOutcome.Down down) {
-      return lastTry || engine.hosts().names().size() > 1
+      return lastTry || cluster.hosts().names().size() > 1
           ? new SubmitOutcome.Full(down.message())
           : new SubmitOutcome.Unclear(down.message());
     }
@@ -151,8 +151,8 @@ public final class Submitter {
   }
 
   private RunStore.SubmitTry send(Host host, Request request, int number) {
-    engine.clock().sleep(takeTurn());
-    return engine
+    cluster.clock().sleep(takeTurn());
+    return cluster
         .store()
         .submit(
             host, request.folder, request.files, request.description, number, request.logPrefix);
@@ -160,7 +160,7 @@ public final class Submitter {
 
   private synchronized Duration takeTurn() {
     Duration wait = nextTurn.left();
-    nextTurn = engine.clock().in(wait.plus(spacing));
+    nextTurn = cluster.clock().in(wait.plus(spacing));
     return wait;
   }
 
@@ -169,13 +169,13 @@ public final class Submitter {
    */
   private boolean isQueued(Host host, Batch batch, Deadline deadline) {
     String subject = "submitting " + batch.spec().jobName();
-    engine.reporter().status(subject, "no clear answer from the scheduler; looking for the job");
+    cluster.reporter().status(subject, "no clear answer from the scheduler; looking for the job");
     try {
-      for (int absences = 0; ; engine.clock().sleep(BETWEEN_LOOKS)) {
+      for (int absences = 0; ; cluster.clock().sleep(BETWEEN_LOOKS)) {
         try {
           Optional<String> id = lookUp(host, batch);
           if (id.isPresent()) {
-            engine.store().putFile(batch.folder() + "/scheduler-id", id.get() + "\n");
+            cluster.store().putFile(batch.folder() + "/scheduler-id", id.get() + "\n");
             return true;
           }
           if (++absences == 2) {
@@ -189,7 +189,7 @@ public final class Submitter {
         }
       }
     } finally {
-      engine.reporter().done(subject, "the look-up is over");
+      cluster.reporter().done(subject, "the look-up is over");
     }
   }
 
@@ -205,16 +205,16 @@ public final class Submitter {
                 batch.folder(),
                 spec.created(),
                 Resources.none()));
-    return named(spec, engine.scheduler(spec).live(host, refs).stream())
+    return named(spec, cluster.scheduler(spec).live(host, refs).stream())
         .or(
             () ->
-                engine
+                cluster
                     .store()
                     .markers(List.of(batch.folder()))
                     .get(0)
                     .lastAttempt()
                     .map(start -> start.schedulerId()))
-        .or(() -> named(spec, engine.scheduler(spec).history(host, refs).stream()));
+        .or(() -> named(spec, cluster.scheduler(spec).history(host, refs).stream()));
   }
 
   private static Optional<String> named(BatchSpec spec, Stream<JobStatus> statuses) {

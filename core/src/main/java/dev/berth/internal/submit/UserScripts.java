@@ -107,7 +107,7 @@ public final class UserScripts {
     return jobs;
   }
 
-  private static String list(ClusterContext engine, Batch batch) {
+  private static String list(ClusterContext cluster, Batch batch) {
     JobRef whole =
         new JobRef(
             batch.spec().jobName(),
@@ -119,11 +119,11 @@ public final class UserScripts {
             Resources.none());
     StringBuilder listing = new StringBuilder();
     for (ScriptJob job :
-        engine.scheduler(batch.spec()).scriptJobs(engine.requireQueueHost(batch.spec()), whole)) {
+        cluster.scheduler(batch.spec()).scriptJobs(cluster.requireQueueHost(batch.spec()), whole)) {
       listing.append(
           job.index() + " " + job.schedulerId() + "\n" + job.stdout() + "\n" + job.stderr() + "\n");
     }
-    engine.store().putFile(batch.folder() + "/script-jobs", listing.toString());
+    cluster.store().putFile(batch.folder() + "/script-jobs", listing.toString());
     return listing.toString();
   }
 }

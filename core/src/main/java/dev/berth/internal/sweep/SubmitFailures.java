@@ -22,18 +22,18 @@ final class SubmitFailures {
   /** A queue's refusal of a single job, and how many in a row came while the user had no job. */
   private record Shut(String refusal, int whileEmpty) {}
 
-  private final ClusterContext engine;
+  private final ClusterContext cluster;
   private final RunSpec spec;
   private final Map<String, Shut> shut = new HashMap<>();
   private Optional<Trouble> trouble = Optional.empty();
 
-  SubmitFailures(ClusterContext engine, RunSpec spec) {
-    this.engine = engine;
+  SubmitFailures(ClusterContext cluster, RunSpec spec) {
+    this.cluster = cluster;
     this.spec = spec;
   }
 
   synchronized void failed(RuntimeException error) {
-    Deadline since = trouble.map(Trouble::since).orElseGet(engine.clock()::now);
+    Deadline since = trouble.map(Trouble::since).orElseGet(cluster.clock()::now);
     int count = trouble.map(Trouble::count).orElse(0) + 1;
     trouble =
         Optional.of(
@@ -44,7 +44,7 @@ final class SubmitFailures {
                 since,
                 count,
                 count >= FAILURES_THAT_LAST
-                    && since.since().compareTo(engine.duration("outageTimeout")) > 0));
+                    && since.since().compareTo(cluster.duration("outageTimeout")) > 0));
   }
 
   synchronized void worked() {
@@ -60,8 +60,8 @@ final class SubmitFailures {
    * at once: the user's last job may have left between the refusal and the look at the queue.
    */
   boolean refusedOne(Host host, Rejection rejection) {
-    boolean inVain = engine.scheduler().limitsOwnJobs(rejection.words()) && hasNoJobs(host);
-    String refusal = Submissions.refusal(engine, spec, host, rejection);
+    boolean inVain = cluster.scheduler().limitsOwnJobs(rejection.words()) && hasNoJobs(host);
+    String refusal = Submissions.refusal(cluster, spec, host, rejection);
     int earlier;
     boolean news;
     synchronized (this) {
@@ -72,14 +72,14 @@ final class SubmitFailures {
       shut.put(host.name(), new Shut(refusal, inVain ? earlier + 1 : 0));
     }
     if (news && !inVain) {
-      engine.reporter().notice("sweep " + spec.name(), "it waits for room. " + refusal);
+      cluster.reporter().notice("sweep " + spec.name(), "it waits for room. " + refusal);
     }
     return inVain && earlier == 0;
   }
 
   private boolean hasNoJobs(Host host) {
     try {
-      return engine.scheduler(host).live(host, List.of()).stream()
+      return cluster.scheduler(host).live(host, List.of()).stream()
           .allMatch(job -> job.state().isFinal());
     } catch (ClusterException e) {
       if (SweepFeeder.isOutage(e)) {

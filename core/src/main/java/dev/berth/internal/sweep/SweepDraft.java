@@ -13,8 +13,8 @@ import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.RunSpec.PointSpec;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.SpecJson;
-import dev.berth.internal.submit.SubmitFiles;
 import dev.berth.internal.submit.SubmitWarnings;
+import dev.berth.internal.submit.WrapperSettings;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.Site;
 import java.time.Instant;
@@ -40,7 +40,7 @@ public record SweepDraft(
   private static final int LONGEST_NAME = 200;
 
   /** Asks for each point's job, and checks it against the site's rules and the scheduler's. */
-  public static SweepDraft of(SubmitFiles plans, SweepSpec sweep) {
+  public static SweepDraft of(WrapperSettings plans, SweepSpec sweep) {
     Site site = plans.site();
     String id = RunIds.forKey(sweep.key());
     CommandFiles commands = new CommandFiles(site, RunStore.folder(site, id));
@@ -104,7 +104,7 @@ public record SweepDraft(
 
   /** Returns the files of the sweep's batch with this number. */
   static RunFiles batchFiles(
-      SubmitFiles plans,
+      WrapperSettings plans,
       RunSpec spec,
       JobShape shape,
       BatchSpec batch,
@@ -117,7 +117,7 @@ public record SweepDraft(
   }
 
   /** Returns the files with those of the first batches, as an empty queue would take them. */
-  public RunFiles preview(SubmitFiles plans) {
+  public RunFiles preview(WrapperSettings plans) {
     int size = spec.points().size();
     int room = Math.min(size, plans.site().profile().settingInt("limits.jobs").orElse(size));
     List<PointTry> slots =
@@ -126,9 +126,9 @@ public record SweepDraft(
             .toList();
     RunFiles all = new RunFiles().addAll(files);
     int number = 0;
-    for (ArrayPlan piece : ArrayPlan.cut(slots, size, spec.maxParallel().orElse(size))) {
-      BatchSpec batch = plans.newBatch(spec, piece.names(), piece.maxParallel());
-      JobShape shape = spec.shapes().get(piece.shape());
+    for (ArrayPlan array : ArrayPlan.cut(slots, size, spec.maxParallel().orElse(size))) {
+      BatchSpec batch = plans.newBatch(spec, array.names(), array.maxParallel());
+      JobShape shape = spec.shapes().get(array.shape());
       all.addAll(
           "batches/" + number + "/", batchFiles(plans, spec, shape, batch, number, List.of()));
       number++;

@@ -14,9 +14,9 @@ import dev.berth.internal.rundir.RunFiles;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.submit.Dependencies;
 import dev.berth.internal.submit.Submissions;
-import dev.berth.internal.submit.SubmitFiles;
 import dev.berth.internal.submit.Submitter.Receipt;
 import dev.berth.internal.submit.Submitter.Rejection;
+import dev.berth.internal.submit.WrapperSettings;
 import dev.berth.internal.sweep.SweepState.Entry;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Deadline;
@@ -50,7 +50,7 @@ final class SweepFeeder {
   }
 
   private final JobMonitor monitor;
-  private final ClusterContext engine;
+  private final ClusterContext cluster;
   private final Submissions submissions;
   private final ToIntFunction<Host> largestArray;
   private final RunSpec spec;
@@ -70,12 +70,12 @@ final class SweepFeeder {
       ToIntFunction<Host> largestArray,
       Consumer<SweepFeeder> onNews) {
     this.monitor = monitor;
-    this.engine = monitor.engine();
+    this.cluster = monitor.engine();
     this.submissions = submissions;
     this.largestArray = largestArray;
     this.spec = spec;
     this.ledger = new SweepState(monitor, spec, () -> onNews.accept(this), this::locate);
-    this.obstacles = new SubmitFailures(engine, spec);
+    this.obstacles = new SubmitFailures(cluster, spec);
     this.handover = new SweepSubmitter(monitor, submissions, ledger);
   }
 
@@ -103,7 +103,7 @@ final class SweepFeeder {
           Optional<BatchSpec> unsettled = ledger.read();
           while (active && unsettled.isPresent()) {
             handover.send(
-                engine.requireQueueHost(unsettled.get()),
+                cluster.requireQueueHost(unsettled.get()),
                 unsettled.get(),
                 new RunFiles(),
                 Occasion.CALL);
@@ -134,9 +134,9 @@ final class SweepFeeder {
         .read()
         .ifPresent(
             batch ->
-                engine
+                cluster
                     .scheduler(batch)
-                    .cancelNamed(engine.requireQueueHost(batch), List.of(batch.jobName())));
+                    .cancelNamed(cluster.requireQueueHost(batch), List.of(batch.jobName())));
   }
 
   /** A batch that cannot be settled, as on a full disk, must not keep the others from stopping. */
@@ -206,9 +206,9 @@ final class SweepFeeder {
     }
     // Room that other jobs leave shows only in a count of the queue.
     Duration recount =
-        engine.scheduler().cheapToQuery()
+        cluster.scheduler().cheapToQuery()
             ? Duration.ofSeconds(3)
-            : engine.duration("queryInterval").dividedBy(4);
+            : cluster.duration("queryInterval").dividedBy(4);
     return Optional.of(
         locked(
             () ->
@@ -238,17 +238,17 @@ final class SweepFeeder {
     checkScheduler();
     Dependencies after = handover.dependencies(shape(load.waiting().get(0)));
     for (Host host : submissions.candidates(after)) {
-      int live = load.live(batch -> engine.isInQueueOf(host, batch));
+      int live = load.live(batch -> cluster.isInQueueOf(host, batch));
       int count = portion(load, room(host, live, load.waiting().size(), occasion), lanes);
       if (count == 0) {
         continue;
       }
       int largest = count == 1 ? 1 : Math.max(1, largestArray.applyAsInt(host));
-      for (ArrayPlan piece : ArrayPlan.cut(load.waiting().subList(0, count), largest, lanes)) {
-        if (!offer(host, piece, number++, live, occasion)) {
+      for (ArrayPlan array : ArrayPlan.cut(load.waiting().subList(0, count), largest, lanes)) {
+        if (!offer(host, array, number++, live, occasion)) {
           break;
         }
-        live += piece.slots().size();
+        live += array.slots().size();
       }
       return true;
     }
@@ -282,13 +282,13 @@ final class SweepFeeder {
   }
 
   /** Tells whether the piece was queued as planned, so that the rest of the plan still holds. */
-  private boolean offer(Host planned, ArrayPlan piece, int number, int live, Occasion occasion) {
-    JobShape shape = spec.shapes().get(piece.shape());
+  private boolean offer(Host planned, ArrayPlan array, int number, int live, Occasion occasion) {
+    JobShape shape = spec.shapes().get(array.shape());
     Dependencies after = handover.dependencies(shape);
     Host host =
         after.waiting().isEmpty() ? planned : submissions.candidates(after).iterator().next();
-    SubmitFiles plans = submissions.plans(host);
-    BatchSpec mine = plans.newBatch(spec, piece.names(), piece.maxParallel());
+    WrapperSettings plans = submissions.plans(host);
+    BatchSpec mine = plans.newBatch(spec, array.names(), array.maxParallel());
     return locked(
         () -> {
           if (ledger.nextBatch() != number
@@ -305,7 +305,7 @@ final class SweepFeeder {
             refresh();
             return false;
           }
-          int size = piece.slots().size();
+          int size = array.slots().size();
           if (receipt.rejection().isEmpty()) {
             obstacles.took();
             ceiling(planned).took(live + size);
@@ -325,11 +325,11 @@ final class SweepFeeder {
   }
 
   private void checkScheduler() {
-    if (!ledger.scheduler().equals(engine.scheduler().name())) {
+    if (!ledger.scheduler().equals(cluster.scheduler().name())) {
       throw new JobException(
           spec.id(),
           "%s belongs to %s, and this profile uses %s. To submit more of it, connect with a profile for %2$s."
-              .formatted(ledger.title(), ledger.scheduler(), engine.scheduler().name()),
+              .formatted(ledger.title(), ledger.scheduler(), cluster.scheduler().name()),
           null);
     }
   }
@@ -342,7 +342,8 @@ final class SweepFeeder {
     return ceilings.computeIfAbsent(
         host.name(),
         name ->
-            new LearnedJobLimit(engine.clock(), engine.duration("queryInterval").multipliedBy(10)));
+            new LearnedJobLimit(
+                cluster.clock(), cluster.duration("queryInterval").multipliedBy(10)));
   }
 
   private <T> T locked(Supplier<T> work) {

@@ -51,7 +51,7 @@ final class SweepState {
   }
 
   private final JobMonitor monitor;
-  private final ClusterContext engine;
+  private final ClusterContext cluster;
   private final RunSpec spec;
   private final String folder;
   private final List<Point> points;
@@ -73,15 +73,15 @@ final class SweepState {
    */
   SweepState(JobMonitor monitor, RunSpec spec, Runnable onNews, Runnable locator) {
     this.monitor = monitor;
-    this.engine = monitor.engine();
+    this.cluster = monitor.engine();
     this.spec = spec;
-    this.folder = RunStore.folder(engine.hosts().primary(), spec.id());
+    this.folder = RunStore.folder(cluster.hosts().primary(), spec.id());
     this.points = spec.points().stream().map(point -> Point.of(point.values())).toList();
     this.tally = new StateCounts(points.size());
     this.onNews = onNews;
     this.locator = locator;
     this.latest = new AtomicReferenceArray<>(points.size());
-    this.scheduler = engine.scheduler().name();
+    this.scheduler = cluster.scheduler().name();
   }
 
   /** Makes each point's first job. Unless the sweep {@code hasPast}, none has markers to read. */
@@ -152,7 +152,7 @@ final class SweepState {
 
   /** Reads what other clients have added, and returns a last batch whose fate is not recorded. */
   Optional<BatchSpec> read() {
-    Optional<RunStore.StoredSweep> found = engine.store().readSweep(folder, settledBatches);
+    Optional<RunStore.StoredSweep> found = cluster.store().readSweep(folder, settledBatches);
     String origin = found.map(RunStore.StoredSweep::origin).orElse("");
     String owner = origin.split(" ", -1)[0];
     if (gone || !origin.equals(SweepDraft.origin(owner, spec))) {
@@ -166,10 +166,10 @@ final class SweepState {
     Optional<BatchSpec> unsettled = Optional.empty();
     for (Stored stored : found.orElseThrow().batches()) {
       BatchSpec batch = SpecJson.readBatch(stored.description(), stored.folder() + "/batch.json");
-      Batch known = Batch.stored(engine, batch, stored);
+      Batch known = Batch.stored(cluster, batch, stored);
       if (!stored.withdrawn().isEmpty()) {
         passOver();
-      } else if (known.queued() || !batch.scheduler().equals(engine.scheduler().name())) {
+      } else if (known.queued() || !batch.scheduler().equals(cluster.scheduler().name())) {
         enter(new Batch(batch, known.folder(), true, known.acceptedId()), false);
       } else {
         unsettled = Optional.of(batch);
@@ -189,9 +189,9 @@ final class SweepState {
     for (int i = 0; i < members.size(); i++) {
       JobTracker job = members.get(i);
       if (quietly) {
-        job.placeQuietly(engine.scheduler(), batch, i);
+        job.placeQuietly(cluster.scheduler(), batch, i);
       } else {
-        job.place(engine.scheduler(), batch, i);
+        job.place(cluster.scheduler(), batch, i);
       }
     }
     settledBatches++;
@@ -211,7 +211,7 @@ final class SweepState {
 
   /** Records on the cluster that these jobs are wanted, and returns them. */
   List<JobTracker> request(Collection<PointTry> retries) {
-    engine.store().requestRetries(folder, retries.stream().map(PointTry::name).toList());
+    cluster.store().requestRetries(folder, retries.stream().map(PointTry::name).toList());
     return retries.stream().flatMap(slot -> reach(slot.name()).stream()).toList();
   }
 
@@ -243,7 +243,7 @@ final class SweepState {
     JobTracker job =
         monitor.adopt(
             new JobTracker(
-                engine.clock(),
+                cluster.clock(),
                 JobFacts.wrapped(
                     spec.id() + "." + slot.name(),
                     points.get(point).name(),

@@ -26,14 +26,14 @@ import java.util.OptionalInt;
 /** Makes one of a sweep's calls to the scheduler, and enters its outcome in the ledger. */
 final class SweepSubmitter {
   private final JobMonitor monitor;
-  private final ClusterContext engine;
+  private final ClusterContext cluster;
   private final Submissions submissions;
   private final SweepState ledger;
   private final RunSpec spec;
 
   SweepSubmitter(JobMonitor monitor, Submissions submissions, SweepState ledger) {
     this.monitor = monitor;
-    this.engine = monitor.engine();
+    this.cluster = monitor.engine();
     this.submissions = submissions;
     this.ledger = ledger;
     this.spec = ledger.spec();
@@ -72,11 +72,11 @@ final class SweepSubmitter {
     }
     Rejection rejection = receipt.rejection().get();
     if (!rejection.withdrawn()) {
-      String refusal = Submissions.refusal(engine, spec, host, rejection);
+      String refusal = Submissions.refusal(cluster, spec, host, rejection);
       if (!rejection.forLackOfRoom()) {
         refused(shape(receipt.batch().spec()), refusal, occasion);
       }
-      engine.store().putFile(folder + "/withdrawn", refusal + "\n");
+      cluster.store().putFile(folder + "/withdrawn", refusal + "\n");
     }
     ledger.passOver();
     return receipt;
@@ -94,7 +94,7 @@ final class SweepSubmitter {
             .flatMap(job -> job.ref().orElseThrow().schedulerId().stream())
             .toList();
     if (!cancelled.isEmpty()) {
-      engine.scheduler(batch.spec()).cancel(engine.requireQueueHost(batch.spec()), cancelled);
+      cluster.scheduler(batch.spec()).cancel(cluster.requireQueueHost(batch.spec()), cancelled);
     }
   }
 
@@ -105,7 +105,7 @@ final class SweepSubmitter {
     }
     endWaiting(
         shape, new Ending(JobState.FAILED, OptionalInt.empty(), Instant.now(), List.of(), refusal));
-    engine.reporter().notice("sweep " + spec.name(), "some points have failed. " + refusal);
+    cluster.reporter().notice("sweep " + spec.name(), "some points have failed. " + refusal);
   }
 
   /** Ends the jobs of this shape that the scheduler does not have. */

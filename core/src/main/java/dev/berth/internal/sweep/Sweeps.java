@@ -37,7 +37,7 @@ public final class Sweeps {
   private static final Duration GATHER = Duration.ofSeconds(1);
 
   private final JobMonitor monitor;
-  private final ClusterContext engine;
+  private final ClusterContext cluster;
   private final Submissions submissions;
   private final Poller poller;
   private final Set<SweepFeeder> hungry = ConcurrentHashMap.newKeySet();
@@ -47,15 +47,15 @@ public final class Sweeps {
 
   public Sweeps(JobMonitor monitor, Submissions submissions) {
     this.monitor = monitor;
-    this.engine = monitor.engine();
+    this.cluster = monitor.engine();
     this.submissions = submissions;
-    this.poller = new Poller(engine.clock(), "sweeps", this::step);
+    this.poller = new Poller(cluster.clock(), "sweeps", this::step);
   }
 
   public Sweep submit(SweepSpec sweep) {
-    SweepDraft draft = SweepDraft.of(submissions.plans(engine.hosts().primary()), sweep);
-    draft.notices().forEach(text -> engine.reporter().notice("sweep " + sweep.name(), text));
-    draft.environments().forEach(engine.environments()::stageForJob);
+    SweepDraft draft = SweepDraft.of(submissions.plans(cluster.hosts().primary()), sweep);
+    draft.notices().forEach(text -> cluster.reporter().notice("sweep " + sweep.name(), text));
+    draft.environments().forEach(cluster.environments()::stageForJob);
     draft.spec().shapes().stream()
         .map(JobShape::after)
         .distinct()
@@ -74,7 +74,7 @@ public final class Sweeps {
         throw unfinished(draft.spec(), e);
       }
       feeder.ledger().forget();
-      engine.store().remove(draft.spec().id());
+      cluster.store().remove(draft.spec().id());
       throw e;
     }
     return new SweepHandle(monitor, this, feeder);
@@ -82,12 +82,12 @@ public final class Sweeps {
 
   /** Makes the run directory, or returns the spec in the one that the key names already. */
   private Optional<RunSpec> create(SweepDraft draft) {
-    String folder = RunStore.folder(engine.hosts().primary(), draft.spec().id());
-    engine.writes().addTo(draft.files());
-    return engine
+    String folder = RunStore.folder(cluster.hosts().primary(), draft.spec().id());
+    cluster.writes().addTo(draft.files());
+    return cluster
         .store()
         .createSweep(
-            folder, SweepDraft.origin(engine.scheduler().name(), draft.spec()), draft.files())
+            folder, SweepDraft.origin(cluster.scheduler().name(), draft.spec()), draft.files())
         .map(text -> SpecJson.readRun(text, folder + "/spec.json"));
   }
 
@@ -96,7 +96,7 @@ public final class Sweeps {
       throw new ClusterException(Submissions.keyTaken(stored));
     }
     if (!stored.command().equals(given.command()) || !stored.points().equals(given.points())) {
-      engine
+      cluster
           .reporter()
           .notice(
               "sweep " + stored.name(),
@@ -104,7 +104,7 @@ public final class Sweeps {
                   .formatted(stored.points().size(), stored.command()));
     } else {
       SubmitWarnings.otherRequest(stored, given)
-          .ifPresent(text -> engine.reporter().notice("sweep " + stored.name(), text));
+          .ifPresent(text -> cluster.reporter().notice("sweep " + stored.name(), text));
     }
     return new SweepHandle(monitor, this, carryOn(feeder(stored, true)));
   }
@@ -120,7 +120,7 @@ public final class Sweeps {
   }
 
   private RunSpec sweepSpec(String id) {
-    RunSpec spec = RunLoader.open(engine, id).spec();
+    RunSpec spec = RunLoader.open(cluster, id).spec();
     if (spec.kind() != Kind.SWEEP || !spec.id().equals(id)) {
       throw new ClusterException(
           id + " is a job, not a sweep. Attach to it with job(id); sweepIds() lists the sweeps.");
@@ -194,7 +194,7 @@ public final class Sweeps {
       if (SweepFeeder.isOutage(e)) {
         throw e;
       }
-      engine
+      cluster
           .reporter()
           .notice("sweep " + feeder.ledger().spec().name(), String.valueOf(e.getMessage()));
     }
@@ -217,7 +217,7 @@ public final class Sweeps {
   private void announce(SweepState ledger) {
     int waiting = ledger.waiting().size();
     if (waiting > 0) {
-      engine
+      cluster
           .reporter()
           .notice(
               "sweep " + ledger.spec().name(),
@@ -238,7 +238,7 @@ public final class Sweeps {
         rest = GATHER;
         continue;
       }
-      Optional<Duration> own = Optional.of(engine.duration("queryInterval"));
+      Optional<Duration> own = Optional.of(cluster.duration("queryInterval"));
       try {
         own = feeder.feed(Occasion.BACKGROUND);
         monitor.failures().worked(feeder.ledger().title());
@@ -294,7 +294,7 @@ public final class Sweeps {
 
   private int largestArray(Host host) {
     return largestArrays.computeIfAbsent(
-        host.name(), name -> engine.scheduler().maxArraySize(host));
+        host.name(), name -> cluster.scheduler().maxArraySize(host));
   }
 
   private static JobException unfinished(RunSpec spec, ClusterException cause) {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * future's continuations may block, so they get a thread that nothing else waits for.
  */
 @SuppressWarnings("CollectionUndefinedEquality") // The map goes by identity.
-final class ExitFutures {
+final class JobCallbacks {
   private static final Duration BETWEEN_CHECKS = Duration.ofSeconds(1);
 
   private final Executor readers = Threads.limited("results", 4);
@@ -29,7 +29,7 @@ final class ExitFutures {
       Collections.synchronizedMap(new IdentityHashMap<>());
   private volatile @Nullable ClusterException closed;
 
-  ExitFutures(Clock clock) {
+  JobCallbacks(Clock clock) {
     this.poller = new Poller(clock, "exits", this::checkAll);
   }
 

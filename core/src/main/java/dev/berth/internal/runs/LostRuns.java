@@ -1,4 +1,4 @@
-package dev.berth.internal.storage;
+package dev.berth.internal.runs;
 
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
@@ -16,7 +16,7 @@ import java.util.function.Supplier;
  * Run directories whose {@code spec.json} a purge has taken. Only the queue can tell whether one is
  * still in use, by the id with which its jobs' names end.
  */
-record LostRuns(ClusterContext engine) {
+record LostRuns(ClusterContext cluster) {
   /** Returns those of the runs that no queue lists; none if a queue does not answer. */
   List<String> over(List<String> ids) {
     if (ids.isEmpty()) {
@@ -28,13 +28,13 @@ record LostRuns(ClusterContext engine) {
         return List.of();
       }
       try {
-        engine.scheduler().live(host.get(), List.of()).stream()
+        cluster.scheduler().live(host.get(), List.of()).stream()
             .filter(job -> !job.state().isFinal())
             .forEach(job -> queued.add(job.jobName().replaceFirst("(?s).*\\.", "")));
       } catch (ConnectionException e) {
         throw e;
       } catch (ClusterException e) {
-        engine
+        cluster
             .reporter()
             .notice("listing runs", "Runs that have lost spec.json are kept. " + e.getMessage());
         return List.of();
@@ -44,9 +44,9 @@ record LostRuns(ClusterContext engine) {
   }
 
   private List<Optional<Host>> queueHosts() {
-    return engine.scheduler().queuePerHost()
-        ? engine.hosts().names().stream().map(engine.hosts()::reach).toList()
-        : List.of(Optional.of(engine.hosts().any()));
+    return cluster.scheduler().queuePerHost()
+        ? cluster.hosts().names().stream().map(cluster.hosts()::reach).toList()
+        : List.of(Optional.of(cluster.hosts().any()));
   }
 
   /** Submits, and does so again if the rest of a purged run was in the key's way. */
@@ -65,24 +65,24 @@ record LostRuns(ClusterContext engine) {
 
   private boolean release(String key) {
     String id = RunIds.forKey(Optional.of(key));
-    if (!engine.store().list().lost().contains(id)) {
+    if (!cluster.store().list().lost().contains(id)) {
       return false;
     }
     if (over(List.of(id)).isEmpty()) {
       throw new ClusterException(
           ("The key \"%s\" belongs to %s/%s, which has lost its spec.json, as when scratch is purged."
                   + " Its job may still be queued or running: queue() shows it. Submit again once it has ended.")
-              .formatted(key, engine.store().runs(), id));
+              .formatted(key, cluster.store().runs(), id));
     }
     // It keeps the form of a key's id, by which prune knows it whatever files it has left.
     String spare = RunIds.forKey(Optional.of(RunIds.random(20)));
-    engine.store().renameLost(id, spare);
-    engine
+    cluster.store().renameLost(id, spare);
+    cluster
         .reporter()
         .notice(
             "key " + key,
             "its earlier run has lost its spec.json, so this one starts afresh. What is left of that run is now in %s/%s."
-                .formatted(engine.store().runs(), spare));
+                .formatted(cluster.store().runs(), spare));
     return true;
   }
 }

@@ -1,4 +1,4 @@
-package dev.berth.internal.storage;
+package dev.berth.internal.runs;
 
 import dev.berth.ClusterException;
 import dev.berth.internal.job.Cancellation;
@@ -9,6 +9,7 @@ import dev.berth.internal.job.RunLoader.Run;
 import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunStore.Listing;
+import dev.berth.internal.storage.StorageCleaner;
 import dev.berth.internal.sweep.Sweeps;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-package dev.berth.internal.storage;
+package dev.berth.internal.runs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
@@ -27,8 +27,8 @@ import java.util.stream.Stream;
  */
 final class Pruner {
   private static final Script NAMED =
-      Scripts.load("files/common.sh", "rundir/runs.sh", "storage/uses.sh", "storage/named-runs.sh");
-  private static final Script AGES = Scripts.load("files/common.sh", "storage/ages.sh");
+      Scripts.load("files/common.sh", "rundir/runs.sh", "storage/uses.sh", "runs/named-runs.sh");
+  private static final Script AGES = Scripts.load("files/common.sh", "runs/ages.sh");
   private static final Duration PATIENCE = Duration.ofMinutes(30);
 
   /** The cluster's time, and when some of its files last changed, by their paths under runs/. */
@@ -42,15 +42,15 @@ final class Pruner {
     }
   }
 
-  private final ClusterContext engine;
+  private final ClusterContext cluster;
   private final Duration age;
 
-  Pruner(ClusterContext engine, Duration age) {
+  Pruner(ClusterContext cluster, Duration age) {
     if (age.isNegative()) {
       throw new IllegalArgumentException(
           "An age cannot be negative. Duration.ZERO prunes all that has ended.");
     }
-    this.engine = engine;
+    this.cluster = cluster;
     this.age = age;
   }
 
@@ -82,7 +82,7 @@ final class Pruner {
       Stream<String> over = Stream.concat(lost.stream(), ended.keySet().stream().map(RunSpec::id));
       old.keySet().removeAll(run(NAMED.with(workDir()), over.toList()).collect(toSet()));
     }
-    old.keySet().removeAll(engine.store().removeUnlessReplaced(old));
+    old.keySet().removeAll(cluster.store().removeUnlessReplaced(old));
     return List.copyOf(old.keySet());
   }
 
@@ -92,7 +92,7 @@ final class Pruner {
   }
 
   private List<String> endMarkers(JobTracker job) {
-    String folder = job.facts().folder().substring(engine.store().runs().length() + 1);
+    String folder = job.facts().folder().substring(cluster.store().runs().length() + 1);
     return List.of(folder + "/result", folder + "/cancelled");
   }
 
@@ -102,7 +102,7 @@ final class Pruner {
   }
 
   private Clock readClock(List<String> files) {
-    List<String> lines = run(AGES.with(engine.store().runs()), files).toList();
+    List<String> lines = run(AGES.with(cluster.store().runs()), files).toList();
     Map<String, Instant> changed = new HashMap<>();
     for (String line : lines.subList(1, lines.size())) {
       String[] words = line.split(" ", 2);
@@ -112,16 +112,16 @@ final class Pruner {
   }
 
   private String workDir() {
-    return engine.hosts().primary().workDir();
+    return cluster.hosts().primary().workDir();
   }
 
   private Stream<String> run(Script script, Collection<String> lines) {
     byte[] input = lines.stream().map(line -> line + "\n").collect(joining()).getBytes(UTF_8);
-    return engine
+    return cluster
         .hosts()
         .roaming()
         .run(script.input(input).timeout(PATIENCE))
-        .orThrow("Cannot read " + engine.store().runs())
+        .orThrow("Cannot read " + cluster.store().runs())
         .stdout()
         .lines();
   }

@@ -23,7 +23,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /** Writes the files of a submission, without I/O. */
-public record SubmitFiles(Scheduler scheduler, Site site, String hostName) {
+public record WrapperSettings(Scheduler scheduler, Site site, String hostName) {
   private static final Duration TIME_TO_REQUEUE = Duration.ofSeconds(20);
 
   /** A run that is ready to be placed on a host. */
@@ -107,7 +107,7 @@ public record SubmitFiles(Scheduler scheduler, Site site, String hostName) {
     }
     shape.logPrefix().ifPresent(prefix -> body.append("berth_logs=" + Sh.quote(prefix) + "\n"));
     body.append(
-        "berth_limit=" + shape.resources().time().map(SubmitFiles::seconds).orElse(0L) + "\n");
+        "berth_limit=" + shape.resources().time().map(WrapperSettings::seconds).orElse(0L) + "\n");
     body.append("berth_attempts=" + shape.maxAttempts() + timers(shape) + "\n");
     return body.append(". \"$berth_run/wrapper.sh\"\n").toString();
   }
