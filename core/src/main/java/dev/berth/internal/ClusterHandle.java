@@ -21,30 +21,44 @@ import dev.berth.internal.allocation.NodeSession;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.command.LoginNode;
 import dev.berth.internal.files.LinkFiles;
+import dev.berth.internal.job.ConfiguredJobLimit;
+import dev.berth.internal.job.JobCallbacks;
 import dev.berth.internal.job.JobHandle;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.job.LogSizeWatcher;
 import dev.berth.internal.job.Queues;
+import dev.berth.internal.job.UnschedulableCheck;
 import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.runs.Runs;
 import dev.berth.internal.storage.StorageCleaner;
+import dev.berth.internal.submit.Dependencies;
 import dev.berth.internal.submit.Submissions;
-import dev.berth.internal.submit.UserScripts;
+import dev.berth.internal.submit.Submitter;
 import dev.berth.internal.sweep.Sweeps;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.AbortedException;
+import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Poller;
+import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
 import dev.berth.internal.view.Doctor;
 import dev.berth.internal.view.NodeTable;
 import dev.berth.internal.view.QueueTable;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 
 /** The user's side of a cluster. It hands each call to the part that serves it. */
 public final class ClusterHandle implements Cluster {
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
+
   private final ClusterContext cluster;
   private final JobMonitor monitor;
+  private final UnschedulableCheck unschedulable;
+  private final LogSizeWatcher logSizes;
+  private final JobCallbacks callbacks;
   private final Sweeps sweeps;
   private final Runs runs;
   private final Queues queues;
@@ -55,13 +69,20 @@ public final class ClusterHandle implements Cluster {
   private final ExitHook exitHook = new ExitHook(this::giveBack);
 
   public ClusterHandle(ClusterContext cluster) {
+    ConfiguredJobLimit limit = new ConfiguredJobLimit(cluster);
+    Submitter submitter = new Submitter(cluster, limit);
     this.cluster = cluster;
-    this.monitor = new JobMonitor(cluster);
-    this.queues = new Queues(monitor);
-    this.submissions = new Submissions(monitor, this::find);
-    this.sweeps = new Sweeps(monitor, submissions);
-    this.runs = new Runs(monitor, sweeps);
-    this.allocations = new Allocations(monitor, submissions);
+    this.monitor = new JobMonitor(cluster, limit);
+    this.unschedulable = new UnschedulableCheck(cluster);
+    this.logSizes = new LogSizeWatcher(cluster);
+    this.callbacks = new JobCallbacks(cluster.clock());
+    this.queues = new Queues(cluster, monitor);
+    this.submissions = new Submissions(cluster, monitor, submitter, limit, this::dependencies);
+    this.sweeps =
+        new Sweeps(
+            cluster, monitor, submitter, limit, this::dependencies, unschedulable, this::handle);
+    this.runs = new Runs(cluster, monitor, sweeps);
+    this.allocations = new Allocations(cluster, monitor, submissions);
     this.login = new LoginNode(cluster, exitHook::arm, this::allocate);
     this.files =
         new LinkFiles(
@@ -129,7 +150,7 @@ public final class ClusterHandle implements Cluster {
 
   @Override
   public List<Job> submitScript(Path script) {
-    return UserScripts.submit(monitor, submissions, script).stream().map(this::handle).toList();
+    return submissions.submitScript(script).stream().map(this::handle).toList();
   }
 
   @Override
@@ -142,12 +163,12 @@ public final class ClusterHandle implements Cluster {
     return runs.jobs().stream().map(this::handle).toList();
   }
 
-  private JobTracker find(String id) {
-    return runs.job(id);
+  private Dependencies dependencies(List<String> ids) {
+    return Dependencies.of(monitor, ids.stream().map(runs::job).toList());
   }
 
   private Job handle(JobTracker job) {
-    return new JobHandle(monitor, job);
+    return new JobHandle(job, cluster, monitor, unschedulable, logSizes, callbacks);
   }
 
   @Override
@@ -221,17 +242,33 @@ public final class ClusterHandle implements Cluster {
       Waits.despiteInterrupt(this::giveBack);
     } finally {
       exitHook.disarm();
-      sweeps.close();
-      monitor.close(closed);
-      logOut(closed);
+      cluster.closed().complete(closed);
+      List<Poller> pollers = new ArrayList<>(List.of(sweeps.close()));
+      pollers.addAll(monitor.close());
+      logSizes.close();
+      callbacks.close(closed);
+      try {
+        Waits.despiteInterrupt(() -> awaitQuiet(pollers));
+      } finally {
+        cluster.hosts().close(closed);
+      }
     }
   }
 
-  private void logOut(ClusterException closed) {
-    try {
-      Waits.despiteInterrupt(() -> monitor.awaitQuiet(sweeps::awaitLastStep));
-    } finally {
-      cluster.hosts().close(closed);
+  /**
+   * Waits until neither Berth's own threads nor the scheduler write in the work directory for jobs
+   * that have ended, so that it can be deleted. A link that is down is not waited for.
+   */
+  private void awaitQuiet(List<Poller> pollers) {
+    Deadline deadline = cluster.clock().in(PATIENCE);
+    List<Host> hosts = cluster.hosts().reached().stream().filter(it -> it.link().isUp()).toList();
+    // A request outlives its session. It is left running only if the scheduler may take long.
+    if (cluster.scheduler().cheapToQuery() && !hosts.isEmpty()) {
+      pollers.forEach(poller -> poller.awaitLastStep(deadline));
+    }
+    for (Host host : hosts) {
+      // On one of Berth's own threads nothing prompts, and a failure does not stop the closing.
+      Waits.isDoneWithin(Threads.run(() -> monitor.awaitRecords(host)), deadline.left());
     }
   }
 

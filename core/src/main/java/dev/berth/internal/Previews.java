@@ -7,8 +7,9 @@ import dev.berth.Profile;
 import dev.berth.SweepSpec;
 import dev.berth.internal.environment.CommandScript;
 import dev.berth.internal.rundir.RunFiles;
-import dev.berth.internal.submit.WrapperSettings;
+import dev.berth.internal.submit.BatchRequest;
 import dev.berth.internal.sweep.SweepDraft;
+import dev.berth.spi.Scheduler;
 import dev.berth.spi.Site;
 import java.util.Collection;
 import java.util.Collections;
@@ -21,19 +22,21 @@ public final class Previews {
   private Previews() {}
 
   public static Preview of(Profile profile, JobSpec job) {
-    WrapperSettings plans = plans(profile);
-    WrapperSettings.Draft draft = WrapperSettings.draft(plans.site(), job);
+    Scheduler scheduler = new Schedulers(List.of()).offline(profile);
+    Site site = new UnreachedSite(profile);
+    BatchRequest request = BatchRequest.job(site, job);
     return listing(
-        plans.site(),
-        draft.spec().id(),
-        plans.single(draft, List.of()),
+        site,
+        request.run().id(),
+        request.preview(scheduler, site),
         job.command().environment().stream().toList());
   }
 
   public static Preview of(Profile profile, SweepSpec sweep) {
-    WrapperSettings plans = plans(profile);
-    SweepDraft draft = SweepDraft.of(plans, sweep);
-    return listing(plans.site(), draft.spec().id(), draft.preview(plans), draft.environments());
+    Scheduler scheduler = new Schedulers(List.of()).offline(profile);
+    Site site = new UnreachedSite(profile);
+    SweepDraft draft = SweepDraft.of(scheduler, site, sweep);
+    return listing(site, draft.spec().id(), draft.preview(scheduler, site), draft.environments());
   }
 
   private static Preview listing(
@@ -42,11 +45,6 @@ public final class Previews {
     run.shown().forEach((name, text) -> files.put("runs/" + id + "/" + name, text));
     environments.forEach(each -> files.putAll(CommandScript.previewFiles(site, each)));
     return new Listing(Collections.unmodifiableMap(files));
-  }
-
-  private static WrapperSettings plans(Profile profile) {
-    Site site = new UnreachedSite(profile);
-    return new WrapperSettings(new Schedulers(List.of()).offline(profile), site, site.machine());
   }
 
   private record Listing(Map<String, String> files) implements Preview {

@@ -5,103 +5,89 @@ import dev.berth.ConnectionException;
 import dev.berth.ConnectionException.Kind;
 import dev.berth.JobException;
 import dev.berth.JobState;
+import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobExplainer;
-import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.job.Wait;
+import dev.berth.internal.util.AbortedException;
 import dev.berth.internal.util.Deadline;
-import dev.berth.internal.util.Reporter;
 import dev.berth.spi.Explanation;
 import dev.berth.spi.Units;
 import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One wait for a holder to start. It says why it waits, and gives up on a hopeless request. */
+/** What a wait for an allocation shows, and when it gives up. */
 final class AllocationWait {
   private static final Logger LOG = LoggerFactory.getLogger(AllocationWait.class);
-  private static final Duration FIRST_QUESTION = Duration.ofSeconds(3);
-  private static final Duration LONGEST_SILENCE = Duration.ofMinutes(10);
+  private static final Duration FIRST_PAUSE = Duration.ofSeconds(3);
+  private static final Duration LONGEST_PAUSE = Duration.ofMinutes(10);
 
-  private final JobMonitor monitor;
+  private final ClusterContext cluster;
   private final JobTracker job;
-  private final Reporter reporter;
-  private final String subject;
-  private Duration silence = FIRST_QUESTION;
-  private Deadline nextQuestion;
-  private String shown = "";
+  private final Duration timeout;
+  private final Wait wait;
+  private Duration pause = FIRST_PAUSE;
+  private Deadline nextExplanation;
 
-  AllocationWait(JobMonitor monitor, JobTracker job) {
-    this.monitor = monitor;
+  AllocationWait(ClusterContext cluster, JobTracker job, Duration timeout) {
+    this.cluster = cluster;
     this.job = job;
-    this.reporter = monitor.engine().reporter();
-    this.subject = "allocation " + job.facts().id();
-    this.nextQuestion = monitor.engine().clock().in(FIRST_QUESTION);
+    this.timeout = timeout;
+    this.wait = new Wait(cluster, job.changes(), "allocation " + job.id(), timeout);
+    this.nextExplanation = cluster.clock().in(pause);
   }
 
-  /** Waits until the holder takes orders, or its job has ended. */
-  void await(Duration timeout) {
+  /** Waits until the holder can start commands, or its job has ended. */
+  void await() {
     try {
-      monitor.await(
-          job.changes(),
-          () -> isHeld() || job.state().isFinal(),
-          this::look,
-          timeout,
+      wait.until(
+          () -> isGranted() || job.hasEnded(),
+          this::check,
           () ->
               "%s is not granted after %s (%s). It stays in the queue until you close() it."
-                  .formatted(JobExplainer.title(job.facts()), Units.format(timeout), shown));
+                  .formatted(job.facts().title(), Units.format(timeout), wait.shown()));
     } finally {
-      if (!shown.isEmpty()) {
-        reporter.done(subject, isHeld() ? "granted" : "not granted");
-      }
+      wait.finish(isGranted() ? "granted" : "not granted");
     }
   }
 
-  private boolean isHeld() {
-    return job.markers().holder().isPresent() && job.markers().lastAttempt().isPresent();
+  private boolean isGranted() {
+    return job.markers().holder().isPresent() && job.hasStarted();
   }
 
-  private void look() {
-    if (shown.isEmpty()) {
-      show("waiting for " + job.facts().shape().resources());
+  private void check() {
+    if (wait.shown().isEmpty()) {
+      wait.show("waiting for " + job.facts().shape().resources());
     }
-    boolean queued = job.state() == JobState.PENDING || job.state() == JobState.HELD;
     if (job.isStuck()) {
-      throw hopeless(JobExplainer.title(job.facts()) + " cannot start: " + job.reason() + ".");
+      throw new JobException(
+          job.id(), job.facts().title() + " cannot start: " + job.reason() + ".", null);
     }
-    if (queued && nextQuestion.passed()) {
-      silence = Deadline.shorter(silence.multipliedBy(3), LONGEST_SILENCE);
-      nextQuestion = monitor.engine().clock().in(silence);
-      ask();
+    if ((job.state() == JobState.PENDING || job.state() == JobState.HELD)
+        && nextExplanation.passed()) {
+      pause = Deadline.shorter(pause.multipliedBy(3), LONGEST_PAUSE);
+      nextExplanation = cluster.clock().in(pause);
+      explain();
     }
   }
 
-  private void ask() {
+  private void explain() {
     Explanation why;
     try {
-      why = JobExplainer.explain(monitor.engine(), job);
+      why = JobExplainer.explain(cluster, job);
     } catch (ClusterException e) {
       // A link that is down is no reason to give up a place in the queue.
-      boolean refused = e instanceof ConnectionException link && link.kind() != Kind.LOST;
-      if (refused || Thread.currentThread().isInterrupted()) {
+      boolean loginRefused = e instanceof ConnectionException link && link.kind() != Kind.LOST;
+      if (loginRefused || e instanceof AbortedException) {
         throw e;
       }
-      LOG.debug("The scheduler did not say why {} waits: {}", subject, e.getMessage());
+      LOG.debug("The scheduler did not say why {} waits: {}", job.id(), e.getMessage());
       return;
     }
     if (why.hopeless()) {
-      throw hopeless(why.text());
+      throw new JobException(job.id(), why.text(), null);
     }
-    show(why.text().replace(JobExplainer.title(job.facts()) + " is ", ""));
-  }
-
-  private JobException hopeless(String words) {
-    return new JobException(job.facts().id(), words, null);
-  }
-
-  private void show(String status) {
-    if (!status.equals(shown)) {
-      shown = status;
-      reporter.status(subject, status);
-    }
+    wait.show(why.text().replace(job.facts().title() + " is ", ""));
   }
 }

@@ -3,15 +3,15 @@ package dev.berth.internal.allocation;
 import dev.berth.ClusterException;
 import dev.berth.JobException;
 import dev.berth.Resources;
+import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.Cancellation;
 import dev.berth.internal.job.JobExplainer;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
-import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.RunStore.Note;
+import dev.berth.internal.submit.BatchRequest;
 import dev.berth.internal.submit.Submissions;
-import dev.berth.internal.submit.WrapperSettings.Draft;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
@@ -29,6 +29,7 @@ public final class Allocations {
   private static final Logger LOG = LoggerFactory.getLogger(Allocations.class);
   private static final Duration PATIENCE = Duration.ofSeconds(10);
 
+  private final ClusterContext cluster;
   private final JobMonitor monitor;
   private final Submissions submissions;
   private final Set<NodeSession> open = ConcurrentHashMap.newKeySet();
@@ -36,7 +37,8 @@ public final class Allocations {
   private final Set<String> submitting = new HashSet<>();
   private volatile boolean closed;
 
-  public Allocations(JobMonitor monitor, Submissions submissions) {
+  public Allocations(ClusterContext cluster, JobMonitor monitor, Submissions submissions) {
+    this.cluster = cluster;
     this.monitor = monitor;
     this.submissions = submissions;
   }
@@ -58,9 +60,9 @@ public final class Allocations {
   }
 
   public NodeSession request(Resources resources) {
-    Draft draft = Holder.draft(monitor.engine().hosts().primary(), resources);
+    BatchRequest request = Holder.request(cluster.site(), resources);
     // Were the caller's thread stopped in the middle of a submit, nobody would know of the job.
-    CompletableFuture<NodeSession> submitted = Threads.onBehalf(() -> submit(draft));
+    CompletableFuture<NodeSession> submitted = Threads.onBehalf(() -> submit(request));
     boolean handedOver = false;
     try {
       NodeSession session = Waits.get(submitted);
@@ -77,24 +79,24 @@ public final class Allocations {
     }
   }
 
-  private NodeSession submit(Draft draft) {
-    beginSubmit(draft.spec().id());
+  private NodeSession submit(BatchRequest request) {
+    beginSubmit(request.run().id());
     try {
-      JobTracker job = submissions.submit(draft);
+      JobTracker job = submissions.submit(request);
       owned.add(job);
       job.observe(() -> job.ending().ifPresent(ending -> owned.remove(job)));
-      return lease(job);
+      return open(job);
     } catch (JobException outcomeUnknown) {
-      Threads.execute(() -> forestall(draft.spec().id()));
+      Threads.execute(() -> markCancelled(request.run().id()));
       throw outcomeUnknown;
     } finally {
-      endSubmit(draft.spec().id());
+      endSubmit(request.run().id());
     }
   }
 
   /** Makes a holder that may have been queued leave as soon as it starts. */
-  private void forestall(String id) {
-    RunStore store = monitor.engine().store();
+  private void markCancelled(String id) {
+    RunStore store = cluster.store();
     try {
       store.putMarkers(
           "cancelled",
@@ -125,17 +127,17 @@ public final class Allocations {
   }
 
   public NodeSession attach(JobTracker job) {
-    if (job.facts().kind() != RunSpec.Kind.ALLOCATION) {
+    if (!job.facts().isAllocation()) {
       throw new JobException(
-          job.facts().id(),
-          JobExplainer.title(job.facts()) + " is not an allocation. Attach to it with job(id).",
+          job.id(),
+          job.facts().title() + " is not an allocation. Attach to it with job(id).",
           null);
     }
-    return lease(job);
+    return open(job);
   }
 
-  private NodeSession lease(JobTracker job) {
-    NodeSession session = new NodeSession(monitor, job);
+  private NodeSession open(JobTracker job) {
+    NodeSession session = new NodeSession(cluster, monitor, job);
     open.add(session);
     session.whenOver(() -> open.remove(session));
     return session;
@@ -143,12 +145,11 @@ public final class Allocations {
 
   public void detach(NodeSession session) {
     JobTracker job = session.job();
-    if (job.state().isFinal()) {
+    if (job.hasEnded()) {
       throw new JobException(
           session.id(), JobExplainer.ending(job.facts(), job.ending().orElseThrow()), null);
     }
-    monitor
-        .engine()
+    cluster
         .store()
         .putMarkers("detached", List.of(new Note(session.id(), job.facts().folder(), "detached")));
     owned.remove(job);
@@ -174,12 +175,12 @@ public final class Allocations {
         session.letGo(
             new JobException(
                 session.id(),
-                JobExplainer.title(session.job().facts()) + " was released. Allocate again.",
+                session.job().facts().title() + " was released. Allocate again.",
                 null));
       }
     }
-    if (jobs.stream().anyMatch(job -> !job.state().isFinal())) {
-      Cancellation.cancel(monitor, jobs);
+    if (jobs.stream().anyMatch(job -> !job.hasEnded())) {
+      new Cancellation(cluster, monitor).cancel(jobs);
     }
     jobs.forEach(owned::remove);
   }
@@ -201,7 +202,7 @@ public final class Allocations {
     List<String> late = awaitSubmits();
     try {
       release(List.copyOf(owned));
-      late.forEach(this::forestall);
+      late.forEach(this::markCancelled);
     } finally {
       open.forEach(this::letGo);
     }

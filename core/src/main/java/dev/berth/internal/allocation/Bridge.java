@@ -1,13 +1,12 @@
 package dev.berth.internal.allocation;
 
 import dev.berth.internal.cluster.ClusterContext;
-import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.transport.Channel;
 import dev.berth.internal.transport.Connection;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Transport;
-import dev.berth.spi.JobRef;
 import dev.berth.spi.Script;
 
 /** The way from the login node into a running job, which the scheduler provides. */
@@ -17,8 +16,8 @@ final class Bridge implements Transport, Connection {
   private final Runnable beforeRedial;
   private volatile boolean dialled;
 
-  Bridge(JobMonitor monitor, JobTracker job, Runnable beforeRedial) {
-    this.cluster = monitor.engine();
+  Bridge(ClusterContext cluster, JobTracker job, Runnable beforeRedial) {
+    this.cluster = cluster;
     this.job = job;
     this.beforeRedial = beforeRedial;
   }
@@ -37,7 +36,7 @@ final class Bridge implements Transport, Connection {
   public Channel exec(String command) {
     Host host = login();
     return host.link()
-        .openStream(Script.line(cluster.scheduler(job).bridgeCommand(host, ref(), node())));
+        .openStream(Script.line(cluster.scheduler(batch()).bridgeCommand(host, job.ref(), node())));
   }
 
   /** Says no, so that the job is looked at before each new bridge. */
@@ -56,19 +55,21 @@ final class Bridge implements Transport, Connection {
     Host host = login();
     return terminalCommand(
         Holder.attended(
-            host, job.facts().folder(), cluster.scheduler(job).shellCommand(host, ref(), node())));
+            host,
+            job.facts().folder(),
+            cluster.scheduler(batch()).shellCommand(host, job.ref(), node())));
   }
 
   Host login() {
-    return cluster.requireQueueHost(job.batch().orElseThrow().spec());
+    return cluster.requireQueueHost(batch());
   }
 
   String node() {
     return job.markers().lastAttempt().orElseThrow().node();
   }
 
-  private JobRef ref() {
-    return job.ref().orElseThrow();
+  private BatchSpec batch() {
+    return job.batch().orElseThrow().spec();
   }
 
   @Override

@@ -6,7 +6,7 @@ import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.RunFiles;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunStore;
-import dev.berth.internal.submit.WrapperSettings.Draft;
+import dev.berth.internal.submit.BatchRequest;
 import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Script;
 import dev.berth.spi.Sh;
@@ -23,7 +23,7 @@ final class Holder {
 
   private Holder() {}
 
-  static Draft draft(Site site, Resources wanted) {
+  static BatchRequest request(Site site, Resources wanted) {
     JobShape shape = JobShape.plain(SiteRules.apply(site.profile(), wanted, true));
     RunSpec spec =
         RunSpec.single(RunSpec.Kind.ALLOCATION, "allocation", Optional.empty(), "holder", shape);
@@ -38,12 +38,8 @@ final class Holder {
             + " berth_tick="
             + tick(idle)
             + "\n";
-    return new Draft(
-        spec,
-        new RunFiles()
-            .add("command.sh", settings + HOLDER)
-            .add("attend.sh", ATTEND)
-            .addWrapper(spec));
+    return BatchRequest.single(
+        site, spec, new RunFiles().add("command.sh", settings + HOLDER).add("attend.sh", ATTEND));
   }
 
   /** Returns a line for the login node that runs {@code shellLine}, and counts as use meanwhile. */

@@ -9,9 +9,11 @@ import dev.berth.WaitTimeoutException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.command.Commands;
 import dev.berth.internal.command.Spool;
+import dev.berth.internal.job.JobEvent;
 import dev.berth.internal.job.JobExplainer;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.job.Wait;
 import dev.berth.internal.rundir.Markers;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Link;
@@ -23,12 +25,13 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** One client's hold on an allocation: its job, and the link to its node once that is granted. */
+/** One client's use of an allocation: its job, and the link to its node once that is granted. */
 public final class NodeSession {
   // HTCondor turns a bridge away for the first seconds of a job.
   private static final Duration FIRST_BRIDGE = Duration.ofSeconds(45);
-  private static final Duration VERDICT = Duration.ofMinutes(3);
+  private static final Duration TIME_TO_END = Duration.ofMinutes(3);
 
+  private final ClusterContext cluster;
   private final JobMonitor monitor;
   private final JobTracker job;
   private final Bridge bridge;
@@ -37,19 +40,19 @@ public final class NodeSession {
   private final CompletableFuture<ClusterException> over = new CompletableFuture<>();
   private volatile @Nullable Commands commands;
 
-  NodeSession(JobMonitor monitor, JobTracker job) {
+  NodeSession(ClusterContext cluster, JobMonitor monitor, JobTracker job) {
+    this.cluster = cluster;
     this.monitor = monitor;
     this.job = job;
-    this.bridge = new Bridge(monitor, job, this::checkStillHeld);
+    this.bridge = new Bridge(cluster, job, this::checkStillHeld);
     this.link =
-        new Link(
-            "allocation " + id(), bridge, false, "", monitor.engine().duration("outageTimeout"));
-    this.activity = new IdleKeepAlive(this::touch, monitor.engine().duration("idleTimeout"));
+        new Link("allocation " + id(), bridge, false, "", cluster.duration("outageTimeout"));
+    this.activity = new IdleKeepAlive(this::touch, cluster.duration("idleTimeout"));
     job.observe(() -> job.ending().ifPresent(ending -> Threads.execute(() -> letGo(ended()))));
   }
 
   public String id() {
-    return job.facts().id();
+    return job.id();
   }
 
   public JobTracker job() {
@@ -57,7 +60,7 @@ public final class NodeSession {
   }
 
   public ClusterContext engine() {
-    return monitor.engine();
+    return cluster;
   }
 
   /** Returns the login node that the bridge starts from. */
@@ -113,7 +116,7 @@ public final class NodeSession {
             new Spool(link, job.markers().holder().orElseThrow(), true, this::awaitEnding);
         commands =
             new Commands(
-                engine(),
+                cluster,
                 spool,
                 bridge.node(),
                 job.facts().shape().resources().nodes(),
@@ -125,7 +128,7 @@ public final class NodeSession {
 
   /** An environment's first use may build it on the login node, which takes long. */
   private void stage(Environment environment) {
-    activity.whileRunning(() -> engine().environments().stage(environment));
+    activity.whileRunning(() -> cluster.environments().stage(environment));
   }
 
   public IdleKeepAlive activity() {
@@ -143,7 +146,7 @@ public final class NodeSession {
 
   private void awaitGrant(Duration timeout) {
     checkNotOver();
-    new AllocationWait(monitor, job).await(timeout);
+    new AllocationWait(cluster, job, timeout).await();
     checkNotOver();
   }
 
@@ -151,7 +154,7 @@ public final class NodeSession {
     if (over.isDone()) {
       throw over.join();
     }
-    if (job.state().isFinal()) {
+    if (job.hasEnded()) {
       throw ended();
     }
   }
@@ -190,9 +193,9 @@ public final class NodeSession {
               id(),
               "%s is granted on %s, but %s does not let Berth into it. If the site forbids entering a running job, use submit(...), which needs no way in. %s"
                   .formatted(
-                      JobExplainer.title(job.facts()),
+                      job.facts().title(),
                       bridge.node(),
-                      engine().scheduler().name(),
+                      cluster.scheduler().name(),
                       e.getMessage()),
               e);
         }
@@ -202,31 +205,30 @@ public final class NodeSession {
 
   /** A bridge most often breaks because the job is ending, and then another is of no use. */
   private void checkStillHeld() {
-    if (job.state().isFinal()) {
+    if (job.hasEnded()) {
       throw ended();
     }
     monitor.refresh(List.of(job));
     Markers markers = job.markers();
-    if (job.state().isFinal()
-        || markers.lastExit().isPresent()
-        || markers.cancelledBy().isPresent()) {
+    if (job.hasEnded() || markers.lastExit().isPresent() || markers.cancelledBy().isPresent()) {
       throw awaitEnding();
     }
     if (commands != null) {
       // A node that has died leaves no marker.
-      monitor.askAbout(job);
+      monitor.apply(List.of(job), new JobEvent.Doubted());
+      monitor.watch(List.of());
     }
   }
 
   private ClusterException awaitEnding() {
     monitor.watch(List.of(job));
     try {
-      monitor.await(
-          job.changes(), () -> job.state().isFinal() || over.isDone(), () -> {}, VERDICT, () -> "");
+      new Wait(cluster, job.changes(), "", TIME_TO_END)
+          .until(() -> job.hasEnded() || over.isDone(), () -> {}, () -> "");
     } catch (WaitTimeoutException e) {
       return new JobException(
           id(),
-          JobExplainer.title(job.facts())
+          job.facts().title()
               + " has stopped its commands, and the scheduler has not said why. Close it, and allocate again.",
           e);
     }
@@ -238,7 +240,7 @@ public final class NodeSession {
         id(), JobExplainer.ending(job.facts(), job.ending().orElseThrow()), null);
   }
 
-  /** Runs {@code action} once this hold is over, for whatever reason. */
+  /** Runs {@code action} once this client has let go or the job has ended. */
   public void whenOver(Runnable action) {
     CompletableFuture<Void> unused = over.thenRun(action);
   }
@@ -254,7 +256,7 @@ public final class NodeSession {
   @Override
   public String toString() {
     JobState state = job.state();
-    return JobExplainer.title(job.facts())
+    return job.facts().title()
         + " ("
         + job.facts().shape().resources()
         + "): "

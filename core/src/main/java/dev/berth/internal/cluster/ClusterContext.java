@@ -3,7 +3,6 @@ package dev.berth.internal.cluster;
 import dev.berth.ClusterException;
 import dev.berth.Profile;
 import dev.berth.internal.environment.Environments;
-import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.RecentWrites;
 import dev.berth.internal.rundir.RunStore;
@@ -14,8 +13,13 @@ import dev.berth.internal.util.Reporter;
 import dev.berth.spi.Scheduler;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 
-/** What the parts that serve one cluster share. */
+/**
+ * What the parts that serve one cluster share, and which queue each batch is in.
+ *
+ * @param closed completes, with the error for later calls, when the cluster is closed
+ */
 public record ClusterContext(
     SubmitHosts hosts,
     Scheduler scheduler,
@@ -23,7 +27,8 @@ public record ClusterContext(
     Environments environments,
     RecentWrites writes,
     Reporter reporter,
-    Clock clock) {
+    Clock clock,
+    CompletableFuture<ClusterException> closed) {
   public static ClusterContext of(SubmitHosts hosts, Scheduler scheduler, Reporter reporter) {
     RunStore store = new ShellRunStore(hosts.primary().workDir(), hosts::roaming);
     return of(hosts, scheduler, reporter, store, Clock.SYSTEM);
@@ -40,11 +45,36 @@ public record ClusterContext(
         new Environments(hosts::any, reporter),
         new RecentWrites(),
         reporter,
-        clock);
+        clock,
+        new CompletableFuture<>());
+  }
+
+  /** Returns the host to ask for what all have in common: the user, paths and the profile. */
+  public Host site() {
+    return hosts.primary();
   }
 
   public Profile profile() {
-    return hosts.primary().profile();
+    return site().profile();
+  }
+
+  public void checkOpen() {
+    if (closed.isDone()) {
+      throw closed.join();
+    }
+  }
+
+  public boolean isOwnScheduler(BatchSpec batch) {
+    return batch.scheduler().equals(scheduler.name());
+  }
+
+  public boolean hasSeveralQueues() {
+    return scheduler.queuePerHost() && hosts.names().size() > 1;
+  }
+
+  /** Returns where a host's new jobs go. */
+  public QueueAddress address(Host host) {
+    return hosts.address(host, scheduler);
   }
 
   /** Returns a setting of the profile's that has a default. */
@@ -60,17 +90,12 @@ public record ClusterContext(
 
   /** Returns the scheduler for the queue that a host's new jobs go to. */
   public Scheduler scheduler(Host host) {
-    return scheduler(hosts.address(host, scheduler));
+    return scheduler(address(host));
   }
 
   /** Returns the scheduler for the queue that a batch went to. */
   public Scheduler scheduler(BatchSpec batch) {
     return scheduler(QueueAddress.of(batch));
-  }
-
-  /** Returns the scheduler for the queue of a job that has been submitted. */
-  public Scheduler scheduler(JobTracker job) {
-    return scheduler(job.batch().orElseThrow().spec());
   }
 
   private Scheduler scheduler(QueueAddress address) {
@@ -79,7 +104,7 @@ public record ClusterContext(
 
   /** Returns a name that is the same for hosts whose new jobs go to one queue. */
   public String queueName(Host host) {
-    return hosts.address(host, scheduler).remoteQueue().orElse(host.machine());
+    return address(host).remoteQueue().orElse(host.machine());
   }
 
   /** Tells whether the batch is in the queue that a host's new jobs go to. */
@@ -97,7 +122,7 @@ public record ClusterContext(
 
   /** Returns a host whose queue would list the batch, if one can be reached. */
   public Optional<Host> queueHost(BatchSpec batch) {
-    if (!batch.scheduler().equals(scheduler.name())) {
+    if (!isOwnScheduler(batch)) {
       return Optional.empty();
     }
     return needsItsHost(batch)
@@ -105,9 +130,13 @@ public record ClusterContext(
         : Optional.of(hosts.any());
   }
 
-  /** Like {@link #queueHost}, for work that cannot do without, and so rides out an outage. */
+  public Optional<QueueRoute> route(BatchSpec batch) {
+    return queueHost(batch).map(host -> new QueueRoute(host, QueueAddress.of(batch).queue()));
+  }
+
+  /** Like {@link #queueHost}, but waits out an outage, and throws if there is no such host. */
   public Host requireQueueHost(BatchSpec batch) {
-    boolean ownQueue = needsItsHost(batch) && batch.scheduler().equals(scheduler.name());
+    boolean ownQueue = needsItsHost(batch) && isOwnScheduler(batch);
     return (ownQueue
             ? hosts.needed(batch.machine(), QueueAddress.of(batch).host())
             : queueHost(batch))
@@ -116,8 +145,7 @@ public record ClusterContext(
 
   /** Tells whether neither the batch's queue nor its records can be read with this profile. */
   public boolean cannotHearOf(BatchSpec batch) {
-    return !batch.scheduler().equals(scheduler.name())
-        || (!scheduler.sharesRecords() && queueHost(batch).isEmpty());
+    return !isOwnScheduler(batch) || (!scheduler.sharesRecords() && queueHost(batch).isEmpty());
   }
 
   public String outOfReach(BatchSpec batch) {

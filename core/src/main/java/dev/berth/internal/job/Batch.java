@@ -1,15 +1,17 @@
 package dev.berth.internal.job;
 
+import dev.berth.Resources;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.RunStore.Stored;
+import dev.berth.spi.JobRef;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Scheduler;
 import dev.berth.spi.SubmitOutcome;
 import java.util.Optional;
 
 /**
- * One call to the scheduler, and what is known of its outcome.
+ * One call to the scheduler, for one job or one array, and what is known of its outcome.
  *
  * @param queued whether the scheduler is known to have taken it
  * @param acceptedId the id in the scheduler's reply, if that came
@@ -18,7 +20,7 @@ public record Batch(BatchSpec spec, String folder, boolean queued, Optional<Stri
   /** Returns a batch as its folder records it. */
   public static Batch stored(ClusterContext cluster, BatchSpec spec, Stored stored) {
     if (!stored.accepted().isEmpty()
-        && spec.scheduler().equals(cluster.scheduler().name())
+        && cluster.isOwnScheduler(spec)
         && cluster
                 .scheduler()
                 .readSubmitReply(cluster.hosts().any(), Reply.of(0, stored.accepted(), ""))
@@ -28,8 +30,21 @@ public record Batch(BatchSpec spec, String folder, boolean queued, Optional<Stri
     return new Batch(spec, stored.folder(), !stored.adoptedId().isEmpty(), Optional.empty());
   }
 
-  Optional<String> schedulerId(Scheduler scheduler, int index) {
-    return acceptedId.map(
-        id -> spec.isArray() ? scheduler.arrayJobId(id, index) : scheduler.singleJobId(id));
+  /** Returns the event that tells the job at this index that it is in this batch. */
+  public JobEvent.Submitted event(Scheduler scheduler, int index, boolean quiet) {
+    Optional<String> id =
+        acceptedId.map(
+            whole ->
+                spec.isArray() ? scheduler.arrayJobId(whole, index) : scheduler.singleJobId(whole));
+    return new JobEvent.Submitted(this, index, id.orElse(""), quiet);
+  }
+
+  /** Returns the batch as a whole, as the scheduler knows it. */
+  public JobRef ref() {
+    return ref(0, acceptedId, folder, Resources.none());
+  }
+
+  JobRef ref(int index, Optional<String> id, String jobFolder, Resources resources) {
+    return new JobRef(spec.jobName(), index, id, folder, jobFolder, spec.created(), resources);
   }
 }

@@ -8,9 +8,9 @@ import dev.berth.ConnectionException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.cluster.QueueRoute;
 import dev.berth.internal.rundir.BatchSpec;
-import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.RunStore.Note;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.AbortedException;
 import dev.berth.internal.util.Deadline;
 import dev.berth.spi.Scheduler;
 import java.time.Duration;
@@ -22,100 +22,81 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Cancels jobs: first by a marker, which keeps a command from starting, then at the scheduler. */
-public final class Cancellation {
+public record Cancellation(ClusterContext cluster, JobMonitor monitor) {
   private static final Duration RETRY_PAUSE = Duration.ofSeconds(2);
 
-  private Cancellation() {}
-
-  public static void cancel(JobMonitor monitor, List<JobTracker> all) {
-    ClusterContext cluster = monitor.engine();
-    List<JobTracker> jobs = all.stream().filter(job -> !job.state().isFinal()).toList();
-    Optional<ClusterException> unmarked = mark(cluster, jobs);
-    jobs.stream().flatMap(job -> job.locator().stream()).distinct().toList().forEach(Runnable::run);
+  public void cancel(List<JobTracker> all) {
+    List<JobTracker> jobs = all.stream().filter(job -> !job.hasEnded()).toList();
+    Optional<ClusterException> unmarked = mark(jobs);
+    jobs.stream()
+        .flatMap(job -> job.owner().stream())
+        .distinct()
+        .toList()
+        .forEach(JobTracker.Owner::locateJobs);
     Map<QueueRoute, List<List<JobTracker>>> byRoute = new LinkedHashMap<>();
     List<List<JobTracker>> outOfReach = new ArrayList<>();
     for (List<JobTracker> batch : byBatch(jobs)) {
-      BatchSpec spec = batch.get(0).batch().orElseThrow().spec();
       cluster
-          .queueHost(spec)
-          .ifPresentOrElse(
-              host ->
-                  byRoute
-                      .computeIfAbsent(QueueRoute.of(host, spec), unused -> new ArrayList<>())
-                      .add(batch),
-              () -> outOfReach.add(batch));
+          .route(spec(batch))
+          .map(route -> byRoute.computeIfAbsent(route, unused -> new ArrayList<>()))
+          .orElse(outOfReach)
+          .add(batch);
     }
     try {
-      byRoute.forEach((route, batches) -> tell(cluster, route.host(), batches, all));
+      byRoute.forEach((route, batches) -> tellScheduler(route.host(), batches, all));
       // These come last, so that waiting for their host does not hold up the others.
-      outOfReach.forEach(batch -> insist(cluster, batch, all));
+      outOfReach.forEach(batch -> tellItsOwnQueue(batch, all));
     } finally {
-      followUp(monitor, jobs, unmarked);
-    }
-  }
-
-  private static void insist(ClusterContext cluster, List<JobTracker> batch, List<JobTracker> all) {
-    BatchSpec spec = batch.get(0).batch().orElseThrow().spec();
-    try {
-      tell(cluster, cluster.requireQueueHost(spec), List.of(batch), all);
-    } catch (ClusterException e) {
-      throw new ClusterException(
-          "The scheduler could not be told to cancel %s, which goes on if it is running. %s"
-              .formatted(spec.jobName(), e.getMessage()),
-          e);
+      followUp(jobs, unmarked);
     }
   }
 
   /** Has the user's queues emptied, and stops the watched jobs that are in none yet. */
-  static void cancelAll(JobMonitor monitor, Runnable emptyQueues) {
-    ClusterContext cluster = monitor.engine();
+  void cancelAll(Runnable emptyQueues) {
     List<JobTracker> jobs =
-        monitor.watched().stream()
+        monitor.unfinished().stream()
             .filter(
                 job ->
                     job.batch()
                         .map(batch -> cluster.queueHost(batch.spec()).isPresent())
                         .orElse(true))
             .toList();
-    Optional<ClusterException> unmarked = mark(cluster, jobs);
+    Optional<ClusterException> unmarked = mark(jobs);
     emptyQueues.run();
     // A job may be in a queue that its host no longer submits to.
     for (List<JobTracker> batch : byBatch(jobs)) {
-      BatchSpec spec = batch.get(0).batch().orElseThrow().spec();
-      if (cluster.queueHost(spec).filter(host -> !cluster.isInQueueOf(host, spec)).isPresent()) {
-        insist(cluster, batch, jobs);
+      if (cluster
+          .queueHost(spec(batch))
+          .filter(host -> !cluster.isInQueueOf(host, spec(batch)))
+          .isPresent()) {
+        tellItsOwnQueue(batch, jobs);
       }
     }
-    followUp(monitor, jobs, unmarked);
+    followUp(jobs, unmarked);
   }
 
-  private static Optional<ClusterException> mark(ClusterContext cluster, List<JobTracker> jobs) {
-    String who = "by " + cluster.hosts().primary().user() + ", through Berth";
+  /** Writes the markers, and returns the error if that fails. */
+  private Optional<ClusterException> mark(List<JobTracker> jobs) {
+    String who = "by " + cluster.site().user() + ", through Berth";
     try {
       cluster
           .store()
           .putMarkers(
               "cancelled",
-              jobs.stream()
-                  .map(job -> new Note(job.facts().id(), job.facts().folder(), who))
-                  .toList());
+              jobs.stream().map(job -> new Note(job.id(), job.facts().folder(), who)).toList());
       return Optional.empty();
-    } catch (ConnectionException e) {
+    } catch (ConnectionException | AbortedException e) {
       throw e;
     } catch (ClusterException e) {
-      if (Thread.currentThread().isInterrupted()) {
-        throw e;
-      }
-      // A full quota must not keep a GPU busy.
+      // A full quota must not keep a GPU busy, so the scheduler is told all the same.
       return Optional.of(e);
     }
   }
 
-  private static void followUp(
-      JobMonitor monitor, List<JobTracker> jobs, Optional<ClusterException> unmarked) {
-    jobs.forEach(JobTracker::forgetHearsay);
-    monitor.review(jobs);
+  private void followUp(List<JobTracker> jobs, Optional<ClusterException> unmarked) {
+    monitor.apply(jobs, new JobEvent.ActedOn());
     monitor.watch(jobs);
+    // Only its marker stops a point that has not been submitted.
     if (unmarked.isPresent() && jobs.stream().anyMatch(job -> job.batch().isEmpty())) {
       throw unmarked.get();
     }
@@ -128,10 +109,24 @@ public final class Cancellation {
         .values();
   }
 
-  /** Cancels batches that are in one queue. */
-  private static void tell(
-      ClusterContext cluster, Host host, List<List<JobTracker>> batches, List<JobTracker> all) {
-    Map<String, Long> named =
+  private static BatchSpec spec(List<JobTracker> batch) {
+    return batch.get(0).batch().orElseThrow().spec();
+  }
+
+  private void tellItsOwnQueue(List<JobTracker> batch, List<JobTracker> all) {
+    try {
+      tellScheduler(cluster.requireQueueHost(spec(batch)), List.of(batch), all);
+    } catch (ClusterException e) {
+      throw new ClusterException(
+          "The scheduler could not be told to cancel %s, which goes on if it is running. %s"
+              .formatted(spec(batch).jobName(), e.getMessage()),
+          e);
+    }
+  }
+
+  /** Cancels batches that are in one queue. {@code all} also has their jobs that have ended. */
+  private void tellScheduler(Host host, List<List<JobTracker>> batches, List<JobTracker> all) {
+    Map<String, Long> sizes =
         all.stream()
             .flatMap(job -> job.batch().stream())
             .collect(groupingBy(Batch::folder, counting()));
@@ -139,15 +134,15 @@ public final class Cancellation {
     List<String> ids = new ArrayList<>();
     for (List<JobTracker> jobs : batches) {
       Batch batch = jobs.get(0).batch().orElseThrow();
-      // A name reaches twins, and jobs whose id was lost, but it cannot pick from an array.
-      if (jobs.get(0).facts().kind() != Kind.SCRIPT
-          && named.getOrDefault(batch.folder(), 0L) >= batch.spec().points().size()) {
+      // A name also reaches duplicates and jobs whose id was lost, but it takes a whole array.
+      if (jobs.get(0).facts().hasWrapper()
+          && sizes.getOrDefault(batch.folder(), 0L) >= batch.spec().points().size()) {
         names.add(batch.spec().jobName());
       } else {
         jobs.stream().map(JobTracker::schedulerId).filter(id -> !id.isEmpty()).forEach(ids::add);
       }
     }
-    Scheduler scheduler = cluster.scheduler(batches.get(0).get(0));
+    Scheduler scheduler = cluster.scheduler(spec(batches.get(0)));
     Deadline deadline = cluster.clock().in(cluster.duration("outageTimeout"));
     for (int tries = 1; ; tries++) {
       try {
@@ -158,10 +153,10 @@ public final class Cancellation {
           scheduler.cancel(host, ids);
         }
         return;
+      } catch (ConnectionException | AbortedException e) {
+        throw e;
       } catch (ClusterException e) {
-        if ((tries > 1 && deadline.passed())
-            || e instanceof ConnectionException
-            || host.link().isClosed()) {
+        if (tries > 1 && deadline.passed()) {
           throw e;
         }
         if (tries == 2) {

@@ -3,6 +3,7 @@ package dev.berth.internal.job;
 import dev.berth.ClusterException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.AbortedException;
 import dev.berth.internal.util.Deadline;
 import dev.berth.spi.JobStatus;
 import java.time.Duration;
@@ -30,12 +31,12 @@ public final class ConfiguredJobLimit {
   private final Map<String, Map<String, Count>> countsByHost = new HashMap<>();
   private final Map<String, Deadline> countedAt = new HashMap<>();
 
-  ConfiguredJobLimit(ClusterContext cluster) {
+  public ConfiguredJobLimit(ClusterContext cluster) {
     this.cluster = cluster;
     this.limit = cluster.profile().settingInt("limits.jobs");
   }
 
-  /** Returns how many of {@code wanted} jobs fit. Without an answer, the scheduler is to say. */
+  /** Returns how many of {@code wanted} jobs fit. If the count fails, all are tried. */
   public int room(Host host, int wanted) {
     return room(host, wanted, name -> false, 0, false);
   }
@@ -45,9 +46,9 @@ public final class ConfiguredJobLimit {
    *
    * @param own tells the names of the caller's jobs
    * @param ownLive how many of these are in the queue now
-   * @param patient whether a lack of room may be as old as the monitor's last query
+   * @param inBackground whether to trust the monitor's last count, even if it shows no room
    */
-  public int room(Host host, int wanted, Predicate<String> own, int ownLive, boolean patient) {
+  public int room(Host host, int wanted, Predicate<String> own, int ownLive, boolean inBackground) {
     if (limit.isEmpty()) {
       return wanted;
     }
@@ -55,15 +56,14 @@ public final class ConfiguredJobLimit {
     // The margin lets the monitor's own query come first.
     Duration usual = cluster.duration("queryInterval").multipliedBy(3).dividedBy(2);
     boolean fits = wanted <= most - others(host, own);
-    boolean mayBeOld = fits || (patient && !cluster.scheduler().cheapToQuery());
+    boolean mayBeOld = fits || (inBackground && !cluster.scheduler().cheapToQuery());
     if (most > 0 && isOlder(host, mayBeOld ? usual : RECOUNT)) {
       Deadline asked = cluster.clock().now();
       try {
         saw(host, cluster.scheduler(host).live(host, List.of()), asked);
+      } catch (AbortedException e) {
+        throw e;
       } catch (ClusterException e) {
-        if (Thread.currentThread().isInterrupted()) {
-          throw e;
-        }
         LOG.debug("Cannot count the jobs on {}: {}", host.name(), e.getMessage());
         return Math.min(wanted, most);
       }
@@ -87,7 +87,7 @@ public final class ConfiguredJobLimit {
         .filter(job -> !job.state().isFinal())
         .forEach(job -> seen.merge(job.jobName(), 1, Integer::sum));
     Map<String, Count> counts = counts(host);
-    counts.values().removeIf(count -> count.at.nanos() - asked.nanos() < 0);
+    counts.values().removeIf(count -> count.at.isBefore(asked));
     seen.forEach((name, jobs) -> counts.putIfAbsent(name, new Count(jobs, asked)));
     countedAt.put(host.name(), cluster.clock().now());
   }

@@ -131,7 +131,7 @@ record EndingResolver(JobFacts job, Markers markers, SchedulerReport report) {
   }
 
   private String aboutTheOutput() {
-    if (markers.outputIsMissing(Long.MAX_VALUE, Long.MAX_VALUE)) {
+    if (markers.outputWasLost()) {
       return "some of its output could not be stored. Check the space and quota of " + job.stdout();
     }
     return markers.lastExit().filter(exit -> exit.leftOpen() && !exit.stopped()).isPresent()

@@ -1,6 +1,8 @@
 package dev.berth.internal.job;
 
 import dev.berth.ClusterException;
+import dev.berth.JobResult;
+import dev.berth.JobState;
 import dev.berth.internal.util.Clock;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Poller;
@@ -12,48 +14,58 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Completes users' futures, and fails those that wait in vain or are left when it is closed. A
- * future's continuations may block, so they get a thread that nothing else waits for.
+ * Calls users' listeners and completes their futures. It fails a future that waits in vain, or is
+ * left when the cluster closes. A continuation may block, so it gets a thread of its own.
  */
 @SuppressWarnings("CollectionUndefinedEquality") // The map goes by identity.
-final class JobCallbacks {
+public final class JobCallbacks {
+  private static final Logger LOG = LoggerFactory.getLogger(JobCallbacks.class);
   private static final Duration BETWEEN_CHECKS = Duration.ofSeconds(1);
 
+  private final Executor listeners = Threads.limited("listeners", 1);
   private final Executor readers = Threads.limited("results", 4);
   private final Poller poller;
   private final Map<CompletableFuture<?>, Runnable> checks =
       Collections.synchronizedMap(new IdentityHashMap<>());
   private volatile @Nullable ClusterException closed;
 
-  JobCallbacks(Clock clock) {
+  public JobCallbacks(Clock clock) {
     this.poller = new Poller(clock, "exits", this::checkAll);
   }
 
-  /**
-   * Returns a future of {@code value}, which is read after {@code event}.
-   *
-   * @param check throws if the event will never come
-   */
-  <T> CompletableFuture<T> after(CompletableFuture<?> event, Runnable check, Supplier<T> value) {
-    CompletableFuture<T> result = new CompletableFuture<>();
+  void onStateChange(JobTracker job, Consumer<JobState> listener) {
+    AtomicReference<@Nullable JobState> told = new AtomicReference<>();
+    job.observe(
+        () -> {
+          JobState now = job.state();
+          if (told.getAndSet(now) != now) {
+            listeners.execute(() -> tell(job, listener, now));
+          }
+        });
+  }
+
+  private static void tell(JobTracker job, Consumer<JobState> listener, JobState state) {
+    try {
+      listener.accept(state);
+    } catch (RuntimeException e) {
+      LOG.warn("A state listener of {} failed", job.id(), e);
+    }
+  }
+
+  /** Returns a future of the job's result. {@code check} throws if the job will never end. */
+  CompletableFuture<JobResult> onExit(JobTracker job, Runnable check, Supplier<JobResult> read) {
+    CompletableFuture<JobResult> result = new CompletableFuture<>();
     checks.put(result, check);
     CompletableFuture<?> unused = result.whenComplete((done, error) -> checks.remove(result));
-    CompletableFuture<?> unusedToo =
-        event
-            .thenApplyAsync(ignored -> value.get(), readers)
-            .whenCompleteAsync(
-                (done, error) -> {
-                  if (error == null) {
-                    result.complete(done);
-                  } else {
-                    result.completeExceptionally(error);
-                  }
-                },
-                Threads::execute);
+    job.observe(() -> job.ending().ifPresent(ending -> complete(result, read)));
     ClusterException why = closed;
     if (why != null) {
       result.completeExceptionally(why);
@@ -62,8 +74,17 @@ final class JobCallbacks {
     return result;
   }
 
+  private void complete(CompletableFuture<JobResult> result, Supplier<JobResult> read) {
+    CompletableFuture<?> unused =
+        CompletableFuture.supplyAsync(read, readers)
+            .handleAsync(
+                (value, error) ->
+                    error == null ? result.complete(value) : result.completeExceptionally(error),
+                Threads::execute);
+  }
+
   private Duration checkAll() {
-    for (CompletableFuture<?> result : open()) {
+    for (CompletableFuture<?> result : List.copyOf(checks.keySet())) {
       try {
         checks.getOrDefault(result, () -> {}).run();
       } catch (ClusterException e) {
@@ -73,20 +94,16 @@ final class JobCallbacks {
     return checks.isEmpty() ? Deadline.FOREVER : BETWEEN_CHECKS;
   }
 
-  void close(ClusterException why) {
+  public void close(ClusterException why) {
     closed = why;
     poller.close();
-    open().forEach(result -> fail(result, why));
-  }
-
-  private List<CompletableFuture<?>> open() {
-    return List.copyOf(checks.keySet());
+    List.copyOf(checks.keySet()).forEach(result -> fail(result, why));
   }
 
   @SuppressWarnings("ThreadPriorityCheck")
   private static void fail(CompletableFuture<?> result, ClusterException why) {
     Threads.execute(() -> result.completeExceptionally(why));
-    // A thread that waits in get() or join() may be made to run the continuations.
+    // This spins because a thread that waits in get() or join() may be made to run continuations.
     while (!result.isDone()) {
       Thread.yield();
     }

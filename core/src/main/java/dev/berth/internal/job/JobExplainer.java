@@ -7,7 +7,6 @@ import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.rundir.Markers.Ending;
 import dev.berth.internal.rundir.Markers.Exit;
 import dev.berth.internal.rundir.Markers.Start;
-import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.transport.Host;
 import dev.berth.spi.Explanation;
 import dev.berth.spi.Units;
@@ -18,12 +17,6 @@ import java.util.stream.IntStream;
 /** Puts a job's state into plain words, with what to do about it. */
 public final class JobExplainer {
   private JobExplainer() {}
-
-  public static String title(JobFacts job) {
-    return job.kind() == Kind.ALLOCATION
-        ? "Allocation " + job.id()
-        : "Job \"" + job.name() + "\" (" + job.id() + ")";
-  }
 
   /** Explains a job in any state. It asks the scheduler about one that has not started. */
   public static Explanation explain(ClusterContext cluster, JobTracker job) {
@@ -51,12 +44,12 @@ public final class JobExplainer {
   }
 
   private static Explanation state(ClusterContext cluster, JobTracker job) {
-    String title = title(job.facts());
+    String title = job.facts().title();
     Optional<Ending> ending = job.ending();
     if (ending.isPresent()) {
       return new Explanation(ending(job.facts(), ending.get()), false);
     }
-    List<Attempt> attempts = job.attempts();
+    List<Attempt> attempts = JobAttempt.allOf(job);
     Optional<Attempt> last = attempts.stream().reduce((earlier, later) -> later);
     if (job.state() == JobState.RUNNING || job.state() == JobState.SUSPENDED) {
       return new Explanation(
@@ -78,7 +71,7 @@ public final class JobExplainer {
     }
     Optional<Host> host = cluster.queueHost(batch.get().spec());
     Explanation why =
-        host.map(shell -> cluster.scheduler(job).explain(shell, job.ref().orElseThrow()))
+        host.map(shell -> cluster.scheduler(batch.get().spec()).explain(shell, job.ref()))
             .orElseGet(() -> new Explanation(cluster.outOfReach(batch.get().spec()), false));
     return new Explanation(
         title
@@ -91,7 +84,7 @@ public final class JobExplainer {
 
   public static String ending(JobFacts job, Ending ending) {
     Resources asked = job.shape().resources();
-    boolean held = job.kind() == Kind.ALLOCATION;
+    boolean held = job.isAllocation();
     String resume =
         held
             ? " Allocate again; long work is safer as a resumable() job."
@@ -101,7 +94,7 @@ public final class JobExplainer {
     String reason = ending.reason().isEmpty() ? "." : ": " + ending.reason() + ".";
     String code =
         ending.exitCode().isPresent() ? " with exit code " + ending.exitCode().getAsInt() : "";
-    return title(job)
+    return job.title()
         + switch (ending.state()) {
           case SUCCEEDED -> (held ? " has ended" : " succeeded") + reason;
           case FAILED ->
@@ -111,7 +104,7 @@ public final class JobExplainer {
                   + (ending.causes().isEmpty() ? "" : " See " + job.stderr() + ".");
           case CANCELLED ->
               " was cancelled"
-                  + (ending.reason().startsWith("by ") ? " " + ending.reason() + "." : reason);
+                  + (ending.namesWhoCancelled() ? " " + ending.reason() + "." : reason);
           case TIMED_OUT ->
               " reached its time limit"
                   + asked.time().map(time -> " of " + Units.format(time)).orElse("")

@@ -31,4 +31,20 @@ public record JobFacts(
         shape.logPrefix().map(prefix -> prefix + "." + id + ".err").orElse(folder + "/stderr"),
         outputFolder);
   }
+
+  /**
+   * Tells whether the job writes markers and its own logs. If not, it is a user's own script, and
+   * its state and its logs come from the scheduler alone.
+   */
+  public boolean hasWrapper() {
+    return kind != Kind.SCRIPT;
+  }
+
+  public boolean isAllocation() {
+    return kind == Kind.ALLOCATION;
+  }
+
+  public String title() {
+    return isAllocation() ? "Allocation " + id : "Job \"" + name + "\" (" + id + ")";
+  }
 }

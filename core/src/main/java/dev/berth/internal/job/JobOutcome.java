@@ -19,7 +19,7 @@ record JobOutcome(JobFacts job, Ending ending, List<Attempt> attempts, OutputTai
     return new JobOutcome(
         job.facts(),
         job.ending().orElseThrow(),
-        job.attempts(),
+        JobAttempt.allOf(job),
         OutputTail.from(logs, first, lost));
   }
 
@@ -68,7 +68,7 @@ record JobOutcome(JobFacts job, Ending ending, List<Attempt> attempts, OutputTai
 
   @Override
   public String toString() {
-    return JobExplainer.title(job)
+    return job.title()
         + ": "
         + state()
         + (exitCode().isPresent() ? ", exit " + exitCode().getAsInt() : "")

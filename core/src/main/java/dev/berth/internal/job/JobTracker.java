@@ -1,295 +1,292 @@
 package dev.berth.internal.job;
 
-import dev.berth.Attempt;
 import dev.berth.JobState;
+import dev.berth.internal.job.JobEvent.ActedOn;
+import dev.berth.internal.job.JobEvent.Doubted;
+import dev.berth.internal.job.JobEvent.Ended;
+import dev.berth.internal.job.JobEvent.InQueue;
+import dev.berth.internal.job.JobEvent.Logged;
+import dev.berth.internal.job.JobEvent.MarkersRead;
+import dev.berth.internal.job.JobEvent.NotInQueue;
+import dev.berth.internal.job.JobEvent.Submitted;
 import dev.berth.internal.job.StateResolver.Placement;
 import dev.berth.internal.rundir.Markers;
 import dev.berth.internal.rundir.Markers.Ending;
 import dev.berth.internal.rundir.Markers.Exit;
 import dev.berth.internal.rundir.Markers.Start;
-import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.util.Clock;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Signal;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
-import dev.berth.spi.Scheduler;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
-/** All that is known of one job. It does no I/O, and a final state in it never changes. */
+/**
+ * All that is known of one job. Only {@link #apply} changes it, and a final state never changes. It
+ * does no I/O, and reading it takes no lock.
+ */
 public final class JobTracker {
   /** How long a reason against a waiting job must last, since some come and go. */
   private static final Duration STUCK_FOR_GOOD = Duration.ofSeconds(5);
 
+  /** The sweep that submits a job when there is room for it. */
+  public interface Owner {
+    /** Finds out whether another client or thread has submitted any of its jobs meanwhile. */
+    void locateJobs();
+
+    /** Returns why waiting will not get its jobs to the scheduler, if that is known. */
+    Optional<String> whyNotSubmitted();
+  }
+
+  private enum Stuck {
+    NO,
+    PERHAPS,
+    YES
+  }
+
   private final Clock clock;
   private final JobFacts facts;
-  private final List<Runnable> observers = new ArrayList<>(1);
-
-  private @Nullable Batch batch;
-  private @Nullable Runnable locator;
+  private final Optional<Owner> owner;
   private final Signal changes = new Signal();
+  private final Object lock = new Object();
+  private final List<Runnable> observers = new ArrayList<>(1);
+  private volatile @Nullable Submitted submitted;
+  private volatile String schedulerId = "";
+  private volatile Markers markers = Markers.NONE;
+  private volatile SchedulerReport report = SchedulerReport.NONE;
+  private volatile JobSnapshot snapshot = JobSnapshot.live(JobState.PENDING, "", false, false);
+  private volatile Stuck stuck = Stuck.NO;
+  private volatile boolean doubted;
+  private volatile Optional<Deadline> lastAction = Optional.empty();
+  private volatile Deadline endedAt;
+  private Deadline markersAsked;
+  private Deadline reportsValidFrom;
   private Deadline firstAbsence;
-  private int index;
-  private boolean doubted;
-  private String schedulerId = "";
-  private Deadline placed;
-  private Markers markers = Markers.NONE;
-  private Deadline markersRead;
-  private Deadline newsSince;
-  private SchedulerReport report = SchedulerReport.NONE;
-  private Deadline lastAsked;
-  private Deadline stuckSince;
-  private Optional<String> whyNotSubmitted = Optional.empty();
-  private JobSnapshot standing = JobSnapshot.live(JobState.PENDING, "", false, false);
-  private Deadline ended;
+  private Deadline firstStuck;
+  private Duration stuckFor = Duration.ZERO;
+
+  public JobTracker(Clock clock, JobFacts facts, Optional<Owner> owner) {
+    this.clock = clock;
+    this.facts = facts;
+    this.owner = owner;
+    endedAt = markersAsked = reportsValidFrom = firstAbsence = firstStuck = clock.now();
+  }
+
+  /**
+   * Takes events in order, and then decides the job's state anew.
+   *
+   * @param grace how long a file may take to show
+   * @return an ending that is held back until it has been recorded on the cluster
+   */
+  Optional<Ending> apply(List<JobEvent> events, Duration grace) {
+    synchronized (lock) {
+      events.forEach(this::take);
+      if (hasEnded()) {
+        return Optional.empty();
+      }
+      JobSnapshot next = new StateResolver(facts, placement(), markers, report, grace).snapshot();
+      if (next.mustRecord()) {
+        return next.ending();
+      }
+      publish(next);
+      return Optional.empty();
+    }
+  }
+
+  private void take(JobEvent event) {
+    if (event instanceof Submitted now) {
+      takeBatch(now);
+    } else if (event instanceof MarkersRead read) {
+      takeMarkers(read.markers(), read.asked());
+    } else if (event instanceof InQueue listed) {
+      takeStatus(listed.status(), listed.asked());
+    } else if (event instanceof Logged logged && !isOlderThanTheStart(logged.status())) {
+      takeStatus(logged.status(), clock.now());
+    } else if (event instanceof NotInQueue absent) {
+      firstAbsence = report.absences() == 0 ? clock.now() : firstAbsence;
+      // Time in which nobody asked, as when this machine slept, does not count against a job.
+      report = report.absent(absent.ending(), absent.history(), firstAbsence.until(absent.asked()));
+      report.ending().ifPresent(status -> schedulerId = status.schedulerId());
+    } else if (event instanceof ActedOn) {
+      report = SchedulerReport.NONE;
+      reportsValidFrom = clock.now();
+      lastAction = Optional.of(clock.now());
+    } else if (event instanceof Doubted) {
+      doubted = true;
+    } else if (event instanceof Ended ended && !hasEnded()) {
+      publish(JobSnapshot.ended(markers.result().orElse(ended.ending()), false));
+    }
+  }
+
+  private void takeBatch(Submitted now) {
+    if (submitted == null || (now.batch().queued() && !submitted.batch().queued())) {
+      schedulerId = now.schedulerId();
+      lastAction = now.quiet() ? Optional.empty() : Optional.of(clock.now());
+      report = SchedulerReport.NONE;
+      submitted = now;
+    }
+  }
+
+  private void takeMarkers(Markers fresh, Deadline asked) {
+    // No attempt is ever taken back, so fewer mean that the folder is out of sight for the moment.
+    if (hasEnded()
+        || asked.isBefore(markersAsked)
+        || fresh.attempts().size() < markers.attempts().size()) {
+      return;
+    }
+    markersAsked = asked;
+    if (!fresh.attempts().equals(markers.attempts())) {
+      // That a job has ended stays true. Anything else was said before this start or exit.
+      reportsValidFrom = clock.now();
+      report = report.ending().isPresent() ? report : SchedulerReport.NONE;
+    }
+    markers = fresh;
+  }
+
+  private void takeStatus(JobStatus status, Deadline asked) {
+    schedulerId = status.schedulerId();
+    doubted = false;
+    if (status.state().isFinal() || !asked.isBefore(reportsValidFrom)) {
+      firstStuck = report.status().filter(JobStatus::stuck).isEmpty() ? asked : firstStuck;
+      stuckFor = firstStuck.until(asked);
+      report = SchedulerReport.of(status);
+    }
+  }
+
+  /** An entry that says "pending", and comes together with a start marker, is the older one. */
+  private boolean isOlderThanTheStart(JobStatus status) {
+    return status.state() == JobState.PENDING
+        && !markers.attempts().isEmpty()
+        && markers.lastExit().isEmpty()
+        && state() == JobState.PENDING;
+  }
+
+  private Placement placement() {
+    return batch()
+        .map(in -> in.queued() || !schedulerId.isEmpty() ? Placement.QUEUED : Placement.UNCONFIRMED)
+        .orElse(Placement.WAITING_FOR_ROOM);
+  }
+
+  private void publish(JobSnapshot next) {
+    boolean mayPass = next.state() == JobState.PENDING && stuckFor.compareTo(STUCK_FOR_GOOD) < 0;
+    endedAt = clock.now();
+    snapshot = next;
+    stuck = !next.stuck() ? Stuck.NO : mayPass ? Stuck.PERHAPS : Stuck.YES;
+    observers.forEach(Runnable::run);
+    if (hasEnded()) {
+      observers.clear();
+    }
+    changes.fire();
+  }
+
+  /** Runs {@code observer} now and after each change, under the lock, so it must return at once. */
+  public void observe(Runnable observer) {
+    synchronized (lock) {
+      if (!hasEnded()) {
+        observers.add(observer);
+      }
+      observer.run();
+    }
+  }
 
   public Signal changes() {
     return changes;
-  }
-
-  public JobTracker(Clock clock, JobFacts facts) {
-    this.clock = clock;
-    this.facts = facts;
-    this.firstAbsence = clock.now();
-    this.placed = clock.now();
-    this.markersRead = clock.now();
-    this.newsSince = clock.now();
-    this.lastAsked = clock.now();
-    this.stuckSince = clock.now();
-    this.ended = clock.now();
   }
 
   public JobFacts facts() {
     return facts;
   }
 
-  /** Notes the call to the scheduler that this job is a part of. */
-  public synchronized void place(Scheduler scheduler, Batch in, int position) {
-    place(in, position, in.schedulerId(scheduler, position).orElse(""));
+  public String id() {
+    return facts.id();
   }
 
-  /** Like {@link #place}, for a job whose first news can wait for the next regular query. */
-  public synchronized void placeQuietly(Scheduler scheduler, Batch in, int position) {
-    place(scheduler, in, position);
-    placed = new Deadline(clock, placed.nanos() - Duration.ofDays(1).toNanos());
+  public Optional<Batch> batch() {
+    return Optional.ofNullable(submitted).map(Submitted::batch);
   }
 
-  /** Sets how to find out whether another client or thread has placed this job meanwhile. */
-  public synchronized void locateWith(Runnable lookUp) {
-    locator = lookUp;
+  /** Returns the job's sweep, for as long as the job is not known to have been submitted. */
+  Optional<Owner> owner() {
+    return owner.filter(sweep -> submitted == null);
   }
 
-  synchronized Optional<Runnable> locator() {
-    return batch == null ? Optional.ofNullable(locator) : Optional.empty();
-  }
-
-  public synchronized void place(Batch in, int position, String id) {
-    batch = in;
-    index = position;
-    schedulerId = id;
-    placed = clock.now();
-    report = SchedulerReport.NONE;
-  }
-
-  public synchronized Optional<Batch> batch() {
-    return Optional.ofNullable(batch);
-  }
-
-  public synchronized Optional<JobRef> ref() {
-    return batch()
-        .map(
-            in ->
-                new JobRef(
-                    in.spec().jobName(),
-                    index,
-                    Optional.of(schedulerId()).filter(id -> !id.isEmpty()),
-                    in.folder(),
-                    facts.folder(),
-                    in.spec().created(),
-                    facts.shape().resources()));
-  }
-
-  /** Returns the scheduler's id. Of twins, the one that ran the command is the job. */
-  public synchronized String schedulerId() {
-    return markers.lastAttempt().map(Start::schedulerId).orElse(schedulerId);
-  }
-
-  public synchronized Markers markers() {
-    return markers;
-  }
-
-  public synchronized JobState state() {
-    return standing.state();
-  }
-
-  public synchronized String reason() {
-    return standing.reason();
-  }
-
-  public synchronized boolean isStuck() {
-    return standing.stuck() && !mayBeStuck();
-  }
-
-  /** Tells whether the scheduler has given a reason against it that has yet to last. */
-  synchronized boolean mayBeStuck() {
-    return standing.stuck()
-        && standing.state() == JobState.PENDING
-        && lastAsked.nanos() - stuckSince.nanos() < STUCK_FOR_GOOD.toNanos();
-  }
-
-  /** Notes why waiting will not get this job to the scheduler, or that it may again. */
-  public synchronized void cannotBeSubmitted(Optional<String> why) {
-    whyNotSubmitted = why;
-  }
-
-  synchronized Optional<String> whyNotSubmitted() {
-    return batch == null ? whyNotSubmitted : Optional.empty();
-  }
-
-  public synchronized Optional<Ending> ending() {
-    return standing.ending();
-  }
-
-  synchronized boolean isUnsettled() {
-    return standing.unsettled();
-  }
-
-  /** Tells whether its logs can grow. Only the scheduler knows when a user's own script starts. */
-  synchronized boolean mayBeWriting() {
-    return !markers.attempts().isEmpty()
-        || state() != JobState.PENDING
-        || facts.kind() == Kind.SCRIPT;
-  }
-
-  synchronized boolean wasHeardOf() {
-    return report.status().isPresent();
-  }
-
-  synchronized Optional<JobStatus> heardEnding() {
-    return report.ending();
-  }
-
-  synchronized Duration sincePlaced() {
-    return placed.since();
-  }
-
-  synchronized Duration sinceEnded() {
-    return ended.since();
-  }
-
-  /** Has {@code observer} run after each change, with this locked: it must return at once. */
-  public synchronized void observe(Runnable observer) {
-    if (!standing.state().isFinal()) {
-      observers.add(observer);
-    }
-    observer.run();
-  }
-
-  /** Takes markers whose reading began at {@code asked}, unless later ones are here. */
-  synchronized void read(Markers fresh, Deadline asked) {
-    if (asked.nanos() - markersRead.nanos() < 0 || standing.state().isFinal()) {
-      return;
-    }
-    if (fresh.attempts().size() < markers.attempts().size()) {
-      // No attempt is ever taken back, so the folder is out of sight for the moment.
-      return;
-    }
-    markersRead = asked;
-    if (!fresh.attempts().equals(markers.attempts())) {
-      newsSince = clock.now();
-      // That a job has ended stays true; anything else was said of an earlier moment.
-      report = report.ending().isPresent() ? report : SchedulerReport.NONE;
-    }
-    markers = fresh;
-  }
-
-  /** Takes the word on a job that is in the queue, unless the markers have overtaken it. */
-  synchronized void hear(JobStatus status, Deadline asked) {
-    schedulerId = status.schedulerId();
-    doubted = false;
-    if (status.state().isFinal() || asked.nanos() - newsSince.nanos() >= 0) {
-      if (report.status().filter(JobStatus::stuck).isEmpty()) {
-        stuckSince = asked;
-      }
-      lastAsked = asked;
-      report = SchedulerReport.of(status);
-    }
-  }
-
-  /** Drops the scheduler's word, also in a query under way, after acting on the job. */
-  synchronized void forgetHearsay() {
-    report = SchedulerReport.NONE;
-    newsSince = clock.now();
-    placed = clock.now();
-  }
-
-  /** Notes a sign that the job has died without a marker, until the scheduler is next heard. */
-  synchronized void doubt() {
-    doubted = true;
-  }
-
-  synchronized boolean isDoubted() {
-    return doubted;
-  }
-
-  /** Notes that a query that began at {@code asked} did not find the job in the queue. */
-  synchronized void miss(
-      Optional<JobStatus> ending, Optional<List<JobStatus>> history, Deadline asked) {
-    lastAsked = asked;
-    if (report.absences() == 0) {
-      firstAbsence = clock.now();
-    }
-    // Time in which nobody looked, as when this machine slept, does not count against a job.
-    report = report.absent(ending, history, firstAbsence.until(asked));
-    report.ending().ifPresent(status -> schedulerId = status.schedulerId());
+  /** Returns the job as its scheduler knows it. It must have been submitted. */
+  public JobRef ref() {
+    Submitted in = Objects.requireNonNull(submitted);
+    Optional<String> id = Optional.of(schedulerId()).filter(known -> !known.isEmpty());
+    return in.batch().ref(in.index(), id, facts.folder(), facts.shape().resources());
   }
 
   /**
-   * Decides anew where the job stands.
-   *
-   * @return an ending that is held back until it has been recorded on the cluster
+   * Returns the scheduler's id. If the job was queued twice, the one that ran the command counts.
    */
-  synchronized Optional<Ending> review(Duration grace) {
-    if (standing.state().isFinal()) {
-      return Optional.empty();
-    }
-    Placement placement =
-        batch == null
-            ? Placement.WAITING_FOR_ROOM
-            : batch.queued() || !schedulerId.isEmpty() ? Placement.QUEUED : Placement.UNCONFIRMED;
-    JobSnapshot next = new StateResolver(facts, placement, markers, report, grace).standing();
-    if (next.mustRecord()) {
-      return next.ending();
-    }
-    publish(next);
-    return Optional.empty();
+  public String schedulerId() {
+    return markers.lastAttempt().map(Start::schedulerId).orElse(schedulerId);
   }
 
-  /** Ends the job as the cluster has it on record, or else as given. */
-  synchronized void conclude(Ending own) {
-    if (!standing.state().isFinal()) {
-      publish(JobSnapshot.ended(markers.result().orElse(own), false));
-    }
+  public Markers markers() {
+    return markers;
   }
 
-  private void publish(JobSnapshot next) {
-    standing = next;
-    observers.forEach(Runnable::run);
-    if (next.state().isFinal()) {
-      ended = clock.now();
-      observers.clear();
-    }
-    changes.fire();
+  SchedulerReport report() {
+    return report;
+  }
+
+  JobSnapshot snapshot() {
+    return snapshot;
+  }
+
+  public JobState state() {
+    return snapshot.state();
+  }
+
+  public String reason() {
+    return snapshot.reason();
+  }
+
+  public boolean hasStarted() {
+    return !markers.attempts().isEmpty();
+  }
+
+  public boolean hasEnded() {
+    return state().isFinal();
+  }
+
+  public Optional<Ending> ending() {
+    return snapshot.ending();
+  }
+
+  /** Tells whether it cannot start unless somebody steps in. */
+  public boolean isStuck() {
+    return stuck == Stuck.YES;
+  }
+
+  /** Tells whether the scheduler has given a reason against it that has yet to last. */
+  boolean mayBeStuck() {
+    return stuck == Stuck.PERHAPS;
+  }
+
+  boolean isDoubted() {
+    return doubted;
+  }
+
+  /** Tells whether it was submitted, cancelled or released in the last {@code time}. */
+  boolean wasActedOnWithin(Duration time) {
+    return lastAction.filter(moment -> moment.since().compareTo(time) < 0).isPresent();
+  }
+
+  Duration sinceEnded() {
+    return endedAt.since();
   }
 
   /** Returns how long the latest attempt ran, or has run so far. */
-  public synchronized Optional<Duration> elapsed() {
+  public Optional<Duration> elapsed() {
     Instant end =
         markers.lastExit().map(Exit::at).or(() -> ending().map(Ending::at)).orElseGet(Instant::now);
     return markers
@@ -297,44 +294,5 @@ public final class JobTracker {
         .map(
             start ->
                 Duration.ofSeconds(Math.max(0, Duration.between(start.at(), end).toSeconds())));
-  }
-
-  public synchronized List<Attempt> attempts() {
-    List<JobState> causes = standing.ending().map(Ending::causes).orElse(List.of());
-    List<Attempt> attempts = new ArrayList<>();
-    for (Start start : markers.attempts()) {
-      int position = attempts.size();
-      boolean last = position == markers.attempts().size() - 1;
-      boolean runs = last && (state() == JobState.RUNNING || state() == JobState.SUSPENDED);
-      attempts.add(
-          new PastAttempt(
-              position + 1,
-              start.node(),
-              position < causes.size()
-                  ? causes.get(position)
-                  : runs ? JobState.RUNNING : EndingResolver.cause(facts, start),
-              start.exit().map(Exit::code).orElse(OptionalInt.empty()),
-              start.at(),
-              start.exit().map(Exit::at),
-              start.stdoutOffset(),
-              start.stderrOffset()));
-    }
-    return List.copyOf(attempts);
-  }
-
-  private record PastAttempt(
-      int number,
-      String node,
-      JobState state,
-      OptionalInt exitCode,
-      Instant started,
-      Optional<Instant> ended,
-      long stdoutOffset,
-      long stderrOffset)
-      implements Attempt {
-    @Override
-    public String toString() {
-      return "attempt " + number + " on " + node + ": " + state;
-    }
   }
 }

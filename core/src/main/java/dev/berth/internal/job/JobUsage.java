@@ -19,8 +19,12 @@ record JobUsage(
   static Usage of(ClusterContext cluster, JobTracker job) {
     Consumption measured =
         job.batch()
-            .flatMap(batch -> cluster.queueHost(batch.spec()))
-            .map(host -> cluster.scheduler(job).consumption(host, job.ref().orElseThrow()))
+            .map(Batch::spec)
+            .flatMap(
+                batch ->
+                    cluster
+                        .queueHost(batch)
+                        .map(host -> cluster.scheduler(batch).consumption(host, job.ref())))
             .orElse(Consumption.UNKNOWN);
     Optional<Duration> counted =
         job.markers().lastExit().filter(exit -> exit.code().isPresent()).map(Exit::cpuTime);

@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.joining;
 import dev.berth.ClusterException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.AbortedException;
 import dev.berth.spi.QueueRow;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -18,24 +19,16 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 /** The queues of all submit hosts as one. Each numbers its jobs by itself, so ids can clash. */
-public final class Queues {
-  private final JobMonitor monitor;
-  private final ClusterContext cluster;
-
-  public Queues(JobMonitor monitor) {
-    this.monitor = monitor;
-    this.cluster = monitor.engine();
-  }
-
+public record Queues(ClusterContext cluster, JobMonitor monitor) {
   /** Lists the jobs of every queue that answers, and tells the user of each that does not. */
   public List<QueueRow> rows(boolean everyone) {
     Map<Host, List<QueueRow>> rows = new LinkedHashMap<>();
-    List<String> silent =
+    List<String> failures =
         visit(host -> rows.put(host, cluster.scheduler(host).queue(host, everyone)));
     if (rows.isEmpty()) {
-      throw new ClusterException(String.join("\n", silent));
+      throw new ClusterException(String.join("\n", failures));
     }
-    silent.forEach(why -> cluster.reporter().notice("queue", "Some jobs may be missing. " + why));
+    failures.forEach(why -> cluster.reporter().notice("queue", "Some jobs may be missing. " + why));
     Map<String, Long> uses =
         rows.values().stream()
             .flatMap(List::stream)
@@ -65,7 +58,9 @@ public final class Queues {
   /** Cancels by the scheduler's id, which {@code @HOST} may follow. */
   public void cancel(String id) {
     remove(id);
-    monitor.doubtAll();
+    // It may be one of the watched jobs.
+    monitor.apply(monitor.unfinished(), new JobEvent.Doubted());
+    monitor.watch(List.of());
   }
 
   private void remove(String id) {
@@ -79,20 +74,20 @@ public final class Queues {
         return;
       }
     }
-    if (isOneQueue() || id.contains("@")) {
+    if (!cluster.hasSeveralQueues() || id.contains("@")) {
       Host host = cluster.hosts().any();
       cluster.scheduler(host).cancel(host, List.of(id));
     } else {
-      holders(id).forEach(host -> cluster.scheduler(host).cancel(host, List.of(id)));
+      hostsWithJob(id).forEach(host -> cluster.scheduler(host).cancel(host, List.of(id)));
     }
   }
 
   /** Returns the one host where the user has a job of this id, or none if it has ended. */
-  private Set<Host> holders(String id) {
+  private Set<Host> hostsWithJob(String id) {
     // The id of an array names all of its jobs.
     Pattern named = Pattern.compile(Pattern.quote(id) + "(\\p{Punct}.*)?");
     Map<Host, QueueRow> found = new LinkedHashMap<>();
-    List<String> silent =
+    List<String> failures =
         visit(
             host ->
                 cluster.scheduler(host).queue(host, false).stream()
@@ -104,30 +99,26 @@ public final class Queues {
               .map(job -> "%s@%s (%s)".formatted(id, job.getKey().name(), job.getValue().name()))
               .collect(joining(" or ", "Several submit hosts have a job " + id + ". Name ", ".")));
     }
-    if (found.isEmpty() && !silent.isEmpty()) {
+    if (found.isEmpty() && !failures.isEmpty()) {
       throw new ClusterException(
-          "No queue that answers has a job " + id + ". " + String.join("\n", silent));
+          "No queue that answers has a job " + id + ". " + String.join("\n", failures));
     }
     return found.keySet();
   }
 
   /** Empties every queue that answers, and then throws if one did not. */
   public void cancelAll() {
-    List<String> silent = new ArrayList<>();
-    Cancellation.cancelAll(
-        monitor, () -> silent.addAll(visit(host -> cluster.scheduler(host).cancelAll(host))));
-    if (!silent.isEmpty()) {
-      throw new ClusterException("Some jobs may go on. " + String.join("\n", silent));
+    List<String> failures = new ArrayList<>();
+    new Cancellation(cluster, monitor)
+        .cancelAll(() -> failures.addAll(visit(host -> cluster.scheduler(host).cancelAll(host))));
+    if (!failures.isEmpty()) {
+      throw new ClusterException("Some jobs may go on. " + String.join("\n", failures));
     }
-  }
-
-  private boolean isOneQueue() {
-    return cluster.hosts().names().size() == 1 || !cluster.scheduler().queuePerHost();
   }
 
   /** Does something once for each queue, and returns what went wrong. */
   private List<String> visit(Consumer<Host> action) {
-    if (isOneQueue()) {
+    if (!cluster.hasSeveralQueues()) {
       action.accept(cluster.hosts().any());
       return List.of();
     }
@@ -142,10 +133,9 @@ public final class Queues {
           if (visited.add(cluster.queueName(host))) {
             action.accept(host);
           }
+        } catch (AbortedException e) {
+          throw e;
         } catch (ClusterException e) {
-          if (Thread.currentThread().isInterrupted() || host.link().isClosed()) {
-            throw e;
-          }
           failures.add("The queue of " + name + " does not answer. " + e.getMessage());
         }
       }

@@ -1,7 +1,7 @@
 package dev.berth.internal.job;
 
-import dev.berth.internal.rundir.BatchSpec;
-import dev.berth.internal.util.Clock;
+import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Deadline;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -12,28 +12,35 @@ import java.util.List;
 final class RecentEndings {
   private static final Duration KEPT = Duration.ofMinutes(2);
 
-  private record Entry(String scheduler, String machine, String schedulerId, Deadline until) {}
+  private record Entry(String machine, String schedulerId, Deadline until) {}
 
-  private final Clock clock;
+  private final ClusterContext cluster;
   private final Deque<Entry> entries = new ArrayDeque<>();
 
-  RecentEndings(Clock clock) {
-    this.clock = clock;
+  RecentEndings(ClusterContext cluster) {
+    this.cluster = cluster;
   }
 
-  synchronized void add(BatchSpec batch, String schedulerId) {
+  synchronized void add(JobTracker job) {
     while (!entries.isEmpty() && entries.getFirst().until.passed()) {
       entries.removeFirst();
     }
-    if (!schedulerId.isEmpty()) {
-      entries.add(new Entry(batch.scheduler(), batch.machine(), schedulerId, clock.in(KEPT)));
-    }
+    job.batch()
+        .map(Batch::spec)
+        .filter(batch -> cluster.isOwnScheduler(batch) && !job.schedulerId().isEmpty())
+        .ifPresent(
+            batch ->
+                entries.add(
+                    new Entry(batch.machine(), job.schedulerId(), cluster.clock().in(KEPT))));
   }
 
-  /** Returns the scheduler's ids of those that were submitted on one machine. */
-  synchronized List<String> ids(String scheduler, String machine) {
+  void awaitRecords(Host host) {
+    cluster.scheduler().awaitRecords(host, ids(host.machine()));
+  }
+
+  private synchronized List<String> ids(String machine) {
     return entries.stream()
-        .filter(entry -> entry.scheduler.equals(scheduler) && entry.machine.equals(machine))
+        .filter(entry -> entry.machine.equals(machine))
         .map(Entry::schedulerId)
         .toList();
   }

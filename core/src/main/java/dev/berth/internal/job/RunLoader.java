@@ -9,40 +9,38 @@ import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.RunStore.Stored;
 import dev.berth.internal.rundir.SpecJson;
-import dev.berth.internal.submit.UserScripts;
+import dev.berth.internal.transport.Host;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Makes jobs out of run directories, whichever program wrote them. */
-public final class RunLoader {
+public record RunLoader(ClusterContext cluster, JobMonitor monitor) {
   private static final Logger LOG = LoggerFactory.getLogger(RunLoader.class);
 
-  /** A run directory, read. */
-  public record Run(RunSpec spec, Stored stored) {}
-
-  private RunLoader() {}
+  /** A run directory that has been read. */
+  public record Run(RunSpec spec, Stored stored) {
+    public boolean isSweep() {
+      return spec.kind() == Kind.SWEEP;
+    }
+  }
 
   /** Reads the run directory that an id, also that of a sweep's point, belongs to. */
-  public static Run open(ClusterContext cluster, String id) {
-    return find(cluster, id)
+  public Run open(String id) {
+    return find(id)
         .orElseThrow(
             () ->
                 new ClusterException(
-                    "There is no "
-                        + id.strip()
-                        + " in "
-                        + cluster.store().runs()
-                        + " on "
-                        + cluster.hosts().primary().name()
-                        + ". It was deleted, purged or never submitted, or it belongs to a profile with another workDir."));
+                    "There is no %s in %s on %s. It was deleted, purged or never submitted, or it belongs to a profile with another workDir."
+                        .formatted(id.strip(), cluster.store().runs(), cluster.site().name())));
   }
 
-  static Optional<Run> find(ClusterContext cluster, String id) {
+  Optional<Run> find(String id) {
     String run = RunIds.checked(id).split("\\.", -1)[0];
     Consumer<ClusterException> fail =
         error -> {
@@ -51,13 +49,8 @@ public final class RunLoader {
     return cluster.store().describe(List.of(run), fail).stream().map(RunLoader::read).findFirst();
   }
 
-  /** Reads every run directory that this release can, oldest first. */
-  public static List<Run> openAll(ClusterContext cluster) {
-    return openAll(cluster, cluster.store().list().described());
-  }
-
   /** Reads those of these run directories that this release can, oldest first. */
-  public static List<Run> openAll(ClusterContext cluster, List<String> ids) {
+  public List<Run> openAll(List<String> ids) {
     Consumer<ClusterException> tell =
         error -> cluster.reporter().notice("listing runs", String.valueOf(error.getMessage()));
     List<Run> runs = new ArrayList<>();
@@ -83,29 +76,96 @@ public final class RunLoader {
   }
 
   /** Returns a run's jobs, not yet {@link #catchUp caught up}. A sweep has none here. */
-  public static List<JobTracker> jobs(JobMonitor monitor, Run run) {
-    if (run.spec.kind() == Kind.SWEEP) {
+  public List<JobTracker> jobs(Run run) {
+    if (run.isSweep()) {
       return List.of();
     }
-    Batch batch = Batch.stored(monitor.engine(), run.spec.batch().orElseThrow(), run.stored);
+    Batch batch = Batch.stored(cluster, run.spec.batch().orElseThrow(), run.stored);
     if (run.spec.kind() != Kind.SCRIPT) {
-      return List.of(tracker(monitor, run.spec, batch));
+      return List.of(job(run.spec, batch));
     }
     try {
-      return UserScripts.trackers(monitor, run.spec, batch, run.stored.scriptJobs());
+      return scriptJobs(run.spec, batch, run.stored.scriptJobs());
     } catch (ClusterException e) {
       LOG.debug("The jobs of {} cannot be listed: {}", run.spec.id(), e.getMessage());
       return List.of();
     }
   }
 
+  /** Returns the job of a run that has just one, in Berth's wrapper. */
+  public JobTracker job(RunSpec run, Batch batch) {
+    JobFacts facts =
+        JobFacts.wrapped(
+            run.id(),
+            run.name(),
+            run.kind(),
+            run.shapes().get(0),
+            batch.folder(),
+            batch.folder() + "/output");
+    return track(facts, batch.event(cluster.scheduler(), 0, false));
+  }
+
+  /**
+   * Returns the jobs of a user's own script.
+   *
+   * @param listing three lines for each job; if it is empty, the scheduler is asked, once
+   */
+  public List<JobTracker> scriptJobs(RunSpec run, Batch batch, String listing) {
+    List<String> lines = (listing.isEmpty() ? listScriptJobs(batch) : listing).lines().toList();
+    List<JobTracker> jobs = new ArrayList<>();
+    for (int line = 0; line + 2 < lines.size(); line += 3) {
+      String[] head = lines.get(line).split(" ", 2);
+      JobFacts facts =
+          new JobFacts(
+              lines.size() == 3 ? run.id() : run.id() + "." + jobs.size(),
+              run.name(),
+              Kind.SCRIPT,
+              run.shapes().get(0),
+              batch.folder() + "/points/" + jobs.size(),
+              lines.get(line + 1),
+              lines.get(line + 2),
+              batch.folder());
+      jobs.add(
+          track(facts, new JobEvent.Submitted(batch, Integer.parseInt(head[0]), head[1], false)));
+    }
+    return jobs;
+  }
+
+  private String listScriptJobs(Batch batch) {
+    Host host = cluster.requireQueueHost(batch.spec());
+    String listing =
+        cluster.scheduler(batch.spec()).scriptJobs(host, batch.ref()).stream()
+            .map(
+                job ->
+                    job.index()
+                        + " "
+                        + job.schedulerId()
+                        + "\n"
+                        + job.stdout()
+                        + "\n"
+                        + job.stderr()
+                        + "\n")
+            .collect(Collectors.joining());
+    cluster.store().putFile(batch.folder() + "/script-jobs", listing);
+    return listing;
+  }
+
+  private JobTracker track(JobFacts facts, JobEvent.Submitted event) {
+    JobTracker fresh = new JobTracker(cluster.clock(), facts, Optional.empty());
+    // The watchers must never see the job without its batch.
+    monitor.apply(List.of(fresh), event);
+    JobTracker job = monitor.track(fresh);
+    monitor.apply(List.of(job), event);
+    return job;
+  }
+
   /** Brings jobs up to date and watches those that go on. */
-  public static void catchUp(JobMonitor monitor, List<JobTracker> jobs) {
-    monitor.refresh(unfinished(jobs));
-    endCancelled(monitor, jobs);
-    List<JobTracker> live = unfinished(jobs);
+  public void catchUp(List<JobTracker> jobs) {
+    monitor.refresh(jobs);
+    endCancelled(jobs);
+    List<JobTracker> live = jobs.stream().filter(job -> !job.hasEnded()).toList();
     monitor.watch(live);
-    if (live.stream().anyMatch(job -> job.batch().isPresent() && !job.wasHeardOf())) {
+    if (live.stream().anyMatch(job -> job.batch().isPresent() && job.report().status().isEmpty())) {
       monitor.awaitQuery();
     }
   }
@@ -114,58 +174,26 @@ public final class RunLoader {
    * Ends the cancelled jobs whose queue this profile cannot ask, such as another scheduler's, if
    * their markers show that the command will not run. Recording that is left to a client that can.
    */
-  public static void endCancelled(JobMonitor monitor, List<JobTracker> jobs) {
-    for (JobTracker job : unfinished(jobs)) {
+  public void endCancelled(List<JobTracker> jobs) {
+    for (JobTracker job : jobs) {
       Markers markers = job.markers();
-      if (isCancelledAndStill(job.facts(), markers)
-          && job.batch().filter(in -> monitor.engine().cannotHearOf(in.spec())).isPresent()) {
-        job.conclude(
-            new EndingResolver(job.facts(), markers, SchedulerReport.NONE)
-                .of(JobState.CANCELLED, markers.cancelledBy().orElseThrow()));
+      boolean stopped =
+          !job.hasStarted()
+              || markers
+                  .lastExit()
+                  .filter(end -> end.stopped() && end.code().isPresent())
+                  .isPresent();
+      // A user's own script has no wrapper that the marker would stop.
+      if (!job.hasEnded()
+          && job.facts().hasWrapper()
+          && markers.cancelledBy().isPresent()
+          && stopped
+          && job.batch().filter(in -> cluster.cannotHearOf(in.spec())).isPresent()) {
+        EndingResolver endings = new EndingResolver(job.facts(), markers, SchedulerReport.NONE);
+        monitor.apply(
+            List.of(job),
+            new JobEvent.Ended(endings.of(JobState.CANCELLED, markers.cancelledBy().get())));
       }
     }
-  }
-
-  // A user's own script has no wrapper that the marker would stop.
-  private static boolean isCancelledAndStill(JobFacts job, Markers markers) {
-    return job.kind() != Kind.SCRIPT
-        && markers.cancelledBy().isPresent()
-        && (markers.attempts().isEmpty()
-            || markers
-                .lastExit()
-                .filter(end -> end.stopped() && end.code().isPresent())
-                .isPresent());
-  }
-
-  public static JobTracker track(JobMonitor monitor, RunSpec spec, Batch batch, boolean hasPast) {
-    JobTracker job = tracker(monitor, spec, batch);
-    if (batch.queued() && job.batch().filter(Batch::queued).isEmpty()) {
-      job.place(monitor.engine().scheduler(), batch, 0);
-    }
-    if (hasPast || batch.acceptedId().isEmpty()) {
-      catchUp(monitor, List.of(job));
-    } else {
-      monitor.watch(List.of(job));
-    }
-    return job;
-  }
-
-  private static JobTracker tracker(JobMonitor monitor, RunSpec spec, Batch batch) {
-    JobTracker job =
-        new JobTracker(
-            monitor.engine().clock(),
-            JobFacts.wrapped(
-                spec.id(),
-                spec.name(),
-                spec.kind(),
-                spec.shapes().get(0),
-                batch.folder(),
-                batch.folder() + "/output"));
-    job.place(monitor.engine().scheduler(), batch, 0);
-    return monitor.adopt(job);
-  }
-
-  private static List<JobTracker> unfinished(List<JobTracker> jobs) {
-    return jobs.stream().filter(job -> !job.state().isFinal()).toList();
   }
 }

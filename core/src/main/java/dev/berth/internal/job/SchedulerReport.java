@@ -9,7 +9,7 @@ import java.util.Optional;
 /**
  * What the scheduler has said of a job. A query that fails adds nothing to it.
  *
- * @param status its latest word, from the queue or the event log
+ * @param status its latest status, from the queue or the event log
  * @param absences in how many queries in a row the job was missing from the queue, or had ended
  * @param absent how long it was from the answer to the first of these to the start of the last
  * @param history the records of its attempts, if asking for them worked

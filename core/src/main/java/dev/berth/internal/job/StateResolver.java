@@ -16,7 +16,6 @@ import dev.berth.internal.rundir.Markers.Cause;
 import dev.berth.internal.rundir.Markers.Ending;
 import dev.berth.internal.rundir.Markers.Exit;
 import dev.berth.internal.rundir.Markers.Outcome;
-import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.util.Deadline;
 import dev.berth.spi.JobStatus;
 import java.time.Duration;
@@ -25,8 +24,9 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
- * Decides where a job stands, from its markers and the scheduler's word, without I/O. An exit that
- * nothing disturbed is taken from the markers alone; any other waits for the scheduler to say why.
+ * Decides where a job stands, from its markers and the scheduler's report, without I/O. An exit
+ * that nothing disturbed is taken from the markers alone; any other waits for the scheduler to say
+ * why.
  *
  * @param grace how long a file may take to show
  */
@@ -35,7 +35,7 @@ record StateResolver(
   // A job that wrote nothing at all fails in any case, so only its logs could be late.
   private static final Duration GRACE_FOR_NOTHING = Duration.ofSeconds(10);
 
-  /** For how many graces a record of a live job outranks a queue that does not list it. */
+  /** For how many grace periods a record of a live job outranks a queue that omits it. */
   private static final int GRACES_FOR_A_LIVE_RECORD = 10;
 
   /** How many queries wait for the records to say who cancelled a job. */
@@ -53,14 +53,14 @@ record StateResolver(
     QUEUED
   }
 
-  JobSnapshot standing() {
+  JobSnapshot snapshot() {
     return markers
         .result()
         .or(() -> markers.done().flatMap(this::byDoneAlone))
         .or(this::beforeReachingTheQueue)
         .map(ending -> JobSnapshot.ended(ending, false))
         .or(() -> afterLeavingTheQueue().map(ending -> JobSnapshot.ended(ending, true)))
-        .orElseGet(this::stillThere);
+        .orElseGet(this::unfinished);
   }
 
   private Optional<Ending> byDoneAlone(Exit done) {
@@ -111,7 +111,7 @@ record StateResolver(
   }
 
   private Optional<Ending> afterLeavingTheQueue() {
-    // Once the job has been started again, the word that it waits is an old one.
+    // Once the job has been started again, a report that it is pending is an old one.
     if (markers.done().filter(done -> done.cause() != Cause.RESTARTED).isPresent()
         && report.status().filter(s -> s.state() == PENDING).isPresent()) {
       // The scheduler took the node away and will start the job again, only for it to leave.
@@ -127,10 +127,10 @@ record StateResolver(
       return Optional.of(endings().of(CANCELLED, markers.cancelledBy().get()));
     }
     if (report.ending().isEmpty()) {
-      return withNoWord();
+      return withNoEndingReported();
     }
     JobStatus reported = report.ending().get();
-    return passesOnAnExit(reported) ? afterAnExit(reported) : afterAnInterruption(reported);
+    return isTheScriptsOwnExit(reported) ? afterAnExit(reported) : afterAnInterruption(reported);
   }
 
   private Optional<Ending> afterAnInterruption(JobStatus reported) {
@@ -145,7 +145,7 @@ record StateResolver(
         report
             .lastRecord()
             .filter(last -> cancelled && reported.reason().isEmpty() && last.state() != CANCELLED);
-    // The records of a young job may not have begun.
+    // Accounting may not know of a job that has only just been submitted.
     boolean recordsLag =
         cancelled
             && reported.reason().isEmpty()
@@ -179,12 +179,12 @@ record StateResolver(
       }
       return Optional.of(
           report.records().stream()
-              .filter(old -> old.state().isFinal() && !passesOnAnExit(old))
+              .filter(old -> old.state().isFinal() && !isTheScriptsOwnExit(old))
               .reduce((earlier, later) -> later)
               .map(cause -> endings().byLastExit(cause.state(), cause.reason()))
               .orElseGet(endings()::byMarkers));
     }
-    if (job.kind() == Kind.SCRIPT) {
+    if (!job.hasWrapper()) {
       return Optional.of(endings().of(reported.state(), reported.reason()));
     }
     boolean wroteNothing = markers.attempts().isEmpty() && reported.state() == FAILED;
@@ -212,11 +212,11 @@ record StateResolver(
         endings().of(reported.state(), EndingResolver.joined(reported.reason(), why)));
   }
 
-  private static boolean passesOnAnExit(JobStatus reported) {
+  private static boolean isTheScriptsOwnExit(JobStatus reported) {
     return reported.state() == SUCCEEDED || reported.state() == FAILED;
   }
 
-  private Optional<Ending> withNoWord() {
+  private Optional<Ending> withNoEndingReported() {
     if (report.absences() < 2) {
       return Optional.empty();
     }
@@ -236,7 +236,7 @@ record StateResolver(
         : Optional.empty();
   }
 
-  /** Tells whether the queue and the records have both answered, and have had their time. */
+  /** Tells whether the queue and the records have both answered, and late files are due. */
   private boolean hasVanished() {
     return report.absences() >= 2 && report.history().isPresent() && isOverdue();
   }
@@ -247,7 +247,7 @@ record StateResolver(
         report.recordedAsLive() ? grace.multipliedBy(GRACES_FOR_A_LIVE_RECORD) : grace);
   }
 
-  private JobSnapshot stillThere() {
+  private JobSnapshot unfinished() {
     Optional<JobStatus> reported = report.status().filter(status -> !status.state().isFinal());
     boolean again =
         markers.lastExit().filter(exit -> exit.cause() != Cause.CANCELLED).isPresent()

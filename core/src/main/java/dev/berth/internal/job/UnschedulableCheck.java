@@ -1,8 +1,9 @@
 package dev.berth.internal.job;
 
+import dev.berth.JobException;
 import dev.berth.JobState;
 import dev.berth.internal.cluster.ClusterContext;
-import dev.berth.internal.rundir.RunSpec.Kind;
+import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Threads;
 import dev.berth.spi.Explanation;
@@ -12,16 +13,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/**
- * Finds out that a job can never start, where the scheduler would let it wait for ever. Asking is
- * costly, so it is done only for a job that somebody waits for, and once for all like requests.
- */
+/** Finds out that waiting for a job cannot help. */
 public final class UnschedulableCheck {
   private static final Duration USUAL_WAIT = Duration.ofSeconds(10);
-  private static final Duration HOPE_LASTS = Duration.ofMinutes(10);
-  private static final Duration DESPAIR_LASTS = Duration.ofSeconds(30);
+  private static final Duration GOOD_ANSWER_LASTS = Duration.ofMinutes(10);
+  private static final Duration BAD_ANSWER_LASTS = Duration.ofSeconds(30);
 
-  private record Inquiry(CompletableFuture<Explanation> answer, Deadline asked) {
+  private record Query(CompletableFuture<Explanation> answer, Deadline asked) {
     Optional<String> whyHopeless() {
       return answer.isDone() && !answer.isCompletedExceptionally()
           ? Optional.of(answer.join()).filter(Explanation::hopeless).map(Explanation::text)
@@ -29,55 +27,80 @@ public final class UnschedulableCheck {
     }
 
     boolean isStale() {
-      boolean hopeful = whyHopeless().isEmpty() && !answer.isCompletedExceptionally();
-      return asked.since().compareTo(hopeful ? HOPE_LASTS : DESPAIR_LASTS) > 0;
+      boolean good = whyHopeless().isEmpty() && !answer.isCompletedExceptionally();
+      return asked.since().compareTo(good ? GOOD_ANSWER_LASTS : BAD_ANSWER_LASTS) > 0;
     }
   }
 
   private final ClusterContext cluster;
-  private final Map<Object, Inquiry> inquiries = new HashMap<>();
+  private final Map<Object, Query> queries = new HashMap<>();
 
-  UnschedulableCheck(ClusterContext cluster) {
+  public UnschedulableCheck(ClusterContext cluster) {
     this.cluster = cluster;
   }
 
-  /** Returns the cause and the mend, once they are known. It never waits, so call it again. */
+  void throwIfStuck(JobTracker job) {
+    Optional<String> why = job.hasEnded() ? Optional.empty() : whyStuck(job);
+    if (why.isPresent()) {
+      throw new JobException(job.id(), job.facts().title() + " " + why.get(), null);
+    }
+  }
+
+  private Optional<String> whyStuck(JobTracker job) {
+    Optional<BatchSpec> batch = job.batch().map(Batch::spec);
+    if (batch.isEmpty()) {
+      return job.owner()
+          .flatMap(JobTracker.Owner::whyNotSubmitted)
+          .map(why -> "cannot be submitted. " + why);
+    }
+    if (job.snapshot().unsettled() && cluster.cannotHearOf(batch.get())) {
+      return Optional.of(
+          "was stopped, and only its scheduler knows why. " + cluster.outOfReach(batch.get()));
+    }
+    Optional<String> hopeless = whyHopeless(job);
+    if (hopeless.isPresent() || !job.isStuck()) {
+      return hopeless.map(
+          "cannot start. %s It stays in the queue until you cancel() it."::formatted);
+    }
+    return Optional.of(
+        "cannot start: "
+            + job.reason()
+            + (job.state() == JobState.HELD
+                ? ". It stays in the queue: mend that and call releaseHold(), or cancel() it."
+                : ". It stays in the queue until you cancel() it; explain() says more."));
+  }
+
+  /**
+   * Says why no node can ever run the job, where the scheduler would let it wait for ever. That is
+   * a costly query, so it is made once for all like requests. This never waits, so call it again.
+   */
   public Optional<String> whyHopeless(JobTracker job) {
     Optional<Batch> batch = job.batch();
     if (!cluster.scheduler().queuesHopelessJobs()
         || batch.isEmpty()
         || job.state() != JobState.PENDING
-        || !job.markers().attempts().isEmpty()
-        || job.sincePlaced().compareTo(USUAL_WAIT) < 0) {
+        || job.hasStarted()
+        || job.wasActedOnWithin(USUAL_WAIT)) {
       return Optional.empty();
     }
-    Object request = request(job.facts(), batch.get());
-    synchronized (inquiries) {
-      inquiries.values().removeIf(Inquiry::isStale);
+    JobFacts facts = job.facts();
+    boolean onlyResourcesCount = facts.hasWrapper() && facts.shape().after().isEmpty();
+    Object request = onlyResourcesCount ? facts.shape().resources() : batch.get().folder();
+    synchronized (queries) {
+      queries.values().removeIf(Query::isStale);
       Optional<String> shared =
-          inquiries.computeIfAbsent(request, unused -> ask(job, batch.get())).whyHopeless();
+          queries.computeIfAbsent(request, unused -> ask(job, batch.get().spec())).whyHopeless();
       // The jobs of one submit file can differ, so bad news of one holds for no other.
-      return shared.isPresent() && job.facts().kind() == Kind.SCRIPT
-          ? inquiries.computeIfAbsent(job.facts().id(), id -> ask(job, batch.get())).whyHopeless()
+      return shared.isPresent() && !facts.hasWrapper()
+          ? queries.computeIfAbsent(job.id(), id -> ask(job, batch.get().spec())).whyHopeless()
           : shared;
     }
   }
 
-  /** Returns something that is equal for jobs whose prospects are. */
-  private static Object request(JobFacts job, Batch batch) {
-    if (job.kind() == Kind.SCRIPT) {
-      return batch.folder();
-    }
-    return job.shape().after().isEmpty() ? job.shape().resources() : batch.folder();
-  }
-
-  private Inquiry ask(JobTracker job, Batch batch) {
-    return new Inquiry(
+  private Query ask(JobTracker job, BatchSpec batch) {
+    return new Query(
         Threads.supply(
-            () ->
-                cluster
-                    .scheduler(job)
-                    .explain(cluster.requireQueueHost(batch.spec()), job.ref().orElseThrow())),
+            () -> cluster.scheduler(batch).explain(cluster.requireQueueHost(batch), job.ref())),
         cluster.clock().now());
   }
 }

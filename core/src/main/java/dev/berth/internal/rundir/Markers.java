@@ -20,8 +20,8 @@ import java.util.stream.Collectors;
 /**
  * What the files in a job's folder say. A marker that is half written counts as absent.
  *
- * @param done the wrapper's word that the job will not run again
- * @param result a client's record of a final state that took the scheduler's word
+ * @param done the last exit, which the wrapper writes once the job will not run again
+ * @param result a client's record of a final state that it learnt from the scheduler
  * @param cancelledBy who cancelled the job through Berth
  * @param holder an allocation's folder on its node
  * @param note why an allocation's holder left, or which rank of the command failed
@@ -137,6 +137,16 @@ public record Markers(
     private static final Pattern TEXT =
         Pattern.compile("(\\w+) (\\d{1,12}) (-|\\d{1,3}) ([\\w,]*)\n(.*)\n", Pattern.DOTALL);
 
+    /** Returns the ending of a job whose command never ran. */
+    public static Ending beforeStart(JobState state, String reason) {
+      return new Ending(state, OptionalInt.empty(), Instant.now(), List.of(), reason);
+    }
+
+    /** Both the {@code spi} and the stored format give a canceller as "by SOMEBODY". */
+    public boolean namesWhoCancelled() {
+      return reason.startsWith("by ");
+    }
+
     /** Returns the same ending with another state and reason. */
     public Ending with(JobState newState, String newReason) {
       return new Ending(newState, exitCode, at, causes, newReason);
@@ -224,7 +234,12 @@ public record Markers(
     List<Exit> exits = attempts.stream().flatMap(start -> start.exit.stream()).toList();
     return isShort(stdoutSize, exits.stream().map(Exit::stdoutSize).toList())
         || isShort(stderrSize, exits.stream().map(Exit::stderrSize).toList())
-        || exits.stream().anyMatch(Exit::outputLost);
+        || outputWasLost();
+  }
+
+  /** Tells whether the wrapper could not store some of what the command printed. */
+  public boolean outputWasLost() {
+    return attempts.stream().flatMap(start -> start.exit.stream()).anyMatch(Exit::outputLost);
   }
 
   private static boolean isShort(long size, List<Long> earlierSizes) {

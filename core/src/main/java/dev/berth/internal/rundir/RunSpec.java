@@ -57,6 +57,11 @@ public record RunSpec(
         OptionalInt.empty());
   }
 
+  /** Returns the index into {@link #shapes} for a sweep's job, named as in a {@link BatchSpec}. */
+  public int shapeIndex(String jobName) {
+    return points.get(Integer.parseInt(jobName.split("\\.", -1)[0])).shape();
+  }
+
   public RunSpec with(BatchSpec submission) {
     return new RunSpec(
         id,

@@ -6,6 +6,7 @@ import dev.berth.JobException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.AbortedException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -18,7 +19,7 @@ import java.util.function.Supplier;
  */
 record LostRuns(ClusterContext cluster) {
   /** Returns those of the runs that no queue lists; none if a queue does not answer. */
-  List<String> over(List<String> ids) {
+  List<String> notQueued(List<String> ids) {
     if (ids.isEmpty()) {
       return ids;
     }
@@ -31,7 +32,7 @@ record LostRuns(ClusterContext cluster) {
         cluster.scheduler().live(host.get(), List.of()).stream()
             .filter(job -> !job.state().isFinal())
             .forEach(job -> queued.add(job.jobName().replaceFirst("(?s).*\\.", "")));
-      } catch (ConnectionException e) {
+      } catch (ConnectionException | AbortedException e) {
         throw e;
       } catch (ClusterException e) {
         cluster
@@ -53,22 +54,22 @@ record LostRuns(ClusterContext cluster) {
   <T> T submit(Optional<String> key, Supplier<T> submission) {
     try {
       return submission.get();
-    } catch (ConnectionException | JobException e) {
+    } catch (ConnectionException | AbortedException | JobException e) {
       throw e;
     } catch (ClusterException e) {
-      if (key.isEmpty() || Thread.currentThread().isInterrupted() || !release(key.get())) {
+      if (key.isEmpty() || !freeKey(key.get())) {
         throw e;
       }
       return submission.get();
     }
   }
 
-  private boolean release(String key) {
+  private boolean freeKey(String key) {
     String id = RunIds.forKey(Optional.of(key));
     if (!cluster.store().list().lost().contains(id)) {
       return false;
     }
-    if (over(List.of(id)).isEmpty()) {
+    if (notQueued(List.of(id)).isEmpty()) {
       throw new ClusterException(
           ("The key \"%s\" belongs to %s/%s, which has lost its spec.json, as when scratch is purged."
                   + " Its job may still be queued or running: queue() shows it. Submit again once it has ended.")

@@ -32,7 +32,7 @@ final class Pruner {
   private static final Duration PATIENCE = Duration.ofMinutes(30);
 
   /** The cluster's time, and when some of its files last changed, by their paths under runs/. */
-  private record Clock(Instant now, Map<String, Instant> changed) {
+  private record FileTimes(Instant now, Map<String, Instant> changed) {
     /** Returns the latest change, or now if none of the files is there. */
     Instant lastChange(List<String> paths) {
       return paths.stream()
@@ -66,15 +66,15 @@ final class Pruner {
         .flatMap(List::stream)
         .filter(job -> job.markers().done().isEmpty())
         .forEach(job -> files.addAll(endMarkers(job)));
-    Clock clock = readClock(age.isZero() ? List.of() : files);
+    FileTimes times = readTimes(age.isZero() ? List.of() : files);
 
     Map<String, String> old = new LinkedHashMap<>();
     lost.stream()
-        .filter(id -> isOld(clock.lastChange(List.of(id)), clock))
+        .filter(id -> isOld(times.lastChange(List.of(id)), times))
         .forEach(id -> old.put(id, "(lost)"));
     ended.forEach(
         (run, jobs) -> {
-          if (jobs.stream().allMatch(job -> isOld(endOf(job, clock), clock))) {
+          if (jobs.stream().allMatch(job -> isOld(endOf(job, times), times))) {
             old.put(run.id(), run.created().toString());
           }
         });
@@ -86,9 +86,9 @@ final class Pruner {
     return List.copyOf(old.keySet());
   }
 
-  private Instant endOf(JobTracker job, Clock clock) {
+  private Instant endOf(JobTracker job, FileTimes times) {
     Optional<Instant> byItsNode = job.markers().done().map(Exit::at);
-    return byItsNode.orElseGet(() -> clock.lastChange(endMarkers(job)));
+    return byItsNode.orElseGet(() -> times.lastChange(endMarkers(job)));
   }
 
   private List<String> endMarkers(JobTracker job) {
@@ -97,22 +97,22 @@ final class Pruner {
   }
 
   // A node's clock may be ahead of the login node's, and no job ends in the future.
-  private boolean isOld(Instant end, Clock clock) {
-    return age.isZero() || Duration.between(end, clock.now).compareTo(age) >= 0;
+  private boolean isOld(Instant end, FileTimes times) {
+    return age.isZero() || Duration.between(end, times.now).compareTo(age) >= 0;
   }
 
-  private Clock readClock(List<String> files) {
+  private FileTimes readTimes(List<String> files) {
     List<String> lines = run(AGES.with(cluster.store().runs()), files).toList();
     Map<String, Instant> changed = new HashMap<>();
     for (String line : lines.subList(1, lines.size())) {
       String[] words = line.split(" ", 2);
       changed.put(words[1], Instant.ofEpochSecond(Long.parseLong(words[0])));
     }
-    return new Clock(Instant.ofEpochSecond(Long.parseLong(lines.get(0))), changed);
+    return new FileTimes(Instant.ofEpochSecond(Long.parseLong(lines.get(0))), changed);
   }
 
   private String workDir() {
-    return cluster.hosts().primary().workDir();
+    return cluster.site().workDir();
   }
 
   private Stream<String> run(Script script, Collection<String> lines) {

@@ -1,6 +1,7 @@
 package dev.berth.internal.runs;
 
 import dev.berth.ClusterException;
+import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.Cancellation;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
@@ -19,17 +20,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The run directories of all kinds: finding their jobs, and removing those that are over. */
-public final class Runs implements StorageCleaner.Engine {
+public final class Runs implements StorageCleaner.RunSource {
+  private final ClusterContext cluster;
   private final JobMonitor monitor;
   private final Sweeps sweeps;
+  private final RunLoader loader;
   private final LostRuns lostRuns;
 
-  public Runs(JobMonitor monitor, Sweeps sweeps) {
+  public Runs(ClusterContext cluster, JobMonitor monitor, Sweeps sweeps) {
+    this.cluster = cluster;
     this.monitor = monitor;
     this.sweeps = sweeps;
-    this.lostRuns = new LostRuns(monitor.engine());
+    this.loader = new RunLoader(cluster, monitor);
+    this.lostRuns = new LostRuns(cluster);
   }
 
   /** Makes a submission, whose key may name a run that has been purged in part. */
@@ -48,104 +54,93 @@ public final class Runs implements StorageCleaner.Engine {
     Optional<Run> sweep =
         id.contains(".") || monitor.find(id).isPresent()
             ? Optional.empty()
-            : Optional.of(RunLoader.open(monitor.engine(), id)).filter(Runs::isSweep);
-    sweep.ifPresentOrElse(sweeps::cancel, () -> Cancellation.cancel(monitor, List.of(job(id))));
+            : Optional.of(loader.open(id)).filter(Run::isSweep);
+    sweep
+        .map(Run::spec)
+        .ifPresentOrElse(
+            sweeps::cancel, () -> new Cancellation(cluster, monitor).cancel(List.of(job(id))));
   }
 
-  /** Cancels the sweeps' points that are in no queue yet, or some program would fill it again. */
+  /** Cancels the sweeps' points that are in no queue yet, or some program would submit them. */
   public void cancelUnsubmitted() {
     List<JobTracker> waiting =
-        read(Runs::isSweep).values().stream()
-            .flatMap(List::stream)
-            .filter(job -> job.batch().isEmpty() && !job.state().isFinal())
+        jobsOf(Run::isSweep).stream()
+            .filter(job -> job.batch().isEmpty() && !job.hasEnded())
             .toList();
     if (!waiting.isEmpty()) {
-      Cancellation.cancel(monitor, waiting);
+      new Cancellation(cluster, monitor).cancel(waiting);
     }
   }
 
   private JobTracker attach(String id) {
-    Run run = RunLoader.open(monitor.engine(), id);
-    if (isSweep(run)) {
-      return sweeps.point(run, id);
+    Run run = loader.open(id);
+    if (run.isSweep()) {
+      return sweeps.point(run.spec(), id);
     }
-    List<JobTracker> jobs = RunLoader.jobs(monitor, run);
-    RunLoader.catchUp(monitor, jobs);
+    List<JobTracker> jobs = loader.jobs(run);
+    loader.catchUp(jobs);
+    String missing =
+        "There is no job %s. Its run directory has %s jobs; jobs() lists them."
+            .formatted(id, jobs.size());
     return jobs.stream()
-        .filter(job -> job.facts().id().equals(id))
+        .filter(job -> job.id().equals(id))
         .findFirst()
-        .orElseThrow(
-            () ->
-                new ClusterException(
-                    "There is no job "
-                        + id
-                        + ". Its run directory has "
-                        + jobs.size()
-                        + " jobs; jobs() lists them."));
+        .orElseThrow(() -> new ClusterException(missing));
   }
 
   public List<JobTracker> jobs() {
-    return read(run -> !isSweep(run)).values().stream().flatMap(List::stream).toList();
+    return jobsOf(run -> !run.isSweep());
   }
 
   public List<String> sweepIds() {
-    return RunLoader.openAll(monitor.engine()).stream()
-        .filter(Runs::isSweep)
-        .map(run -> run.spec().id())
-        .toList();
+    return openAll().filter(Run::isSweep).map(run -> run.spec().id()).toList();
   }
 
   /** A job that is done uses nothing, even while only its scheduler knows how it ended. */
   @Override
   public List<String> endedRuns() {
-    Listing listing = monitor.engine().store().list();
-    List<String> ids = new ArrayList<>(lostRuns.over(listing.lost()));
-    whereAll(listing, job -> job.state().isFinal() || job.markers().done().isPresent())
+    Listing listing = cluster.store().list();
+    List<String> ids = new ArrayList<>(lostRuns.notQueued(listing.lost()));
+    whereAll(listing, job -> job.hasEnded() || job.markers().done().isPresent())
         .forEach((run, jobs) -> ids.add(run.id()));
     return ids;
   }
 
   @Override
   public void forgetEnvironments() {
-    monitor.engine().environments().forget();
+    cluster.environments().forget();
   }
 
   @Override
   public List<String> prune(Duration age) {
-    Pruner pruner = new Pruner(monitor.engine(), age);
-    Listing listing = monitor.engine().store().list();
+    Pruner pruner = new Pruner(cluster, age);
+    Listing listing = cluster.store().list();
     return pruner.prune(
-        whereAll(listing, job -> job.state().isFinal()), lostRuns.over(listing.lost()));
+        whereAll(listing, JobTracker::hasEnded), lostRuns.notQueued(listing.lost()));
   }
 
   /** A run that cannot be read, or whose jobs cannot be listed, is left out. */
   private Map<RunSpec, List<JobTracker>> whereAll(Listing listing, Predicate<JobTracker> test) {
-    Map<RunSpec, List<JobTracker>> runs =
-        read(RunLoader.openAll(monitor.engine(), listing.described()));
+    Map<RunSpec, List<JobTracker>> runs = read(loader.openAll(listing.described()));
     runs.values().removeIf(jobs -> jobs.isEmpty() || !jobs.stream().allMatch(test));
     return runs;
   }
 
-  private Map<RunSpec, List<JobTracker>> read(Predicate<Run> wanted) {
-    return read(RunLoader.openAll(monitor.engine()).stream().filter(wanted).toList());
+  private Stream<Run> openAll() {
+    return loader.openAll(cluster.store().list().described()).stream();
+  }
+
+  private List<JobTracker> jobsOf(Predicate<Run> wanted) {
+    return read(openAll().filter(wanted).toList()).values().stream().flatMap(List::stream).toList();
   }
 
   private Map<RunSpec, List<JobTracker>> read(List<Run> opened) {
     Map<RunSpec, List<JobTracker>> runs = new LinkedHashMap<>();
-    for (Run run : opened) {
-      runs.put(run.spec(), isSweep(run) ? sweeps.jobs(run) : RunLoader.jobs(monitor, run));
-    }
-    RunLoader.catchUp(
-        monitor,
-        runs.values().stream()
-            .flatMap(List::stream)
-            .filter(job -> job.facts().kind() != RunSpec.Kind.SWEEP)
-            .toList());
-    runs.values().forEach(jobs -> RunLoader.endCancelled(monitor, jobs));
+    opened.forEach(
+        run -> runs.put(run.spec(), run.isSweep() ? sweeps.jobs(run.spec()) : loader.jobs(run)));
+    List<JobTracker> all = runs.values().stream().flatMap(List::stream).toList();
+    loader.catchUp(all.stream().filter(job -> job.facts().kind() != RunSpec.Kind.SWEEP).toList());
+    loader.endCancelled(all);
     return runs;
-  }
-
-  private static boolean isSweep(Run run) {
-    return run.spec().kind() == RunSpec.Kind.SWEEP;
   }
 }

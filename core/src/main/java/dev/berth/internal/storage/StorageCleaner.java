@@ -22,8 +22,8 @@ public final class StorageCleaner {
           .timeout(ArchiveTransfer.WHOLE_TREE);
   private static final Duration PATIENCE = Duration.ofSeconds(15);
 
-  /** What the janitor needs of the engine. */
-  public interface Engine {
+  /** What cleaning needs to know of runs. */
+  public interface RunSource {
     /** Returns the ids of the runs that are known to use nothing any more. */
     List<String> endedRuns();
 
@@ -35,12 +35,12 @@ public final class StorageCleaner {
   }
 
   private final Shell shell;
-  private final Engine engine;
+  private final RunSource source;
   private final Reporter reporter;
 
-  public StorageCleaner(Shell shell, Engine engine, Reporter reporter) {
+  public StorageCleaner(Shell shell, RunSource source, Reporter reporter) {
     this.shell = shell;
-    this.engine = engine;
+    this.source = source;
     this.reporter = reporter;
   }
 
@@ -49,13 +49,13 @@ public final class StorageCleaner {
   }
 
   List<String> reclaim(Duration age) {
-    Stream<String> runs = engine.prune(age).stream().map(id -> shell.workDir() + "/runs/" + id);
+    Stream<String> runs = source.prune(age).stream().map(id -> shell.workDir() + "/runs/" + id);
     return Stream.concat(runs, reclaim().stream()).toList();
   }
 
   List<String> reclaim() {
     byte[] ended =
-        engine.endedRuns().stream().map(id -> id + "\n").collect(joining()).getBytes(UTF_8);
+        source.endedRuns().stream().map(id -> id + "\n").collect(joining()).getBytes(UTF_8);
     String environments = EnvironmentFolders.root(shell);
     List<String> arguments = new ArrayList<>(List.of(shell.workDir(), environments));
     StoragePaths.disposableCaches(shell).values().stream()
@@ -73,7 +73,7 @@ public final class StorageCleaner {
       }
       return fields.subList(0, fields.size() - 1);
     } finally {
-      engine.forgetEnvironments();
+      source.forgetEnvironments();
     }
   }
 }

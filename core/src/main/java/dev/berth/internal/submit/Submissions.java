@@ -5,141 +5,127 @@ import dev.berth.ConnectionException;
 import dev.berth.JobException;
 import dev.berth.JobSpec;
 import dev.berth.internal.cluster.ClusterContext;
-import dev.berth.internal.cluster.SubmitHosts;
-import dev.berth.internal.job.Batch;
 import dev.berth.internal.job.ConfiguredJobLimit;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.RunLoader;
-import dev.berth.internal.rundir.RunFiles;
 import dev.berth.internal.rundir.RunSpec;
-import dev.berth.internal.rundir.RunStore;
-import dev.berth.internal.rundir.SpecJson;
 import dev.berth.internal.submit.Submitter.Receipt;
-import dev.berth.internal.submit.Submitter.Rejection;
-import dev.berth.internal.submit.WrapperSettings.Draft;
+import dev.berth.internal.submit.Submitter.Result;
 import dev.berth.internal.transport.Host;
+import dev.berth.spi.RecipeFiles;
+import java.nio.file.FileSystems;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
-/** Finds a run a host that takes it. */
+/** Submits runs that are a single batch, on the first host whose queue takes them. */
 public final class Submissions {
-  /** A run that is on the cluster. Its spec is an earlier client's if the key was known. */
-  record Placed(RunSpec spec, Batch batch) {}
+  // Slurm's own default limit on a script is the same.
+  private static final int MOST_SCRIPT_BYTES = 4 << 20;
+  private static final int MOST_SCRIPT_LINES = 100_000;
 
-  private final JobMonitor monitor;
   private final ClusterContext cluster;
+  private final JobMonitor monitor;
+  private final RunLoader loader;
   private final Submitter submitter;
-  private final ConfiguredJobLimit room;
-  private final Function<String, JobTracker> finder;
+  private final ConfiguredJobLimit limit;
+  private final Function<List<String>, Dependencies> dependencies;
 
-  /** Makes the service; {@code finder} attaches to any job by its id. */
-  public Submissions(JobMonitor monitor, Function<String, JobTracker> finder) {
+  /** {@code dependencies} finds the jobs with these ids, of whatever kind. */
+  public Submissions(
+      ClusterContext cluster,
+      JobMonitor monitor,
+      Submitter submitter,
+      ConfiguredJobLimit limit,
+      Function<List<String>, Dependencies> dependencies) {
+    this.cluster = cluster;
     this.monitor = monitor;
-    this.cluster = monitor.engine();
-    this.submitter = new Submitter(cluster);
-    this.room = monitor.room();
-    this.finder = finder;
-  }
-
-  public Submitter submitter() {
-    return submitter;
-  }
-
-  public ConfiguredJobLimit room() {
-    return room;
-  }
-
-  public WrapperSettings plans(Host host) {
-    return new WrapperSettings(
-        cluster.scheduler(host), host, cluster.hosts().address(host, cluster.scheduler()).text());
-  }
-
-  public Dependencies dependencies(List<String> ids) {
-    return Dependencies.of(monitor, ids.stream().map(finder).toList());
-  }
-
-  /** Returns the hosts to try, in order. Each is logged in to only when it is reached. */
-  public Iterable<Host> candidates(Dependencies after) {
-    Optional<Host> fixed = after.host(cluster);
-    SubmitHosts hosts = cluster.hosts();
-    if (fixed.isPresent() || !cluster.scheduler().queuePerHost()) {
-      return List.of(fixed.orElseGet(hosts::any));
-    }
-    // If none answers now, the last that did is waited for.
-    Host first = hosts.any();
-    return () ->
-        Stream.concat(
-                Stream.of(first),
-                hosts.names().stream()
-                    .filter(name -> !name.equals(first.name()))
-                    .flatMap(name -> hosts.reach(name).stream()))
-            .iterator();
+    this.loader = new RunLoader(cluster, monitor);
+    this.submitter = submitter;
+    this.limit = limit;
+    this.dependencies = dependencies;
   }
 
   public JobTracker submit(JobSpec job) {
-    Draft draft = WrapperSettings.draft(cluster.hosts().primary(), job);
-    cluster.writes().addTo(draft.files());
+    BatchRequest request = BatchRequest.job(cluster.site(), job);
+    cluster.writes().addTo(request.files());
     SubmitWarnings.about(job).forEach(text -> cluster.reporter().notice("job " + job.name(), text));
     job.command().environment().ifPresent(cluster.environments()::stageForJob);
-    return submit(draft);
+    return submit(request);
   }
 
-  public JobTracker submit(Draft draft) {
-    Dependencies after = dependencies(draft.spec().shapes().get(0).after());
-    Placed placed =
+  public JobTracker submit(BatchRequest request) {
+    Receipt receipt = place(request);
+    RunSpec run = receipt.run();
+    boolean earlier = !run.created().equals(request.run().created());
+    if (earlier) {
+      SubmitWarnings.aboutKey(run, request.run())
+          .ifPresent(text -> cluster.reporter().notice("job " + run.name(), text));
+    }
+    List<JobTracker> job = List.of(loader.job(run, receipt.batch()));
+    if (earlier || receipt.batch().acceptedId().isEmpty()) {
+      loader.catchUp(job);
+    } else {
+      monitor.watch(job);
+    }
+    return job.get(0);
+  }
+
+  /** Submits a user's own script or submit file, whose jobs run without Berth's wrapper. */
+  public List<JobTracker> submitScript(Path file) {
+    Receipt receipt =
         place(
-            draft.spec(),
-            after,
-            plans -> {
-              RunFiles files = plans.single(draft, after.refs());
-              after
-                  .failure()
-                  .ifPresent(
-                      ending ->
-                          files
-                              .add("result", ending.text() + "\n")
-                              .add("withdrawn", ending.reason() + "\n"));
-              return files;
-            });
-    if (placed.spec.kind() != draft.spec().kind()) {
-      throw new ClusterException(keyTaken(placed.spec));
+            BatchRequest.script(
+                cluster.site(), String.valueOf(file.getFileName()), readScript(file)));
+    try {
+      List<JobTracker> jobs = loader.scriptJobs(receipt.run(), receipt.batch(), "");
+      monitor.watch(jobs);
+      return jobs;
+    } catch (ClusterException e) {
+      String id = receipt.run().id();
+      throw new JobException(
+          id,
+          "%s is submitted as %s, but its jobs could not be listed. %s"
+              .formatted(file, id, e.getMessage()),
+          e);
     }
-    boolean earlier = !placed.spec.created().equals(draft.spec().created());
-    if (!placed.spec.command().equals(draft.spec().command())) {
-      cluster
-          .reporter()
-          .notice(
-              "job " + placed.spec.name(),
-              "its key names an earlier job, which runs another command: " + placed.spec.command());
-    } else if (earlier) {
-      SubmitWarnings.otherRequest(placed.spec, draft.spec())
-          .ifPresent(text -> cluster.reporter().notice("job " + placed.spec.name(), text));
-    }
-    return RunLoader.track(
-        monitor, placed.spec, placed.batch, earlier || after.failure().isPresent());
   }
 
-  Placed place(RunSpec run, Dependencies after, Function<WrapperSettings, RunFiles> files) {
-    String folder = RunStore.folder(cluster.hosts().primary(), run.id());
-    String path = folder + "/spec.json";
-    boolean hasChoice = cluster.hosts().names().size() > 1 && cluster.scheduler().queuePerHost();
+  private static String readScript(Path file) {
+    boolean tooLarge =
+        file.getFileSystem().equals(FileSystems.getDefault())
+            && file.toFile().length() > MOST_SCRIPT_BYTES;
+    String text = tooLarge ? "" : RecipeFiles.readText(file);
+    if (tooLarge || text.length() > MOST_SCRIPT_BYTES || text.lines().count() > MOST_SCRIPT_LINES) {
+      throw new IllegalArgumentException(
+          file
+              + " is too large: a script or submit file may have 4 MiB and 100,000 lines. Upload its data with cluster.files(), and read it from there.");
+    }
+    if (text.isBlank()) {
+      throw new IllegalArgumentException(
+          file + " is empty. Give an sbatch script or a submit file.");
+    }
+    return text;
+  }
+
+  private Receipt place(BatchRequest request) {
+    Dependencies after = dependencies.apply(request.shape().after());
+    boolean hasChoice = cluster.hasSeveralQueues();
     List<Host> full = new ArrayList<>();
     List<String> refusals = new ArrayList<>();
     JobException unknown = null;
     // A host that seems full is still tried last: the limit may be one on running jobs alone.
-    for (Iterable<Host> hosts : List.of(candidates(after), full)) {
+    for (Iterable<Host> hosts : List.of(after.candidateHosts(cluster), full)) {
       for (Host host : hosts) {
-        if (hasChoice && !full.contains(host) && room.room(host, 1) == 0) {
+        if (hasChoice && !full.contains(host) && limit.room(host, 1) == 0) {
           full.add(host);
           continue;
         }
         Receipt receipt;
         try {
-          receipt = submitter.submit(host, request(run, folder, files.apply(plans(host))));
+          receipt = submitter.submit(host, request, after);
         } catch (JobException e) {
           // The folder is shared, so the next host finds out whether this one got anywhere.
           if (!(e.getCause() instanceof ConnectionException)) {
@@ -149,24 +135,21 @@ public final class Submissions {
           continue;
         }
         unknown = null;
-        Optional<Rejection> rejection = receipt.rejection().filter(why -> !why.withdrawn());
-        if (rejection.isEmpty()) {
-          room.took(host, receipt.batch().spec().jobName(), 1);
-          return new Placed(SpecJson.readRun(receipt.description(), path), receipt.batch());
+        if (receipt.result() == Result.QUEUED || receipt.result() == Result.WITHDRAWN) {
+          return receipt;
         }
-        discard(run);
-        refusals.add(refusal(cluster, run, host, rejection.get()));
-        if (!rejection.get().forLackOfRoom()) {
+        discard(request.run());
+        refusals.add(receipt.refusal(host));
+        if (receipt.result() == Result.REFUSED) {
           throw new ClusterException(String.join("\n", refusals));
         }
       }
     }
-    if (unknown != null) {
-      throw unknown;
-    }
-    throw new ClusterException(
-        String.join("\n", refusals)
-            + " Try again later, or when some jobs have ended; a sweep feeds the queue by itself.");
+    throw unknown != null
+        ? unknown
+        : new ClusterException(
+            String.join("\n", refusals)
+                + " Try again later, or when some jobs have ended; a sweep feeds the queue by itself.");
   }
 
   /** If the clean-up fails, the refusal is reported all the same. */
@@ -178,38 +161,5 @@ public final class Submissions {
     } catch (ClusterException e) {
       cluster.reporter().notice("job " + run.name(), String.valueOf(e.getMessage()));
     }
-  }
-
-  private static Submitter.Request request(RunSpec run, String folder, RunFiles files) {
-    return new Submitter.Request(
-        run.id(),
-        folder,
-        files,
-        "spec.json",
-        text -> {
-          RunSpec stored = SpecJson.readRun(text, folder + "/spec.json");
-          return stored.batch().orElseThrow(() -> new ClusterException(keyTaken(stored)));
-        },
-        run.shapes().get(0).logPrefix());
-  }
-
-  public static String refusal(
-      ClusterContext cluster, RunSpec run, Host host, Rejection rejection) {
-    String what =
-        switch (run.kind()) {
-          case ALLOCATION -> "the allocation";
-          case SWEEP -> "sweep \"" + run.name() + "\"";
-          default -> "job \"" + run.name() + "\"";
-        };
-    return "%s refused %s on %s: %s"
-        .formatted(cluster.scheduler().name(), what, host.name(), rejection.words().strip());
-  }
-
-  public static String keyTaken(RunSpec stored) {
-    return "The key \"%s\" belongs to %s, which is a %s. Choose another key."
-        .formatted(
-            stored.key().orElse(""),
-            stored.id(),
-            stored.kind() == RunSpec.Kind.SWEEP ? "sweep" : "job");
   }
 }

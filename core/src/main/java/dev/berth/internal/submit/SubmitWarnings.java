@@ -1,5 +1,6 @@
 package dev.berth.internal.submit;
 
+import dev.berth.ClusterException;
 import dev.berth.JobSpec;
 import dev.berth.Resources;
 import dev.berth.internal.ranks.Ranks;
@@ -10,7 +11,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Words for a submission that is valid, and probably not what the user meant. */
+/** Messages about a submission that is probably not what the user meant. */
 public final class SubmitWarnings {
   private static final Pattern DIRECTIVE = Pattern.compile("(?m)^\\h*#SBATCH\\h+-");
 
@@ -29,8 +30,24 @@ public final class SubmitWarnings {
         : Optional.empty();
   }
 
-  /** Says so if the run that a key names was submitted with other resources or settings. */
-  public static Optional<String> otherRequest(RunSpec stored, RunSpec given) {
+  public static ClusterException keyTaken(RunSpec stored) {
+    return new ClusterException(
+        "The key \"%s\" belongs to %s, which is a %s. Choose another key."
+            .formatted(
+                stored.key().orElse(""),
+                stored.id(),
+                stored.kind() == RunSpec.Kind.SWEEP ? "sweep" : "job"));
+  }
+
+  /** Says so if the run that a key names differs from the one that was asked for. */
+  public static Optional<String> aboutKey(RunSpec stored, RunSpec given) {
+    if (!stored.command().equals(given.command()) || !stored.points().equals(given.points())) {
+      return Optional.of(
+          stored.points().isEmpty()
+              ? "its key names an earlier job, which runs another command: " + stored.command()
+              : "its key names an earlier sweep, with other points or commands. The first of its %s points runs: %s"
+                  .formatted(stored.points().size(), stored.command()));
+    }
     if (stored.shapes().equals(given.shapes())
         && stored.maxParallel().equals(given.maxParallel())) {
       return Optional.empty();

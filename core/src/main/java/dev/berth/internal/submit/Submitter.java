@@ -3,159 +3,199 @@ package dev.berth.internal.submit;
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
 import dev.berth.JobException;
-import dev.berth.Resources;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.Batch;
+import dev.berth.internal.job.ConfiguredJobLimit;
 import dev.berth.internal.rundir.BatchSpec;
+import dev.berth.internal.rundir.Markers;
 import dev.berth.internal.rundir.RunFiles;
-import dev.berth.internal.rundir.RunStore;
+import dev.berth.internal.rundir.RunSpec;
+import dev.berth.internal.rundir.RunStore.CannotWriteException;
+import dev.berth.internal.rundir.RunStore.SubmitTry;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.AbortedException;
 import dev.berth.internal.util.Deadline;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
+import dev.berth.spi.Scheduler;
 import dev.berth.spi.SubmitOutcome;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Hands a submission to the scheduler exactly once. Each try leaves its reply in the submission's
- * folder, so a lost reply is read again rather than asked for again. After an unclear one, the job
- * is looked for by name, and only if it is absent twice is there another try.
+ * Hands a batch to the scheduler exactly once. Every job, allocation, script and sweep goes this
+ * way. Each try leaves its reply in the batch's folder, so a lost reply is read again and not asked
+ * for again. After an unclear reply the job is looked for by name, and there is another try only if
+ * it is absent twice.
  */
 public final class Submitter {
   private static final Logger LOG = LoggerFactory.getLogger(Submitter.class);
   private static final int MOST_TRIES = 6;
   private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(2);
 
-  /**
-   * What to submit.
-   *
-   * @param description the name of the file that describes the submission
-   * @param reader reads that file, which may be an earlier client's
-   */
-  public record Request(
-      String runId,
-      String folder,
-      RunFiles files,
-      String description,
-      Function<String, BatchSpec> reader,
-      Optional<String> logPrefix) {}
+  /** What became of a batch. */
+  public enum Result {
+    QUEUED,
+    /** Its folder says that it will not be submitted. */
+    WITHDRAWN,
+    /** It is not queued, and a later or smaller batch may pass. */
+    FULL,
+    REFUSED
+  }
 
   /**
-   * How it went.
+   * How a call went.
    *
-   * @param description the text of the description that is in the folder
-   * @param rejection set if nothing was queued
+   * @param run as the folder records it
+   * @param own false if another client's batch was in the folder first
+   * @param words the scheduler's, if the result is {@code FULL} or {@code REFUSED}
    */
-  public record Receipt(String description, Batch batch, Optional<Rejection> rejection) {}
-
-  /**
-   * Why nothing was queued.
-   *
-   * @param forLackOfRoom whether a later or smaller submission may pass
-   */
-  public record Rejection(String words, boolean forLackOfRoom, boolean withdrawn) {}
+  public record Receipt(RunSpec run, Batch batch, boolean own, Result result, String words) {
+    public String refusal(Host host) {
+      String what =
+          switch (run.kind()) {
+            case ALLOCATION -> "the allocation";
+            case SWEEP -> "sweep \"" + run.name() + "\"";
+            default -> "job \"" + run.name() + "\"";
+          };
+      return "%s refused %s on %s: %s"
+          .formatted(batch.spec().scheduler(), what, host.name(), words.strip());
+    }
+  }
 
   private final ClusterContext cluster;
+  private final ConfiguredJobLimit limit;
   private final Duration spacing;
+  private final Map<String, Integer> maxArraySizes = new ConcurrentHashMap<>();
   private Deadline nextTurn;
 
-  public Submitter(ClusterContext cluster) {
+  public Submitter(ClusterContext cluster, ConfiguredJobLimit limit) {
     this.cluster = cluster;
+    this.limit = limit;
     this.spacing = cluster.profile().settingDuration("limits.submitInterval").orElse(Duration.ZERO);
     this.nextTurn = cluster.clock().now();
+  }
+
+  public int maxArraySize(Host host) {
+    return maxArraySizes.computeIfAbsent(
+        host.name(), name -> Math.max(1, cluster.scheduler().maxArraySize(host)));
   }
 
   /**
    * Submits, or finishes what an earlier client began in the same folder.
    *
-   * @throws JobException if the outcome is still unknown when the outage has lasted too long
+   * @throws JobException if the outcome is still unknown when an outage has lasted too long
    */
-  public Receipt submit(Host host, Request request) {
-    RunStore.SubmitTry attempt;
+  public Receipt submit(Host host, BatchRequest request, Dependencies after) {
+    Scheduler scheduler = cluster.scheduler(host);
+    BatchSpec batch = request.newBatch(scheduler, host, cluster.address(host).text());
+    RunFiles files = request.allFiles(scheduler, host, batch, after.refs());
+    after
+        .failure()
+        .ifPresent(
+            ending ->
+                files.add("result", ending.text() + "\n").add("withdrawn", ending.reason() + "\n"));
+    return submit(host, request, batch, files);
+  }
+
+  /** Finds out the fate of a batch whose folder exists, and submits it if nobody has. */
+  public Receipt finish(Host host, BatchRequest request, BatchSpec batch) {
+    return submit(host, request, batch, new RunFiles());
+  }
+
+  private Receipt submit(Host host, BatchRequest request, BatchSpec own, RunFiles files) {
+    SubmitTry first;
     try {
-      attempt = send(host, request, 1);
-    } catch (RunStore.CannotWriteException e) {
+      first = send(host, request, files, 1);
+    } catch (CannotWriteException e) {
       throw e;
     } catch (ClusterException e) {
       throw unknown(request, e);
     }
-    BatchSpec spec = request.reader.apply(attempt.description());
+    RunSpec run = request.read(first.description());
+    BatchSpec spec = run.batch().orElseThrow(() -> SubmitWarnings.keyTaken(run));
     try {
-      return settle(cluster.queueHost(spec).orElse(host), request, spec, attempt);
+      Receipt receipt =
+          settle(cluster.queueHost(spec).orElse(host), request, run, spec.equals(own), first);
+      if (receipt.result == Result.QUEUED) {
+        limit.took(host, spec.jobName(), Math.max(1, spec.points().size()));
+      }
+      return receipt;
     } catch (ClusterException e) {
       throw unknown(request, e);
     }
   }
 
-  private Receipt settle(Host host, Request request, BatchSpec spec, RunStore.SubmitTry first) {
-    Batch unconfirmed = new Batch(spec, request.folder, false, Optional.empty());
-    Batch found = new Batch(spec, request.folder, true, Optional.empty());
+  private Receipt settle(
+      Host host, BatchRequest request, RunSpec run, boolean own, SubmitTry first) {
+    BatchSpec spec = run.batch().orElseThrow();
+    Batch unconfirmed = new Batch(spec, request.folder(), false, Optional.empty());
+    Function<Optional<String>, Receipt> queued =
+        id -> new Receipt(run, new Batch(spec, request.folder(), true, id), own, Result.QUEUED, "");
     Deadline deadline = cluster.clock().in(cluster.duration("outageTimeout"));
-    for (RunStore.SubmitTry attempt = first; ; ) {
-      if (!attempt.withdrawn().isEmpty()) {
-        return new Receipt(
-            first.description(),
-            unconfirmed,
-            Optional.of(new Rejection(attempt.withdrawn(), false, true)));
+    for (SubmitTry last = first; ; last = send(host, request, new RunFiles(), last.number() + 1)) {
+      if (!last.withdrawn().isEmpty()) {
+        return new Receipt(run, unconfirmed, own, Result.WITHDRAWN, "");
       }
-      if (attempt.adopted() || !spec.scheduler().equals(cluster.scheduler().name())) {
-        return new Receipt(first.description(), found, Optional.empty());
+      if (last.adopted() || !cluster.isOwnScheduler(spec)) {
+        return queued.apply(Optional.empty());
       }
-      boolean lastTry = attempt.number() - first.number() + 1 >= MOST_TRIES;
-      SubmitOutcome outcome =
-          attempt
-              .reply()
-              .map(reply -> cluster.scheduler().readSubmitReply(host, reply))
-              .map(read -> withoutDown(read, lastTry))
-              .orElse(new SubmitOutcome.Unclear("the submit command was cut short"));
+      boolean noMoreTries = last.number() - first.number() + 1 >= MOST_TRIES;
+      SubmitOutcome outcome = outcome(host, last, noMoreTries);
       if (outcome instanceof SubmitOutcome.Accepted accepted) {
         accepted.notices().forEach(line -> cluster.reporter().notice(host.name(), line));
-        Batch queued = new Batch(spec, request.folder, true, Optional.of(accepted.schedulerId()));
-        return new Receipt(first.description(), queued, Optional.empty());
+        return queued.apply(Optional.of(accepted.schedulerId()));
       }
       // An earlier try that was taken late may be the very job that fills the queue.
-      if ((outcome instanceof SubmitOutcome.Unclear || attempt.number() > 1)
+      if ((outcome instanceof SubmitOutcome.Unclear || last.number() > 1)
           && isQueued(cluster.requireQueueHost(spec), unconfirmed, deadline)) {
-        return new Receipt(first.description(), found, Optional.empty());
+        return queued.apply(Optional.empty());
       }
-      if (outcome instanceof SubmitOutcome.Unclear unclear) {
-        if (lastTry) {
-          throw new ClusterException(unclear.message());
-        }
-        LOG.info("Submitting {} again after: {}", request.runId, unclear.message());
-        attempt = send(host, request, attempt.number() + 1);
-      } else {
-        Rejection rejection =
-            outcome instanceof SubmitOutcome.Full full
-                ? new Rejection(full.message(), true, false)
-                : new Rejection(((SubmitOutcome.Refused) outcome).message(), false, false);
-        return new Receipt(first.description(), unconfirmed, Optional.of(rejection));
+      if (outcome instanceof SubmitOutcome.Full full) {
+        return new Receipt(run, unconfirmed, own, Result.FULL, full.message());
       }
+      if (outcome instanceof SubmitOutcome.Refused refused) {
+        return new Receipt(run, unconfirmed, own, Result.REFUSED, refused.message());
+      }
+      String words = ((SubmitOutcome.Unclear) outcome).message();
+      if (noMoreTries) {
+        throw new ClusterException(words);
+      }
+      LOG.info("Submitting {} again after: {}", run.id(), words);
     }
   }
 
   /** A queue that is down is passed over like a full one, and waited for if there is no other. */
-  private SubmitOutcome withoutDown(SubmitOutcome outcome, boolean lastTry) {
+  private SubmitOutcome outcome(Host host, SubmitTry last, boolean noMoreTries) {
+    SubmitOutcome outcome =
+        last.reply()
+            .map(reply -> cluster.scheduler().readSubmitReply(host, reply))
+            .orElse(new SubmitOutcome.Unclear("the submit command was cut short"));
     if (outcome instanceof SubmitOutcome.Down down) {
-      return lastTry || cluster.hosts().names().size() > 1
+      return noMoreTries || cluster.hosts().names().size() > 1
           ? new SubmitOutcome.Full(down.message())
           : new SubmitOutcome.Unclear(down.message());
     }
     return outcome;
   }
 
-  private RunStore.SubmitTry send(Host host, Request request, int number) {
+  private SubmitTry send(Host host, BatchRequest request, RunFiles files, int number) {
     cluster.clock().sleep(takeTurn());
     return cluster
         .store()
         .submit(
-            host, request.folder, request.files, request.description, number, request.logPrefix);
+            host,
+            request.folder(),
+            files,
+            request.description(),
+            number,
+            request.shape().logPrefix());
   }
 
   private synchronized Duration takeTurn() {
@@ -164,9 +204,7 @@ public final class Submitter {
     return wait;
   }
 
-  /**
-   * A controller that wakes from a stall may answer a query before the submit queued ahead of it.
-   */
+  /** Looks twice, since a stalled controller may answer a query before the submit ahead of it. */
   private boolean isQueued(Host host, Batch batch, Deadline deadline) {
     String subject = "submitting " + batch.spec().jobName();
     cluster.reporter().status(subject, "no clear answer from the scheduler; looking for the job");
@@ -181,8 +219,10 @@ public final class Submitter {
           if (++absences == 2) {
             return false;
           }
+        } catch (ConnectionException | AbortedException e) {
+          throw e;
         } catch (ClusterException e) {
-          if (deadline.passed() || e instanceof ConnectionException || host.link().isClosed()) {
+          if (deadline.passed()) {
             throw e;
           }
           absences = 0;
@@ -193,19 +233,11 @@ public final class Submitter {
     }
   }
 
+  /** Looks in the queue, then for a start marker, and then in the accounting records. */
   private Optional<String> lookUp(Host host, Batch batch) {
-    BatchSpec spec = batch.spec();
-    List<JobRef> refs =
-        List.of(
-            new JobRef(
-                spec.jobName(),
-                0,
-                Optional.empty(),
-                batch.folder(),
-                batch.folder(),
-                spec.created(),
-                Resources.none()));
-    return named(spec, cluster.scheduler(spec).live(host, refs).stream())
+    Scheduler scheduler = cluster.scheduler(batch.spec());
+    List<JobRef> refs = List.of(batch.ref());
+    return idIn(scheduler.live(host, refs), batch)
         .or(
             () ->
                 cluster
@@ -213,24 +245,29 @@ public final class Submitter {
                     .markers(List.of(batch.folder()))
                     .get(0)
                     .lastAttempt()
-                    .map(start -> start.schedulerId()))
-        .or(() -> named(spec, cluster.scheduler(spec).history(host, refs).stream()));
+                    .map(Markers.Start::schedulerId))
+        .or(() -> idIn(scheduler.history(host, refs), batch));
   }
 
-  private static Optional<String> named(BatchSpec spec, Stream<JobStatus> statuses) {
-    return statuses
-        .filter(job -> job.jobName().equals(spec.jobName()))
+  private static Optional<String> idIn(List<JobStatus> statuses, Batch batch) {
+    return statuses.stream()
+        .filter(job -> job.jobName().equals(batch.spec().jobName()))
         .map(JobStatus::schedulerId)
         .findFirst();
   }
 
-  private static JobException unknown(Request request, ClusterException cause) {
+  private static JobException unknown(BatchRequest request, ClusterException cause) {
+    return cutShort(
+        request.run(),
+        "It is not known whether %s was submitted. Attach to it by that id to find out; with a key, submitting again is safe.",
+        cause);
+  }
+
+  /** Returns the error for a submit that may have been made. {@code %s} stands for the run's id. */
+  public static JobException cutShort(RunSpec run, String words, ClusterException cause) {
     return new JobException(
-        request.runId,
-        "It is not known whether "
-            + request.runId
-            + " was submitted. Attach to it by that id to find out; with a key, submitting again is safe. "
-            + cause.getMessage(),
+        run.id(),
+        words.formatted(run.id()) + " " + cause.getMessage(),
         cause.getCause() instanceof InterruptedException ? cause.getCause() : cause);
   }
 }

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.OptionalInt;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 
 /**
@@ -16,35 +17,28 @@ import java.util.stream.IntStream;
  *
  * @param maxParallel how many may run at once; empty if all may
  */
-record ArrayPlan(List<PointTry> slots, OptionalInt maxParallel) {
-  int shape() {
-    return slots.get(0).shape();
-  }
-
-  List<String> names() {
-    return slots.stream().map(PointTry::name).toList();
-  }
-
+record ArrayPlan(List<String> names, OptionalInt maxParallel) {
   /**
-   * Cuts jobs into as few pieces as arrays of {@code largest} allow, and shares {@code lanes}, the
-   * number that may run at once, among them. Pieces for which no lane is left are dropped.
+   * Cuts jobs into as few arrays as the {@code largest} size allows, and shares among them the
+   * number of jobs that may run at once. Arrays for which none is left are dropped.
    */
-  static List<ArrayPlan> cut(List<PointTry> slots, int largest, int lanes) {
-    List<List<PointTry>> groups = new ArrayList<>();
-    Map<Integer, List<PointTry>> open = new LinkedHashMap<>();
-    for (PointTry slot : slots) {
-      List<PointTry> group = open.get(slot.shape());
+  static List<ArrayPlan> cut(
+      List<String> names, ToIntFunction<String> shapeOf, int largest, int parallelism) {
+    List<List<String>> groups = new ArrayList<>();
+    Map<Integer, List<String>> open = new LinkedHashMap<>();
+    for (String name : names) {
+      List<String> group = open.get(shapeOf.applyAsInt(name));
       if (group == null || group.size() >= largest) {
-        if (groups.size() >= lanes) {
+        if (groups.size() >= parallelism) {
           continue;
         }
         group = new ArrayList<>();
         groups.add(group);
-        open.put(slot.shape(), group);
+        open.put(shapeOf.applyAsInt(name), group);
       }
-      group.add(slot);
+      group.add(name);
     }
-    int[] shares = share(groups, lanes);
+    int[] shares = share(groups, parallelism);
     return IntStream.range(0, groups.size())
         .mapToObj(
             i ->
@@ -56,15 +50,17 @@ record ArrayPlan(List<PointTry> slots, OptionalInt maxParallel) {
         .toList();
   }
 
-  /** Gives each group a lane, and each further lane to the group that would finish last. */
-  private static int[] share(List<List<PointTry>> groups, int lanes) {
+  /**
+   * Lets each group run one job, and gives each further one to the group that would finish last.
+   */
+  private static int[] share(List<List<String>> groups, int parallelism) {
     int[] shares = new int[groups.size()];
     Arrays.fill(shares, 1);
     Queue<Integer> neediest =
         new PriorityQueue<>(
             Comparator.comparingDouble((Integer i) -> (double) shares[i] / groups.get(i).size()));
     IntStream.range(0, shares.length).forEach(neediest::add);
-    for (int left = lanes - shares.length; left > 0 && !neediest.isEmpty(); ) {
+    for (int left = parallelism - shares.length; left > 0 && !neediest.isEmpty(); ) {
       int i = neediest.remove();
       if (shares[i] < groups.get(i).size()) {
         shares[i]++;

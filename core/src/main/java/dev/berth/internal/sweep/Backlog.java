@@ -5,7 +5,6 @@ import dev.berth.internal.job.Batch;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.UnschedulableCheck;
 import dev.berth.internal.rundir.BatchSpec;
-import dev.berth.internal.sweep.SweepState.Entry;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -28,15 +27,15 @@ final class Backlog {
       this.batch = batch;
     }
 
-    int lanes() {
+    int parallelism() {
       return Math.min(live, batch.spec().maxParallel().orElse(live));
     }
 
-    Optional<String> obstacle(UnschedulableCheck prospects) {
-      return stuck >= lanes()
+    Optional<String> whyBlocked(UnschedulableCheck unschedulable) {
+      return stuck >= parallelism()
           ? firstStuck.map(job -> cannotStart(job, job.reason() + "."))
           : firstPending.flatMap(
-              job -> prospects.whyHopeless(job).map(why -> cannotStart(job, why)));
+              job -> unschedulable.whyHopeless(job).map(why -> cannotStart(job, why)));
     }
 
     private static String cannotStart(JobTracker job, String why) {
@@ -47,8 +46,8 @@ final class Backlog {
   private final List<PointTry> waiting = new ArrayList<>();
   private final Map<String, Queued> batches = new HashMap<>();
 
-  Backlog(List<Entry> entries) {
-    for (Entry entry : entries) {
+  Backlog(List<PointTry> tries) {
+    for (PointTry entry : tries) {
       JobTracker job = entry.job();
       JobState state = job.state();
       if (state.isFinal()) {
@@ -56,7 +55,7 @@ final class Backlog {
       }
       Optional<Batch> batch = job.batch();
       if (batch.isEmpty()) {
-        waiting.add(entry.slot());
+        waiting.add(entry);
         continue;
       }
       Queued in = batches.computeIfAbsent(batch.get().folder(), key -> new Queued(batch.get()));
@@ -97,18 +96,18 @@ final class Backlog {
   }
 
   /** Returns how many of the queued jobs could run at once. */
-  int lanes() {
-    return batches.values().stream().mapToInt(Queued::lanes).sum();
+  int parallelism() {
+    return batches.values().stream().mapToInt(Queued::parallelism).sum();
   }
 
-  /** Says why a job cannot start, if such jobs are all there is or take up every lane. */
-  Optional<String> obstacle(UnschedulableCheck prospects) {
+  /** Says why a job cannot start, if such jobs are all there is or use up maxParallel. */
+  Optional<String> whyBlocked(UnschedulableCheck unschedulable) {
     boolean blocked =
         batches.values().stream().allMatch(in -> in.running == 0)
-            && batches.values().stream().allMatch(in -> in.obstacle(prospects).isPresent());
+            && batches.values().stream().allMatch(in -> in.whyBlocked(unschedulable).isPresent());
     return batches.values().stream()
         .findFirst()
         .filter(in -> blocked)
-        .flatMap(in -> in.obstacle(prospects));
+        .flatMap(in -> in.whyBlocked(unschedulable));
   }
 }

@@ -1,15 +1,25 @@
 package dev.berth.internal.sweep;
 
+import dev.berth.internal.job.JobTracker;
+
 /**
- * The place of one job in a sweep.
+ * One job of a sweep.
  *
  * @param point the point's position in the grid
  * @param retry 0 for the point's first job
- * @param shape an index into the run's shapes
  */
-record PointTry(int point, int retry, int shape) {
+record PointTry(int point, int retry, JobTracker job) {
   /** Returns the name of the job's folder, which is also the end of its id. */
-  String name() {
+  static String name(int point, int retry) {
     return retry == 0 ? Integer.toString(point) : point + "." + retry;
+  }
+
+  String name() {
+    return name(point, retry);
+  }
+
+  /** Tells whether it has yet to be handed to the scheduler. */
+  boolean waits() {
+    return job.batch().isEmpty() && !job.hasEnded();
   }
 }

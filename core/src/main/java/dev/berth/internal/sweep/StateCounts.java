@@ -1,7 +1,6 @@
 package dev.berth.internal.sweep;
 
 import dev.berth.JobState;
-import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.util.Signal;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,18 +11,16 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * The state of each point's latest job, kept up to date change by change. Its monitor announces
- * each. Trackers call in with their own lock held, so it never calls a tracker.
+ * The state of each point's latest job, kept up to date change by change. Trackers call in with
+ * their own lock held, so this never waits for a tracker's.
  */
 final class StateCounts {
-  /** A job that has ended. */
-  record Ended(PointTry slot, JobTracker job) {}
-
   private final JobState[] states;
   private final int[] retries;
   private final Signal changes = new Signal();
   private final Map<JobState, Integer> counts = new EnumMap<>(JobState.class);
-  private final List<Ended> ended = new ArrayList<>();
+  private final List<PointTry> ended = new ArrayList<>();
+  private Runnable onChange = () -> {};
 
   StateCounts(int points) {
     states = new JobState[points];
@@ -32,22 +29,26 @@ final class StateCounts {
     counts.put(JobState.PENDING, points);
   }
 
-  /** Takes a job's state, and tells whether that is news. */
-  synchronized boolean note(PointTry slot, JobTracker job, JobState state) {
-    int point = slot.point();
-    if (slot.retry() < retries[point]
-        || (slot.retry() == retries[point] && state == states[point])) {
-      return false;
+  synchronized void onChange(Runnable listener) {
+    onChange = listener;
+  }
+
+  synchronized void note(PointTry entry) {
+    JobState state = entry.job().state();
+    int point = entry.point();
+    if (entry.retry() < retries[point]
+        || (entry.retry() == retries[point] && state == states[point])) {
+      return;
     }
     counts.computeIfPresent(states[point], (old, count) -> count == 1 ? null : count - 1);
     counts.merge(state, 1, Integer::sum);
     states[point] = state;
-    retries[point] = slot.retry();
+    retries[point] = entry.retry();
     if (state.isFinal()) {
-      ended.add(new Ended(slot, job));
+      ended.add(entry);
     }
     changes.fire();
-    return true;
+    onChange.run();
   }
 
   Signal changes() {
@@ -70,12 +71,12 @@ final class StateCounts {
   }
 
   /** Returns the endings from this position on, in the order they came. */
-  synchronized List<Ended> endedSince(int position) {
+  synchronized List<PointTry> endedSince(int position) {
     return List.copyOf(ended.subList(position, ended.size()));
   }
 
-  synchronized boolean isLatest(PointTry slot) {
-    return retries[slot.point()] == slot.retry();
+  synchronized boolean isLatest(PointTry entry) {
+    return retries[entry.point()] == entry.retry();
   }
 
   /** Returns the counts in words, such as {@code 3 RUNNING, 1 FAILED}. */

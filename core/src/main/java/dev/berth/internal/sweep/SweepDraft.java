@@ -4,7 +4,6 @@ import dev.berth.Environment;
 import dev.berth.JobSpec;
 import dev.berth.Point;
 import dev.berth.SweepSpec;
-import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.RunFiles;
 import dev.berth.internal.rundir.RunIds;
@@ -13,9 +12,9 @@ import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.RunSpec.PointSpec;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.SpecJson;
+import dev.berth.internal.submit.BatchRequest;
 import dev.berth.internal.submit.SubmitWarnings;
-import dev.berth.internal.submit.WrapperSettings;
-import dev.berth.spi.JobRef;
+import dev.berth.spi.Scheduler;
 import dev.berth.spi.Site;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -40,8 +39,7 @@ public record SweepDraft(
   private static final int LONGEST_NAME = 200;
 
   /** Asks for each point's job, and checks it against the site's rules and the scheduler's. */
-  public static SweepDraft of(WrapperSettings plans, SweepSpec sweep) {
-    Site site = plans.site();
+  public static SweepDraft of(Scheduler scheduler, Site site, SweepSpec sweep) {
     String id = RunIds.forKey(sweep.key());
     CommandFiles commands = new CommandFiles(site, RunStore.folder(site, id));
     Map<List<Object>, Integer> shapeByRequest = new HashMap<>();
@@ -79,19 +77,17 @@ public record SweepDraft(
             List.copyOf(points),
             sweep.maxParallel());
     // What the scheduler cannot do is found now, and not after other points were submitted.
-    for (JobShape shape : spec.shapes()) {
-      batchFiles(
-          plans,
-          spec,
-          shape,
-          plans.newBatch(spec, List.of("0"), OptionalInt.empty()),
-          0,
-          List.of());
+    Set<Integer> checked = new HashSet<>();
+    for (int i = 0; i < points.size(); i++) {
+      if (checked.add(points.get(i).shape())) {
+        BatchRequest.array(site, spec, 0, List.of(Integer.toString(i)), OptionalInt.empty())
+            .preview(scheduler, site);
+      }
     }
     RunFiles files =
         new RunFiles()
             .add("spec.json", SpecJson.write(spec))
-            .add("origin", origin(plans.scheduler().name(), spec) + "\n")
+            .add("origin", origin(scheduler.name(), spec) + "\n")
             .addAll(commands.finish())
             .addWrapper(spec);
     return new SweepDraft(spec, files, environments, notices);
@@ -102,36 +98,18 @@ public record SweepDraft(
     return scheduler + " " + spec.created();
   }
 
-  /** Returns the files of the sweep's batch with this number. */
-  static RunFiles batchFiles(
-      WrapperSettings plans,
-      RunSpec spec,
-      JobShape shape,
-      BatchSpec batch,
-      int number,
-      List<JobRef> after) {
-    String folder = RunStore.folder(plans.site(), spec.id()) + "/batches/" + number;
-    return plans
-        .submission(spec, shape, batch, folder, after)
-        .add("batch.json", SpecJson.write(batch));
-  }
-
   /** Returns the files with those of the first batches, as an empty queue would take them. */
-  public RunFiles preview(WrapperSettings plans) {
+  public RunFiles preview(Scheduler scheduler, Site site) {
     int size = spec.points().size();
-    int room = Math.min(size, plans.site().profile().settingInt("limits.jobs").orElse(size));
-    List<PointTry> slots =
-        IntStream.range(0, room)
-            .mapToObj(i -> new PointTry(i, 0, spec.points().get(i).shape()))
-            .toList();
+    int room = Math.min(size, site.profile().settingInt("limits.jobs").orElse(size));
+    List<String> names = IntStream.range(0, room).mapToObj(Integer::toString).toList();
     RunFiles all = new RunFiles().addAll(files);
     int number = 0;
-    for (ArrayPlan array : ArrayPlan.cut(slots, size, spec.maxParallel().orElse(size))) {
-      BatchSpec batch = plans.newBatch(spec, array.names(), array.maxParallel());
-      JobShape shape = spec.shapes().get(array.shape());
-      all.addAll(
-          "batches/" + number + "/", batchFiles(plans, spec, shape, batch, number, List.of()));
-      number++;
+    for (ArrayPlan array :
+        ArrayPlan.cut(names, spec::shapeIndex, size, spec.maxParallel().orElse(size))) {
+      BatchRequest request =
+          BatchRequest.array(site, spec, number, array.names(), array.maxParallel());
+      all.addAll("batches/" + number++ + "/", request.preview(scheduler, site));
     }
     return all;
   }
@@ -151,7 +129,7 @@ public record SweepDraft(
     return job;
   }
 
-  /** Returns all that a job's shape rests on, so that the site's rules run once for like jobs. */
+  /** Returns all that decides a job's shape, so that the site's rules run once for like jobs. */
   private static List<Object> request(JobSpec job) {
     return List.of(
         job.resources(),

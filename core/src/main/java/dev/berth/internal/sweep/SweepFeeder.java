@@ -1,361 +1,277 @@
 package dev.berth.internal.sweep;
 
 import dev.berth.ClusterException;
-import dev.berth.ConnectionException;
-import dev.berth.JobException;
-import dev.berth.JobState;
 import dev.berth.internal.cluster.ClusterContext;
-import dev.berth.internal.job.Cancellation;
-import dev.berth.internal.job.JobMonitor;
+import dev.berth.internal.job.ConfiguredJobLimit;
 import dev.berth.internal.job.JobTracker;
-import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.JobShape;
-import dev.berth.internal.rundir.RunFiles;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.submit.Dependencies;
-import dev.berth.internal.submit.Submissions;
 import dev.berth.internal.submit.Submitter.Receipt;
-import dev.berth.internal.submit.Submitter.Rejection;
-import dev.berth.internal.submit.WrapperSettings;
-import dev.berth.internal.sweep.SweepState.Entry;
+import dev.berth.internal.submit.Submitter.Result;
+import dev.berth.internal.sweep.SweepSubmitter.Caller;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Deadline;
-import dev.berth.internal.util.Waits;
+import dev.berth.internal.util.RepeatedFailures;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
-import java.util.function.ToIntFunction;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 
-/** Hands one sweep's jobs to the scheduler, as far as the queue and maxParallel have room. */
-final class SweepFeeder {
-  private static final Logger LOG = LoggerFactory.getLogger(SweepFeeder.class);
+/** Decides which of a sweep's points to submit, as far as the queue and maxParallel have room. */
+final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
   // Refill only when the free slots reach a quarter of the pending jobs, to save calls.
-  private static final int PENDING_PER_PLACE = 4;
+  private static final int PENDING_PER_SLOT = 4;
 
-  /** On whose behalf a round is made. */
-  enum Occasion {
-    /** The sweep is new: a refusal before anything is queued is the caller's error. */
-    SUBMIT,
-    /** A user waits for the round. */
-    CALL,
-    /** Nobody waits, so the round adds no query to the monitor's. */
-    BACKGROUND
-  }
-
-  private final JobMonitor monitor;
   private final ClusterContext cluster;
-  private final Submissions submissions;
-  private final ToIntFunction<Host> largestArray;
+  private final ConfiguredJobLimit configuredLimit;
+  private final Function<List<String>, Dependencies> dependencies;
+  private final FeedLoop loop;
+  private final SweepSubmitter submitter;
+  private final SweepState state;
   private final RunSpec spec;
-  private final SweepState ledger;
-  private final SweepSubmitter handover;
-  private final SubmitFailures obstacles;
-  // It is held for one call at a time, and is fair, so that a cancel gets in between two calls.
-  private final ReentrantLock lock = new ReentrantLock(true);
-  private final Map<String, LearnedJobLimit> ceilings = new HashMap<>();
-  private volatile boolean active;
+  private final SubmitFailures failures;
+  private final RepeatedFailures backgroundFailures;
+  private final Map<String, LearnedJobLimit> learnedLimits = new ConcurrentHashMap<>();
+  private volatile Optional<String> whyNotSubmitted = Optional.empty();
 
-  /** Makes a feeder that only reads, until its first {@link #feed}. */
   SweepFeeder(
-      JobMonitor monitor,
-      Submissions submissions,
-      RunSpec spec,
-      ToIntFunction<Host> largestArray,
-      Consumer<SweepFeeder> onNews) {
-    this.monitor = monitor;
-    this.cluster = monitor.engine();
-    this.submissions = submissions;
-    this.largestArray = largestArray;
-    this.spec = spec;
-    this.ledger = new SweepState(monitor, spec, () -> onNews.accept(this), this::locate);
-    this.obstacles = new SubmitFailures(cluster, spec);
-    this.handover = new SweepSubmitter(monitor, submissions, ledger);
+      ClusterContext cluster,
+      ConfiguredJobLimit configuredLimit,
+      Function<List<String>, Dependencies> dependencies,
+      FeedLoop loop,
+      SweepSubmitter submitter,
+      SweepState state) {
+    this.cluster = cluster;
+    this.configuredLimit = configuredLimit;
+    this.dependencies = dependencies;
+    this.loop = loop;
+    this.submitter = submitter;
+    this.state = state;
+    this.spec = state.spec();
+    this.failures = new SubmitFailures(cluster, state.subject());
+    this.backgroundFailures = new RepeatedFailures(cluster.reporter());
   }
 
-  SweepState ledger() {
-    return ledger;
+  SweepState state() {
+    return state;
   }
 
-  boolean isBusy() {
-    return lock.isLocked();
-  }
-
-  boolean isActive() {
-    return active;
+  SweepSubmitter submitter() {
+    return submitter;
   }
 
   /** Returns why the waiting points cannot be submitted, if waiting does not help. */
-  Optional<ClusterException> lastingTrouble() {
-    return obstacles.lasting();
+  Optional<ClusterException> lastingFailure() {
+    return failures.lasting();
   }
 
-  /** Reads the run directory. If active, it also finishes a batch that was left half done. */
-  void refresh() {
-    locked(
-        () -> {
-          Optional<BatchSpec> unsettled = ledger.read();
-          while (active && unsettled.isPresent()) {
-            handover.send(
-                cluster.requireQueueHost(unsettled.get()),
-                unsettled.get(),
-                new RunFiles(),
-                Occasion.CALL);
-            unsettled = ledger.read();
-          }
-          return true;
-        });
+  @Override
+  public void locateJobs() {
+    submitter.locateJobs();
   }
 
-  /** Cancels every job, and submits none of them meanwhile. */
-  void cancel() {
-    locked(
-        () -> {
-          locate();
-          boolean anyWaited = !ledger.waiting().isEmpty();
-          Cancellation.cancel(monitor, ledger.all());
-          if (anyWaited) {
-            cancelUnsettled();
-          }
-          monitor.refresh(ledger.waiting());
-          return true;
-        });
+  @Override
+  public Optional<String> whyNotSubmitted() {
+    return whyNotSubmitted;
   }
 
-  /** A client that died before it learnt a batch's fate may have left its jobs running. */
-  private void cancelUnsettled() {
-    ledger
-        .read()
-        .ifPresent(
-            batch ->
-                cluster
-                    .scheduler(batch)
-                    .cancelNamed(cluster.requireQueueHost(batch), List.of(batch.jobName())));
+  @Override
+  public boolean needsFeeding() {
+    return failures.lastRoundFailed() || !state.waiting().isEmpty();
   }
 
-  /** A batch that cannot be settled, as on a full disk, must not keep the others from stopping. */
-  private void locate() {
+  /**
+   * Like {@link #feed}, but a sweep that cannot be fed from here can still be read and cancelled.
+   */
+  SweepFeeder resume() {
+    if (!submitter.isActive()) {
+      submitter.refresh();
+    }
     try {
-      refresh();
+      feed(Caller.USER);
     } catch (ClusterException e) {
-      if (isOutage(e)) {
+      if (SubmitFailures.isOutage(e)) {
         throw e;
       }
-      LOG.debug("Cannot read all of {}: {}", ledger.folder(), e.getMessage());
+      cluster.reporter().notice(state.subject(), String.valueOf(e.getMessage()));
     }
+    return this;
   }
 
-  static boolean isOutage(ClusterException error) {
-    return error instanceof ConnectionException || error.getCause() instanceof InterruptedException;
-  }
-
-  /** Asks for a new job for each point that has not succeeded, and returns these. */
-  List<JobTracker> requestRetries() {
-    return locked(
-        () -> {
-          refresh();
-          if (ledger.isGone()) {
-            throw new JobException(
-                spec.id(), ledger.title() + " was deleted. Submit it anew.", null);
-          }
-          List<PointTry> retries =
-              ledger.latest().stream()
-                  .filter(
-                      last ->
-                          last.job().state().isFinal() && last.job().state() != JobState.SUCCEEDED)
-                  .map(Entry::slot)
-                  .map(slot -> new PointTry(slot.point(), slot.retry() + 1, slot.shape()))
-                  .toList();
-          if (!retries.isEmpty()) {
-            checkScheduler();
-          }
-          return retries.isEmpty() ? List.of() : ledger.request(retries);
-        });
-  }
-
-  /** Submits what fits now. Returns how long to rest if no job ends, or nothing if none waits. */
-  Optional<Duration> feed(Occasion occasion) {
-    active = true;
+  /** Submits what fits now, and leaves the rest to the background. */
+  void feed(Caller caller) {
+    boolean again = caller != Caller.SUBMIT;
     try {
-      if (occasion != Occasion.SUBMIT) {
-        refresh();
-      }
-      boolean more = true;
-      while (more) {
-        more = round(occasion);
-      }
-      obstacles.worked();
-    } catch (RuntimeException e) {
-      obstacles.failed(e);
-      throw e;
+      submitWhatFits(caller);
+      again = !state.waiting().isEmpty();
     } finally {
-      tellWaitingPoints();
+      if (again && loop.add(this)) {
+        sayThatPointsWait();
+      }
     }
-    Optional<ClusterException> refusal = obstacles.noJobAllowed();
-    if (refusal.isPresent() && occasion == Occasion.SUBMIT && !ledger.hasQueued()) {
-      throw refusal.get();
+  }
+
+  private void sayThatPointsWait() {
+    int waiting = state.waiting().size();
+    if (waiting > 0) {
+      String limit = spec.maxParallel().isPresent() ? " or under maxParallel" : "";
+      String text =
+          "%s of %s points wait for room in the queue%s. They are submitted only while some program has the sweep open: keep this one running, or attach later with cluster.sweep(\"%s\").";
+      cluster
+          .reporter()
+          .notice(state.subject(), text.formatted(waiting, spec.points().size(), limit, spec.id()));
     }
-    if (ledger.waiting().isEmpty()) {
-      return Optional.empty();
+  }
+
+  @Override
+  public Duration feedInBackground() {
+    if (submitter.isBusy()) {
+      return FeedLoop.GATHER;
+    }
+    Duration interval = cluster.duration("queryInterval");
+    try {
+      submitWhatFits(Caller.BACKGROUND);
+      backgroundFailures.worked(state.title());
+    } catch (RuntimeException e) {
+      backgroundFailures.failed(
+          state.title(), "Berth cannot submit more of it now, and keeps trying.", e);
+      return interval;
     }
     // Room that other jobs leave shows only in a count of the queue.
     Duration recount =
-        cluster.scheduler().cheapToQuery()
-            ? Duration.ofSeconds(3)
-            : cluster.duration("queryInterval").dividedBy(4);
-    return Optional.of(
-        locked(
-            () ->
-                ceilings.values().stream()
-                    .map(LearnedJobLimit::untilProbe)
-                    .reduce(recount, Deadline::shorter)));
+        cluster.scheduler().cheapToQuery() ? Duration.ofSeconds(3) : interval.dividedBy(4);
+    return learnedLimits.values().stream()
+        .map(LearnedJobLimit::untilProbe)
+        .reduce(recount, Deadline::shorter);
   }
 
-  /** A point's futures fail for good on this, so not while a login or a job's end may help. */
-  private void tellWaitingPoints() {
-    Optional<String> why =
-        obstacles
-            .lasting()
-            .filter(trouble -> !isOutage(trouble) && new Backlog(ledger.latest()).live() == 0)
-            .map(Throwable::getMessage);
-    ledger.waiting().forEach(job -> job.cannotBeSubmitted(why));
+  private void submitWhatFits(Caller caller) {
+    submitter.activate();
+    try {
+      if (caller != Caller.SUBMIT) {
+        submitter.refresh();
+      }
+      boolean more = true;
+      while (more) {
+        more = round(caller);
+      }
+      failures.worked();
+    } catch (RuntimeException e) {
+      failures.failed(e);
+      throw e;
+    } finally {
+      // A point's futures fail for good on this, so not while a login or a job's end may help.
+      whyNotSubmitted =
+          failures
+              .lasting()
+              .filter(
+                  error ->
+                      !SubmitFailures.isOutage(error) && new Backlog(state.latest()).live() == 0)
+              .map(Throwable::getMessage);
+    }
+    Optional<ClusterException> refusal = failures.noJobAllowed();
+    if (refusal.isPresent() && caller == Caller.SUBMIT && !state.hasQueued()) {
+      throw refusal.get();
+    }
   }
 
-  /** Offers the first host with room its part, and tells whether another round may do more. */
-  private boolean round(Occasion occasion) {
-    int number = locked(ledger::nextBatch);
-    Backlog load = new Backlog(ledger.latest());
-    int lanes = spec.maxParallel().orElse(Integer.MAX_VALUE) - load.lanes();
-    if (load.waiting().isEmpty() || lanes <= 0) {
+  /** Submits to the first host that has room, and tells whether another round may do more. */
+  private boolean round(Caller caller) {
+    int number = submitter.locked(state::nextBatch);
+    Backlog backlog = new Backlog(state.latest());
+    List<PointTry> waiting = backlog.waiting();
+    int parallelism = spec.maxParallel().orElse(Integer.MAX_VALUE) - backlog.parallelism();
+    if (waiting.isEmpty() || parallelism <= 0) {
       return false;
     }
-    checkScheduler();
-    Dependencies after = handover.dependencies(shape(load.waiting().get(0)));
-    for (Host host : submissions.candidates(after)) {
-      int live = load.live(batch -> cluster.isInQueueOf(host, batch));
-      int count = portion(load, room(host, live, load.waiting().size(), occasion), lanes);
+    state.checkScheduler();
+    for (Host host : dependencies(waiting.get(0).job().facts().shape()).candidateHosts(cluster)) {
+      int live = backlog.live(batch -> cluster.isInQueueOf(host, batch));
+      int count = howMany(backlog, room(host, live, waiting.size(), caller), parallelism);
       if (count == 0) {
         continue;
       }
-      int largest = count == 1 ? 1 : Math.max(1, largestArray.applyAsInt(host));
-      for (ArrayPlan array : ArrayPlan.cut(load.waiting().subList(0, count), largest, lanes)) {
-        if (!offer(host, array, number++, live, occasion)) {
+      List<String> names = waiting.subList(0, count).stream().map(PointTry::name).toList();
+      int largest = count == 1 ? 1 : submitter.maxArraySize(host);
+      for (ArrayPlan array : ArrayPlan.cut(names, spec::shapeIndex, largest, parallelism)) {
+        if (!offer(host, array, number++, live, caller)) {
           break;
         }
-        live += array.slots().size();
+        live += array.names().size();
       }
       return true;
     }
     return false;
   }
 
-  private int room(Host host, int live, int wanted, Occasion occasion) {
-    int learned = locked(() -> ceiling(host).room(live, wanted));
+  /** Once a point has started, its dependencies are known to be met, and may have been pruned. */
+  private Dependencies dependencies(JobShape shape) {
+    boolean met =
+        shape.after().isEmpty()
+            || state.all().stream()
+                .anyMatch(
+                    job -> job.hasStarted() && job.facts().shape().after().equals(shape.after()));
+    return dependencies.apply(met ? List.of() : shape.after());
+  }
+
+  private int room(Host host, int live, int wanted, Caller caller) {
+    int learned = learnedLimit(host).room(live, wanted);
     return learned == 0
         ? 0
-        : submissions
-            .room()
-            .room(
-                host,
-                learned,
-                name -> name.endsWith("." + spec.id()),
-                live,
-                occasion == Occasion.BACKGROUND);
+        : configuredLimit.room(
+            host,
+            learned,
+            name -> name.endsWith("." + spec.id()),
+            live,
+            caller == Caller.BACKGROUND);
   }
 
   /** Returns how many of the waiting jobs to submit now. */
-  private int portion(Backlog load, int room, int lanes) {
+  private int howMany(Backlog backlog, int room, int parallelism) {
     if (spec.maxParallel().isEmpty()) {
       boolean worthACall =
-          room == load.waiting().size() || room * PENDING_PER_PLACE >= load.pending();
+          room == backlog.waiting().size() || room * PENDING_PER_SLOT >= backlog.pending();
       return worthACall ? room : 0;
     }
     // An array's throttle is fixed at submit, so size the array by its share of maxParallel.
-    double share = (double) lanes / spec.maxParallel().getAsInt();
-    return Math.min(room, (int) Math.ceil(share * (room + load.live())));
+    double share = (double) parallelism / spec.maxParallel().getAsInt();
+    return Math.min(room, (int) Math.ceil(share * (room + backlog.live())));
   }
 
-  /** Tells whether the piece was queued as planned, so that the rest of the plan still holds. */
-  private boolean offer(Host planned, ArrayPlan array, int number, int live, Occasion occasion) {
-    JobShape shape = spec.shapes().get(array.shape());
-    Dependencies after = handover.dependencies(shape);
+  /** Tells whether the array was queued as planned, so that the rest of the plan still holds. */
+  private boolean offer(Host planned, ArrayPlan array, int number, int live, Caller caller) {
+    Dependencies after = dependencies(spec.shapes().get(spec.shapeIndex(array.names().get(0))));
     Host host =
-        after.waiting().isEmpty() ? planned : submissions.candidates(after).iterator().next();
-    WrapperSettings plans = submissions.plans(host);
-    BatchSpec mine = plans.newBatch(spec, array.names(), array.maxParallel());
-    return locked(
+        after.waiting().isEmpty() ? planned : after.candidateHosts(cluster).iterator().next();
+    int size = array.names().size();
+    // The next round, on any thread, must know what this one has learnt of the limit.
+    return submitter.locked(
         () -> {
-          if (ledger.nextBatch() != number
-              || ledger.members(mine).stream().anyMatch(job -> job.state().isFinal())) {
+          Optional<Receipt> receipt = submitter.submit(host, array, number, after, caller);
+          if (receipt.isEmpty() || receipt.get().result() == Result.REFUSED) {
             return false;
           }
-          if (after.failure().isPresent()) {
-            handover.endWaiting(shape, after.failure().get());
-            return false;
-          }
-          RunFiles files = SweepDraft.batchFiles(plans, spec, shape, mine, number, after.refs());
-          Receipt receipt = handover.send(host, mine, files, occasion);
-          if (!receipt.batch().spec().equals(mine)) {
-            refresh();
-            return false;
-          }
-          int size = array.slots().size();
-          if (receipt.rejection().isEmpty()) {
-            obstacles.took();
-            ceiling(planned).took(live + size);
+          if (receipt.get().result() == Result.QUEUED) {
+            failures.took();
+            learnedLimit(planned).took(live + size);
             return true;
           }
-          Rejection rejection = receipt.rejection().get();
-          boolean askAgain =
-              rejection.forLackOfRoom()
-                  && live == 0
-                  && size == 1
-                  && obstacles.refusedOne(host, rejection);
-          if (!askAgain && (rejection.forLackOfRoom() || rejection.withdrawn())) {
-            ceiling(planned).refused(live, size);
+          boolean noRoomForOne = receipt.get().result() == Result.FULL && live == 0 && size == 1;
+          if (!(noRoomForOne && failures.shouldAskAgain(host, receipt.get()))) {
+            learnedLimit(planned).refused(live, size);
           }
           return false;
         });
   }
 
-  private void checkScheduler() {
-    if (!ledger.scheduler().equals(cluster.scheduler().name())) {
-      throw new JobException(
-          spec.id(),
-          "%s belongs to %s, and this profile uses %s. To submit more of it, connect with a profile for %2$s."
-              .formatted(ledger.title(), ledger.scheduler(), cluster.scheduler().name()),
-          null);
-    }
-  }
-
-  private JobShape shape(PointTry slot) {
-    return spec.shapes().get(slot.shape());
-  }
-
-  private LearnedJobLimit ceiling(Host host) {
-    return ceilings.computeIfAbsent(
+  private LearnedJobLimit learnedLimit(Host host) {
+    return learnedLimits.computeIfAbsent(
         host.name(),
         name ->
             new LearnedJobLimit(
                 cluster.clock(), cluster.duration("queryInterval").multipliedBy(10)));
-  }
-
-  private <T> T locked(Supplier<T> work) {
-    try {
-      lock.lockInterruptibly();
-    } catch (InterruptedException e) {
-      throw Waits.interrupted(e);
-    }
-    try {
-      return work.get();
-    } finally {
-      lock.unlock();
-    }
   }
 }

@@ -6,12 +6,8 @@ import dev.berth.JobResult;
 import dev.berth.JobState;
 import dev.berth.Point;
 import dev.berth.Sweep;
-import dev.berth.internal.job.JobHandle;
-import dev.berth.internal.job.JobMonitor;
+import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobTracker;
-import dev.berth.internal.sweep.StateCounts.Ended;
-import dev.berth.internal.sweep.SweepFeeder.Occasion;
-import dev.berth.internal.sweep.SweepState.Entry;
 import dev.berth.internal.util.Deadline;
 import dev.berth.spi.TextTable;
 import dev.berth.spi.Units;
@@ -21,61 +17,64 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The user's side of a sweep. */
 final class SweepHandle implements Sweep {
-  private final JobMonitor monitor;
-  private final Sweeps sweeps;
+  private final ClusterContext cluster;
   private final SweepFeeder feeder;
-  private final SweepState ledger;
-  private final StateCounts tally;
+  private final SweepState state;
+  private final StateCounts counts;
+  private final Function<JobTracker, Job> handles;
+  private final Function<Duration, SweepWait> waits;
 
-  SweepHandle(JobMonitor monitor, Sweeps sweeps, SweepFeeder feeder) {
-    this.monitor = monitor;
-    this.sweeps = sweeps;
+  SweepHandle(
+      ClusterContext cluster,
+      SweepFeeder feeder,
+      Function<JobTracker, Job> handles,
+      Function<Duration, SweepWait> waits) {
+    this.cluster = cluster;
     this.feeder = feeder;
-    this.ledger = feeder.ledger();
-    this.tally = ledger.tally();
+    this.state = feeder.state();
+    this.counts = state.counts();
+    this.handles = handles;
+    this.waits = waits;
   }
 
   @Override
   public String id() {
-    return ledger.spec().id();
+    return state.spec().id();
   }
 
   @Override
   public String name() {
-    return ledger.spec().name();
+    return state.spec().name();
   }
 
   @Override
   public List<Point> points() {
-    return ledger.points();
+    return state.points();
   }
 
   @Override
   public List<Job> jobs() {
-    return ledger.latest().stream().map(Entry::job).map(this::handle).toList();
-  }
-
-  private Job handle(JobTracker job) {
-    return new JobHandle(monitor, job);
+    return state.latest().stream().map(PointTry::job).map(handles).toList();
   }
 
   @Override
   public Map<JobState, Integer> counts() {
-    return tally.counts();
+    return counts.counts();
   }
 
   @Override
   public boolean needsClient() {
-    return !ledger.waiting().isEmpty();
+    return !state.waiting().isEmpty();
   }
 
   @Override
   public String outputDirectory() {
-    return ledger.folder() + "/outputs";
+    return state.folder() + "/outputs";
   }
 
   @Override
@@ -85,9 +84,9 @@ final class SweepHandle implements Sweep {
 
   @Override
   public Sweep await(Duration timeout) {
-    try (SweepWait vigil = new SweepWait(monitor, feeder, timeout)) {
+    try (SweepWait wait = waits.apply(timeout)) {
       do {
-        vigil.until(() -> tally.unfinished() == 0);
+        wait.until(() -> counts.unfinished() == 0);
       } while (!isOver());
     }
     return this;
@@ -95,16 +94,16 @@ final class SweepHandle implements Sweep {
 
   @Override
   public void forEachResult(BiConsumer<Point, JobResult> results) {
-    try (SweepWait vigil = new SweepWait(monitor, feeder, Deadline.FOREVER)) {
+    try (SweepWait wait = waits.apply(Deadline.FOREVER)) {
       readRetries();
-      int past = tally.endings();
+      int past = counts.endings();
       int position = 0;
-      while (!isOver() || tally.endings() > position) {
+      while (!isOver() || counts.endings() > position) {
         int seen = position;
-        vigil.until(() -> tally.endings() > seen || tally.unfinished() == 0);
-        for (Ended ended : tally.endedSince(position)) {
-          if (position++ >= past || tally.isLatest(ended.slot())) {
-            results.accept(points().get(ended.slot().point()), handle(ended.job()).await());
+        wait.until(() -> counts.endings() > seen || counts.unfinished() == 0);
+        for (PointTry ended : counts.endedSince(position)) {
+          if (position++ >= past || counts.isLatest(ended)) {
+            results.accept(points().get(ended.point()), handles.apply(ended.job()).await());
           }
         }
       }
@@ -112,55 +111,55 @@ final class SweepHandle implements Sweep {
   }
 
   private boolean isOver() {
-    if (tally.unfinished() == 0) {
+    if (counts.unfinished() == 0) {
       readRetries();
     }
-    return tally.unfinished() == 0;
+    return counts.unfinished() == 0;
   }
 
   /** Another program may have retried some points, and even left them for this one to submit. */
   private void readRetries() {
-    if (!ledger.isGone() && !monitor.closed().isDone()) {
-      sweeps.carryOn(feeder);
+    if (!state.isGone() && !cluster.closed().isDone()) {
+      feeder.resume();
     }
   }
 
   @Override
   public void cancel() {
-    feeder.cancel();
+    feeder.submitter().cancel();
   }
 
   @Override
   public List<Job> retryFailed() {
-    List<JobTracker> retries = feeder.requestRetries();
-    sweeps.feed(feeder, Occasion.CALL);
-    return retries.stream().map(this::handle).toList();
+    List<JobTracker> retries = feeder.submitter().requestRetries();
+    feeder.feed(SweepSubmitter.Caller.USER);
+    return retries.stream().map(handles).toList();
   }
 
   @Override
   public void delete() {
-    feeder.refresh();
-    if (ledger.isGone()) {
+    feeder.submitter().refresh();
+    if (state.isGone()) {
       return;
     }
-    if (tally.unfinished() > 0) {
+    if (counts.unfinished() > 0) {
       throw new JobException(
           id(),
-          ledger.title() + " has not ended: " + tally + ". Cancel it and await it first.",
+          state.title() + " has not ended: " + counts + ". Cancel it and await it first.",
           null);
     }
-    monitor.engine().store().remove(id());
-    ledger.forget();
+    cluster.store().remove(id());
+    state.forget();
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof SweepHandle handle && ledger.folder().equals(handle.ledger.folder());
+    return other instanceof SweepHandle handle && state.folder().equals(handle.state.folder());
   }
 
   @Override
   public int hashCode() {
-    return ledger.folder().hashCode();
+    return state.folder().hashCode();
   }
 
   @Override
@@ -170,20 +169,20 @@ final class SweepHandle implements Sweep {
     headings.addAll(List.of("STATE", "TIME", "EXIT"));
     TextTable table = TextTable.of(headings);
     int waiting = 0;
-    for (Entry entry : ledger.latest()) {
+    for (PointTry entry : state.latest()) {
       JobTracker job = entry.job();
       OptionalInt code = job.ending().map(ending -> ending.exitCode()).orElse(OptionalInt.empty());
       List<Object> row = new ArrayList<>();
-      names.forEach(name -> row.add(points().get(entry.slot().point()).get(name)));
+      names.forEach(name -> row.add(points().get(entry.point()).get(name)));
       row.add(job.state());
       row.add(job.elapsed().map(Units::format).orElse("-"));
       row.add(code.isPresent() ? Integer.toString(code.getAsInt()) : "-");
       table.row(row);
       waiting += entry.waits() ? 1 : 0;
     }
-    return ledger.title()
+    return state.title()
         + ": "
-        + tally
+        + counts
         + (waiting == 0 ? "" : "; " + waiting + " not yet submitted, for which it needs a client")
         + table;
   }

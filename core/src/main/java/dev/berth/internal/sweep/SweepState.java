@@ -5,6 +5,7 @@ import dev.berth.JobState;
 import dev.berth.Point;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.Batch;
+import dev.berth.internal.job.JobEvent;
 import dev.berth.internal.job.JobFacts;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
@@ -16,14 +17,12 @@ import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.RunSpec.PointSpec;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.RunStore.Stored;
+import dev.berth.internal.rundir.RunStore.StoredSweep;
 import dev.berth.internal.rundir.SpecJson;
-import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.regex.Matcher;
@@ -34,60 +33,50 @@ import java.util.stream.IntStream;
  * A sweep's jobs, and the batch that each is in, as far as its run directory has been read.
  *
  * <p>Batches are numbered without gaps, and a batch's folder appears whole or not at all. A client
- * makes the next one only when it knows the fate of all before it, so of two that feed at once one
- * loses the number, reads what the other submitted, and plans again.
+ * makes the next one only when it knows the fate of all before it. So if two clients submit at
+ * once, one loses the number, reads what the other submitted, and plans again.
  *
- * <p>Any thread may look. One that reads the cluster or enters a batch holds the feeder's lock.
+ * <p>Any thread may look. One that reads the cluster or adds a job or a batch holds the lock of
+ * {@link SweepSubmitter}.
  */
 final class SweepState {
-  private static final Pattern NAME = Pattern.compile("(0|[1-9]\\d{0,5})(?:\\.([1-9]\\d{0,5}))?");
+  private static final Pattern RETRY = Pattern.compile("(0|[1-9]\\d{0,5})\\.([1-9]\\d{0,5})");
 
-  /** A job with its place in the sweep. */
-  record Entry(PointTry slot, JobTracker job) {
-    /** Tells whether it has yet to be handed to the scheduler. */
-    boolean waits() {
-      return job.batch().isEmpty() && !job.state().isFinal();
-    }
-  }
-
-  private final JobMonitor monitor;
   private final ClusterContext cluster;
+  private final JobMonitor monitor;
   private final RunSpec spec;
   private final String folder;
   private final List<Point> points;
-  private final StateCounts tally;
-  private final Runnable onNews;
-  private final Runnable locator;
+  private final StateCounts counts;
   private final Map<String, JobTracker> jobs = new ConcurrentHashMap<>();
-  private final AtomicReferenceArray<Entry> latest;
+  private final AtomicReferenceArray<PointTry> latest;
   private final List<JobTracker> unread = new ArrayList<>();
-  private String scheduler;
+  private Optional<JobTracker.Owner> owner = Optional.empty();
+  private volatile String scheduler;
   private int settledBatches;
   private volatile boolean gone;
 
-  /**
-   * Starts with no batch known.
-   *
-   * @param onNews runs, and must return at once, when there may be more to submit or to read
-   * @param locator reads the run directory anew
-   */
-  SweepState(JobMonitor monitor, RunSpec spec, Runnable onNews, Runnable locator) {
+  SweepState(ClusterContext cluster, JobMonitor monitor, RunSpec spec) {
+    this.cluster = cluster;
     this.monitor = monitor;
-    this.cluster = monitor.engine();
     this.spec = spec;
-    this.folder = RunStore.folder(cluster.hosts().primary(), spec.id());
+    this.folder = RunStore.folder(cluster.site(), spec.id());
     this.points = spec.points().stream().map(point -> Point.of(point.values())).toList();
-    this.tally = new StateCounts(points.size());
-    this.onNews = onNews;
-    this.locator = locator;
+    this.counts = new StateCounts(points.size());
     this.latest = new AtomicReferenceArray<>(points.size());
     this.scheduler = cluster.scheduler().name();
   }
 
-  /** Makes each point's first job. Unless the sweep {@code hasPast}, none has markers to read. */
-  void open(boolean hasPast) {
+  /**
+   * Makes each point's first job. Those of a sweep that {@code isNew} have no markers to read.
+   *
+   * @param onChange runs when a point changes its state, and must return at once
+   */
+  void open(JobTracker.Owner jobsOwner, Runnable onChange, boolean isNew) {
+    counts.onChange(onChange);
+    owner = Optional.of(jobsOwner);
     IntStream.range(0, points.size()).forEach(point -> add(point, 0));
-    if (!hasPast) {
+    if (isNew) {
       unread.clear();
     }
   }
@@ -104,27 +93,37 @@ final class SweepState {
     return points;
   }
 
-  StateCounts tally() {
-    return tally;
+  StateCounts counts() {
+    return counts;
   }
 
   String title() {
     return "Sweep \"" + spec.name() + "\" (" + spec.id() + ")";
   }
 
-  /** Returns the name of the scheduler that the sweep was submitted to. */
-  String scheduler() {
-    return scheduler;
+  /** Returns what heads its progress reports. */
+  String subject() {
+    return "sweep " + spec.name();
+  }
+
+  void checkScheduler() {
+    if (!scheduler.equals(cluster.scheduler().name())) {
+      throw new JobException(
+          spec.id(),
+          "%s belongs to %s, and this profile uses %s. To submit more of it, connect with a profile for %2$s."
+              .formatted(title(), scheduler, cluster.scheduler().name()),
+          null);
+    }
   }
 
   /** Returns each point's latest job, in grid order. */
-  List<Entry> latest() {
+  List<PointTry> latest() {
     return IntStream.range(0, points.size()).mapToObj(latest::get).toList();
   }
 
   /** Returns the jobs that have yet to be handed to the scheduler. */
   List<JobTracker> waiting() {
-    return latest().stream().filter(Entry::waits).map(Entry::job).toList();
+    return latest().stream().filter(PointTry::waits).map(PointTry::job).toList();
   }
 
   /** Tells whether the scheduler has taken any job. */
@@ -152,115 +151,92 @@ final class SweepState {
 
   /** Reads what other clients have added, and returns a last batch whose fate is not recorded. */
   Optional<BatchSpec> read() {
-    Optional<RunStore.StoredSweep> found = cluster.store().readSweep(folder, settledBatches);
-    String origin = found.map(RunStore.StoredSweep::origin).orElse("");
-    String owner = origin.split(" ", -1)[0];
-    if (gone || !origin.equals(SweepDraft.origin(owner, spec))) {
+    Optional<StoredSweep> found = cluster.store().readSweep(folder, settledBatches);
+    String origin = found.map(StoredSweep::origin).orElse("");
+    String storedScheduler = origin.split(" ", -1)[0];
+    if (gone || !origin.equals(SweepDraft.origin(storedScheduler, spec))) {
       forget();
       return Optional.empty();
     }
-    scheduler = owner;
-    for (String retry : found.orElseThrow().retries()) {
-      reach(retry);
-    }
-    Optional<BatchSpec> unsettled = Optional.empty();
+    scheduler = storedScheduler;
+    found.orElseThrow().retries().forEach(this::addIfNewRetry);
+    Optional<BatchSpec> open = Optional.empty();
     for (Stored stored : found.orElseThrow().batches()) {
       BatchSpec batch = SpecJson.readBatch(stored.description(), stored.folder() + "/batch.json");
       Batch known = Batch.stored(cluster, batch, stored);
       if (!stored.withdrawn().isEmpty()) {
-        passOver();
-      } else if (known.queued() || !batch.scheduler().equals(cluster.scheduler().name())) {
+        skipBatch();
+      } else if (known.queued() || !cluster.isOwnScheduler(batch)) {
         enter(new Batch(batch, known.folder(), true, known.acceptedId()), false);
       } else {
-        unsettled = Optional.of(batch);
+        open = Optional.of(batch);
         break;
       }
     }
     if (!unread.isEmpty()) {
-      RunLoader.catchUp(monitor, unread);
+      new RunLoader(cluster, monitor).catchUp(unread);
       unread.clear();
     }
-    return unsettled;
+    return open;
   }
 
   /** Enters the next batch as queued, and returns its jobs. */
-  List<JobTracker> enter(Batch batch, boolean quietly) {
-    List<JobTracker> members = members(batch.spec());
+  List<JobTracker> enter(Batch batch, boolean quiet) {
+    List<JobTracker> members = jobs(batch.spec().points());
     for (int i = 0; i < members.size(); i++) {
-      JobTracker job = members.get(i);
-      if (quietly) {
-        job.placeQuietly(cluster.scheduler(), batch, i);
-      } else {
-        job.place(cluster.scheduler(), batch, i);
-      }
+      monitor.apply(List.of(members.get(i)), batch.event(cluster.scheduler(), i, quiet));
     }
     settledBatches++;
     return members;
   }
 
   /** Enters the next batch as withdrawn. */
-  void passOver() {
+  void skipBatch() {
     settledBatches++;
   }
 
-  List<JobTracker> members(BatchSpec batch) {
-    return batch.points().stream()
-        .map(name -> reach(name).orElseThrow(() -> damaged(name)))
-        .toList();
-  }
-
-  /** Records on the cluster that these jobs are wanted, and returns them. */
-  List<JobTracker> request(Collection<PointTry> retries) {
-    cluster.store().requestRetries(folder, retries.stream().map(PointTry::name).toList());
-    return retries.stream().flatMap(slot -> reach(slot.name()).stream()).toList();
+  /** Returns the jobs with these names, and makes those that are retries and new here. */
+  List<JobTracker> jobs(List<String> names) {
+    names.forEach(this::addIfNewRetry);
+    return names.stream().map(name -> find(name).orElseThrow(() -> damaged(name))).toList();
   }
 
   /** Stops watching, since the run directory is gone. */
   void forget() {
     gone = true;
-    monitor.abandon(
+    monitor.apply(
         jobs.values(),
-        new Ending(
-            JobState.LOST, OptionalInt.empty(), Instant.now(), List.of(), "its sweep was deleted"));
+        new JobEvent.Ended(Ending.beforeStart(JobState.LOST, "its sweep was deleted")));
   }
 
-  /** Returns the job of this name, and makes it if it is a retry that is new here. */
-  private Optional<JobTracker> reach(String name) {
-    Matcher parts = NAME.matcher(name);
-    if (parts.matches() && parts.group(2) != null) {
+  private void addIfNewRetry(String name) {
+    Matcher parts = RETRY.matcher(name);
+    if (parts.matches()) {
       int point = Integer.parseInt(parts.group(1));
-      int retry = Integer.parseInt(parts.group(2));
-      while (point < points.size() && latest.get(point).slot.retry() < retry) {
-        add(point, latest.get(point).slot.retry() + 1);
+      while (point < points.size()
+          && latest.get(point).retry() < Integer.parseInt(parts.group(2))) {
+        add(point, latest.get(point).retry() + 1);
       }
     }
-    return find(name);
   }
 
   private void add(int point, int retry) {
     PointSpec given = spec.points().get(point);
-    PointTry slot = new PointTry(point, retry, given.shape());
-    JobTracker job =
-        monitor.adopt(
-            new JobTracker(
-                cluster.clock(),
-                JobFacts.wrapped(
-                    spec.id() + "." + slot.name(),
-                    points.get(point).name(),
-                    Kind.SWEEP,
-                    spec.shapes().get(given.shape()),
-                    folder + "/points/" + slot.name(),
-                    folder + "/outputs/" + given.output())));
-    job.locateWith(locator);
-    jobs.put(slot.name(), job);
-    latest.set(point, new Entry(slot, job));
+    String name = PointTry.name(point, retry);
+    JobFacts facts =
+        JobFacts.wrapped(
+            spec.id() + "." + name,
+            points.get(point).name(),
+            Kind.SWEEP,
+            spec.shapes().get(given.shape()),
+            folder + "/points/" + name,
+            folder + "/outputs/" + given.output());
+    JobTracker job = monitor.track(new JobTracker(cluster.clock(), facts, owner));
+    PointTry added = new PointTry(point, retry, job);
+    jobs.put(name, job);
+    latest.set(point, added);
     unread.add(job);
-    job.observe(
-        () -> {
-          if (tally.note(slot, job, job.state())) {
-            onNews.run();
-          }
-        });
+    job.observe(() -> counts.note(added));
   }
 
   private JobException damaged(String name) {

@@ -1,121 +1,231 @@
 package dev.berth.internal.sweep;
 
 import dev.berth.ClusterException;
+import dev.berth.JobException;
 import dev.berth.JobState;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.Batch;
+import dev.berth.internal.job.Cancellation;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.Markers.Ending;
-import dev.berth.internal.rundir.RunFiles;
-import dev.berth.internal.rundir.RunSpec;
-import dev.berth.internal.rundir.SpecJson;
+import dev.berth.internal.submit.BatchRequest;
 import dev.berth.internal.submit.Dependencies;
-import dev.berth.internal.submit.Submissions;
 import dev.berth.internal.submit.Submitter;
 import dev.berth.internal.submit.Submitter.Receipt;
-import dev.berth.internal.submit.Submitter.Rejection;
-import dev.berth.internal.sweep.SweepFeeder.Occasion;
+import dev.berth.internal.submit.Submitter.Result;
 import dev.berth.internal.transport.Host;
-import java.time.Instant;
+import dev.berth.internal.util.Waits;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Makes one of a sweep's calls to the scheduler, and enters its outcome in the ledger. */
+/** Makes a sweep's changes on the cluster, one at a time, and enters them in its state. */
 final class SweepSubmitter {
-  private final JobMonitor monitor;
+  private static final Logger LOG = LoggerFactory.getLogger(SweepSubmitter.class);
+
+  /** On whose behalf points are submitted. */
+  enum Caller {
+    /** The sweep is new, so a refusal before anything is queued is thrown. */
+    SUBMIT,
+    /** A user waits for the call. */
+    USER,
+    /** Nobody waits, so no query is added to the monitor's. */
+    BACKGROUND
+  }
+
   private final ClusterContext cluster;
-  private final Submissions submissions;
-  private final SweepState ledger;
-  private final RunSpec spec;
+  private final JobMonitor monitor;
+  private final Submitter submitter;
+  private final SweepState state;
 
-  SweepSubmitter(JobMonitor monitor, Submissions submissions, SweepState ledger) {
+  // It is held for one call at a time, and is fair, so that a cancel gets in between two calls.
+  private final ReentrantLock lock = new ReentrantLock(true);
+  private volatile boolean active;
+
+  SweepSubmitter(
+      ClusterContext cluster, JobMonitor monitor, Submitter submitter, SweepState state) {
+    this.cluster = cluster;
     this.monitor = monitor;
-    this.cluster = monitor.engine();
-    this.submissions = submissions;
-    this.ledger = ledger;
-    this.spec = ledger.spec();
+    this.submitter = submitter;
+    this.state = state;
   }
 
-  /** Once a point has started, its dependencies are known to be met, and may have been pruned. */
-  Dependencies dependencies(JobShape shape) {
-    boolean met =
-        shape.after().isEmpty()
-            || ledger.all().stream()
-                .anyMatch(
-                    job ->
-                        !job.markers().attempts().isEmpty()
-                            && job.facts().shape().after().equals(shape.after()));
-    return submissions.dependencies(met ? List.of() : shape.after());
+  /** Lets this client submit. Until then it only reads and cancels. */
+  void activate() {
+    active = true;
   }
 
-  /** Settles the next batch, which is the one in its folder if another client came first. */
-  Receipt send(Host host, BatchSpec batch, RunFiles files, Occasion occasion) {
-    String folder = ledger.folder() + "/batches/" + ledger.nextBatch();
-    Receipt receipt =
-        submissions
-            .submitter()
-            .submit(
+  boolean isActive() {
+    return active;
+  }
+
+  boolean isBusy() {
+    return lock.isLocked();
+  }
+
+  int maxArraySize(Host host) {
+    return submitter.maxArraySize(host);
+  }
+
+  /** Reads the run directory. If active, it also finishes a batch that was left half done. */
+  void refresh() {
+    locked(
+        () -> {
+          for (Optional<BatchSpec> open = state.read();
+              active && open.isPresent();
+              open = state.read()) {
+            BatchSpec batch = open.get();
+            // This throws if the batch names a point that the sweep lacks.
+            state.jobs(batch.points());
+            Host host = cluster.requireQueueHost(batch);
+            enter(
                 host,
-                new Submitter.Request(
-                    spec.id(),
-                    folder,
-                    files,
-                    "batch.json",
-                    text -> SpecJson.readBatch(text, folder + "/batch.json"),
-                    shape(batch).logPrefix()));
-    if (receipt.rejection().isEmpty()) {
-      queued(host, receipt.batch(), occasion);
-      return receipt;
-    }
-    Rejection rejection = receipt.rejection().get();
-    if (!rejection.withdrawn()) {
-      String refusal = Submissions.refusal(cluster, spec, host, rejection);
-      if (!rejection.forLackOfRoom()) {
-        refused(shape(receipt.batch().spec()), refusal, occasion);
+                submitter.finish(host, request(batch.points(), batch.maxParallel()), batch),
+                Caller.USER);
+          }
+          return true;
+        });
+  }
+
+  /** Like {@link #refresh}, for a cancel, which a batch that cannot be finished must not hinder. */
+  void locateJobs() {
+    try {
+      refresh();
+    } catch (ClusterException e) {
+      if (SubmitFailures.isOutage(e)) {
+        throw e;
       }
-      cluster.store().putFile(folder + "/withdrawn", refusal + "\n");
-    }
-    ledger.passOver();
-    return receipt;
-  }
-
-  private void queued(Host host, Batch batch, Occasion occasion) {
-    List<JobTracker> jobs = ledger.enter(batch, occasion == Occasion.BACKGROUND);
-    submissions.room().took(host, batch.spec().jobName(), jobs.size());
-    // The jobs were watched before the call, so there are no markers to catch up on.
-    monitor.watch(List.of());
-    // One that was cancelled during the call would wait for its turn only to leave.
-    List<String> cancelled =
-        jobs.stream()
-            .filter(job -> job.state().isFinal() && job.markers().attempts().isEmpty())
-            .flatMap(job -> job.ref().orElseThrow().schedulerId().stream())
-            .toList();
-    if (!cancelled.isEmpty()) {
-      cluster.scheduler(batch.spec()).cancel(cluster.requireQueueHost(batch.spec()), cancelled);
+      LOG.debug("Cannot read all of {}: {}", state.folder(), e.getMessage());
     }
   }
 
-  /** The scheduler would refuse every other point of the shape too, so it is not asked again. */
-  private void refused(JobShape shape, String refusal, Occasion occasion) {
-    if (occasion == Occasion.SUBMIT && !ledger.hasQueued()) {
-      throw new ClusterException(refusal);
+  /**
+   * Submits an array as the batch with this number. Returns nothing if the plan is out of date,
+   * since another batch has the number or one of the jobs has ended.
+   */
+  Optional<Receipt> submit(
+      Host host, ArrayPlan array, int number, Dependencies after, Caller caller) {
+    return locked(
+        () -> {
+          if (state.nextBatch() != number
+              || state.jobs(array.names()).stream().anyMatch(JobTracker::hasEnded)) {
+            return Optional.empty();
+          }
+          BatchRequest request = request(array.names(), array.maxParallel());
+          if (after.failure().isPresent()) {
+            endWaiting(request.shape(), after.failure().get());
+            return Optional.empty();
+          }
+          Receipt receipt = submitter.submit(host, request, after);
+          enter(host, receipt, caller);
+          if (!receipt.own()) {
+            refresh();
+          }
+          return Optional.of(receipt).filter(Receipt::own);
+        });
+  }
+
+  private BatchRequest request(List<String> points, OptionalInt maxParallel) {
+    return BatchRequest.array(cluster.site(), state.spec(), state.nextBatch(), points, maxParallel);
+  }
+
+  private void enter(Host host, Receipt receipt, Caller caller) {
+    Batch batch = receipt.batch();
+    if (receipt.result() == Result.QUEUED) {
+      List<JobTracker> jobs = state.enter(batch, caller == Caller.BACKGROUND);
+      // The jobs were watched before the call, so there are no markers to catch up on.
+      monitor.watch(List.of());
+      // A job that was cancelled during the call would wait for its turn only to leave.
+      List<String> cancelled =
+          jobs.stream()
+              .filter(job -> job.hasEnded() && !job.hasStarted())
+              .flatMap(job -> job.ref().schedulerId().stream())
+              .toList();
+      if (!cancelled.isEmpty()) {
+        cluster.scheduler(batch.spec()).cancel(cluster.requireQueueHost(batch.spec()), cancelled);
+      }
+      return;
     }
-    endWaiting(
-        shape, new Ending(JobState.FAILED, OptionalInt.empty(), Instant.now(), List.of(), refusal));
-    cluster.reporter().notice("sweep " + spec.name(), "some points have failed. " + refusal);
+    String refusal = receipt.refusal(host);
+    if (receipt.result() == Result.REFUSED) {
+      if (caller == Caller.SUBMIT && !state.hasQueued()) {
+        throw new ClusterException(refusal);
+      }
+      // The scheduler would refuse every other point of this shape too, so it is not asked again.
+      endWaiting(
+          state.jobs(batch.spec().points()).get(0).facts().shape(),
+          Ending.beforeStart(JobState.FAILED, refusal));
+      cluster.reporter().notice(state.subject(), "some points have failed. " + refusal);
+    }
+    if (receipt.result() != Result.WITHDRAWN) {
+      cluster.store().putFile(batch.folder() + "/withdrawn", refusal + "\n");
+    }
+    state.skipBatch();
   }
 
-  /** Ends the jobs of this shape that the scheduler does not have. */
-  void endWaiting(JobShape shape, Ending ending) {
-    monitor.conclude(
-        ledger.waiting().stream().filter(job -> job.facts().shape().equals(shape)).toList(),
-        ending);
+  private void endWaiting(JobShape shape, Ending ending) {
+    monitor.end(
+        state.waiting().stream().filter(job -> job.facts().shape().equals(shape)).toList(), ending);
   }
 
-  private JobShape shape(BatchSpec batch) {
-    return ledger.members(batch).get(0).facts().shape();
+  /** Cancels every job, and submits none of them meanwhile. */
+  void cancel() {
+    locked(
+        () -> {
+          locateJobs();
+          boolean anyWaited = !state.waiting().isEmpty();
+          new Cancellation(cluster, monitor).cancel(state.all());
+          // A client that died before it learnt a batch's fate may have left its jobs running.
+          Optional<BatchSpec> open = anyWaited ? state.read() : Optional.empty();
+          open.ifPresent(
+              batch ->
+                  cluster
+                      .scheduler(batch)
+                      .cancelNamed(cluster.requireQueueHost(batch), List.of(batch.jobName())));
+          monitor.refresh(state.waiting());
+          return true;
+        });
+  }
+
+  /** Asks for a new job for each point that has ended without success, and returns these. */
+  List<JobTracker> requestRetries() {
+    return locked(
+        () -> {
+          refresh();
+          if (state.isGone()) {
+            throw new JobException(
+                state.spec().id(), state.title() + " was deleted. Submit it anew.", null);
+          }
+          List<String> names =
+              state.latest().stream()
+                  .filter(last -> last.job().hasEnded() && last.job().state() != JobState.SUCCEEDED)
+                  .map(last -> PointTry.name(last.point(), last.retry() + 1))
+                  .toList();
+          if (!names.isEmpty()) {
+            state.checkScheduler();
+            cluster.store().requestRetries(state.folder(), names);
+          }
+          return state.jobs(names);
+        });
+  }
+
+  <T> T locked(Supplier<T> work) {
+    try {
+      lock.lockInterruptibly();
+    } catch (InterruptedException e) {
+      throw Waits.interrupted(e);
+    }
+    try {
+      return work.get();
+    } finally {
+      lock.unlock();
+    }
   }
 }

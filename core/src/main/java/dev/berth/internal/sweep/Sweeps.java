@@ -1,131 +1,140 @@
 package dev.berth.internal.sweep;
 
 import dev.berth.ClusterException;
+import dev.berth.Job;
 import dev.berth.JobException;
 import dev.berth.Sweep;
 import dev.berth.SweepSpec;
 import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.job.ConfiguredJobLimit;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.RunLoader;
 import dev.berth.internal.job.RunLoader.Run;
+import dev.berth.internal.job.UnschedulableCheck;
 import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.SpecJson;
-import dev.berth.internal.submit.Submissions;
+import dev.berth.internal.submit.Dependencies;
 import dev.berth.internal.submit.SubmitWarnings;
-import dev.berth.internal.sweep.SweepFeeder.Occasion;
-import dev.berth.internal.transport.Host;
-import dev.berth.internal.util.Deadline;
+import dev.berth.internal.submit.Submitter;
+import dev.berth.internal.sweep.SweepSubmitter.Caller;
 import dev.berth.internal.util.Poller;
 import java.lang.ref.WeakReference;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 
-/** Submits and finds the sweeps of one cluster, and feeds all that are open from one thread. */
+/** Submits and finds the sweeps of one cluster. */
 public final class Sweeps {
-
-  // Jobs that end together are replaced in one call, and the scheduler has time to let them go.
-  private static final Duration GATHER = Duration.ofSeconds(1);
-
-  private final JobMonitor monitor;
   private final ClusterContext cluster;
-  private final Submissions submissions;
-  private final Poller poller;
-  private final Set<SweepFeeder> hungry = ConcurrentHashMap.newKeySet();
-  private final Map<String, Integer> largestArrays = new ConcurrentHashMap<>();
-  // The monitor keeps a sweep alive for as long as it watches one of its jobs.
+  private final JobMonitor monitor;
+  private final Submitter submitter;
+  private final ConfiguredJobLimit limit;
+  private final Function<List<String>, Dependencies> dependencies;
+  private final UnschedulableCheck unschedulable;
+  private final Function<JobTracker, Job> handles;
+  private final FeedLoop loop;
+
+  // All handles of a sweep share one state. One that has ended and has no handle may be dropped.
   private final Map<String, WeakReference<SweepFeeder>> known = new HashMap<>();
 
-  public Sweeps(JobMonitor monitor, Submissions submissions) {
+  public Sweeps(
+      ClusterContext cluster,
+      JobMonitor monitor,
+      Submitter submitter,
+      ConfiguredJobLimit limit,
+      Function<List<String>, Dependencies> dependencies,
+      UnschedulableCheck unschedulable,
+      Function<JobTracker, Job> handles) {
+    this.cluster = cluster;
     this.monitor = monitor;
-    this.cluster = monitor.engine();
-    this.submissions = submissions;
-    this.poller = new Poller(cluster.clock(), "sweeps", this::step);
+    this.submitter = submitter;
+    this.limit = limit;
+    this.dependencies = dependencies;
+    this.unschedulable = unschedulable;
+    this.handles = handles;
+    this.loop = new FeedLoop(cluster.clock());
   }
 
   public Sweep submit(SweepSpec sweep) {
-    SweepDraft draft = SweepDraft.of(submissions.plans(cluster.hosts().primary()), sweep);
+    SweepDraft draft = SweepDraft.of(cluster.scheduler(cluster.site()), cluster.site(), sweep);
+    RunSpec spec = draft.spec();
     draft.notices().forEach(text -> cluster.reporter().notice("sweep " + sweep.name(), text));
     draft.environments().forEach(cluster.environments()::stageForJob);
-    draft.spec().shapes().stream()
-        .map(JobShape::after)
-        .distinct()
-        .forEach(submissions::dependencies);
-    Optional<RunSpec> earlier = create(draft);
-    if (earlier.isPresent()) {
-      return resume(earlier.get(), draft.spec());
-    }
-    SweepFeeder feeder = feeder(draft.spec(), false);
+    // A dependency that does not exist is an error before anything is written.
+    spec.shapes().stream().map(JobShape::after).distinct().forEach(dependencies::apply);
+    cluster.writes().addTo(draft.files());
+    String folder = RunStore.folder(cluster.site(), spec.id());
+    Optional<String> earlier =
+        cluster
+            .store()
+            .createSweep(
+                folder, SweepDraft.origin(cluster.scheduler().name(), spec), draft.files());
+    return handle(
+        earlier.isPresent()
+            ? resume(SpecJson.readRun(earlier.get(), folder + "/spec.json"), spec)
+            : start(spec));
+  }
+
+  private SweepFeeder start(RunSpec spec) {
+    SweepFeeder feeder = feeder(spec, true);
     try {
-      feed(feeder, Occasion.SUBMIT);
+      feeder.feed(Caller.SUBMIT);
+      return feeder;
     } catch (JobException e) {
       throw e;
     } catch (ClusterException e) {
-      if (SweepFeeder.isOutage(e) || feeder.ledger().hasQueued()) {
-        throw unfinished(draft.spec(), e);
+      if (SubmitFailures.isOutage(e) || feeder.state().hasQueued()) {
+        throw Submitter.cutShort(
+            spec,
+            "Sweep %s may be submitted only in part. Attach to it by that id to carry on or to cancel it.",
+            e);
       }
-      feeder.ledger().forget();
-      cluster.store().remove(draft.spec().id());
+      feeder.state().forget();
+      cluster.store().remove(spec.id());
       throw e;
     }
-    return new SweepHandle(monitor, this, feeder);
   }
 
-  /** Makes the run directory, or returns the spec in the one that the key names already. */
-  private Optional<RunSpec> create(SweepDraft draft) {
-    String folder = RunStore.folder(cluster.hosts().primary(), draft.spec().id());
-    cluster.writes().addTo(draft.files());
-    return cluster
-        .store()
-        .createSweep(
-            folder, SweepDraft.origin(cluster.scheduler().name(), draft.spec()), draft.files())
-        .map(text -> SpecJson.readRun(text, folder + "/spec.json"));
-  }
-
-  private Sweep resume(RunSpec stored, RunSpec given) {
+  private SweepFeeder resume(RunSpec stored, RunSpec given) {
     if (stored.kind() != Kind.SWEEP) {
-      throw new ClusterException(Submissions.keyTaken(stored));
+      throw SubmitWarnings.keyTaken(stored);
     }
-    if (!stored.command().equals(given.command()) || !stored.points().equals(given.points())) {
-      cluster
-          .reporter()
-          .notice(
-              "sweep " + stored.name(),
-              "its key names an earlier sweep, with other points or commands. The first of its %s points runs: %s"
-                  .formatted(stored.points().size(), stored.command()));
-    } else {
-      SubmitWarnings.otherRequest(stored, given)
-          .ifPresent(text -> cluster.reporter().notice("sweep " + stored.name(), text));
-    }
-    return new SweepHandle(monitor, this, carryOn(feeder(stored, true)));
+    SubmitWarnings.aboutKey(stored, given)
+        .ifPresent(text -> cluster.reporter().notice("sweep " + stored.name(), text));
+    return feeder(stored, false).resume();
   }
 
   public Sweep attach(String given) {
     String id = RunIds.checked(given);
-    SweepFeeder feeder =
+    return handle(
         known(id)
-            .map(this::carryOn)
-            .filter(same -> !same.ledger().isGone())
-            .orElseGet(() -> carryOn(feeder(sweepSpec(id), true)));
-    return new SweepHandle(monitor, this, feeder);
+            .map(SweepFeeder::resume)
+            .filter(same -> !same.state().isGone())
+            .orElseGet(() -> feeder(storedSpec(id), false).resume()));
   }
 
-  private RunSpec sweepSpec(String id) {
-    RunSpec spec = RunLoader.open(cluster, id).spec();
-    if (spec.kind() != Kind.SWEEP || !spec.id().equals(id)) {
+  private Sweep handle(SweepFeeder feeder) {
+    return new SweepHandle(
+        cluster,
+        feeder,
+        handles,
+        timeout -> new SweepWait(cluster, monitor, unschedulable, feeder, timeout));
+  }
+
+  private RunSpec storedSpec(String id) {
+    Run run = new RunLoader(cluster, monitor).open(id);
+    if (!run.isSweep() || !run.spec().id().equals(id)) {
       throw new ClusterException(
           id + " is a job, not a sweep. Attach to it with job(id); sweepIds() lists the sweeps.");
     }
-    return spec;
+    return run.spec();
   }
 
   /** Returns the point with this id, if its sweep has been read here and still has it. */
@@ -135,173 +144,72 @@ public final class Sweeps {
     if (feeder.isEmpty()) {
       return Optional.empty();
     }
-    SweepState ledger = feeder.get().ledger();
-    boolean cared =
+    boolean isUpToDate =
         monitor
             .find(id)
-            .filter(job -> job.batch().isPresent() || hungry.contains(feeder.get()))
+            .filter(job -> job.batch().isPresent() || loop.contains(feeder.get()))
             .isPresent();
-    if (!cared) {
-      carryOn(feeder.get());
-    }
-    return ledger.isGone() ? Optional.empty() : ledger.find(parts[1]);
+    SweepState state = (isUpToDate ? feeder.get() : feeder.get().resume()).state();
+    return state.isGone() ? Optional.empty() : state.find(parts[1]);
   }
 
   /** Returns one point's job. Its sweep is fed from now on, or the job might wait for ever. */
-  public JobTracker point(Run sweep, String id) {
-    RunSpec spec = sweep.spec();
-    if (id.equals(spec.id())) {
+  public JobTracker point(RunSpec sweep, String id) {
+    if (id.equals(sweep.id())) {
       throw new ClusterException(id + " is a sweep, not a job. Attach to it with sweep(id).");
     }
-    return carryOn(feeder(spec, true))
-        .ledger()
-        .find(id.substring(spec.id().length() + 1))
-        .orElseThrow(
-            () ->
-                new ClusterException(
-                    "There is no job %s. Its sweep has %s points, counted from 0; Sweep.jobs() lists them."
-                        .formatted(id, spec.points().size())));
+    Optional<JobTracker> job =
+        feeder(sweep, false).resume().state().find(id.substring(sweep.id().length() + 1));
+    return job.orElseThrow(
+        () ->
+            new ClusterException(
+                "There is no job %s. Its sweep has %s points, counted from 0; Sweep.jobs() lists them."
+                    .formatted(id, sweep.points().size())));
   }
 
   /** Returns all of a sweep's jobs, up to date. This does not start to feed it. */
-  public List<JobTracker> jobs(Run sweep) {
-    SweepFeeder feeder = feeder(sweep.spec(), true);
-    feeder.refresh();
-    return feeder.ledger().all();
+  public List<JobTracker> jobs(RunSpec sweep) {
+    SweepFeeder feeder = feeder(sweep, false);
+    feeder.submitter().refresh();
+    return feeder.state().all();
   }
 
   /** Cancels a sweep, without first feeding it. */
-  public void cancel(Run sweep) {
-    feeder(sweep.spec(), true).cancel();
+  public void cancel(RunSpec sweep) {
+    feeder(sweep, false).submitter().cancel();
   }
 
-  public void close() {
-    poller.close();
-  }
-
-  public void awaitLastStep(Deadline deadline) {
-    poller.awaitLastStep(deadline);
-  }
-
-  /** A sweep that cannot be fed from here can still be looked at and cancelled. */
-  SweepFeeder carryOn(SweepFeeder feeder) {
-    if (!feeder.isActive()) {
-      feeder.refresh();
-    }
-    try {
-      feed(feeder, Occasion.CALL);
-    } catch (ClusterException e) {
-      if (SweepFeeder.isOutage(e)) {
-        throw e;
-      }
-      cluster
-          .reporter()
-          .notice("sweep " + feeder.ledger().spec().name(), String.valueOf(e.getMessage()));
-    }
-    return feeder;
-  }
-
-  /** Submits what fits now, and leaves the rest to the thread. */
-  void feed(SweepFeeder feeder, Occasion occasion) {
-    boolean again = occasion != Occasion.SUBMIT;
-    try {
-      again = feeder.feed(occasion).isPresent();
-    } finally {
-      if (again && hungry.add(feeder)) {
-        poller.stepWithin(GATHER);
-        announce(feeder.ledger());
-      }
-    }
-  }
-
-  private void announce(SweepState ledger) {
-    int waiting = ledger.waiting().size();
-    if (waiting > 0) {
-      cluster
-          .reporter()
-          .notice(
-              "sweep " + ledger.spec().name(),
-              ("%s of %s points wait for room in the queue%s. They are submitted only while some program has the sweep open:"
-                      + " keep this one running, or attach later with cluster.sweep(\"%s\").")
-                  .formatted(
-                      waiting,
-                      ledger.points().size(),
-                      ledger.spec().maxParallel().isPresent() ? " or under maxParallel" : "",
-                      ledger.spec().id()));
-    }
-  }
-
-  private Duration step() {
-    Duration rest = Deadline.FOREVER;
-    for (SweepFeeder feeder : List.copyOf(hungry)) {
-      if (feeder.isBusy()) {
-        rest = GATHER;
-        continue;
-      }
-      Optional<Duration> own = Optional.of(cluster.duration("queryInterval"));
-      try {
-        own = feeder.feed(Occasion.BACKGROUND);
-        monitor.failures().worked(feeder.ledger().title());
-      } catch (RuntimeException e) {
-        if (!monitor.closed().isDone()) {
-          monitor
-              .failures()
-              .failed(
-                  feeder.ledger().title(),
-                  "Berth cannot submit more of it now, and keeps trying.",
-                  e);
-        }
-      }
-      if (own.isEmpty()) {
-        hungry.remove(feeder);
-        // A retry may have come in since the round.
-        if (!feeder.ledger().waiting().isEmpty()) {
-          hungry.add(feeder);
-          own = Optional.of(GATHER);
-        }
-      }
-      rest = Deadline.shorter(rest, own.orElse(rest));
-    }
-    return rest.compareTo(GATHER) < 0 ? GATHER : rest;
-  }
-
-  private void onNews(SweepFeeder feeder) {
-    if (hungry.contains(feeder)) {
-      poller.stepWithin(GATHER);
-    }
+  /** Stops the thread, and returns it for a caller that must wait for its last step. */
+  public Poller close() {
+    loop.poller().close();
+    return loop.poller();
   }
 
   private synchronized Optional<SweepFeeder> known(String id) {
     return Optional.ofNullable(known.get(id))
         .map(WeakReference::get)
-        .filter(feeder -> !feeder.ledger().isGone());
+        .filter(feeder -> !feeder.state().isGone());
   }
 
-  private synchronized SweepFeeder feeder(RunSpec spec, boolean hasPast) {
+  private synchronized SweepFeeder feeder(RunSpec spec, boolean isNew) {
     Optional<SweepFeeder> earlier = known(spec.id());
-    if (earlier.isPresent() && earlier.get().ledger().spec().created().equals(spec.created())) {
+    if (earlier.isPresent() && earlier.get().state().spec().created().equals(spec.created())) {
       return earlier.get();
     }
-    // Its key has been used again since it was deleted.
-    earlier.ifPresent(old -> old.ledger().forget());
+    // The earlier sweep was deleted, and its key has been used again.
+    earlier.ifPresent(old -> old.state().forget());
+    SweepState state = new SweepState(cluster, monitor, spec);
     SweepFeeder feeder =
-        new SweepFeeder(monitor, submissions, spec, this::largestArray, this::onNews);
-    feeder.ledger().open(hasPast);
+        new SweepFeeder(
+            cluster,
+            limit,
+            dependencies,
+            loop,
+            new SweepSubmitter(cluster, monitor, submitter, state),
+            state);
+    state.open(feeder, () -> loop.wake(feeder), isNew);
     known.values().removeIf(reference -> reference.refersTo(null));
     known.put(spec.id(), new WeakReference<>(feeder));
     return feeder;
-  }
-
-  private int largestArray(Host host) {
-    return largestArrays.computeIfAbsent(
-        host.name(), name -> cluster.scheduler().maxArraySize(host));
-  }
-
-  private static JobException unfinished(RunSpec spec, ClusterException cause) {
-    return new JobException(
-        spec.id(),
-        "Sweep %s may be submitted only in part. Attach to it by that id to carry on or to cancel it. %s"
-            .formatted(spec.id(), cause.getMessage()),
-        cause.getCause() instanceof InterruptedException ? cause.getCause() : cause);
   }
 }

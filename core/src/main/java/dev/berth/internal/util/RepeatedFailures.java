@@ -26,6 +26,9 @@ public final class RepeatedFailures {
 
   /** Notes a failure; {@code effect} is a sentence on what it means for the user. */
   public void failed(String subject, String effect, RuntimeException error) {
+    if (error instanceof AbortedException) {
+      return;
+    }
     LOG.debug("{}: {}", subject, effect, error);
     String words = effect + " " + words(error);
     Streak streak =

@@ -1,14 +1,16 @@
 package dev.berth.internal.job;
 
-import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.JobState;
 import dev.berth.Resources;
+import dev.berth.internal.job.JobEvent.InQueue;
+import dev.berth.internal.job.JobEvent.MarkersRead;
+import dev.berth.internal.job.JobEvent.NotInQueue;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.JobShape;
+import dev.berth.internal.rundir.Markers;
+import dev.berth.internal.rundir.Markers.Ending;
 import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.util.Clock;
 import dev.berth.internal.util.Deadline;
@@ -16,70 +18,95 @@ import dev.berth.spi.JobStatus;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.junit.jupiter.api.Test;
 
-/** What time does to the scheduler's word. */
+/** Which news counts, by when it was asked for. */
 class JobTrackerTest {
-  private static final Duration GRACE = Duration.ofMillis(300);
+  private static final Duration GRACE = Duration.ofHours(1);
+  private static final Markers STARTED = Markers.parse(Map.of("attempt-1", "1000 7 0 0 gpu01\n"));
 
   private final JobTracker job =
       new JobTracker(
           Clock.SYSTEM,
           JobFacts.wrapped(
-              "id", "name", Kind.JOB, JobShape.plain(Resources.none()), "/run", "/run/output"));
+              "id", "name", Kind.JOB, JobShape.plain(Resources.none()), "/run", "/run/output"),
+          Optional.empty());
+  private final Deadline start = Deadline.now();
 
   JobTrackerTest() {
     BatchSpec spec =
         new BatchSpec(
             "name.id", "any", "host", "host", Instant.now(), List.of(), OptionalInt.empty());
-    job.place(new Batch(spec, "/run", true, Optional.of("7")), 0, "7");
+    apply(new JobEvent.Submitted(new Batch(spec, "/run", true, Optional.of("7")), 0, "7", false));
   }
 
   @Test
-  void timeInWhichNobodyAskedDoesNotLoseAJob() {
-    Deadline asked = Deadline.now();
-    miss(asked);
-    miss(asked);
-    Deadline awake = Deadline.in(GRACE.multipliedBy(2));
-    await().until(awake::passed);
+  void aJobIsLostOnlyByAQueryThatBeganAfterTheGrace() {
+    assertThat(apply(absent(start), absent(start))).isEmpty();
 
-    assertEquals(Optional.empty(), job.review(GRACE));
-    miss(Deadline.now());
-    assertEquals(JobState.LOST, job.review(GRACE).orElseThrow().state());
+    assertThat(apply(absent(Deadline.in(GRACE.multipliedBy(2)))))
+        .map(Ending::state)
+        .contains(JobState.LOST);
   }
 
   @Test
   void aReasonAgainstAWaitingJobCountsOnceItHasLasted() {
-    assertFalse(isStuckAfter(0, JobState.PENDING, true));
-    assertFalse(isStuckAfter(4, JobState.PENDING, false));
-    assertFalse(isStuckAfter(8, JobState.PENDING, true));
-    assertTrue(isStuckAfter(14, JobState.PENDING, true));
+    assertThat(isStuckAfter(0, JobState.PENDING, true)).isFalse();
+    assertThat(isStuckAfter(4, JobState.PENDING, false)).isFalse();
+    assertThat(isStuckAfter(8, JobState.PENDING, true)).isFalse();
+    assertThat(isStuckAfter(14, JobState.PENDING, true)).isTrue();
   }
 
   @Test
   void aHoldForAnErrorCountsAtOnce() {
-    assertTrue(isStuckAfter(0, JobState.HELD, true));
+    assertThat(isStuckAfter(0, JobState.HELD, true)).isTrue();
   }
 
   @Test
   void theRecordOfTooLittleMemoryOutranksAPlainFailureInTheQueue() {
-    job.miss(
-        Optional.of(status(JobState.FAILED, false)),
-        Optional.of(List.of(status(JobState.OUT_OF_MEMORY, false))),
-        Deadline.now());
+    JobEvent ended =
+        new NotInQueue(
+            Optional.of(status(JobState.FAILED, false)),
+            Optional.of(List.of(status(JobState.OUT_OF_MEMORY, false))),
+            start);
 
-    assertEquals(JobState.OUT_OF_MEMORY, job.review(GRACE).orElseThrow().state());
+    assertThat(apply(ended)).map(Ending::state).contains(JobState.OUT_OF_MEMORY);
   }
 
-  private void miss(Deadline asked) {
-    job.miss(Optional.empty(), Optional.of(List.of()), asked);
+  @Test
+  void aStartMarkerOutranksWhatWasAskedForOrLoggedBeforeIt() {
+    JobStatus pending = status(JobState.PENDING, false);
+
+    apply(new MarkersRead(STARTED, Deadline.now()), new JobEvent.Logged(pending));
+    apply(new InQueue(pending, start));
+    apply(new MarkersRead(Markers.NONE, Deadline.now()));
+
+    assertThat(job.state()).isEqualTo(JobState.RUNNING);
+  }
+
+  @Test
+  void aFinalStateNeverChanges() {
+    apply(new JobEvent.Ended(Ending.beforeStart(JobState.CANCELLED, "by ada")));
+
+    apply(new MarkersRead(STARTED, Deadline.now()), new JobEvent.ActedOn());
+    apply(new JobEvent.Ended(Ending.beforeStart(JobState.LOST, "")));
+
+    assertThat(job.state()).isEqualTo(JobState.CANCELLED);
+  }
+
+  private Optional<Ending> apply(JobEvent... events) {
+    return job.apply(List.of(events), GRACE);
+  }
+
+  private static JobEvent absent(Deadline asked) {
+    return new NotInQueue(Optional.empty(), Optional.of(List.of()), asked);
   }
 
   private boolean isStuckAfter(int seconds, JobState state, boolean stuck) {
-    job.hear(status(state, stuck), Deadline.in(Duration.ofSeconds(seconds)));
-    job.review(GRACE);
+    apply(new InQueue(status(state, stuck), Deadline.in(Duration.ofSeconds(seconds))));
     return job.isStuck();
   }
 

@@ -287,7 +287,7 @@ class StateResolverTest {
                   Markers.parse(files),
                   new SchedulerReport(status, absences, absent, history),
                   Duration.ofSeconds(90))
-              .standing();
+              .snapshot();
       assertEquals(expected, standing.state(), () -> files + " " + history + " gave " + standing);
       return standing;
     }

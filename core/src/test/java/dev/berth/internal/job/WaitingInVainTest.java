@@ -47,6 +47,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -250,20 +251,22 @@ class WaitingInVainTest {
     SubmitHosts hosts =
         new SubmitHosts(
             List.of("here"), name -> Host.connect(name, profile, new LocalTransport(), List.of()));
-    JobMonitor monitor =
-        new JobMonitor(ClusterContext.of(hosts, new DirectScheduler(), new Reporter(this::note)));
+    ClusterContext context =
+        ClusterContext.of(hosts, new DirectScheduler(), new Reporter(this::note));
+    JobMonitor monitor = new JobMonitor(context, new ConfiguredJobLimit(context));
     Path folder = work.resolve("runs/one");
     cluster.files().write(folder + "/stdout", "");
     JobTracker job =
         new JobTracker(
             Clock.SYSTEM,
             JobFacts.wrapped(
-                "one", "one", RunSpec.Kind.JOB, JobShape.plain(cpu(1)), folder.toString(), ""));
+                "one", "one", RunSpec.Kind.JOB, JobShape.plain(cpu(1)), folder.toString(), ""),
+            Optional.empty());
     Ending ending =
         new Ending(JobState.CANCELLED, OptionalInt.empty(), Instant.now(), List.of(), "by me");
     try {
       Thread.currentThread().interrupt();
-      assertThrows(ClusterException.class, () -> monitor.conclude(List.of(job), ending));
+      assertThrows(ClusterException.class, () -> monitor.end(List.of(job), ending));
       assertTrue(Thread.interrupted());
 
       await().atMost(PATIENCE).until(() -> job.state().isFinal());

@@ -21,7 +21,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 
-class StorageTest extends LocalFilesFixture implements StorageCleaner.Engine {
+class StorageTest extends LocalFilesFixture implements StorageCleaner.RunSource {
   private static final String HASH = "-0123456789abcdef";
 
   private final List<String> ended = new ArrayList<>();

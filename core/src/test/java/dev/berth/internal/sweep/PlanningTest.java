@@ -14,35 +14,36 @@ import org.junit.jupiter.api.Test;
 
 class PlanningTest {
   @Test
-  void sharesLanesByTheWorkInEachCall() {
-    List<ArrayPlan> pieces = ArrayPlan.cut(slots(2500, point -> 0), 1001, 10);
+  void sharesMaxParallelByTheWorkInEachArray() {
+    List<ArrayPlan> arrays = ArrayPlan.cut(names(2500, point -> 0), PlanningTest::shape, 1001, 10);
 
-    assertEquals(List.of(1001, 1001, 498), pieces.stream().map(it -> it.slots().size()).toList());
+    assertEquals(List.of(1001, 1001, 498), arrays.stream().map(it -> it.names().size()).toList());
     assertEquals(
         List.of(OptionalInt.of(4), OptionalInt.of(4), OptionalInt.of(2)),
-        pieces.stream().map(ArrayPlan::maxParallel).toList());
+        arrays.stream().map(ArrayPlan::maxParallel).toList());
   }
 
   @Test
-  void piecesKeepToEveryLimitAndWasteNoLane() {
+  void arraysKeepToEveryLimitAndUseAllOfMaxParallel() {
     Random random = new Random(7);
     for (int round = 0; round < 2000; round++) {
       int shapes = 1 + random.nextInt(4);
-      List<PointTry> slots = slots(1 + random.nextInt(60), point -> random.nextInt(shapes));
+      List<String> names = names(1 + random.nextInt(60), point -> random.nextInt(shapes));
       int largest = 1 + random.nextInt(20);
-      int lanes = random.nextBoolean() ? Integer.MAX_VALUE : 1 + random.nextInt(30);
+      int parallelism = random.nextBoolean() ? Integer.MAX_VALUE : 1 + random.nextInt(30);
 
-      List<ArrayPlan> pieces = ArrayPlan.cut(slots, largest, lanes);
+      List<ArrayPlan> arrays = ArrayPlan.cut(names, PlanningTest::shape, largest, parallelism);
 
-      List<PointTry> taken = pieces.stream().flatMap(piece -> piece.slots().stream()).toList();
+      List<String> taken = arrays.stream().flatMap(array -> array.names().stream()).toList();
       assertEquals(taken.size(), taken.stream().distinct().count());
-      assertTrue(taken.size() == slots.size() || pieces.size() == lanes);
+      assertTrue(taken.size() == names.size() || arrays.size() == parallelism);
       assertEquals(
-          Math.min(lanes, slots.size()),
-          pieces.stream().mapToInt(it -> it.maxParallel().orElse(it.slots().size())).sum());
-      for (ArrayPlan piece : pieces) {
-        assertTrue(piece.slots().size() <= largest);
-        assertTrue(piece.slots().stream().allMatch(slot -> slot.shape() == piece.shape()));
+          Math.min(parallelism, names.size()),
+          arrays.stream().mapToInt(it -> it.maxParallel().orElse(it.names().size())).sum());
+      for (ArrayPlan array : arrays) {
+        assertTrue(array.names().size() <= largest);
+        assertTrue(
+            array.names().stream().allMatch(name -> shape(name) == shape(array.names().get(0))));
       }
     }
   }
@@ -50,28 +51,31 @@ class PlanningTest {
   @Test
   void findsAnyUnknownCapInFewCallsAndThenRefillsWithoutARefusal() {
     for (int cap = 0; cap < 1000; cap++) {
-      LearnedJobLimit ceiling = new LearnedJobLimit(Clock.SYSTEM, Duration.ofMinutes(10));
+      LearnedJobLimit limit = new LearnedJobLimit(Clock.SYSTEM, Duration.ofMinutes(10));
       int live = 0;
       int calls = 0;
-      for (int offer = 1000; offer > 0; offer = ceiling.room(live, 1000 - live)) {
+      for (int offer = 1000; offer > 0; offer = limit.room(live, 1000 - live)) {
         calls++;
         if (live + offer > cap) {
-          ceiling.refused(live, offer);
+          limit.refused(live, offer);
         } else {
           live += offer;
-          ceiling.took(live);
+          limit.took(live);
         }
       }
 
       assertEquals(cap, live);
       assertTrue(calls <= 15, calls + " calls for a cap of " + cap);
-      assertEquals(cap / 2, ceiling.room(cap - cap / 2, 1000));
+      assertEquals(cap / 2, limit.room(cap - cap / 2, 1000));
     }
   }
 
-  private static List<PointTry> slots(int count, IntUnaryOperator shapes) {
-    return IntStream.range(0, count)
-        .mapToObj(i -> new PointTry(i, 0, shapes.applyAsInt(i)))
-        .toList();
+  /** Returns names that start with the job's shape. */
+  private static List<String> names(int count, IntUnaryOperator shapes) {
+    return IntStream.range(0, count).mapToObj(i -> shapes.applyAsInt(i) + "/" + i).toList();
+  }
+
+  private static int shape(String name) {
+    return name.charAt(0);
   }
 }

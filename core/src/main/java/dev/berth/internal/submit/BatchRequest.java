@@ -1,0 +1,144 @@
+package dev.berth.internal.submit;
+
+import dev.berth.JobSpec;
+import dev.berth.Resources;
+import dev.berth.internal.rundir.BatchSpec;
+import dev.berth.internal.rundir.JobShape;
+import dev.berth.internal.rundir.RunFiles;
+import dev.berth.internal.rundir.RunIds;
+import dev.berth.internal.rundir.RunSpec;
+import dev.berth.internal.rundir.RunSpec.Kind;
+import dev.berth.internal.rundir.RunStore;
+import dev.berth.internal.rundir.SpecJson;
+import dev.berth.spi.JobRef;
+import dev.berth.spi.Scheduler;
+import dev.berth.spi.Site;
+import dev.berth.spi.Submission;
+import dev.berth.spi.SubmitPlan;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/**
+ * What one call to the scheduler is to submit: a job, a user's own script, or some points of a
+ * sweep. It does no I/O, and is the same for every host.
+ *
+ * @param folder where the call and its reply are recorded
+ * @param files what goes in that folder besides the scheduler's files
+ * @param points the names of a sweep's jobs
+ * @param maxParallel how many of these may run at once; empty if all may
+ */
+public record BatchRequest(
+    RunSpec run,
+    String folder,
+    RunFiles files,
+    Optional<String> userScript,
+    List<String> points,
+    OptionalInt maxParallel) {
+  public static BatchRequest job(Site site, JobSpec job) {
+    RunSpec run =
+        RunSpec.single(
+            Kind.JOB,
+            job.name(),
+            job.key(),
+            job.command().toString(),
+            JobShape.of(site, job, job.name()));
+    return single(site, run, new RunFiles().addCommand(site, job, RunStore.folder(site, run.id())));
+  }
+
+  /** Returns the request for one job in Berth's wrapper. The files hold its {@code command.sh}. */
+  public static BatchRequest single(Site site, RunSpec run, RunFiles files) {
+    return new BatchRequest(
+        run,
+        RunStore.folder(site, run.id()),
+        files.addWrapper(run),
+        Optional.empty(),
+        List.of(),
+        OptionalInt.empty());
+  }
+
+  static BatchRequest script(Site site, String fileName, String text) {
+    String name = fileName.replaceFirst("(?<=.)\\.\\w+$", "");
+    RunSpec run =
+        RunSpec.single(
+            Kind.SCRIPT, name, Optional.empty(), fileName, JobShape.plain(Resources.none()));
+    return new BatchRequest(
+        run,
+        RunStore.folder(site, run.id()),
+        new RunFiles(),
+        Optional.of(text),
+        List.of(),
+        OptionalInt.empty());
+  }
+
+  /** Returns the request for the sweep's batch with this number. The points share a shape. */
+  public static BatchRequest array(
+      Site site, RunSpec sweep, int number, List<String> points, OptionalInt maxParallel) {
+    String folder = RunStore.folder(site, sweep.id()) + "/batches/" + number;
+    return new BatchRequest(sweep, folder, new RunFiles(), Optional.empty(), points, maxParallel);
+  }
+
+  public JobShape shape() {
+    return run.shapes().get(points.isEmpty() ? 0 : run.shapeIndex(points.get(0)));
+  }
+
+  /** Returns the name of the file that records the call. */
+  String description() {
+    return points.isEmpty() ? "spec.json" : "batch.json";
+  }
+
+  /** Reads that file, which may be an earlier client's, and returns the run with its batch. */
+  RunSpec read(String text) {
+    String path = folder + "/" + description();
+    return points.isEmpty()
+        ? SpecJson.readRun(text, path)
+        : run.with(SpecJson.readBatch(text, path));
+  }
+
+  BatchSpec newBatch(Scheduler scheduler, Site site, String hostName) {
+    return new BatchSpec(
+        RunIds.jobName(run.name(), run.id()),
+        scheduler.name(),
+        hostName,
+        site.machine(),
+        Instant.now(),
+        points,
+        maxParallel);
+  }
+
+  /** Returns all the files of the folder, as they would be with no job to wait for. */
+  public RunFiles preview(Scheduler scheduler, Site site) {
+    return allFiles(scheduler, site, newBatch(scheduler, site, site.machine()), List.of());
+  }
+
+  RunFiles allFiles(Scheduler scheduler, Site site, BatchSpec batch, List<JobRef> after) {
+    SubmitPlan plan =
+        userScript.isPresent()
+            ? scheduler.planScript(site, batch.jobName(), folder, userScript.get(), run.command())
+            : scheduler.plan(site, submission(scheduler, site, batch, after));
+    RunFiles all = new RunFiles();
+    plan.files().forEach(all::add);
+    return all.add("submit.sh", plan.command().stripTrailing() + "\n")
+        .addAll(files)
+        .add(
+            description(),
+            points.isEmpty() ? SpecJson.write(run.with(batch)) : SpecJson.write(batch));
+  }
+
+  private Submission submission(
+      Scheduler scheduler, Site site, BatchSpec batch, List<JobRef> after) {
+    JobShape shape = shape();
+    return new Submission(
+        batch.jobName(),
+        folder,
+        shape.resources(),
+        batch.isArray() ? OptionalInt.of(points.size()) : OptionalInt.empty(),
+        maxParallel,
+        run.kind() == Kind.ALLOCATION,
+        shape.resume(),
+        shape.mail(),
+        after,
+        WrapperSettings.script(scheduler, RunStore.folder(site, run.id()), shape, points));
+  }
+}
