@@ -111,7 +111,11 @@ public final class JobTracker {
     } else if (event instanceof NotInQueue absent) {
       firstAbsence = report.absences() == 0 ? clock.now() : firstAbsence;
       // Time in which nobody asked, as when this machine slept, does not count against a job.
-      report = report.absent(absent.ending(), absent.history(), firstAbsence.until(absent.asked()));
+      report =
+          report.absent(
+              absent.ending().filter(this::isOwn),
+              absent.history(),
+              firstAbsence.until(absent.asked()));
       report.ending().ifPresent(status -> schedulerId = status.schedulerId());
     } else if (event instanceof ActedOn) {
       report = SchedulerReport.NONE;
@@ -141,12 +145,18 @@ public final class JobTracker {
       return;
     }
     markersAsked = asked;
-    if (!fresh.attempts().equals(markers.attempts())) {
+    boolean progressed = !fresh.attempts().equals(markers.attempts());
+    markers = fresh;
+    if (progressed) {
       // That a job has ended stays true. Anything else was said before this start or exit.
       reportsValidFrom = clock.now();
-      report = report.ending().isPresent() ? report : SchedulerReport.NONE;
+      report = report.ending().filter(this::isOwn).isPresent() ? report : SchedulerReport.NONE;
     }
-    markers = fresh;
+  }
+
+  /** If the job was queued twice, only the one that ran the command is the job. */
+  boolean isOwn(JobStatus status) {
+    return !hasStarted() || status.schedulerId().equals(schedulerId());
   }
 
   private void takeStatus(JobStatus status, Deadline asked) {
@@ -155,7 +165,7 @@ public final class JobTracker {
     if (status.state().isFinal() || !asked.isBefore(reportsValidFrom)) {
       firstStuck = report.status().filter(JobStatus::stuck).isEmpty() ? asked : firstStuck;
       stuckFor = firstStuck.until(asked);
-      report = SchedulerReport.of(status);
+      report = SchedulerReport.of(Optional.of(status));
     }
   }
 
@@ -223,9 +233,6 @@ public final class JobTracker {
     return in.batch().ref(in.index(), id, facts.folder(), facts.shape().resources());
   }
 
-  /**
-   * Returns the scheduler's id. If the job was queued twice, the one that ran the command counts.
-   */
   public String schedulerId() {
     return markers.lastAttempt().map(Start::schedulerId).orElse(schedulerId);
   }

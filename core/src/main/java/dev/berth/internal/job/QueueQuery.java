@@ -215,21 +215,17 @@ final class QueueQuery {
   /** Of duplicates, picks the one that ran the command, or else one that still may. */
   private static Optional<JobStatus> own(JobTracker job, List<JobStatus> statuses) {
     return statuses.stream()
-        .filter(status -> !isDuplicate(job, status))
+        .filter(job::isOwn)
         .min(
             Comparator.comparing((JobStatus status) -> status.state().isFinal())
                 .thenComparing(status -> !status.schedulerId().equals(job.schedulerId())));
-  }
-
-  private static boolean isDuplicate(JobTracker job, JobStatus status) {
-    return job.hasStarted() && !status.schedulerId().equals(job.schedulerId());
   }
 
   /** A duplicate, or a job whose cancel did not reach the scheduler, only wastes resources. */
   private static boolean isUnwanted(JobTracker job, JobStatus status) {
     boolean waits = status.state() == JobState.PENDING || status.state() == JobState.HELD;
     boolean overdue = !status.state().isFinal() && !job.wasActedOnWithin(QueueWatcher.NEW_FOR);
-    return (waits && isDuplicate(job, status))
+    return (waits && !job.isOwn(status))
         || ((waits || overdue) && job.markers().cancelledBy().isPresent());
   }
 }

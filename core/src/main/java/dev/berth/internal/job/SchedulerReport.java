@@ -13,23 +13,32 @@ import java.util.Optional;
  * @param absences in how many queries in a row the job was missing from the queue, or had ended
  * @param absent how long it was from the answer to the first of these to the start of the last
  * @param history the records of its attempts, if asking for them worked
+ * @param historyFailures how often in a row that has failed since
  */
 record SchedulerReport(
-    Optional<JobStatus> status, int absences, Duration absent, Optional<List<JobStatus>> history) {
-  static final SchedulerReport NONE =
-      new SchedulerReport(Optional.empty(), 0, Duration.ZERO, Optional.empty());
+    Optional<JobStatus> status,
+    int absences,
+    Duration absent,
+    Optional<List<JobStatus>> history,
+    int historyFailures) {
+  static final SchedulerReport NONE = of(Optional.empty());
 
-  static SchedulerReport of(JobStatus status) {
-    return new SchedulerReport(Optional.of(status), 0, Duration.ZERO, Optional.empty());
+  /** Only after this many failures in a row is an ending decided without fresh records. */
+  private static final int TRIES_FOR_HISTORY = 4;
+
+  static SchedulerReport of(Optional<JobStatus> status) {
+    return new SchedulerReport(status, 0, Duration.ZERO, Optional.empty(), 0);
   }
 
   SchedulerReport absent(
       Optional<JobStatus> ended, Optional<List<JobStatus>> records, Duration time) {
+    int failures = records.isPresent() ? 0 : historyFailures + 1;
     return new SchedulerReport(
         ended.or(() -> status.filter(known -> known.state().isFinal())),
         absences + 1,
-        time,
-        records.or(() -> history));
+        failures == 0 || failures >= TRIES_FOR_HISTORY ? time : absent,
+        records.or(() -> history),
+        failures);
   }
 
   /** Returns the records of its attempts; none if asking for them failed. */

@@ -88,6 +88,34 @@ class JobTrackerTest {
   }
 
   @Test
+  void theEndingOfADuplicateIsNotTheJobs() {
+    JobStatus duplicate =
+        new JobStatus("name.id", 0, "8", JobState.FAILED, "", "", OptionalInt.of(1), false);
+    apply(new NotInQueue(Optional.of(duplicate), Optional.of(List.of(duplicate)), start));
+    apply(new MarkersRead(STARTED, Deadline.now()));
+
+    JobEvent ended =
+        new NotInQueue(
+            Optional.of(duplicate),
+            Optional.of(List.of(status(JobState.NODE_FAILED, false))),
+            start);
+
+    assertThat(apply(ended)).map(Ending::state).contains(JobState.NODE_FAILED);
+  }
+
+  @Test
+  void guessesWhySomebodySentTermOnlyAfterTheRecordsHaveFailedFourTimes() {
+    Map<String, String> files =
+        Map.of("attempt-1", "1000 7 0 0 gpu01\n", "done", "STOPPED 1010 143 terminated\n");
+    apply(new MarkersRead(Markers.parse(files), Deadline.now()));
+    JobEvent failed =
+        new NotInQueue(Optional.empty(), Optional.empty(), Deadline.in(GRACE.multipliedBy(2)));
+
+    assertThat(apply(failed, failed, failed)).isEmpty();
+    assertThat(apply(failed)).map(Ending::state).contains(JobState.CANCELLED);
+  }
+
+  @Test
   void aFinalStateNeverChanges() {
     apply(new JobEvent.Ended(Ending.beforeStart(JobState.CANCELLED, "by ada")));
 

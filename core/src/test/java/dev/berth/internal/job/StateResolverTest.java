@@ -285,7 +285,7 @@ class StateResolverTest {
                   JobFacts.wrapped("id", "job", Kind.JOB, shape, "/run", "/run/output"),
                   placement,
                   Markers.parse(files),
-                  new SchedulerReport(status, absences, absent, history),
+                  new SchedulerReport(status, absences, absent, history, 0),
                   Duration.ofSeconds(90))
               .snapshot();
       assertEquals(expected, standing.state(), () -> files + " " + history + " gave " + standing);
