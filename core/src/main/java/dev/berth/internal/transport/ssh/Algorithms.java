@@ -7,7 +7,6 @@ import com.hierynomus.sshj.transport.cipher.GcmCiphers;
 import com.hierynomus.sshj.transport.kex.DHGroups;
 import com.hierynomus.sshj.transport.kex.ExtInfoClientFactory;
 import com.hierynomus.sshj.transport.mac.Macs;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -15,10 +14,7 @@ import net.schmizz.keepalive.KeepAliveProvider;
 import net.schmizz.sshj.Config;
 import net.schmizz.sshj.ConfigImpl;
 import net.schmizz.sshj.common.Factory;
-import net.schmizz.sshj.common.KeyType;
 import net.schmizz.sshj.common.LoggerFactory;
-import net.schmizz.sshj.signature.Signature;
-import net.schmizz.sshj.signature.SignatureRSA;
 import net.schmizz.sshj.transport.compression.NoneCompression;
 import net.schmizz.sshj.transport.kex.Curve25519SHA256;
 import net.schmizz.sshj.transport.kex.DHGexSHA256;
@@ -31,27 +27,8 @@ import org.slf4j.helpers.NOPLogger;
 
 /** Sets sshj up with the JDK's cryptography, and with none of its SHA-1 or CBC defaults. */
 final class Algorithms {
-  private static final List<KeyAlgorithms.Factory> KEYS =
-      List.of(
-          KeyAlgorithms.EdDSA25519(),
-          KeyAlgorithms.ECDSASHANistp256(),
-          KeyAlgorithms.ECDSASHANistp384(),
-          KeyAlgorithms.ECDSASHANistp521(),
-          KeyAlgorithms.RSASHA512(),
-          KeyAlgorithms.RSASHA256(),
-          KeyAlgorithms.EdDSA25519CertV01(),
-          KeyAlgorithms.ECDSASHANistp256CertV01(),
-          KeyAlgorithms.ECDSASHANistp384CertV01(),
-          KeyAlgorithms.ECDSASHANistp521CertV01(),
-          rsaCertificate(new SignatureRSA.FactoryRSASHA512()),
-          rsaCertificate(new SignatureRSA.FactoryRSASHA256()));
 
   private Algorithms() {}
-
-  private static KeyAlgorithms.Factory rsaCertificate(Factory.Named<Signature> signature) {
-    return new KeyAlgorithms.Factory(
-        signature.getName() + KeyBlob.CERTIFICATE, signature, KeyType.RSA_CERT);
-  }
 
   private static ConfigImpl basics() {
     ConfigImpl config = new ConfigImpl();
@@ -133,7 +110,7 @@ final class Algorithms {
     // A list that adds or removes algorithms sets no order.
     List<String> wanted =
         list.matches("[+-].*") ? List.of() : List.of(list.replace("^", "").split(",", -1));
-    List<KeyAlgorithms.Factory> ordered = new ArrayList<>(KEYS);
+    List<KeyAlgorithms.Factory> ordered = new ArrayList<>(SignatureAlgorithms.ALL);
     ordered.sort(
         Comparator.comparingInt((KeyAlgorithms.Factory key) -> rank(key, hostKeys))
             .thenComparingInt(key -> position(key.getName(), wanted))
@@ -162,15 +139,6 @@ final class Algorithms {
     List<Factory.Named<T>> allowed = new ArrayList<>(supported);
     allowed.removeIf(factory -> !Wildcards.matchList(patterns, factory.getName()));
     return allowed;
-  }
-
-  static Signature signature(String algorithm) throws IOException {
-    return KEYS.stream()
-        .filter(factory -> factory.getName().equals(algorithm))
-        .findFirst()
-        .orElseThrow(() -> new IOException("only an agent or OpenSSH can sign with " + algorithm))
-        .create()
-        .newSignature();
   }
 
   /** sshj logs each lost link as an error with a stack trace, which Berth reports by itself. */

@@ -70,7 +70,7 @@ final class KeyFile {
   }
 
   byte[] sign(String algorithm, byte[] data) throws IOException {
-    Signature signature = Algorithms.signature(algorithm);
+    Signature signature = SignatureAlgorithms.signature(algorithm);
     signature.initSign(pair().getPrivate());
     signature.update(data);
     byte[] signed = signature.encode(signature.sign());
