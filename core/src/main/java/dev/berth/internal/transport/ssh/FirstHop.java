@@ -68,7 +68,7 @@ final class FirstHop {
           .filter(address -> !family.equals(address instanceof Inet4Address ? "inet6" : "inet"))
           .toList();
     } catch (UnknownHostException e) {
-      throw LoginErrors.unknownHost(host, e);
+      throw DnsErrors.unknownHost(host, e);
     }
   }
 

@@ -3,6 +3,8 @@ package dev.berth.internal.transport.ssh;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
@@ -144,7 +146,12 @@ record HostConfig(Target target, Map<String, List<String>> options) {
   }
 
   private static String sha1(String text) {
-    return HexFormat.of().formatHex(KeyBlob.digest("SHA-1", text.getBytes(UTF_8)));
+    try {
+      return HexFormat.of()
+          .formatHex(MessageDigest.getInstance("SHA-1").digest(text.getBytes(UTF_8)));
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   /** Names the host in a message: {@code narval (login.example.org port 22)}. */

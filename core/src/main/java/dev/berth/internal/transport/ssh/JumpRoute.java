@@ -59,9 +59,9 @@ record JumpRoute(HostConfig host, @Nullable JumpRoute via) {
     } catch (IOException e) {
       throw new ClusterException("Cannot read ssh_config with ssh -G: " + e.getMessage(), e);
     }
-    if (!answer.succeeded() && LoginErrors.isUnknownName(answer.output())) {
+    if (!answer.succeeded() && DnsErrors.isUnknownName(answer.output())) {
       // CanonicalizeHostname looks the name up, which fails while the network is away.
-      throw LoginErrors.unknownHost(
+      throw DnsErrors.unknownHost(
           new HostConfig(target, Map.of()), new IOException(answer.output()));
     }
     if (!answer.succeeded()) {

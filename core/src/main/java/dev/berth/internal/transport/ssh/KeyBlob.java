@@ -80,13 +80,9 @@ record KeyBlob(String base64) {
   }
 
   String fingerprint() {
-    byte[] digest = digest("SHA-256", plain().bytes());
-    return "SHA256:" + Base64.getEncoder().withoutPadding().encodeToString(digest);
-  }
-
-  static byte[] digest(String algorithm, byte[] bytes) {
     try {
-      return MessageDigest.getInstance(algorithm).digest(bytes);
+      byte[] digest = MessageDigest.getInstance("SHA-256").digest(plain().bytes());
+      return "SHA256:" + Base64.getEncoder().withoutPadding().encodeToString(digest);
     } catch (NoSuchAlgorithmException e) {
       throw new IllegalStateException(e);
     }

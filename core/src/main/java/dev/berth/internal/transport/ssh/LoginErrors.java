@@ -3,20 +3,11 @@ package dev.berth.internal.transport.ssh;
 import dev.berth.ConnectionException;
 import dev.berth.ConnectionException.Kind;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Words the errors of a login, alike for both transports. */
 final class LoginErrors {
   private LoginErrors() {}
-
-  static ConnectionException unknownHost(HostConfig host, @Nullable Throwable cause) {
-    return ConnectionException.of(
-        Kind.UNKNOWN_HOST,
-        "The name %s is unknown. Check its spelling, your ssh_config and your network."
-            .formatted(host.hostName()),
-        cause);
-  }
 
   static ConnectionException unreachable(HostConfig host, String why, @Nullable Throwable cause) {
     return ConnectionException.of(
@@ -67,12 +58,6 @@ final class LoginErrors {
 
     String message = failure.getMessage() + " Are you on the VPN? " + sentence(vpn);
     return ConnectionException.of(failure.kind(), message, failure.getCause());
-  }
-
-  /** Recognises the resolver's words, as ssh or a jump host passes them on. */
-  static boolean isUnknownName(String words) {
-    return Stream.of("Could not resolve", "not known", "name resolution", "No address associated")
-        .anyMatch(words::contains);
   }
 
   static String describe(Throwable failure) {

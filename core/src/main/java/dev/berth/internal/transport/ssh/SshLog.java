@@ -62,8 +62,8 @@ final class SshLog {
           ? LoginErrors.needsUser(host.hostName())
           : LoginErrors.refused(host, tried(host, dialogue), says);
     }
-    if (LoginErrors.isUnknownName(words)) {
-      return LoginErrors.unknownHost(host, new IOException(says));
+    if (DnsErrors.isUnknownName(words)) {
+      return DnsErrors.unknownHost(host, new IOException(says));
     }
     if (!NETWORK_FAULT.matcher(words).find() && ServerMessages.sayAccountIsClosed(sinceLastHop())) {
       return LoginErrors.accountClosed(host, serverWords);

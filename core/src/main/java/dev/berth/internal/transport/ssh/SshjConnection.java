@@ -72,8 +72,8 @@ final class SshjConnection implements Connection {
     try {
       return SshjChannel.forward(channels, next.hostName(), next.port());
     } catch (OpenFailException e) {
-      if (LoginErrors.isUnknownName(LoginErrors.describe(e))) {
-        throw LoginErrors.unknownHost(next, e);
+      if (DnsErrors.isUnknownName(LoginErrors.describe(e))) {
+        throw DnsErrors.unknownHost(next, e);
       }
       String why =
           e.getReason() == OpenFailException.Reason.ADMINISTRATIVELY_PROHIBITED
