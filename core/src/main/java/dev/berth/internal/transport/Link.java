@@ -31,7 +31,7 @@ public final class Link {
   private static final Duration STREAM_START = Duration.ofMinutes(1);
 
   private final String name;
-  private final Dialer dialer;
+  private final Reconnector dialer;
   private final Duration outage;
   private final Duration quiet;
   private final boolean loginShell;
@@ -60,7 +60,7 @@ public final class Link {
       Duration quiet) {
     this.quiet = quiet;
     this.name = name;
-    this.dialer = new Dialer(name, transport, loginShell ? LoginShell.COMMAND : "bash", setup);
+    this.dialer = new Reconnector(name, transport, loginShell ? LoginShell.COMMAND : "bash", setup);
     this.outage = outage;
     this.loginShell = loginShell;
     this.setup = setup;
@@ -117,7 +117,7 @@ public final class Link {
    * server has one to give, and else as a relay. It does not come back after a cut.
    */
   public Channel openStream(Script script) {
-    Dialer.Line line = line(Deadline.in(outage));
+    Reconnector.Line line = line(Deadline.in(outage));
     String variables = loginShell ? exports() : setup;
     CompletableFuture<Channel> opening =
         Threads.supply(
@@ -173,7 +173,7 @@ public final class Link {
     dialer.close(why);
   }
 
-  private Dialer.Line line(Deadline deadline) {
+  private Reconnector.Line line(Deadline deadline) {
     try {
       return dialer.line(deadline);
     } catch (ConnectionException e) {

@@ -1,6 +1,9 @@
 package dev.berth.internal.transport.ssh;
 
 import dev.berth.internal.transport.Channel;
+import dev.berth.internal.transport.ssh.auth.KeyBlob;
+import dev.berth.internal.transport.ssh.sshj.SshjChannel;
+import dev.berth.internal.transport.ssh.sshj.SshjConfig;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
@@ -25,7 +28,7 @@ import net.schmizz.sshj.userauth.method.AuthPublickey;
 public final class PortForwarder implements AutoCloseable {
   private static final int TIMEOUT_MILLIS = 60_000;
 
-  private final TransportImpl transport = new TransportImpl(Algorithms.forOwnServer());
+  private final TransportImpl transport = new TransportImpl(SshjConfig.forOwnServer());
   private final ConnectionImpl channels =
       new ConnectionImpl(transport, transport.getConfig().getKeepAliveProvider());
   private final KeyPair key = newKey();

@@ -5,6 +5,16 @@ import dev.berth.ConnectionException;
 import dev.berth.Prompter;
 import dev.berth.internal.transport.Connection;
 import dev.berth.internal.transport.Transport;
+import dev.berth.internal.transport.ssh.auth.LoginErrors;
+import dev.berth.internal.transport.ssh.auth.LoginPrompts;
+import dev.berth.internal.transport.ssh.auth.LoginSecrets;
+import dev.berth.internal.transport.ssh.config.JumpRoute;
+import dev.berth.internal.transport.ssh.config.LocalMachine;
+import dev.berth.internal.transport.ssh.config.SshTarget;
+import dev.berth.internal.transport.ssh.openssh.OpenSshConnection;
+import dev.berth.internal.transport.ssh.openssh.SshCommand;
+import dev.berth.internal.transport.ssh.sshj.NeedsOpenSshException;
+import dev.berth.internal.transport.ssh.sshj.SshjConnection;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
@@ -45,22 +55,22 @@ final class SshTransport implements Transport {
     SecurityUtils.setRegisterBouncyCastle(false);
   }
 
-  private final Target target;
+  private final SshTarget target;
   private final @Nullable String vpn;
   private final Prompter prompter;
-  private final Secrets secrets;
+  private final LoginSecrets secrets;
   private final boolean singleSession;
   private Client client;
   private boolean hasConnected;
   private volatile boolean troubledUser;
 
   SshTransport(
-      Target target,
+      SshTarget target,
       Client client,
       boolean singleSession,
       @Nullable String vpn,
       Prompter prompter,
-      Secrets secrets) {
+      LoginSecrets secrets) {
     this.secrets = secrets;
     this.target = target;
     this.client = client;
@@ -82,7 +92,7 @@ final class SshTransport implements Transport {
       hasConnected = true;
       if (singleSession) {
         dialogue.noteSecondFactor();
-        return new OneSession(connection);
+        return new SingleSessionConnection(connection);
       }
       return connection;
     } catch (ConnectionException e) {
@@ -119,7 +129,7 @@ final class SshTransport implements Transport {
     try {
       dialogue.refuseUnattendedProxy(route);
       return SshjConnection.open(route, dialogue, system.isPresent());
-    } catch (NeedsOpenSsh e) {
+    } catch (NeedsOpenSshException e) {
       log.debug("Logging in to {} with the system's ssh: {}", route.host(), e.getMessage());
       client = Client.OPENSSH;
       return OpenSshConnection.open(system.orElseThrow(), dialogue, singleSession);

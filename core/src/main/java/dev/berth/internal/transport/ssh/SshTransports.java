@@ -3,6 +3,9 @@ package dev.berth.internal.transport.ssh;
 import dev.berth.Profile;
 import dev.berth.Prompter;
 import dev.berth.internal.transport.Transport;
+import dev.berth.internal.transport.ssh.auth.LoginSecrets;
+import dev.berth.internal.transport.ssh.config.LocalMachine;
+import dev.berth.internal.transport.ssh.config.SshTarget;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.function.Function;
@@ -19,23 +22,23 @@ public final class SshTransports {
    * @throws IllegalArgumentException if {@code ssh} would not take the host, user or port
    */
   public static Transport create(Profile profile, String host, Prompter prompter) {
-    return create(profile, host, prompter, new Secrets());
+    return create(profile, host, prompter, new LoginSecrets());
   }
 
   /** Like {@link #create}, for a profile's several hosts: a key's passphrase is asked for once. */
   public static Function<String, Transport> byHost(Profile profile, Prompter prompter) {
-    Secrets shared = new Secrets();
+    LoginSecrets shared = new LoginSecrets();
     return host -> create(profile, host, prompter, shared.forAnotherHost());
   }
 
   private static Transport create(
-      Profile profile, String host, Prompter prompter, Secrets secrets) {
-    Target named = Target.parse(host);
-    Target target =
-        new Target(
+      Profile profile, String host, Prompter prompter, LoginSecrets secrets) {
+    SshTarget named = SshTarget.parse(host);
+    SshTarget target =
+        new SshTarget(
             named.alias(),
-            profile.user().map(Target::checkUser).orElse(named.user()),
-            profile.setting("port").map(Target::parsePort).orElse(named.port()),
+            profile.user().map(SshTarget::checkUser).orElse(named.user()),
+            profile.setting("port").map(SshTarget::parsePort).orElse(named.port()),
             profile.setting("sshConfig").map(SshTransports::file).orElse(null),
             profile.setting("identityFile").map(name -> file(name).toString()).orElse(null),
             null);

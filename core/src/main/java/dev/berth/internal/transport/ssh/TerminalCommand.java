@@ -1,5 +1,6 @@
 package dev.berth.internal.transport.ssh;
 
+import dev.berth.internal.transport.ssh.config.SshTarget;
 import dev.berth.spi.Sh;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,7 +10,7 @@ import java.util.stream.Collectors;
 final class TerminalCommand {
   private TerminalCommand() {}
 
-  static String of(Target target, String command, boolean windows) {
+  static String of(SshTarget target, String command, boolean windows) {
     List<String> words = new ArrayList<>(List.of("ssh", "-t"));
     words.addAll(target.options());
     words.add(target.alias());

@@ -1,0 +1,85 @@
+package dev.berth.internal.transport;
+
+import dev.berth.internal.util.Threads;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Notices that the other side has gone silent. It counts its own ticks, not the clock, so that a
+ * paused JVM does not take its own silence for the server's.
+ */
+public final class Watchdog {
+  private record Rule(int probeEvery, int limit, Runnable probe) {}
+
+  private final AtomicInteger silentSeconds = new AtomicInteger();
+  private final CountDownLatch stopped = new CountDownLatch(1);
+  private volatile Rule rule = new Rule(Integer.MAX_VALUE, Integer.MAX_VALUE, () -> {});
+  private volatile boolean barked;
+
+  public void start(Runnable onSilence) {
+    Threads.start("ssh-watchdog", () -> watch(onSilence));
+  }
+
+  /** Allows this much silence from now on. */
+  public void allow(int seconds) {
+    heard();
+    rule = new Rule(Integer.MAX_VALUE, seconds, () -> {});
+  }
+
+  /** Probes a quiet link, and gives up after so many probes in vain. A probe may block. */
+  public void keepAlive(int everySeconds, int probes, Runnable probe) {
+    heard();
+    rule = new Rule(everySeconds, everySeconds * (probes + 1), probe);
+  }
+
+  public void pause() {
+    allow(Integer.MAX_VALUE);
+  }
+
+  public void heard() {
+    silentSeconds.set(0);
+  }
+
+  public boolean hasBarked() {
+    return barked;
+  }
+
+  public void stop() {
+    stopped.countDown();
+  }
+
+  /** Returns a stream on which every arrival counts as a sign of life. */
+  public InputStream listenTo(InputStream in) {
+    return new FilterInputStream(in) {
+      @Override
+      public int read(byte[] bytes, int offset, int length) throws IOException {
+        int count = super.read(bytes, offset, length);
+        heard();
+        return count;
+      }
+    };
+  }
+
+  private void watch(Runnable onSilence) {
+    try {
+      while (!stopped.await(1, TimeUnit.SECONDS)) {
+        Rule now = rule;
+        int silence = silentSeconds.incrementAndGet();
+        if (silence >= now.limit) {
+          barked = true;
+          onSilence.run();
+          return;
+        }
+        if (silence % now.probeEvery == 0) {
+          Threads.execute(now.probe);
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

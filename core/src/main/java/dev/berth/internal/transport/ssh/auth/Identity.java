@@ -1,0 +1,133 @@
+package dev.berth.internal.transport.ssh.auth;
+
+import dev.berth.internal.transport.ssh.config.HostConfig;
+import dev.berth.internal.transport.ssh.config.LocalMachine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A key or certificate to offer, and what signs for it.
+ *
+ * @param quiet whether signing troubles nobody, so that the server need not be asked first
+ * @param locked whether it takes a passphrase
+ */
+public record Identity(String name, Source key, Signer signer, boolean quiet, boolean locked) {
+  /** Gives the public half, which an old key format reveals only to its passphrase. */
+  public interface Source {
+    KeyBlob get() throws IOException;
+  }
+
+  /** Gives a signature in SSH's wire form. */
+  public interface Signer {
+    byte[] sign(String algorithm, byte[] data) throws IOException;
+  }
+
+  /**
+   * Lists what to offer. Configured keys come first, because a full agent can use up the tries that
+   * a server allows. A key that cannot be read stays in the list, and says why when it is tried.
+   */
+  public static List<Identity> all(HostConfig host, LoginPrompts dialogue) {
+    Map<KeyBlob, Identity> inAgent = inAgent(host);
+    List<Identity> first = new ArrayList<>();
+    List<Identity> last = new ArrayList<>();
+    for (Path path : host.identityFiles()) {
+      Path file = Files.exists(path) ? path : Path.of(path + ".pub");
+      if (!Files.exists(file)) {
+        if (!isDefault(path)) {
+          first.add(broken(path, new IOException("there is no such file")));
+        }
+        continue;
+      }
+      try {
+        for (Identity identity : ofFile(file, host, dialogue, inAgent)) {
+          // A passphrase for a key that nobody named is not worth asking while the agent has more.
+          (identity.locked && isDefault(path) ? last : first).add(identity);
+        }
+      } catch (IOException e) {
+        first.add(broken(path, e));
+      }
+    }
+    if (!host.isOn("identitiesonly", false)) {
+      first.addAll(inAgent.values());
+    }
+    first.addAll(last);
+    return first;
+  }
+
+  private static boolean isDefault(Path path) {
+    return LocalMachine.home().resolve(".ssh").equals(path.getParent())
+        && path.getFileName().toString().matches("id_(rsa|dsa|xmss|(ecdsa|ed25519)(_sk)?)");
+  }
+
+  private static Identity broken(Path path, IOException why) {
+    Source key =
+        () -> {
+          throw why;
+        };
+    return new Identity(path.toString(), key, (algorithm, data) -> new byte[0], false, false);
+  }
+
+  /** Returns a file's key and its certificates, and takes them out of the agent's list. */
+  private static List<Identity> ofFile(
+      Path path, HostConfig host, LoginPrompts dialogue, Map<KeyBlob, Identity> inAgent)
+      throws IOException {
+    KeyFile file = new KeyFile(path, host.hostName(), dialogue);
+    Optional<KeyBlob> key = file.visibleKey();
+    Identity plain =
+        key.map(inAgent::remove)
+            .map(held -> held.as(path, held.key))
+            .orElse(
+                new Identity(
+                    path.toString(),
+                    file::publicKey,
+                    file::sign,
+                    !file.isEncrypted(),
+                    file.isEncrypted()));
+    List<Identity> identities = new ArrayList<>();
+    Path sibling = Path.of(path.toString().replaceFirst("\\.pub$", "") + "-cert.pub");
+    for (Path named :
+        Stream.concat(host.certificateFiles().stream(), Stream.of(sibling)).distinct().toList()) {
+      KeyBlob.read(named)
+          .filter(certificate -> key.map(certificate.plain()::equals).orElse(named.equals(sibling)))
+          .ifPresent(certificate -> identities.add(plain.as(named, () -> certificate)));
+    }
+    for (KeyBlob held : List.copyOf(inAgent.keySet())) {
+      if (key.equals(Optional.of(held.plain()))) {
+        identities.add(inAgent.remove(held));
+      }
+    }
+    identities.add(plain);
+    return identities;
+  }
+
+  private Identity as(Path file, Source offered) {
+    return new Identity(file.toString(), offered, signer, quiet, locked);
+  }
+
+  private static Map<KeyBlob, Identity> inAgent(HostConfig host) {
+    Map<KeyBlob, Identity> held = new LinkedHashMap<>();
+    for (SshAgentClient agent : SshAgentClient.of(host).stream().toList()) {
+      try {
+        agent
+            .keys()
+            .forEach(
+                (key, comment) -> {
+                  Signer signer = (algorithm, data) -> agent.sign(key, algorithm, data);
+                  String name = "the agent's " + (comment.isEmpty() ? key.fingerprint() : comment);
+                  held.put(key, new Identity(name, () -> key, signer, false, false));
+                });
+      } catch (IOException e) {
+        LoggerFactory.getLogger(Identity.class).debug("No agent at {}", agent.address(), e);
+      }
+    }
+    return held;
+  }
+}

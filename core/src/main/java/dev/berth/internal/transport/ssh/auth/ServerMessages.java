@@ -1,0 +1,118 @@
+package dev.berth.internal.transport.ssh.auth;
+
+import dev.berth.internal.transport.ssh.config.HostConfig;
+import dev.berth.internal.util.Deadline;
+import java.time.Duration;
+import java.util.regex.Pattern;
+
+/**
+ * What a server says during a login without asking anything: banners and instructions. The words go
+ * above the next question and into an error. They are shown by themselves only if the server then
+ * waits, so an ordinary banner prints nothing. Thread-safe.
+ */
+public final class ServerMessages {
+  private static final Duration PAUSE = Duration.ofSeconds(1);
+  private static final int MOST_KEPT = 8192;
+  private static final Pattern LINK = Pattern.compile("https?://");
+  // A whole statement at the start of a line, since many a banner has "If your password has
+  // expired".
+  private static final Pattern ACCOUNT_CLOSED =
+      Pattern.compile(
+          "(?m)^(WARNING: )?((Your|The|This|User) (account|password)|Account|Password)"
+              + " (has expired|is locked|is disabled)([.;!]| due to |$)");
+
+  private final HostConfig host;
+  private final LoginPrompts dialogue;
+  private String all = "";
+  private String sinceBanner = "";
+  private String sinceQuestion = "";
+  private String unshown = "";
+  private Deadline firstUnshown = Deadline.now();
+
+  public ServerMessages(HostConfig host, LoginPrompts dialogue) {
+    this.host = host;
+    this.dialogue = dialogue;
+  }
+
+  public synchronized void add(String text) {
+    // The words end up on terminals, which they must not be able to steer.
+    String words = text.replaceAll("[\\p{Cc}&&[^\n\t]]", "");
+    if (words.isBlank()) {
+      return;
+    }
+    if (unshown.isEmpty()) {
+      firstUnshown = Deadline.now();
+    }
+    all = append(all, words);
+    sinceBanner = append(sinceBanner, words);
+    sinceQuestion = append(sinceQuestion, words);
+    unshown = append(unshown, words);
+  }
+
+  private static String append(String before, String words) {
+    String text = (before.isEmpty() ? "" : before + "\n") + words.stripTrailing();
+    return text.substring(Math.max(0, text.length() - MOST_KEPT));
+  }
+
+  /** Returns what has come since the last question, to stand above the next. */
+  public synchronized String takeInstruction() {
+    String instruction = sinceQuestion.strip();
+    sinceQuestion = "";
+    unshown = "";
+    return instruction;
+  }
+
+  /** Returns an error's text, followed by all that the server has said. */
+  public synchronized String after(String error) {
+    return all.isEmpty() ? error : LoginErrors.sentence(error) + " It said: " + all.strip();
+  }
+
+  /** Tells whether the server may be waiting for a user, who is there, to open a web page. */
+  public boolean mayAwaitUser() {
+    return dialogue.mayPrompt() && haveLink();
+  }
+
+  private synchronized boolean haveLink() {
+    return LINK.matcher(sinceQuestion).find();
+  }
+
+  /** Notes that the words so far came before any try, and so are no answer to one. */
+  public synchronized void endBanner() {
+    sinceBanner = "";
+  }
+
+  public synchronized boolean sayAccountIsClosed() {
+    return sayAccountIsClosed(sinceBanner);
+  }
+
+  /** sshd hangs up on such an account, which looks like a lost link but for these words. */
+  public static boolean sayAccountIsClosed(String words) {
+    return ACCOUNT_CLOSED.matcher(words).find();
+  }
+
+  /** Is called often while the server is silent. It throws if nobody is there to read a link. */
+  public void whileWaiting() {
+    if (dialogue.mayPrompt()) {
+      String due = takeUnshownAfter(PAUSE);
+      if (!due.isEmpty()) {
+        dialogue.show(host, due, haveLink());
+      }
+    } else if (haveLink()) {
+      // Many a legal notice has a link too, so the network gets its time first.
+      String due = takeUnshownAfter(Duration.ofSeconds(2L * host.connectSeconds()));
+      if (!due.isEmpty()) {
+        throw LoginErrors.authentication(
+            after(LoginErrors.describe(LoginErrors.needsUser(host.hostName()))));
+      }
+    }
+  }
+
+  private synchronized String takeUnshownAfter(Duration wait) {
+    if (firstUnshown.since().compareTo(wait) < 0) {
+      return "";
+    }
+    String due = unshown;
+    unshown = "";
+    return due;
+  }
+}

@@ -1,0 +1,128 @@
+package dev.berth.internal.transport.ssh.openssh;
+
+import dev.berth.internal.transport.ssh.auth.LoginPrompts;
+import dev.berth.internal.transport.ssh.auth.ServerMessages;
+import dev.berth.internal.transport.ssh.config.LocalMachine;
+import dev.berth.internal.util.Deadline;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import net.schmizz.sshj.common.IOUtils;
+import org.jspecify.annotations.Nullable;
+
+/** An ssh master that Berth starts. Closing it ends the login, unless that was left to persist. */
+final class ControlMaster implements AutoCloseable {
+  private static final int LOOK_MILLIS = 4;
+  private static final int LOGIN_MINUTES = 10;
+  // A socket's path has about 100 characters, and ssh needs some of them for a temporary name.
+  private static final int LONGEST_PARENT = 50;
+
+  private final SshCommand command;
+  private final LoginPrompts dialogue;
+  private final Path folder;
+  private final SshLog log;
+  private final ServerMessages words;
+  private @Nullable Process keeper;
+
+  ControlMaster(SshCommand command, LoginPrompts dialogue) throws IOException {
+    this.command = command;
+    this.dialogue = dialogue;
+    this.folder = privateFolder();
+    this.log = new SshLog(folder.resolve("log"));
+    this.words = new ServerMessages(command.route().host(), dialogue);
+  }
+
+  /** Looks for a place that is short enough for a socket and is not mounted noexec. */
+  private static Path privateFolder() throws IOException {
+    List<String> places =
+        List.of(
+            System.getProperty("java.io.tmpdir"),
+            LocalMachine.variable("XDG_RUNTIME_DIR", "/tmp"),
+            "/tmp",
+            LocalMachine.home().toString());
+    for (String place : places) {
+      if (place.length() <= LONGEST_PARENT && Files.isWritable(Path.of(place))) {
+        Path folder = Files.createTempDirectory(Path.of(place).toAbsolutePath(), "berth-");
+        Path log = Files.createFile(folder.resolve("log"));
+        Files.setPosixFilePermissions(log, PosixFilePermissions.fromString("rwx------"));
+        if (Files.isExecutable(log)) {
+          return folder;
+        }
+        Files.delete(log);
+        Files.delete(folder);
+      }
+    }
+    throw new IOException("none of " + places + " can hold a socket and a script for ssh");
+  }
+
+  /**
+   * Logs in.
+   *
+   * @param shared the user's own socket, where the master then outlives this JVM; or null
+   */
+  ControlSocket logIn(@Nullable Path shared) throws IOException {
+    Path socket = shared != null ? shared : folder.resolve("m");
+    List<String> arguments = new ArrayList<>(List.of(folder.toString()));
+    arguments.addAll(
+        command.master(socket, folder.resolve(Askpass.HOP_SCRIPT), shared != null, dialogue));
+    ProcessBuilder builder = LocalScripts.bash("master.sh", arguments);
+    // Without a terminal, an old ssh turns to SSH_ASKPASS too.
+    LocalMachine.program("setsid").ifPresent(setsid -> builder.command().add(0, setsid.toString()));
+    try (Askpass askpass = new Askpass(folder, command.route(), dialogue)) {
+      askpass.install(builder.environment());
+      Process started = builder.redirectError(ProcessBuilder.Redirect.DISCARD).start();
+      keeper = started;
+      return awaitLogin(started, socket, shared != null, askpass);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted");
+    }
+  }
+
+  private ControlSocket awaitLogin(Process started, Path socket, boolean persists, Askpass askpass)
+      throws IOException, InterruptedException {
+    Duration patience = Duration.ofMinutes(LOGIN_MINUTES);
+    Deadline deadline = Deadline.in(patience);
+    while (!deadline.passed()) {
+      boolean ended = started.getInputStream().available() > 0 || !started.isAlive();
+      // A master that persists is safe from close() only once it has gone into the background.
+      Optional<ControlSocket> open =
+          ended || !persists ? ControlSocket.open(socket) : Optional.empty();
+      words.add(log.news());
+      if (open.isPresent() || ended) {
+        if (dialogue.mayPrompt() && log.showsPartialSuccess()) {
+          dialogue.noteSecondFactor();
+        }
+        return open.orElseThrow(() -> log.failure(command.route(), dialogue, words));
+      }
+      if (askpass.serve(this::instruction)) {
+        deadline = Deadline.in(patience);
+      }
+      words.whileWaiting();
+      Thread.sleep(LOOK_MILLIS);
+    }
+    throw new IOException(words.after("it does not answer"));
+  }
+
+  private String instruction() {
+    words.add(log.news());
+    return words.takeInstruction();
+  }
+
+  @Override
+  public void close() {
+    if (keeper != null) {
+      IOUtils.closeQuietly(keeper.getOutputStream());
+    } else {
+      // master.sh, which would remove these, has not started.
+      List.of("log", "askpass", Askpass.HOP_SCRIPT, "")
+          .forEach(name -> folder.resolve(name).toFile().delete());
+    }
+  }
+}

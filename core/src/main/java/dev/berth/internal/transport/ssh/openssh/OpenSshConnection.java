@@ -1,0 +1,173 @@
+package dev.berth.internal.transport.ssh.openssh;
+
+import dev.berth.internal.transport.Channel;
+import dev.berth.internal.transport.Connection;
+import dev.berth.internal.transport.ProcessChannel;
+import dev.berth.internal.transport.Watchdog;
+import dev.berth.internal.transport.ssh.auth.LoginErrors;
+import dev.berth.internal.transport.ssh.auth.LoginPrompts;
+import dev.berth.internal.transport.ssh.config.HostConfig;
+import dev.berth.internal.transport.ssh.config.LocalProcess;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** A login held by an ssh master: the user's own, or one that Berth starts. */
+public final class OpenSshConnection implements Connection {
+  // A probe starts the user's shell, so it is sent half as often as a keep-alive would be.
+  private static final int PROBE_SECONDS = 20;
+  private static final int STALE_MASTER_SECONDS = 15;
+
+  private final SshCommand command;
+  private final ControlSocket socket;
+  private final @Nullable ControlMaster own;
+  private final Watchdog watchdog = new Watchdog();
+  private final AtomicBoolean isWatched = new AtomicBoolean();
+  private final Set<Channel> sessions = ConcurrentHashMap.newKeySet();
+
+  private OpenSshConnection(SshCommand command, ControlSocket socket, @Nullable ControlMaster own) {
+    this.command = command;
+    this.socket = socket;
+    this.own = own;
+  }
+
+  /**
+   * Logs in, or borrows a login.
+   *
+   * @param singleSession whether to open no session for probes
+   */
+  public static Connection open(SshCommand command, LoginPrompts dialogue, boolean singleSession) {
+    HostConfig host = command.route().host();
+    // Only a session could tell whether the user's master still works.
+    Optional<Path> shared =
+        singleSession ? Optional.empty() : host.value("controlpath").map(host::path);
+    Optional<ControlSocket> running = shared.flatMap(ControlSocket::open);
+    if (running.isPresent()) {
+      OpenSshConnection borrowed = new OpenSshConnection(command, running.get(), null);
+      // A master may have no session left to give, or lead nowhere after a change of network.
+      if (borrowed.runTrue(STALE_MASTER_SECONDS).filter(LocalProcess::succeeded).isPresent()) {
+        // Nobody knows what its login took.
+        dialogue.noteSecondFactor();
+        return borrowed.watched();
+      }
+      borrowed.close();
+    }
+    dialogue.refuseUnattendedProxy(command.route());
+    try {
+      boolean persists = running.isEmpty() && shared.isPresent() && mayPersist(host, shared.get());
+      OpenSshConnection connection = logIn(command, dialogue, persists ? shared.get() : null);
+      return singleSession ? connection : connection.watched();
+    } catch (IOException e) {
+      throw LoginErrors.unreachable(host, LoginErrors.describe(e), e);
+    }
+  }
+
+  /** Without ControlPersist, the user's terminals would hang on a master that dies with the JVM. */
+  private static boolean mayPersist(HostConfig host, Path socket) {
+    Path folder = socket.toAbsolutePath().getParent();
+    return host.value("controlmaster").filter(Set.of("auto", "true")::contains).isPresent()
+        && host.isOn("controlpersist", false)
+        && folder != null
+        && Files.isWritable(folder);
+  }
+
+  private static OpenSshConnection logIn(
+      SshCommand command, LoginPrompts dialogue, @Nullable Path shared) throws IOException {
+    ControlMaster master = new ControlMaster(command, dialogue);
+    boolean keep = false;
+    try {
+      ControlSocket socket = master.logIn(shared);
+      keep = shared == null;
+      return new OpenSshConnection(command, socket, keep ? master : null);
+    } finally {
+      if (!keep) {
+        master.close();
+      }
+    }
+  }
+
+  private Connection watched() {
+    watch(this::probe);
+    return this;
+  }
+
+  @Override
+  public void probeWith(Runnable request) {
+    watch(request);
+  }
+
+  /** With ServerAliveInterval, the master notices a dead link by itself. */
+  private void watch(Runnable probe) {
+    if (!command.route().host().setsKeepAlive() && !isWatched.getAndSet(true)) {
+      watchdog.keepAlive(PROBE_SECONDS, 1, probe);
+      watchdog.start(this::close);
+    }
+  }
+
+  /** A session that is refused is an answer too. */
+  private void probe() {
+    if (runTrue(2 * PROBE_SECONDS).isPresent() && isAlive()) {
+      watchdog.heard();
+    }
+  }
+
+  private Optional<LocalProcess> runTrue(int seconds) {
+    try {
+      return Optional.of(LocalProcess.run(command.session(socket.path(), "true"), seconds));
+    } catch (IOException noAnswer) {
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public Channel exec(String line) throws IOException {
+    Process process = LocalScripts.bash("session.sh", command.session(socket.path(), line)).start();
+    Channel session = new ProcessChannel(process);
+    sessions.add(session);
+    process.onExit().thenRun(() -> sessions.remove(session)).exceptionally(never -> null);
+    if (!isAlive()) {
+      session.close();
+      throw new IOException("the link to " + command.route().host() + " is closed");
+    }
+    return new Watched(session, watchdog.listenTo(session.input()));
+  }
+
+  @Override
+  public boolean isAlive() {
+    return socket.isOpen();
+  }
+
+  @Override
+  public void close() {
+    socket.close();
+    watchdog.stop();
+    sessions.forEach(Channel::close);
+    if (own != null) {
+      own.close();
+    }
+  }
+
+  private record Watched(Channel session, InputStream input) implements Channel {
+    @Override
+    public OutputStream output() {
+      return session.output();
+    }
+
+    @Override
+    public String errorTail() {
+      return session.errorTail();
+    }
+
+    @Override
+    public void close() {
+      session.close();
+    }
+  }
+}

@@ -1,0 +1,101 @@
+package dev.berth.internal.transport.ssh.openssh;
+
+import dev.berth.internal.transport.ssh.auth.LoginPrompts;
+import dev.berth.internal.transport.ssh.config.HostConfig;
+import dev.berth.internal.transport.ssh.config.JumpRoute;
+import dev.berth.spi.Sh;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Writes the command lines of the system's ssh for one route. */
+public record SshCommand(Path ssh, JumpRoute route) {
+  /** Options that suit the user's terminal and would break a session without one. */
+  private static final Map<String, String> NEUTRAL =
+      new TreeMap<>(
+          Map.of(
+              "remotecommand", "none",
+              "sessiontype", "default",
+              "stdinnull", "no",
+              "forkafterauthentication", "no",
+              "permitlocalcommand", "no",
+              "clearallforwardings", "yes"));
+
+  /**
+   * Logs in and serves sessions on the socket.
+   *
+   * @param hopScript hop.sh, which starts each hop's ssh
+   * @param persists whether to go into the background for as long as the user's ControlPersist says
+   */
+  List<String> master(Path socket, Path hopScript, boolean persists, LoginPrompts dialogue) {
+    List<String> options = new ArrayList<>(List.of("-N", "-S", literal(socket.toString())));
+    // Only "auto" clears away a socket that a dead master has left.
+    options.addAll(List.of("-o", "ControlMaster=auto"));
+    options.addAll(persists ? List.of("-f") : List.of("-o", "ControlPersist=no"));
+    options.addAll(neutralOptions());
+    return login(route, hopScript, options, dialogue);
+  }
+
+  /** Runs a command through a master. If that refuses, ssh logs in anew unless its proxy fails. */
+  List<String> session(Path socket, String command) {
+    List<String> words = new ArrayList<>(List.of(ssh.toString(), "-T", "-x"));
+    words.addAll(List.of("-S", literal(socket.toString())));
+    words.addAll(List.of("-o", "ControlMaster=no", "-o", "ProxyCommand=false"));
+    words.addAll(neutralOptions());
+    words.addAll(route.host().target().options());
+    words.addAll(List.of("--", route.host().target().alias(), command));
+    return words;
+  }
+
+  /**
+   * An older ssh refuses an option that it does not know, and {@code ssh -G} shows which it does.
+   */
+  private List<String> neutralOptions() {
+    List<String> options = new ArrayList<>();
+    NEUTRAL.forEach(
+        (keyword, value) -> {
+          if (!route.host().all(keyword).isEmpty()) {
+            options.addAll(List.of("-o", keyword + "=" + value));
+          }
+        });
+    return options;
+  }
+
+  private List<String> login(
+      JumpRoute hop, Path hopScript, List<String> options, LoginPrompts dialogue) {
+    HostConfig host = hop.host();
+    String number = Long.toString(hop.hops().count() - 1);
+    List<String> words =
+        new ArrayList<>(List.of("sh", hopScript.toString(), number, ssh.toString()));
+    words.addAll(options);
+    words.addAll(List.of("-o", "LogLevel=VERBOSE"));
+    if (!host.setsKeepAlive()) {
+      // ssh gives a login their product to answer, and a push to a phone can take minutes.
+      words.addAll(List.of("-o", "ServerAliveInterval=30", "-o", "ServerAliveCountMax=10"));
+    }
+    boolean proxied = hop.via() != null || host.value("proxycommand").isPresent();
+    if (!proxied || !dialogue.mayPrompt()) {
+      // Behind a proxy it would count the time that the user takes to answer that.
+      words.addAll(List.of("-o", "ConnectTimeout=" + host.connectSeconds()));
+    }
+    if (!dialogue.mayStartInteractive(host)) {
+      words.addAll(
+          List.of("-o", "KbdInteractiveAuthentication=no", "-o", "PasswordAuthentication=no"));
+    }
+    if (hop.via() != null) {
+      // ProxyJump would not hand the options above on to the jump host.
+      List<String> forward = List.of("-W", "[" + host.hostName() + "]:" + host.port());
+      String proxy = Sh.join(login(hop.via(), hopScript, forward, dialogue));
+      words.addAll(List.of("-o", "ProxyCommand=" + literal(proxy)));
+    }
+    words.addAll(host.target().options());
+    words.addAll(List.of("--", host.target().alias()));
+    return words;
+  }
+
+  private static String literal(String text) {
+    return text.replace("%", "%%");
+  }
+}

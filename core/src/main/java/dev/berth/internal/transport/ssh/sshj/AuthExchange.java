@@ -1,0 +1,135 @@
+package dev.berth.internal.transport.ssh.sshj;
+
+import dev.berth.internal.transport.Watchdog;
+import dev.berth.internal.transport.ssh.auth.ServerMessages;
+import dev.berth.internal.transport.ssh.config.HostConfig;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import net.schmizz.sshj.AbstractService;
+import net.schmizz.sshj.Service;
+import net.schmizz.sshj.common.Buffer.PlainBuffer;
+import net.schmizz.sshj.common.Message;
+import net.schmizz.sshj.common.SSHException;
+import net.schmizz.sshj.common.SSHPacket;
+import net.schmizz.sshj.transport.Transport;
+import net.schmizz.sshj.transport.TransportException;
+
+/**
+ * Turns the user-authentication protocol into calls and replies. sshj's own service would ask the
+ * user on the thread that reads the socket, and cannot tell a partial success from a refusal.
+ */
+final class AuthExchange extends AbstractService {
+  /** What the server said. */
+  record Reply(Message type, PlainBuffer body) {}
+
+  /** A user or a phone may be slow. The server's LoginGraceTime is usually the tighter limit. */
+  static final int HUMAN_SECONDS = 600;
+
+  private static final int MOST_UNREAD = 16;
+  private static final int LOOK_MILLIS = 100;
+
+  private final Service next;
+  private final HostConfig host;
+  private final Watchdog watchdog;
+  private final ServerMessages words;
+  private final BlockingQueue<Object> replies = new LinkedBlockingQueue<>();
+
+  private boolean started;
+
+  AuthExchange(
+      Transport transport, Service next, HostConfig host, Watchdog watchdog, ServerMessages words) {
+    super("ssh-userauth", transport);
+    this.next = next;
+    this.host = host;
+    this.watchdog = watchdog;
+    this.words = words;
+  }
+
+  ServerMessages words() {
+    return words;
+  }
+
+  SSHPacket newRequest(String method) {
+    return new SSHPacket(Message.USERAUTH_REQUEST)
+        .putString(host.user())
+        .putString(next.getName())
+        .putString(method);
+  }
+
+  byte[] bytesToSign(SSHPacket request) {
+    return new PlainBuffer().putString(trans.getSessionID()).putBuffer(request).getCompactData();
+  }
+
+  boolean serverAccepts(String signatureAlgorithm) {
+    return trans.getServerSignatureAlgorithms().contains(signatureAlgorithm);
+  }
+
+  /** Fails only when the link does. */
+  Reply call(SSHPacket request) throws TransportException {
+    return call(request, 3 * host.connectSeconds());
+  }
+
+  /** Like {@link #call}, where the server may be waiting for the user's phone. */
+  Reply callPatiently(SSHPacket request) throws TransportException {
+    return call(request, HUMAN_SECONDS);
+  }
+
+  /** Between calls the silence is the user's, and does not count. */
+  private Reply call(SSHPacket request, int seconds) throws TransportException {
+    watchdog.allow(seconds);
+    try {
+      if (!started) {
+        started = true;
+        request();
+      }
+      trans.write(request);
+      Object reply = awaitReply();
+      if (reply instanceof SSHException failure) {
+        throw new TransportException(failure.getMessage(), failure);
+      }
+      return (Reply) reply;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new TransportException("interrupted", e);
+    } finally {
+      watchdog.pause();
+    }
+  }
+
+  private Object awaitReply() throws InterruptedException {
+    boolean patient = false;
+    while (true) {
+      words.whileWaiting();
+      if (!patient && words.mayAwaitUser()) {
+        patient = true;
+        watchdog.allow(HUMAN_SECONDS);
+      }
+      Object reply = replies.poll(LOOK_MILLIS, TimeUnit.MILLISECONDS);
+      if (reply != null) {
+        return reply;
+      }
+    }
+  }
+
+  @Override
+  public void handle(Message type, SSHPacket packet) throws SSHException {
+    if (!type.in(50, 79) || replies.size() > MOST_UNREAD) {
+      throw new SSHException("unexpected " + type + " during the login");
+    }
+    if (type == Message.USERAUTH_SUCCESS) {
+      trans.setAuthenticated();
+      trans.setService(next);
+    }
+    if (type == Message.USERAUTH_BANNER) {
+      words.add(packet.readString());
+    } else {
+      replies.add(new Reply(type, new PlainBuffer(packet.getCompactData())));
+    }
+  }
+
+  @Override
+  public void notifyError(SSHException error) {
+    replies.add(error);
+  }
+}

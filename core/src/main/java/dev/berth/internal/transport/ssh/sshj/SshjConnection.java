@@ -1,0 +1,224 @@
+package dev.berth.internal.transport.ssh.sshj;
+
+import dev.berth.internal.transport.Channel;
+import dev.berth.internal.transport.Connection;
+import dev.berth.internal.transport.Watchdog;
+import dev.berth.internal.transport.ssh.auth.HostKeyCheck;
+import dev.berth.internal.transport.ssh.auth.KeyBlob;
+import dev.berth.internal.transport.ssh.auth.LoginErrors;
+import dev.berth.internal.transport.ssh.auth.LoginPrompts;
+import dev.berth.internal.transport.ssh.auth.ServerMessages;
+import dev.berth.internal.transport.ssh.config.DnsErrors;
+import dev.berth.internal.transport.ssh.config.HostConfig;
+import dev.berth.internal.transport.ssh.config.JumpRoute;
+import dev.berth.internal.util.Threads;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.security.PublicKey;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import net.schmizz.sshj.connection.ConnectionImpl;
+import net.schmizz.sshj.connection.channel.OpenFailException;
+import net.schmizz.sshj.transport.TransportImpl;
+import net.schmizz.sshj.transport.verification.HostKeyVerifier;
+import org.jspecify.annotations.Nullable;
+
+/** A login made by sshj, and the logins to the jump hosts that carry it. */
+public final class SshjConnection implements Connection {
+
+  private static final int OPEN_SESSION_MILLIS = 120_000;
+  private static final int GOODBYE_MILLIS = 200;
+
+  private final HostConfig host;
+  private final Channel wire;
+  private final @Nullable SshjConnection jump;
+  private final TransportImpl transport;
+  private final ConnectionImpl channels;
+  private final Watchdog watchdog = new Watchdog();
+  private volatile boolean closed;
+
+  private SshjConnection(
+      HostConfig host, Channel wire, @Nullable SshjConnection jump, TransportImpl transport) {
+    this.host = host;
+    this.wire = wire;
+    this.jump = jump;
+    this.transport = transport;
+    this.channels = new ConnectionImpl(transport, transport.getConfig().getKeepAliveProvider());
+    channels.setTimeoutMs(OPEN_SESSION_MILLIS);
+  }
+
+  /**
+   * Logs in to each hop in turn.
+   *
+   * @param canHandOver whether to throw {@link NeedsOpenSshException} where that would do better
+   */
+  public static SshjConnection open(JumpRoute route, LoginPrompts dialogue, boolean canHandOver) {
+    HostConfig host = route.host();
+    SshjConnection jump = route.via() == null ? null : open(route.via(), dialogue, canHandOver);
+    SshjConnection opened = jump;
+    boolean loggedIn = false;
+    try {
+      HostKeyCheck hostKeys = new HostKeyCheck(host);
+      TransportImpl transport = new TransportImpl(SshjConfig.config(host, hostKeys));
+      Channel wire = jump == null ? FirstHop.to(host, dialogue) : jump.forwardTo(host);
+      SshjConnection connection = new SshjConnection(host, wire, jump, transport);
+      opened = connection;
+      connection.logIn(hostKeys, dialogue, canHandOver);
+      loggedIn = true;
+      return connection;
+    } catch (IOException e) {
+      throw LoginErrors.unreachable(host, LoginErrors.describe(e), e);
+    } finally {
+      if (!loggedIn && opened != null) {
+        opened.close();
+      }
+    }
+  }
+
+  private Channel forwardTo(HostConfig next) throws IOException {
+    channels.setTimeoutMs(next.connectSeconds() * 1000);
+    try {
+      return SshjChannel.forward(channels, next.hostName(), next.port());
+    } catch (OpenFailException e) {
+      if (DnsErrors.isUnknownName(LoginErrors.describe(e))) {
+        throw DnsErrors.unknownHost(next, e);
+      }
+      String why =
+          e.getReason() == OpenFailException.Reason.ADMINISTRATIVELY_PROHIBITED
+              ? " prohibits forwarding"
+              : " says: " + e.getMessage();
+      throw new IOException("the jump host " + host + why, e);
+    }
+  }
+
+  private void logIn(HostKeyCheck hostKeys, LoginPrompts dialogue, boolean canHandOver)
+      throws IOException {
+    // A ProxyCommand may be asking the user for something.
+    boolean patient = host.value("proxycommand").isPresent() && dialogue.mayPrompt();
+    watchdog.allow(
+        patient
+            ? host.positive("connecttimeout", AuthExchange.HUMAN_SECONDS)
+            : host.connectSeconds());
+    watchdog.start(this::close);
+    transport.setDisconnectListener((reason, message) -> cut());
+    ServerMessages words = new ServerMessages(host, dialogue);
+    try {
+      PublicKey hostKey = exchangeKeys();
+      watchdog.pause();
+      boolean trusted = hostKeys.verify(hostKey, dialogue);
+      AuthExchange exchange = new AuthExchange(transport, channels, host, watchdog, words);
+      new SshjLogin(host, exchange, dialogue, trusted, canHandOver).run();
+    } catch (IOException e) {
+      String why = watchdog.hasBarked() ? "it does not answer" : LoginErrors.describe(e);
+      if (canHandOver && dialogue.questions() == 0 && why.contains("settlement")) {
+        throw new NeedsOpenSshException(why);
+      }
+      throw new IOException(words.after((why + " " + wire.errorTail()).strip()), e);
+    }
+    watchdog.keepAlive(host.aliveSeconds(), host.aliveCount(), this::probe);
+  }
+
+  private PublicKey exchangeKeys() throws IOException {
+    FirstKey key = new FirstKey();
+    transport.addHostKeyVerifier(key);
+    // sshj looks this name up, only to name a thread. Behind a jump host it may not resolve.
+    transport.init(
+        "127.0.0.1",
+        host.port(),
+        new BufferedInputStream(watchdog.listenTo(wire.input()), 64 * 1024),
+        wire.output());
+    transport.doKex();
+    return key.get();
+  }
+
+  private void probe() {
+    try {
+      channels.sendGlobalRequest("keepalive@openssh.com", true, new byte[0]);
+    } catch (IOException e) {
+      close();
+    }
+  }
+
+  @Override
+  public Channel exec(String command) throws IOException {
+    if (!isAlive()) {
+      throw new IOException("the link to " + host + " is closed");
+    }
+    return SshjChannel.exec(channels, command);
+  }
+
+  @Override
+  public boolean isAlive() {
+    return !closed && transport.isRunning();
+  }
+
+  @Override
+  public void close() {
+    boolean wasAlive = isAlive();
+    closed = true;
+    if (wasAlive && !watchdog.hasBarked()) {
+      sayGoodbye();
+    }
+    cut();
+  }
+
+  /** Spares the server's log a complaint, but does not wait long for a link that may be dead. */
+  private void sayGoodbye() {
+    CountDownLatch said = new CountDownLatch(1);
+    transport.setDisconnectListener(null);
+    Threads.execute(
+        () -> {
+          transport.disconnect();
+          said.countDown();
+        });
+    try {
+      if (!said.await(GOODBYE_MILLIS, TimeUnit.MILLISECONDS)) {
+        wire.close();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Closing the wire frees a blocked writer, and makes sshj's reader fail every channel. */
+  private void cut() {
+    closed = true;
+    watchdog.stop();
+    wire.close();
+    if (jump != null) {
+      jump.close();
+    }
+  }
+
+  /**
+   * Takes the first key on trial and holds the server to it in later exchanges. The key is judged
+   * before anything is sent, but not here, so that the socket's reader never waits for the user.
+   */
+  private static final class FirstKey implements HostKeyVerifier {
+    private volatile @Nullable PublicKey first;
+
+    PublicKey get() throws IOException {
+      PublicKey key = first;
+      if (key == null) {
+        throw new IOException("it showed no host key");
+      }
+      return key;
+    }
+
+    @Override
+    public boolean verify(String unusedHost, int unusedPort, PublicKey key) {
+      PublicKey earlier = first;
+      if (earlier == null) {
+        first = key;
+        return true;
+      }
+      return KeyBlob.of(earlier).plain().equals(KeyBlob.of(key).plain());
+    }
+
+    @Override
+    public List<String> findExistingAlgorithms(String unusedHost, int unusedPort) {
+      return List.of();
+    }
+  }
+}

@@ -1,0 +1,274 @@
+package dev.berth.internal.transport.ssh.sshj;
+
+import dev.berth.ConnectionException;
+import dev.berth.Prompt;
+import dev.berth.internal.transport.ssh.auth.Identity;
+import dev.berth.internal.transport.ssh.auth.KeyBlob;
+import dev.berth.internal.transport.ssh.auth.LoginErrors;
+import dev.berth.internal.transport.ssh.auth.LoginPrompts;
+import dev.berth.internal.transport.ssh.auth.ServerMessages;
+import dev.berth.internal.transport.ssh.config.HostConfig;
+import dev.berth.internal.transport.ssh.config.LocalMachine;
+import dev.berth.internal.transport.ssh.sshj.AuthExchange.Reply;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import net.schmizz.sshj.common.Buffer.PlainBuffer;
+import net.schmizz.sshj.common.Message;
+import net.schmizz.sshj.common.SSHPacket;
+import net.schmizz.sshj.common.SSHRuntimeException;
+import net.schmizz.sshj.transport.TransportException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Authenticates to one host, for as many steps as it asks. */
+final class SshjLogin {
+  private static final Logger log = LoggerFactory.getLogger(SshjLogin.class);
+  private static final String KEY = "publickey";
+  private static final String INTERACTIVE = "keyboard-interactive";
+  private static final String PASSWORD = "password";
+  private static final Map<String, String> SWITCHES =
+      Map.of(
+          KEY, "pubkeyauthentication",
+          INTERACTIVE, "kbdinteractiveauthentication",
+          PASSWORD, "passwordauthentication");
+  private static final int MOST_STEPS = 200;
+
+  private final HostConfig host;
+  private final AuthExchange exchange;
+  private final LoginPrompts dialogue;
+  private final boolean canHandOver;
+  private final Deque<Identity> identities = new ArrayDeque<>();
+  private final Map<String, Integer> triesLeft = new HashMap<>();
+  private final Set<String> tried = new LinkedHashSet<>();
+  private final ServerMessages words;
+  private List<String> offered = List.of();
+  private boolean done;
+  private boolean partly;
+  private boolean unusableKey;
+
+  /**
+   * Prepares a login.
+   *
+   * @param trusted whether passwords and codes may be sent to this server
+   * @param canHandOver whether the system's ssh can take over
+   */
+  SshjLogin(
+      HostConfig host,
+      AuthExchange exchange,
+      LoginPrompts dialogue,
+      boolean trusted,
+      boolean canHandOver) {
+    this.host = host;
+    this.exchange = exchange;
+    this.words = exchange.words();
+    this.dialogue = dialogue;
+    this.canHandOver = canHandOver;
+    int tries =
+        trusted && !host.isOn("batchmode", false) ? host.positive("numberofpasswordprompts", 3) : 0;
+    triesLeft.put(INTERACTIVE, tries);
+    triesLeft.put(PASSWORD, tries);
+  }
+
+  void run() throws IOException {
+    try {
+      settle(exchange.call(exchange.newRequest("none")));
+      words.endBanner();
+      identities.addAll(Identity.all(host, dialogue));
+      for (int steps = 0; !done; steps++) {
+        if (steps > MOST_STEPS || !step()) {
+          throw refusal();
+        }
+      }
+    } catch (TransportException e) {
+      String why = LoginErrors.describe(e);
+      if (why.contains("authentication failures")) {
+        throw refused(why + ". IdentitiesOnly yes stops the agent's other keys being offered");
+      }
+      if (!offered.isEmpty() && words.sayAccountIsClosed()) {
+        throw LoginErrors.accountClosed(host, words);
+      }
+      // A jump host's second factor is no reason to take a cut before the first try for a refusal.
+      if ((!offered.isEmpty() || words.mayAwaitUser()) && dialogue.mayHaveTroubledUser()) {
+        throw LoginErrors.hungUp(host, words.after(why));
+      }
+      throw e;
+    }
+  }
+
+  private List<String> usableMethods() {
+    String preferred =
+        host.value("preferredauthentications").orElse(KEY + "," + INTERACTIVE + "," + PASSWORD);
+    List<String> methods = new ArrayList<>(List.of(preferred.split(",", -1)));
+    methods.retainAll(offered);
+    methods.retainAll(SWITCHES.keySet());
+    methods.removeIf(method -> !host.isOn(SWITCHES.getOrDefault(method, ""), true));
+    methods.removeIf(
+        method ->
+            method.equals(KEY) ? identities.isEmpty() : triesLeft.getOrDefault(method, 0) <= 0);
+    return methods;
+  }
+
+  private boolean step() throws IOException {
+    List<String> methods = usableMethods();
+    if (methods.isEmpty() || !methods.get(0).equals(KEY)) {
+      handOverIfThatMayHelp();
+    }
+    for (String method : methods) {
+      if (method.equals(KEY)) {
+        offer(identities.remove());
+        return true;
+      }
+      if (dialogue.mayStartInteractive(host)) {
+        triesLeft.merge(method, -1, Integer::sum);
+        tried.add(method);
+        settle(method.equals(PASSWORD) ? sendPassword() : converse());
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private void handOverIfThatMayHelp() {
+    boolean kerberos =
+        host.isOn("gssapiauthentication", false)
+            && offered.stream().anyMatch(method -> method.startsWith("gssapi"));
+    if (kerberos || (unusableKey && offered.contains(KEY))) {
+      handOver(kerberos ? "the server offers Kerberos" : "sshj cannot use a key");
+    }
+  }
+
+  private void handOver(String reason) {
+    if (canHandOver && dialogue.questions() == 0) {
+      throw new NeedsOpenSshException(reason);
+    }
+  }
+
+  private ConnectionException refusal() {
+    if (!usableMethods().isEmpty() && !dialogue.mayPrompt()) {
+      return LoginErrors.needsUser(host.hostName());
+    }
+    String kerberos =
+        offered.toString().contains("gssapi") ? ". Kerberos needs the system's ssh" : "";
+    return refused("The server accepts " + String.join(", ", offered) + kerberos);
+  }
+
+  private ConnectionException refused(String serverSays) {
+    dialogue.refused(host);
+    return LoginErrors.refused(host, List.copyOf(tried), words.after(serverSays));
+  }
+
+  private void settle(Reply reply) throws IOException {
+    done = reply.type() == Message.USERAUTH_SUCCESS;
+    partly = false;
+    if (reply.type() == Message.USERAUTH_FAILURE) {
+      offered = List.of(reply.body().readString().split(",", -1));
+      partly = reply.body().readBoolean();
+    } else if (!done) {
+      throw new TransportException("unexpected " + reply.type() + " during the login");
+    }
+  }
+
+  private void offer(Identity identity) throws IOException {
+    try {
+      KeyBlob key = identity.key().get();
+      String signature = signatureAlgorithm(key.plain().type());
+      String algorithm = key.type().replace(key.plain().type(), signature);
+      if (!identity.quiet()) {
+        Reply reply = exchange.call(keyRequest(false, algorithm, key));
+        if (reply.type() != Message.USERAUTH_60) {
+          tried.add(identity.name());
+          settle(reply);
+          return;
+        }
+      }
+      if (identity.locked() && LocalMachine.MAC) {
+        handOver("the passphrase may be in the keychain");
+      }
+      SSHPacket request = keyRequest(true, algorithm, key);
+      request.putString(identity.signer().sign(signature, exchange.bytesToSign(request)));
+      settle(exchange.call(request));
+      tried.add(identity.name() + (partly ? " (accepted)" : ""));
+    } catch (TransportException e) {
+      throw e;
+    } catch (IOException | SSHRuntimeException e) {
+      unusableKey |= !identity.locked();
+      tried.add(identity.name() + " (" + LoginErrors.describe(e) + ")");
+    }
+  }
+
+  private String signatureAlgorithm(String keyType) {
+    if (!keyType.equals("ssh-rsa")) {
+      return keyType;
+    }
+    if (exchange.serverAccepts("rsa-sha2-512")) {
+      return "rsa-sha2-512";
+    }
+    // A server too old for both takes SHA-1, which ssh_config may allow the system's ssh.
+    unusableKey |= !exchange.serverAccepts("rsa-sha2-256");
+    return "rsa-sha2-256";
+  }
+
+  private SSHPacket keyRequest(boolean signed, String algorithm, KeyBlob key) {
+    return exchange.newRequest(KEY).putBoolean(signed).putString(algorithm).putBytes(key.bytes());
+  }
+
+  private Reply sendPassword() throws IOException {
+    String text = host.user() + "@" + host.hostName() + "'s password: ";
+    Prompt prompt = Prompt.of(Prompt.Kind.PASSWORD, host.hostName(), text);
+    String password = dialogue.answer(host, prompt.instruction(words.takeInstruction()));
+    Reply reply =
+        exchange.callPatiently(exchange.newRequest(PASSWORD).putBoolean(false).putString(password));
+    if (reply.type() == Message.USERAUTH_60) {
+      throw refused("The password has expired. Change it by logging in with ssh");
+    }
+    return reply;
+  }
+
+  private Reply converse() throws IOException {
+    if (partly) {
+      dialogue.noteSecondFactor();
+    }
+    int before = dialogue.questions();
+    Reply reply =
+        exchange.callPatiently(exchange.newRequest(INTERACTIVE).putString("").putString(""));
+    for (int rounds = 0; reply.type() == Message.USERAUTH_60 && rounds < MOST_STEPS; rounds++) {
+      reply = exchange.callPatiently(answers(reply.body()));
+    }
+    if (dialogue.questions() == before) {
+      // Nobody was asked, so a second try could only send a second push.
+      triesLeft.put(INTERACTIVE, 0);
+      if (reply.type() == Message.USERAUTH_SUCCESS) {
+        dialogue.noteSecondFactor();
+      }
+    }
+    return reply;
+  }
+
+  private SSHPacket answers(PlainBuffer round) throws IOException {
+    String said = (round.readString() + "\n" + round.readString()).strip();
+    round.readString(); // the language
+    long count = round.readUInt32();
+    words.add(said);
+    if (count == 0 && !said.isEmpty()) {
+      log.info("{} says: {}", host.hostName(), said);
+      dialogue.noteSecondFactor();
+    }
+    SSHPacket answers = new SSHPacket(Message.USERAUTH_INFO_RESPONSE).putUInt32(count);
+    for (long i = 0; i < count; i++) {
+      String text = round.readString();
+      Prompt prompt =
+          Prompt.of(LoginPrompts.kindOf(text), host.hostName(), text)
+              .instruction(words.takeInstruction())
+              .echoes(round.readBoolean());
+      answers.putString(dialogue.answer(host, prompt));
+    }
+    return answers;
+  }
+}
