@@ -6,6 +6,8 @@ import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.Reader;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
@@ -29,12 +31,15 @@ public final class ErrorTail {
   }
 
   private void drain(InputStream stream) {
-    byte[] buffer = new byte[KEPT];
-    try (stream) {
-      for (int count; (count = stream.read(buffer)) >= 0; ) {
+    char[] buffer = new char[KEPT];
+    try (Reader reader = new InputStreamReader(stream, UTF_8)) {
+      for (int count; (count = reader.read(buffer)) >= 0; ) {
         synchronized (text) {
-          text.append(new String(buffer, 0, count, UTF_8));
-          text.delete(0, Math.max(0, text.length() - KEPT));
+          text.append(buffer, 0, count);
+          int excess = text.length() - KEPT;
+          if (excess > 0) {
+            text.delete(0, Character.isLowSurrogate(text.charAt(excess)) ? excess + 1 : excess);
+          }
         }
       }
     } catch (IOException expected) {

@@ -117,7 +117,8 @@ final class SshTransport implements Transport {
         Objects.requireNonNullElse(target.configFile(), LocalMachine.path("~/.ssh/config"));
     Optional<Path> ssh =
         LocalMachine.program("ssh")
-            .filter(found -> client == Client.OPENSSH || !LocalMachine.hasByteOrderMark(config));
+            .filter(
+                found -> client == Client.OPENSSH || LocalMachine.markedCharset(config).isEmpty());
     JumpRoute route = JumpRoute.to(target, ssh.orElse(null));
     Optional<SshCommand> system =
         ssh.filter(found -> client != Client.SSHJ && canKeepMaster())

@@ -102,6 +102,7 @@ final class KnownHosts {
         (before.isEmpty() || before.endsWith("\n") ? "" : "\n")
             + String.join(" ", hashed ? hash(name, salt) : name, key.type(), key.base64())
             + "\n";
-    Files.write(file, line.getBytes(LocalMachine.charsetOf(file)), CREATE, APPEND);
+    Files.write(
+        file, line.getBytes(LocalMachine.markedCharset(file).orElse(UTF_8)), CREATE, APPEND);
   }
 }

@@ -1,9 +1,8 @@
 package dev.berth.internal.transport.ssh.config;
 
-import static java.nio.charset.StandardCharsets.UTF_16BE;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.berth.internal.text.SavedText;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -15,6 +14,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.input.BOMInputStream;
 
 /** What SSH needs to know about the machine that it starts from. */
 public final class LocalMachine {
@@ -22,7 +23,6 @@ public final class LocalMachine {
   public static final boolean MAC = System.getProperty("os.name", "").startsWith("Mac");
 
   private static final int LARGEST_FILE = 64 << 20;
-  private static final String BYTE_ORDER_MARK = "\uFEFF";
 
   private LocalMachine() {}
 
@@ -87,41 +87,32 @@ public final class LocalMachine {
     return WINDOWS ? List.of("cmd", "/c", line) : List.of(variable("SHELL", "/bin/sh"), "-c", line);
   }
 
-  /** Reads UTF-8, or what a byte order mark names. Notepad and PowerShell both write marks. */
+  /** Reads UTF-8, or the encoding of a byte order mark, which Notepad and PowerShell write. */
   public static String readText(Path file) throws IOException {
-    byte[] bytes = readBytes(file, LARGEST_FILE + 1);
+    byte[] bytes;
+    try (InputStream in = Files.newInputStream(file)) {
+      bytes = in.readNBytes(LARGEST_FILE + 1);
+    }
     if (bytes.length > LARGEST_FILE) {
       throw new IOException(file + " is larger than 64 MB");
     }
-    String text = new String(bytes, charsetOf(bytes));
-    return text.startsWith(BYTE_ORDER_MARK) ? text.substring(1) : text;
+    // As for OpenSSH, one stray byte in a comment must not change how the other lines are read.
+    return markedCharset(BOMInputStream.builder().setByteArray(bytes)).isPresent()
+        ? SavedText.decode(bytes)
+        : new String(bytes, UTF_8);
   }
 
-  public static boolean hasByteOrderMark(Path file) {
-    byte[] start = start(file);
-    return new String(start, charsetOf(start)).startsWith(BYTE_ORDER_MARK);
+  /** Returns the encoding that a file's byte order mark names, if it has one and can be read. */
+  public static Optional<Charset> markedCharset(Path file) {
+    return markedCharset(BOMInputStream.builder().setPath(file));
   }
 
-  public static Charset charsetOf(Path file) {
-    return charsetOf(start(file));
-  }
-
-  private static Charset charsetOf(byte[] bytes) {
-    int mark = bytes.length < 2 ? 0 : (bytes[0] & 0xff) << 8 | (bytes[1] & 0xff);
-    return mark == 0xfeff ? UTF_16BE : mark == 0xfffe ? UTF_16LE : UTF_8;
-  }
-
-  private static byte[] start(Path file) {
-    try {
-      return readBytes(file, 4);
-    } catch (IOException missing) {
-      return new byte[0];
-    }
-  }
-
-  private static byte[] readBytes(Path file, int limit) throws IOException {
-    try (InputStream in = Files.newInputStream(file)) {
-      return in.readNBytes(limit);
+  private static Optional<Charset> markedCharset(BOMInputStream.Builder source) {
+    source.setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE);
+    try (BOMInputStream in = source.get()) {
+      return Optional.ofNullable(in.getBOMCharsetName()).map(Charset::forName);
+    } catch (IOException unreadable) {
+      return Optional.empty();
     }
   }
 }

@@ -3,6 +3,7 @@ package dev.berth.internal.transport.ssh.config;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -207,6 +208,14 @@ class ConfigParserTest {
         assertThrows(ClusterException.class, () -> route("lab", config.getBytes(UTF_8)))
             .getMessage();
     assertTrue(message.contains(expected), message);
+  }
+
+  @Test
+  void readsUtf8BesideACommentInAnotherEncoding() throws IOException {
+    byte[] config = "# ?\nUser zoë\n".getBytes(UTF_8);
+    config[2] = (byte) 0xe9;
+
+    assertThat(route("lab", config).host().user()).isEqualTo("zoë");
   }
 
   private JumpRoute route(String alias, byte[] config) throws IOException {
