@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -125,6 +126,7 @@ public final class Link {
     boolean handedOver = false;
     try {
       if (Waits.isDoneWithin(opening, STREAM_START) && !opening.isCompletedExceptionally()) {
+        dialer.throwIfClosed();
         handedOver = true;
         return opening.join();
       }
@@ -138,7 +140,8 @@ public final class Link {
 
   /** Like {@link #openStream}, always within the existing session: slower, but at no cost. */
   public Channel openRelay(Script script) {
-    return new RelayChannel(line(Deadline.in(outage)).session(), code(script), quiet);
+    Session session = line(Deadline.in(outage)).session();
+    return unlessClosed(() -> new RelayChannel(session, code(script), quiet));
   }
 
   /**
@@ -147,6 +150,7 @@ public final class Link {
    * @throws ConnectionException if that login is refused
    */
   public void promptIfNeeded() {
+    dialer.throwIfClosed();
     if (dialer.needsUser() && !Threads.inBackground()) {
       try {
         connect();
@@ -203,7 +207,21 @@ public final class Link {
         cause);
   }
 
+  /** Closing the link ends its session, which the caller must not take for a cut and repeat. */
+  private <T> T unlessClosed(Supplier<T> request) {
+    try {
+      return request.get();
+    } catch (LinkCutException e) {
+      dialer.throwIfClosed();
+      throw e;
+    }
+  }
+
   private Reply call(Session session, Script script) {
+    return unlessClosed(() -> request(session, script));
+  }
+
+  private Reply request(Session session, Script script) {
     CompletableFuture<Reply> reply = session.send(script);
     if (!session.await(reply, script.timeout(), quiet)) {
       throw new ClusterException(

@@ -58,9 +58,7 @@ final class Reconnector {
       CompletableFuture<Line> attempt;
       boolean prompting;
       synchronized (this) {
-        if (closed != null) {
-          throw closed;
-        }
+        throwIfClosed();
         if (line != null && line.session.isAlive()) {
           return line;
         }
@@ -79,6 +77,7 @@ final class Reconnector {
       try {
         return Waits.get(attempt);
       } catch (ConnectionException e) {
+        throwIfClosed();
         // Once the user may have been asked, only the user starts another try.
         if (isRefusal(e) ? prompting : deadline.passed() || (prompting && e.kind() == Kind.LOST)) {
           throw e;
@@ -98,6 +97,12 @@ final class Reconnector {
 
   synchronized boolean isClosed() {
     return closed != null;
+  }
+
+  synchronized void throwIfClosed() {
+    if (closed != null) {
+      throw closed;
+    }
   }
 
   void close(ClusterException why) {
@@ -157,6 +162,7 @@ final class Reconnector {
       rest = nextTry.left();
     }
     Waits.sleep(rest);
+    throwIfClosed();
     if (old != null && old.connection.isAlive()) {
       try {
         return start(old.connection);

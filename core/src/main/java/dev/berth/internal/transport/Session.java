@@ -3,7 +3,7 @@ package dev.berth.internal.transport;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.berth.ClusterException;
+import dev.berth.internal.util.AbortedException;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
@@ -148,7 +148,7 @@ final class Session {
   private String lastWords() {
     try {
       return channel.errorTail();
-    } catch (ClusterException interrupted) {
+    } catch (AbortedException interrupted) {
       // The reader has ended the session meanwhile, with the same words.
       return "";
     }

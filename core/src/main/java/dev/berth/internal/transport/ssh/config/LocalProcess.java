@@ -3,8 +3,8 @@ package dev.berth.internal.transport.ssh.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.berth.internal.util.Waits;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -36,8 +36,7 @@ public record LocalProcess(int exitCode, String output) {
         }
         return new LocalProcess(process.exitValue(), new String(Files.readAllBytes(output), UTF_8));
       } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-        throw new InterruptedIOException("interrupted");
+        throw Waits.interrupted(e);
       } finally {
         process.destroy();
       }

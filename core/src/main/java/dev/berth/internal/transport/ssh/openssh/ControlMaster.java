@@ -4,8 +4,8 @@ import dev.berth.internal.transport.ssh.auth.LoginPrompts;
 import dev.berth.internal.transport.ssh.auth.ServerMessages;
 import dev.berth.internal.transport.ssh.config.LocalMachine;
 import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Waits;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** An ssh master that Berth starts. Closing it ends the login, unless that was left to persist. */
 final class ControlMaster implements AutoCloseable {
-  private static final int LOOK_MILLIS = 4;
-  private static final int LOGIN_MINUTES = 10;
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(4);
+  private static final Duration LOGIN_TIMEOUT = Duration.ofMinutes(10);
   // A socket's path has about 100 characters, and ssh needs some of them for a temporary name.
   private static final int LONGEST_PARENT = 50;
 
@@ -79,16 +79,13 @@ final class ControlMaster implements AutoCloseable {
       Process started = builder.redirectError(ProcessBuilder.Redirect.DISCARD).start();
       keeper = started;
       return awaitLogin(started, socket, shared != null, askpass);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted");
     }
   }
 
   private ControlSocket awaitLogin(Process started, Path socket, boolean persists, Askpass askpass)
-      throws IOException, InterruptedException {
-    Duration patience = Duration.ofMinutes(LOGIN_MINUTES);
-    Deadline deadline = Deadline.in(patience);
+      throws IOException {
+
+    Deadline deadline = Deadline.in(LOGIN_TIMEOUT);
     while (!deadline.passed()) {
       boolean ended = started.getInputStream().available() > 0 || !started.isAlive();
       // A master that persists is safe from close() only once it has gone into the background.
@@ -102,10 +99,10 @@ final class ControlMaster implements AutoCloseable {
         return open.orElseThrow(() -> log.failure(command.route(), dialogue, words));
       }
       if (askpass.serve(this::instruction)) {
-        deadline = Deadline.in(patience);
+        deadline = Deadline.in(LOGIN_TIMEOUT);
       }
       words.whileWaiting();
-      Thread.sleep(LOOK_MILLIS);
+      Waits.sleep(POLL_INTERVAL);
     }
     throw new IOException(words.after("it does not answer"));
   }

@@ -51,13 +51,11 @@ public final class OpenSshConnection implements Connection {
     Optional<ControlSocket> running = shared.flatMap(ControlSocket::open);
     if (running.isPresent()) {
       OpenSshConnection borrowed = new OpenSshConnection(command, running.get(), null);
-      // A master may have no session left to give, or lead nowhere after a change of network.
-      if (borrowed.runTrue(STALE_MASTER_SECONDS).filter(LocalProcess::succeeded).isPresent()) {
-        // Nobody knows what its login took.
+      if (borrowed.worksElseClose()) {
+        // Its login may have needed a second factor.
         dialogue.noteSecondFactor();
         return borrowed.watched();
       }
-      borrowed.close();
     }
     dialogue.refuseUnattendedProxy(command.route());
     try {
@@ -66,6 +64,19 @@ public final class OpenSshConnection implements Connection {
       return singleSession ? connection : connection.watched();
     } catch (IOException e) {
       throw LoginErrors.unreachable(host, LoginErrors.describe(e), e);
+    }
+  }
+
+  /** The user's master may have no free session, or lead nowhere after a change of network. */
+  private boolean worksElseClose() {
+    boolean works = false;
+    try {
+      works = runTrue(STALE_MASTER_SECONDS).filter(LocalProcess::succeeded).isPresent();
+      return works;
+    } finally {
+      if (!works) {
+        close();
+      }
     }
   }
 

@@ -3,6 +3,7 @@ package dev.berth.internal.transport.ssh.sshj;
 import dev.berth.internal.transport.Watchdog;
 import dev.berth.internal.transport.ssh.auth.ServerMessages;
 import dev.berth.internal.transport.ssh.config.HostConfig;
+import dev.berth.internal.util.Waits;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -90,8 +91,7 @@ final class AuthExchange extends AbstractService {
       }
       return (Reply) reply;
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new TransportException("interrupted", e);
+      throw Waits.interrupted(e);
     } finally {
       watchdog.pause();
     }
