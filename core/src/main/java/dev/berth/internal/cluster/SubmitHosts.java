@@ -6,6 +6,7 @@ import dev.berth.ConnectionException.Kind;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Threads;
+import dev.berth.internal.util.Waits;
 import dev.berth.spi.Scheduler;
 import dev.berth.spi.Shell;
 import java.time.Duration;
@@ -14,7 +15,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +46,7 @@ public final class SubmitHosts {
   private final List<String> names;
   private final Function<String, Host> login;
   private final Map<String, Host> reached = new ConcurrentHashMap<>();
+  private final Map<String, CompletableFuture<Boolean>> loginsUnderWay = new ConcurrentHashMap<>();
   private final Map<String, Failure> failures = new ConcurrentHashMap<>();
   private final Map<String, QueueAddress> addresses = new ConcurrentHashMap<>();
   private final Host primary;
@@ -180,12 +184,13 @@ public final class SubmitHosts {
 
   public void close(ClusterException why) {
     closed = why;
+    loginsUnderWay.values().forEach(underWay -> underWay.completeExceptionally(why));
     reached.values().forEach(host -> host.link().close(why));
   }
 
   private Host connect(String name) {
     try {
-      Host host = reached.computeIfAbsent(name, login);
+      Host host = logInOnce(name);
       ClusterException why = closed;
       if (why != null) {
         host.link().close(why);
@@ -194,8 +199,37 @@ public final class SubmitHosts {
       failures.remove(name);
       return host;
     } catch (ConnectionException e) {
+      throwIfClosed();
       failures.put(name, new Failure(e, Deadline.now(), Threads.inBackground()));
       throw e;
+    }
+  }
+
+  /**
+   * Logs in to a host unless that has been done, one caller at a time. A login can wait minutes for
+   * the user, so the others wait on a future, which an interrupt or a close ends, and not on a
+   * lock.
+   */
+  private Host logInOnce(String name) {
+    CompletableFuture<Boolean> mine = new CompletableFuture<>();
+    for (Future<?> other; (other = loginsUnderWay.putIfAbsent(name, mine)) != null; ) {
+      Waits.get(other);
+    }
+    try {
+      throwIfClosed();
+      Host host = reached.containsKey(name) ? reached.get(name) : login.apply(name);
+      reached.put(name, host);
+      return host;
+    } finally {
+      loginsUnderWay.remove(name);
+      mine.complete(true);
+    }
+  }
+
+  private void throwIfClosed() {
+    ClusterException why = closed;
+    if (why != null) {
+      throw why;
     }
   }
 

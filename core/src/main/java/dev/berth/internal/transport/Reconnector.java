@@ -4,6 +4,7 @@ import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
 import dev.berth.ConnectionException.Kind;
 import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.PromptPermit;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
 import dev.berth.spi.Reply;
@@ -12,6 +13,8 @@ import dev.berth.spi.Units;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,14 +33,20 @@ final class Reconnector {
   /** A session, and the connection that it runs in. */
   record Line(Connection connection, Session session) {}
 
+  /**
+   * One try to connect, which all waiting callers share.
+   *
+   * @param mayHavePrompted is set once its login starts with the right to prompt
+   */
+  private record Attempt(CompletableFuture<Line> result, AtomicBoolean mayHavePrompted) {}
+
   private final String name;
   private final Transport transport;
   private final String shell;
   private final String setup;
 
   private @Nullable Line line;
-  private @Nullable CompletableFuture<Line> dialing;
-  private boolean dialingMayPrompt;
+  private @Nullable Attempt attempt;
   private @Nullable ConnectionException needsUser;
   private @Nullable ClusterException closed;
   private Deadline nextTry = Deadline.now();
@@ -52,35 +61,37 @@ final class Reconnector {
 
   /** Returns a working line. It makes at least one try, and more until the deadline. */
   Line line(Deadline deadline) {
-    while (true) {
-      // The user may give up waiting between two tries.
-      boolean userWaits = !Threads.inBackground();
-      CompletableFuture<Line> attempt;
-      boolean prompting;
-      synchronized (this) {
-        throwIfClosed();
-        if (line != null && line.session.isAlive()) {
-          return line;
+    try (PromptPermit permit = new PromptPermit()) {
+      while (true) {
+        Attempt awaited;
+        synchronized (this) {
+          throwIfClosed();
+          if (line != null && line.session.isAlive()) {
+            return line;
+          }
+          // Read on each round, since the user may give up waiting between two tries.
+          boolean userWaits = permit.getAsBoolean();
+          if (needsUser != null && !userWaits) {
+            throw needsUser;
+          }
+          if (attempt == null) {
+            // A reconnect first tries without the user, who is asked only if that is refused.
+            boolean mayPrompt = userWaits && (line == null || needsUser != null);
+            AtomicBoolean prompted = new AtomicBoolean();
+            BooleanSupplier whileUserWaits = mayPrompt ? permit : () -> false;
+            attempt = new Attempt(Threads.onBehalf(whileUserWaits, () -> dial(prompted)), prompted);
+          }
+          awaited = attempt;
         }
-        if (needsUser != null && !userWaits) {
-          throw needsUser;
-        }
-        if (dialing == null) {
-          boolean mayPrompt = userWaits && (line == null || needsUser != null);
-          dialingMayPrompt = mayPrompt;
-          dialing =
-              mayPrompt ? Threads.onBehalf(() -> dial(true)) : Threads.supply(() -> dial(false));
-        }
-        attempt = dialing;
-        prompting = dialingMayPrompt;
-      }
-      try {
-        return Waits.get(attempt);
-      } catch (ConnectionException e) {
-        throwIfClosed();
-        // Once the user may have been asked, only the user starts another try.
-        if (isRefusal(e) ? prompting : deadline.passed() || (prompting && e.kind() == Kind.LOST)) {
-          throw e;
+        try {
+          return Waits.get(awaited.result);
+        } catch (ConnectionException e) {
+          throwIfClosed();
+          // After a try that may have asked the user, only a new call starts another.
+          boolean prompted = awaited.mayHavePrompted.get();
+          if (isRefusal(e) ? prompted : deadline.passed() || (prompted && e.kind() == Kind.LOST)) {
+            throw e;
+          }
         }
       }
     }
@@ -113,8 +124,8 @@ final class Reconnector {
       }
       closed = why;
       last = line;
-      if (dialing != null) {
-        dialing.completeExceptionally(why);
+      if (attempt != null) {
+        attempt.result.completeExceptionally(why);
       }
     }
     if (last != null) {
@@ -123,9 +134,9 @@ final class Reconnector {
     }
   }
 
-  private Line dial(boolean mayPrompt) {
+  private Line dial(AtomicBoolean mayHavePrompted) {
     try {
-      Line fresh = open(mayPrompt);
+      Line fresh = open(mayHavePrompted);
       synchronized (this) {
         line = fresh;
         needsUser = null;
@@ -149,12 +160,12 @@ final class Reconnector {
       throw e;
     } finally {
       synchronized (this) {
-        dialing = null;
+        attempt = null;
       }
     }
   }
 
-  private Line open(boolean mayPrompt) {
+  private Line open(AtomicBoolean mayHavePrompted) {
     Line old;
     Duration rest;
     synchronized (this) {
@@ -172,7 +183,9 @@ final class Reconnector {
     } else if (old != null) {
       old.connection.close();
     }
-    return start(transport.connect(mayPrompt));
+    // Decided only now, because the caller may have left during the back-off.
+    mayHavePrompted.set(!Threads.inBackground());
+    return start(transport.connect(mayHavePrompted.get()));
   }
 
   private Line start(Connection connection) {
