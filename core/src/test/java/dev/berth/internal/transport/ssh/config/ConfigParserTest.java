@@ -180,7 +180,7 @@ class ConfigParserTest {
             ("\uFEFF" + config).getBytes(UTF_16LE),
             config.getBytes(UTF_16))) {
       assertEquals(2222, route("lab", bytes).host().port());
-      assertTrue(LocalMachine.hasByteOrderMark(folder.resolve("config")));
+      assertTrue(LocalMachine.markedCharset(folder.resolve("config")).isPresent());
     }
   }
 
