@@ -13,6 +13,12 @@
   <description>The API, the transports, the engine and the direct scheduler.</description>
 
   <dependencies>
+    <!--
+      sshj brings three BouncyCastle jars (10.8 MB), and none can be excluded:
+      - bcprov has the chacha20-poly1305 cipher, and Argon2 for PuTTY v3 keys with a passphrase.
+      - bcpkix opens PEM keys with a passphrase, as ssh-keygen wrote them by default before 7.8.
+      - bcutil is required by bcpkix's module, so a JVM that resolves that would not start.
+    -->
     <dependency>
       <groupId>com.hierynomus</groupId>
       <artifactId>sshj</artifactId>
