@@ -1,8 +1,9 @@
 package dev.berth.internal.cluster;
 
+import static dev.berth.internal.transport.Transport.isRefusal;
+
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
-import dev.berth.ConnectionException.Kind;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Threads;
@@ -231,9 +232,5 @@ public final class SubmitHosts {
     if (why != null) {
       throw why;
     }
-  }
-
-  private static boolean isRefusal(ConnectionException e) {
-    return e.kind() == Kind.AUTHENTICATION || e.kind() == Kind.HOST_KEY;
   }
 }

@@ -59,7 +59,7 @@ public enum TerminalPrompter implements Prompter {
   }
 
   /** The words are the server's, so they must not be able to steer the terminal. */
-  private static String printable(String words) {
+  public static String printable(String words) {
     return words.replaceAll("[\\p{Cc}&&[^\n\t]]", "");
   }
 

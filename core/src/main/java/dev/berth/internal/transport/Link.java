@@ -61,7 +61,7 @@ public final class Link {
       Duration quiet) {
     this.quiet = quiet;
     this.name = name;
-    this.dialer = new Reconnector(name, transport, loginShell ? LoginShell.COMMAND : "bash", setup);
+    this.dialer = new Reconnector(name, transport, loginShell, setup);
     this.outage = outage;
     this.loginShell = loginShell;
     this.setup = setup;
@@ -87,7 +87,7 @@ public final class Link {
         if (deadline == null || (cut && sent.passed())) {
           deadline = Deadline.in(outage);
         } else if (deadline.passed()) {
-          throw cut ? lost(e) : unserved(e);
+          throw cut ? lost(e) : afterOutage("A request failed again and again for", e);
         } else if (!cut) {
           Waits.sleep(BEFORE_REPEAT);
         }
@@ -155,7 +155,7 @@ public final class Link {
       try {
         connect();
       } catch (ConnectionException e) {
-        if (e.kind() != Kind.UNREACHABLE && e.kind() != Kind.UNKNOWN_HOST) {
+        if (!Transport.isUnreachable(e)) {
           throw e;
         }
       }
@@ -181,30 +181,17 @@ public final class Link {
     try {
       return dialer.line(deadline);
     } catch (ConnectionException e) {
-      throw e.kind() == Kind.AUTHENTICATION || e.kind() == Kind.HOST_KEY ? e : lost(e);
+      throw Transport.isRefusal(e) ? e : lost(e);
     }
   }
 
   private ConnectionException lost(ClusterException cause) {
-    return ConnectionException.of(
-        Kind.LOST,
-        "The link to "
-            + name
-            + " is down, and did not come back within the profile's outageTimeout of "
-            + Units.format(outage)
-            + ". "
-            + cause.getMessage(),
-        cause);
+    return afterOutage("The link to " + name + " is down, and did not come back within", cause);
   }
 
-  private ConnectionException unserved(LinkCutException cause) {
-    return ConnectionException.of(
-        Kind.LOST,
-        "A request failed again and again for the profile's outageTimeout of "
-            + Units.format(outage)
-            + ". "
-            + cause.getMessage(),
-        cause);
+  private ConnectionException afterOutage(String what, ClusterException cause) {
+    String limit = " the profile's outageTimeout of " + Units.format(outage) + ". ";
+    return ConnectionException.of(Kind.LOST, what + limit + cause.getMessage(), cause);
   }
 
   /** Closing the link ends its session, which the caller must not take for a cut and repeat. */

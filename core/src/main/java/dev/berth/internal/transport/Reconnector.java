@@ -1,5 +1,8 @@
 package dev.berth.internal.transport;
 
+import static dev.berth.internal.transport.Transport.isRefusal;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
 import dev.berth.ConnectionException.Kind;
@@ -28,10 +31,17 @@ final class Reconnector {
   private static final Duration FIRST_PAUSE = Duration.ofMillis(200);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
   private static final Duration SHELL_START = Duration.ofMinutes(2);
+  private static final Script LOGIN =
+      Script.read(Reconnector.class.getResourceAsStream("login.sh"));
   private static final Script NOTHING = Script.line(":");
 
   /** A session, and the connection that it runs in. */
-  record Line(Connection connection, Session session) {}
+  record Line(Connection connection, Session session) {
+    void close() {
+      session.close();
+      connection.close();
+    }
+  }
 
   /**
    * One try to connect, which all waiting callers share.
@@ -42,7 +52,7 @@ final class Reconnector {
 
   private final String name;
   private final Transport transport;
-  private final String shell;
+  private final boolean loginShell;
   private final String setup;
 
   private @Nullable Line line;
@@ -52,10 +62,10 @@ final class Reconnector {
   private Deadline nextTry = Deadline.now();
   private Duration pause = FIRST_PAUSE;
 
-  Reconnector(String name, Transport transport, String shell, String setup) {
+  Reconnector(String name, Transport transport, boolean loginShell, String setup) {
     this.name = name;
     this.transport = transport;
-    this.shell = shell;
+    this.loginShell = loginShell;
     this.setup = setup;
   }
 
@@ -129,8 +139,7 @@ final class Reconnector {
       }
     }
     if (last != null) {
-      last.session.close();
-      last.connection.close();
+      last.close();
     }
   }
 
@@ -147,8 +156,7 @@ final class Reconnector {
           return fresh;
         }
       }
-      fresh.session.close();
-      fresh.connection.close();
+      fresh.close();
       return fresh;
     } catch (ConnectionException e) {
       LOG.debug("No link to {}: {}", name, e.getMessage());
@@ -188,11 +196,23 @@ final class Reconnector {
     return start(transport.connect(mayHavePrompted.get()));
   }
 
+  private Channel startBash(Connection connection) throws IOException {
+    Channel channel = connection.exec("bash");
+    if (loginShell) {
+      try {
+        // login.sh reads the user's login files, also where they start another shell. Bash reads a
+        // compound command whole and no further, so login.sh can look for the last line.
+        channel.output().write(("{\n" + LOGIN.text() + "exit\n}\n# unread\n").getBytes(UTF_8));
+      } catch (IOException ended) {
+        // The session's reader fails too, and has the server's message.
+      }
+    }
+    return channel;
+  }
+
   private Line start(Connection connection) {
     try {
-      Channel channel =
-          shell.equals(LoginShell.COMMAND) ? LoginShell.start(connection) : connection.exec(shell);
-      Session session = new Session(name, channel, setup);
+      Session session = new Session(name, startBash(connection), setup);
       if (!Waits.isDoneWithin(session.ready(), SHELL_START)) {
         session.close();
         throw new IOException(
@@ -209,9 +229,5 @@ final class Reconnector {
       connection.close();
       throw ConnectionException.of(Kind.LOST, "No shell on " + name + ". " + e.getMessage(), e);
     }
-  }
-
-  private static boolean isRefusal(ConnectionException e) {
-    return e.kind() == Kind.AUTHENTICATION || e.kind() == Kind.HOST_KEY;
   }
 }

@@ -12,8 +12,8 @@ import dev.berth.spi.Script;
 import dev.berth.spi.Sh;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
 import java.io.EOFException;
-import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -194,7 +194,9 @@ final class Session {
 
   private void read() {
     try {
-      InputStream in = new BufferedInputStream(new Listening(channel.input()), 1 << 15);
+      // Any bytes answer a probe, since its own reply may wait behind a long one.
+      InputStream watched = Watchdog.onEachRead(channel.input(), () -> probed = null);
+      DataInputStream in = new DataInputStream(new BufferedInputStream(watched, 1 << 15));
       handshake.skipNoise(in);
       ready.complete(this);
       while (true) {
@@ -254,22 +256,14 @@ final class Session {
   }
 
   /** A script that opens /dev/stdout anew overwrites the padding. */
-  private static byte[] unpadded(InputStream in, int count) throws IOException {
-    if (count > 0) {
-      in.mark(1);
-      if (in.read() == PADDING) {
-        return exactly(in, count - 1);
-      }
+  private static byte[] unpadded(DataInputStream in, int count) throws IOException {
+    in.mark(1);
+    boolean padded = count > 0 && in.read() == PADDING;
+    if (!padded) {
       in.reset();
     }
-    return exactly(in, count);
-  }
-
-  private static byte[] exactly(InputStream in, int count) throws IOException {
-    byte[] bytes = new byte[count];
-    if (in.readNBytes(bytes, 0, count) < count) {
-      throw new EOFException();
-    }
+    byte[] bytes = new byte[padded ? count - 1 : count];
+    in.readFully(bytes);
     return bytes;
   }
 
@@ -293,20 +287,6 @@ final class Session {
     channel.close();
     if (writer != null) {
       writer.interrupt();
-    }
-  }
-
-  /** Any bytes answer a probe, since its own reply may wait behind a long one. */
-  private final class Listening extends FilterInputStream {
-    Listening(InputStream in) {
-      super(in);
-    }
-
-    @Override
-    public int read(byte[] bytes, int offset, int length) throws IOException {
-      int count = super.read(bytes, offset, length);
-      probed = null;
-      return count;
     }
   }
 }

@@ -1,5 +1,8 @@
 package dev.berth.internal.transport;
 
+import dev.berth.ConnectionException;
+import dev.berth.ConnectionException.Kind;
+
 /** A way to one host. It outlives its connections, so that it can log in again after a cut. */
 public interface Transport {
   /**
@@ -7,9 +10,19 @@ public interface Transport {
    *
    * @param mayPrompt false for a reconnect that no caller waits for: it must neither ask the user
    *     nor start a second factor, and fails with {@code AUTHENTICATION} where it would have to
-   * @throws dev.berth.ConnectionException with the cause and the mend
+   * @throws ConnectionException with the cause and the mend
    */
   Connection connect(boolean mayPrompt);
+
+  /** Tells whether a login failed on a credential or a host key, so that retrying cannot help. */
+  static boolean isRefusal(ConnectionException failure) {
+    return failure.kind() == Kind.AUTHENTICATION || failure.kind() == Kind.HOST_KEY;
+  }
+
+  /** An unknown name counts, because a site's names often resolve only inside its network. */
+  static boolean isUnreachable(ConnectionException failure) {
+    return failure.kind() == Kind.UNREACHABLE || failure.kind() == Kind.UNKNOWN_HOST;
+  }
 
   /** Tells whether the last try to log in may have cost the user an answer or a push. */
   default boolean troubledUser() {

@@ -54,11 +54,15 @@ public final class Watchdog {
 
   /** Returns a stream on which every arrival counts as a sign of life. */
   public InputStream listenTo(InputStream in) {
+    return onEachRead(in, this::heard);
+  }
+
+  static InputStream onEachRead(InputStream in, Runnable action) {
     return new FilterInputStream(in) {
       @Override
       public int read(byte[] bytes, int offset, int length) throws IOException {
         int count = super.read(bytes, offset, length);
-        heard();
+        action.run();
         return count;
       }
     };

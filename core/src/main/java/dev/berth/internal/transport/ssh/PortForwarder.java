@@ -2,9 +2,9 @@ package dev.berth.internal.transport.ssh;
 
 import dev.berth.internal.transport.Channel;
 import dev.berth.internal.transport.ssh.auth.KeyBlob;
+import dev.berth.internal.transport.ssh.sshj.PinnedHostKey;
 import dev.berth.internal.transport.ssh.sshj.SshjChannel;
 import dev.berth.internal.transport.ssh.sshj.SshjConfig;
-import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
@@ -16,7 +16,6 @@ import java.util.Optional;
 import net.schmizz.sshj.connection.ConnectionImpl;
 import net.schmizz.sshj.connection.channel.OpenFailException;
 import net.schmizz.sshj.transport.TransportImpl;
-import net.schmizz.sshj.transport.verification.HostKeyVerifier;
 import net.schmizz.sshj.userauth.UserAuthImpl;
 import net.schmizz.sshj.userauth.keyprovider.KeyPairWrapper;
 import net.schmizz.sshj.userauth.method.AuthPublickey;
@@ -51,11 +50,13 @@ public final class PortForwarder implements AutoCloseable {
     if (closed) {
       stream.close();
     }
-    transport.addHostKeyVerifier(new Pinned(hostKey));
+
     transport.setDisconnectListener((reason, message) -> close());
-    transport.init(
-        "127.0.0.1", 22, new BufferedInputStream(stream.input(), 1 << 16), stream.output());
-    transport.doKex();
+    PublicKey shown = PinnedHostKey.exchangeKeys(transport, 22, stream.input(), stream.output());
+    if (!List.of(hostKey.split(" ", -1)).contains(KeyBlob.of(shown).base64())) {
+      close();
+      throw new IOException("the server showed another host key");
+    }
     AuthPublickey method = new AuthPublickey(new KeyPairWrapper(key));
     if (!new UserAuthImpl(transport).authenticate(user, channels, method, TIMEOUT_MILLIS)) {
       throw new IOException("the server refused the key of " + user);
@@ -89,18 +90,6 @@ public final class PortForwarder implements AutoCloseable {
       return generator.generateKeyPair();
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException(e);
-    }
-  }
-
-  private record Pinned(String line) implements HostKeyVerifier {
-    @Override
-    public boolean verify(String unusedHost, int unusedPort, PublicKey shown) {
-      return List.of(line.split(" ", -1)).contains(KeyBlob.of(shown).base64());
-    }
-
-    @Override
-    public List<String> findExistingAlgorithms(String unusedHost, int unusedPort) {
-      return List.of();
     }
   }
 }

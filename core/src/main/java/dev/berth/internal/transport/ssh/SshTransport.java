@@ -2,6 +2,7 @@ package dev.berth.internal.transport.ssh;
 
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
+import dev.berth.Profile;
 import dev.berth.Prompter;
 import dev.berth.internal.transport.Connection;
 import dev.berth.internal.transport.Transport;
@@ -17,6 +18,7 @@ import dev.berth.internal.transport.ssh.sshj.NeedsOpenSshException;
 import dev.berth.internal.transport.ssh.sshj.SshjConnection;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import net.schmizz.sshj.common.SecurityUtils;
@@ -27,7 +29,7 @@ import org.slf4j.LoggerFactory;
 /** Chooses the client for each login, and carries what the user has said from one to the next. */
 final class SshTransport implements Transport {
   /** The values of the profile's {@code transport}. */
-  enum Client {
+  private enum Client {
     AUTO,
     SSHJ,
     OPENSSH
@@ -64,19 +66,14 @@ final class SshTransport implements Transport {
   private boolean hasConnected;
   private volatile boolean troubledUser;
 
-  SshTransport(
-      SshTarget target,
-      Client client,
-      boolean singleSession,
-      @Nullable String vpn,
-      Prompter prompter,
-      LoginSecrets secrets) {
-    this.secrets = secrets;
+  SshTransport(SshTarget target, Profile profile, Prompter prompter, LoginSecrets secrets) {
     this.target = target;
-    this.client = client;
-    this.singleSession = singleSession;
-    this.vpn = vpn;
+    this.client =
+        Client.valueOf(profile.setting("transport").orElse("auto").toUpperCase(Locale.ROOT));
+    this.singleSession = profile.settingFlag("singleSession");
+    this.vpn = profile.setting("vpn").orElse(null);
     this.prompter = prompter;
+    this.secrets = secrets;
   }
 
   @Override
@@ -96,11 +93,11 @@ final class SshTransport implements Transport {
       }
       return connection;
     } catch (ConnectionException e) {
-      if (LoginErrors.isNetwork(e) && hasConnected && dialogue.mayHaveTroubledUser()) {
+      if (Transport.isUnreachable(e) && hasConnected && dialogue.mayHaveTroubledUser()) {
         // An unreachable host is tried again, which would repeat a jump host's second factor.
         throw ConnectionException.of(ConnectionException.Kind.LOST, LoginErrors.describe(e), e);
       }
-      throw vpn != null && LoginErrors.isNetwork(e) ? LoginErrors.withVpnHint(e, vpn) : e;
+      throw vpn != null && Transport.isUnreachable(e) ? LoginErrors.withVpnHint(e, vpn) : e;
     } finally {
       troubledUser = mayPrompt && dialogue.mayHaveTroubledUser();
     }

@@ -7,7 +7,6 @@ import dev.berth.internal.transport.ssh.auth.LoginSecrets;
 import dev.berth.internal.transport.ssh.config.LocalMachine;
 import dev.berth.internal.transport.ssh.config.SshTarget;
 import java.nio.file.Path;
-import java.util.Locale;
 import java.util.function.Function;
 
 /** The way into this package. */
@@ -42,16 +41,7 @@ public final class SshTransports {
             profile.setting("sshConfig").map(SshTransports::file).orElse(null),
             profile.setting("identityFile").map(name -> file(name).toString()).orElse(null),
             null);
-    SshTransport.Client client =
-        SshTransport.Client.valueOf(
-            profile.setting("transport").orElse("auto").toUpperCase(Locale.ROOT));
-    return new SshTransport(
-        target,
-        client,
-        profile.settingFlag("singleSession"),
-        profile.setting("vpn").orElse(null),
-        prompter,
-        secrets);
+    return new SshTransport(target, profile, prompter, secrets);
   }
 
   private static Path file(String name) {

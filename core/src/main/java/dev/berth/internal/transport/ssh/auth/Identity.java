@@ -114,19 +114,20 @@ public record Identity(String name, Source key, Signer signer, boolean quiet, bo
 
   private static Map<KeyBlob, Identity> inAgent(HostConfig host) {
     Map<KeyBlob, Identity> held = new LinkedHashMap<>();
-    for (SshAgentClient agent : SshAgentClient.of(host).stream().toList()) {
-      try {
-        agent
-            .keys()
-            .forEach(
-                (key, comment) -> {
-                  Signer signer = (algorithm, data) -> agent.sign(key, algorithm, data);
-                  String name = "the agent's " + (comment.isEmpty() ? key.fingerprint() : comment);
-                  held.put(key, new Identity(name, () -> key, signer, false, false));
-                });
-      } catch (IOException e) {
-        LoggerFactory.getLogger(Identity.class).debug("No agent at {}", agent.address(), e);
+    Optional<SshAgentClient> found = SshAgentClient.of(host);
+    if (found.isEmpty()) {
+      return held;
+    }
+    SshAgentClient agent = found.get();
+    try {
+      for (Map.Entry<KeyBlob, String> entry : agent.keys().entrySet()) {
+        KeyBlob key = entry.getKey();
+        String label = entry.getValue().isEmpty() ? key.fingerprint() : entry.getValue();
+        Signer signer = (algorithm, data) -> agent.sign(key, algorithm, data);
+        held.put(key, new Identity("the agent's " + label, () -> key, signer, false, false));
       }
+    } catch (IOException e) {
+      LoggerFactory.getLogger(Identity.class).debug("No agent at {}", agent.address(), e);
     }
     return held;
   }

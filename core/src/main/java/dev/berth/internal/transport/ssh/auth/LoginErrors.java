@@ -52,11 +52,6 @@ public final class LoginErrors {
     return authentication(words.after(host + " refused the account " + host.user() + "."));
   }
 
-  /** An unknown name counts, because a site's names often resolve only inside its network. */
-  public static boolean isNetwork(ConnectionException failure) {
-    return failure.kind() == Kind.UNREACHABLE || failure.kind() == Kind.UNKNOWN_HOST;
-  }
-
   public static ConnectionException withVpnHint(ConnectionException failure, String vpn) {
 
     String message = failure.getMessage() + " Are you on the VPN? " + sentence(vpn);

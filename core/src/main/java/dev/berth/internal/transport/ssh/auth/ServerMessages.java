@@ -1,5 +1,6 @@
 package dev.berth.internal.transport.ssh.auth;
 
+import dev.berth.internal.terminal.TerminalPrompter;
 import dev.berth.internal.transport.ssh.config.HostConfig;
 import dev.berth.internal.util.Deadline;
 import java.time.Duration;
@@ -35,8 +36,7 @@ public final class ServerMessages {
   }
 
   public synchronized void add(String text) {
-    // The words end up on terminals, which they must not be able to steer.
-    String words = text.replaceAll("[\\p{Cc}&&[^\n\t]]", "");
+    String words = TerminalPrompter.printable(text);
     if (words.isBlank()) {
       return;
     }

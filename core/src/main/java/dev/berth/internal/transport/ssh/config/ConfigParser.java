@@ -58,16 +58,12 @@ final class ConfigParser {
   private void readFiles() {
     Path userFolder = LocalMachine.home().resolve(".ssh");
     if (target.configFile() != null) {
-      read(target.configFile(), userFolder, 0);
+      read(target.configFile(), userFolder, 0, true);
     } else {
       Path systemFolder = LocalMachine.systemSshFolder();
-      read(userFolder.resolve("config"), userFolder, 0);
-      read(systemFolder.resolve("ssh_config"), systemFolder, 0);
+      read(userFolder.resolve("config"), userFolder, 0, true);
+      read(systemFolder.resolve("ssh_config"), systemFolder, 0, true);
     }
-  }
-
-  private void read(Path file, Path includeBase, int depth) {
-    read(file, includeBase, depth, true);
   }
 
   /** A file included from a block that does not apply sets nothing, but can ask for a last pass. */

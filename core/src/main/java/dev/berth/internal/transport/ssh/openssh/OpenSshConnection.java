@@ -9,8 +9,6 @@ import dev.berth.internal.transport.ssh.auth.LoginPrompts;
 import dev.berth.internal.transport.ssh.config.HostConfig;
 import dev.berth.internal.transport.ssh.config.LocalProcess;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -140,14 +138,14 @@ public final class OpenSshConnection implements Connection {
   @Override
   public Channel exec(String line) throws IOException {
     Process process = LocalScripts.bash("session.sh", command.session(socket.path(), line)).start();
-    Channel session = new ProcessChannel(process);
+    Channel session = new ProcessChannel(process, watchdog.listenTo(process.getInputStream()));
     sessions.add(session);
     process.onExit().thenRun(() -> sessions.remove(session)).exceptionally(never -> null);
     if (!isAlive()) {
       session.close();
       throw new IOException("the link to " + command.route().host() + " is closed");
     }
-    return new Watched(session, watchdog.listenTo(session.input()));
+    return session;
   }
 
   @Override
@@ -162,23 +160,6 @@ public final class OpenSshConnection implements Connection {
     sessions.forEach(Channel::close);
     if (own != null) {
       own.close();
-    }
-  }
-
-  private record Watched(Channel session, InputStream input) implements Channel {
-    @Override
-    public OutputStream output() {
-      return session.output();
-    }
-
-    @Override
-    public String errorTail() {
-      return session.errorTail();
-    }
-
-    @Override
-    public void close() {
-      session.close();
     }
   }
 }

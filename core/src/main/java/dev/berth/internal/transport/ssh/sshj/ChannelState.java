@@ -82,16 +82,11 @@ final class ChannelState {
   }
 
   /** Counts bytes as dealt with, and returns how much window to give back now, if any. */
-  int consume(int count) {
-    lock.lock();
-    try {
-      consumed += count;
-      int due = consumed < RENEW_AFTER ? 0 : consumed;
-      consumed -= due;
-      return due;
-    } finally {
-      lock.unlock();
-    }
+  synchronized int consume(int count) {
+    consumed += count;
+    int due = consumed < RENEW_AFTER ? 0 : consumed;
+    consumed -= due;
+    return due;
   }
 
   void granted(long window) {

@@ -4,31 +4,28 @@ import dev.berth.internal.transport.Channel;
 import dev.berth.internal.transport.Connection;
 import dev.berth.internal.transport.Watchdog;
 import dev.berth.internal.transport.ssh.auth.HostKeyCheck;
-import dev.berth.internal.transport.ssh.auth.KeyBlob;
 import dev.berth.internal.transport.ssh.auth.LoginErrors;
 import dev.berth.internal.transport.ssh.auth.LoginPrompts;
 import dev.berth.internal.transport.ssh.auth.ServerMessages;
 import dev.berth.internal.transport.ssh.config.DnsErrors;
 import dev.berth.internal.transport.ssh.config.HostConfig;
 import dev.berth.internal.transport.ssh.config.JumpRoute;
+import dev.berth.internal.util.AbortedException;
 import dev.berth.internal.util.Threads;
-import java.io.BufferedInputStream;
+import dev.berth.internal.util.Waits;
 import java.io.IOException;
 import java.security.PublicKey;
-import java.util.List;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
+import java.time.Duration;
 import net.schmizz.sshj.connection.ConnectionImpl;
 import net.schmizz.sshj.connection.channel.OpenFailException;
 import net.schmizz.sshj.transport.TransportImpl;
-import net.schmizz.sshj.transport.verification.HostKeyVerifier;
 import org.jspecify.annotations.Nullable;
 
 /** A login made by sshj, and the logins to the jump hosts that carry it. */
 public final class SshjConnection implements Connection {
 
   private static final int OPEN_SESSION_MILLIS = 120_000;
-  private static final int GOODBYE_MILLIS = 200;
+  private static final Duration GOODBYE = Duration.ofMillis(200);
 
   private final HostConfig host;
   private final Channel wire;
@@ -104,7 +101,9 @@ public final class SshjConnection implements Connection {
     transport.setDisconnectListener((reason, message) -> cut());
     ServerMessages words = new ServerMessages(host, dialogue);
     try {
-      PublicKey hostKey = exchangeKeys();
+      PublicKey hostKey =
+          PinnedHostKey.exchangeKeys(
+              transport, host.port(), watchdog.listenTo(wire.input()), wire.output());
       watchdog.pause();
       boolean trusted = hostKeys.verify(hostKey, dialogue);
       AuthExchange exchange = new AuthExchange(transport, channels, host, watchdog, words);
@@ -117,19 +116,6 @@ public final class SshjConnection implements Connection {
       throw new IOException(words.after((why + " " + wire.errorTail()).strip()), e);
     }
     watchdog.keepAlive(host.aliveSeconds(), host.aliveCount(), this::probe);
-  }
-
-  private PublicKey exchangeKeys() throws IOException {
-    FirstKey key = new FirstKey();
-    transport.addHostKeyVerifier(key);
-    // sshj looks this name up, only to name a thread. Behind a jump host it may not resolve.
-    transport.init(
-        "127.0.0.1",
-        host.port(),
-        new BufferedInputStream(watchdog.listenTo(wire.input()), 64 * 1024),
-        wire.output());
-    transport.doKex();
-    return key.get();
   }
 
   private void probe() {
@@ -165,19 +151,11 @@ public final class SshjConnection implements Connection {
 
   /** Spares the server's log a complaint, but does not wait long for a link that may be dead. */
   private void sayGoodbye() {
-    CountDownLatch said = new CountDownLatch(1);
     transport.setDisconnectListener(null);
-    Threads.execute(
-        () -> {
-          transport.disconnect();
-          said.countDown();
-        });
     try {
-      if (!said.await(GOODBYE_MILLIS, TimeUnit.MILLISECONDS)) {
-        wire.close();
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+      Waits.isDoneWithin(Threads.run(transport::disconnect), GOODBYE);
+    } catch (AbortedException interrupted) {
+      // The connection is closed all the same, and the thread keeps its interrupt flag.
     }
   }
 
@@ -188,37 +166,6 @@ public final class SshjConnection implements Connection {
     wire.close();
     if (jump != null) {
       jump.close();
-    }
-  }
-
-  /**
-   * Takes the first key on trial and holds the server to it in later exchanges. The key is judged
-   * before anything is sent, but not here, so that the socket's reader never waits for the user.
-   */
-  private static final class FirstKey implements HostKeyVerifier {
-    private volatile @Nullable PublicKey first;
-
-    PublicKey get() throws IOException {
-      PublicKey key = first;
-      if (key == null) {
-        throw new IOException("it showed no host key");
-      }
-      return key;
-    }
-
-    @Override
-    public boolean verify(String unusedHost, int unusedPort, PublicKey key) {
-      PublicKey earlier = first;
-      if (earlier == null) {
-        first = key;
-        return true;
-      }
-      return KeyBlob.of(earlier).plain().equals(KeyBlob.of(key).plain());
-    }
-
-    @Override
-    public List<String> findExistingAlgorithms(String unusedHost, int unusedPort) {
-      return List.of();
     }
   }
 }
