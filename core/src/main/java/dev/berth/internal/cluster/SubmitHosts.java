@@ -28,19 +28,19 @@ import org.slf4j.LoggerFactory;
 /** A profile's submit hosts, which share a file system. Each is logged in to when first needed. */
 public final class SubmitHosts {
   private static final Logger LOG = LoggerFactory.getLogger(SubmitHosts.class);
-  private static final Duration REST = Duration.ofSeconds(30);
+  private static final Duration RETRY_AFTER = Duration.ofSeconds(30);
 
   // Sites ban an address whose logins fail again and again.
-  private static final Duration REST_AFTER_REFUSAL = Duration.ofMinutes(10);
+  private static final Duration RETRY_AFTER_REFUSAL = Duration.ofMinutes(10);
 
   /** A failed login. One in the background may have failed only for want of a prompt. */
-  private record Failure(ConnectionException error, Deadline at, boolean inBackground) {
+  private record FailedLogin(ConnectionException error, Deadline at, boolean inBackground) {
     boolean forbidsAnotherTry() {
       if (!isRefusal(error)) {
-        return at.since().compareTo(REST) < 0;
+        return at.since().compareTo(RETRY_AFTER) < 0;
       }
       return Threads.inBackground()
-          || (!inBackground && at.since().compareTo(REST_AFTER_REFUSAL) < 0);
+          || (!inBackground && at.since().compareTo(RETRY_AFTER_REFUSAL) < 0);
     }
   }
 
@@ -48,7 +48,7 @@ public final class SubmitHosts {
   private final Function<String, Host> login;
   private final Map<String, Host> reached = new ConcurrentHashMap<>();
   private final Map<String, CompletableFuture<Boolean>> loginsUnderWay = new ConcurrentHashMap<>();
-  private final Map<String, Failure> failures = new ConcurrentHashMap<>();
+  private final Map<String, FailedLogin> failures = new ConcurrentHashMap<>();
   private final Map<String, QueueAddress> addresses = new ConcurrentHashMap<>();
   private final Host primary;
   private volatile Host lastUp;
@@ -122,7 +122,7 @@ public final class SubmitHosts {
     if (names.size() == 1) {
       return Optional.of(primary);
     }
-    Failure failure = failures.get(name);
+    FailedLogin failure = failures.get(name);
     if (failure != null && failure.forbidsAnotherTry()) {
       return connected(name);
     }
@@ -146,7 +146,7 @@ public final class SubmitHosts {
 
   /** Returns why a host was last passed over. */
   public String whyPassedOver(String name) {
-    Failure failure = failures.get(name);
+    FailedLogin failure = failures.get(name);
     return failure == null ? "It did not answer." : String.valueOf(failure.error.getMessage());
   }
 
@@ -201,7 +201,7 @@ public final class SubmitHosts {
       return host;
     } catch (ConnectionException e) {
       throwIfClosed();
-      failures.put(name, new Failure(e, Deadline.now(), Threads.inBackground()));
+      failures.put(name, new FailedLogin(e, Deadline.now(), Threads.inBackground()));
       throw e;
     }
   }

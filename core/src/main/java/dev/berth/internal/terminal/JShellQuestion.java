@@ -58,7 +58,8 @@ final class JShellQuestion {
 
   /** Ctrl-C ends the snippet and leaves a read unanswered, so the snippet is watched too. */
   private static @Nullable String readLine(OpenQuestion open) throws IOException {
-    Task<@Nullable String> line = new Task<>(() -> TerminalPrompter.readLine(new PacedInput()));
+    DaemonTask<@Nullable String> line =
+        new DaemonTask<>(() -> TerminalPrompter.readLine(new PacedInput()));
     line.start();
     try {
       while (!open.isWithdrawn() && JShellHost.runsSnippet()) {
@@ -88,7 +89,7 @@ final class JShellQuestion {
     @SuppressWarnings("WaitNotInLoop") // An early wake-up only loses the pacing.
     public int read() throws IOException {
       InputStream in = System.in;
-      Task<Integer> next = new Task<>(() -> readAndWake(in));
+      DaemonTask<Integer> next = new DaemonTask<>(() -> readAndWake(in));
       try {
         synchronized (in) {
           next.start();
@@ -121,10 +122,10 @@ final class JShellQuestion {
   }
 
   /** Work for a daemon thread of its own. */
-  private static final class Task<T extends @Nullable Object> extends FutureTask<T> {
+  private static final class DaemonTask<T extends @Nullable Object> extends FutureTask<T> {
     private final Thread thread = new Thread(this, "berth-question");
 
-    Task(Callable<T> work) {
+    DaemonTask(Callable<T> work) {
       super(work);
       thread.setDaemon(true);
     }

@@ -54,13 +54,13 @@ public enum TerminalPrompter implements Prompter {
     return printable(above + asker + prompt.text());
   }
 
-  public static void print(String host, String words) {
-    System.err.println(printable("(" + host + ") " + words));
+  public static void print(String host, String message) {
+    System.err.println(printable("(" + host + ") " + message));
   }
 
   /** The words are the server's, so they must not be able to steer the terminal. */
-  public static String printable(String words) {
-    return words.replaceAll("[\\p{Cc}&&[^\n\t]]", "");
+  public static String printable(String message) {
+    return message.replaceAll("[\\p{Cc}&&[^\n\t]]", "");
   }
 
   private static @Nullable String askOnTty(String question, boolean echoes) throws IOException {

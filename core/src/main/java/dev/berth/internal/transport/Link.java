@@ -26,15 +26,15 @@ public final class Link {
   private static final Script EXPORTS = Script.line("export -p");
   private static final Script FREE_PROCESSES =
       Script.read(Link.class.getResourceAsStream("free-processes.sh"));
-  private static final int TERMINATED = 143;
+  private static final int EXIT_ON_TERM = 143;
   private static final Duration BEFORE_REPEAT = Duration.ofMillis(200);
-  private static final Duration QUIET = Duration.ofSeconds(20);
-  private static final Duration STREAM_START = Duration.ofMinutes(1);
+  private static final Duration PROBE_AFTER = Duration.ofSeconds(20);
+  private static final Duration STREAM_START_TIMEOUT = Duration.ofMinutes(1);
 
   private final String name;
-  private final Reconnector dialer;
-  private final Duration outage;
-  private final Duration quiet;
+  private final Reconnector reconnector;
+  private final Duration outageTimeout;
+  private final Duration probeAfter;
   private final boolean loginShell;
   private final String setup;
   private volatile @Nullable String exports;
@@ -45,24 +45,25 @@ public final class Link {
    * @param loginShell whether the session reads the user's login files; streams borrow its
    *     variables
    * @param setup bash that runs ahead of everything else
-   * @param outage how long a call waits for a cut link to come back
+   * @param outageTimeout how long a call waits for a cut link to come back
    */
-  public Link(String name, Transport transport, boolean loginShell, String setup, Duration outage) {
-    this(name, transport, loginShell, setup, outage, QUIET);
+  public Link(
+      String name, Transport transport, boolean loginShell, String setup, Duration outageTimeout) {
+    this(name, transport, loginShell, setup, outageTimeout, PROBE_AFTER);
   }
 
-  /** Makes a link that probes its shell once a request has waited for {@code quiet}. */
+  /** Makes a link that probes its shell once a request has waited for {@code probeAfter}. */
   Link(
       String name,
       Transport transport,
       boolean loginShell,
       String setup,
-      Duration outage,
-      Duration quiet) {
-    this.quiet = quiet;
+      Duration outageTimeout,
+      Duration probeAfter) {
+    this.probeAfter = probeAfter;
     this.name = name;
-    this.dialer = new Reconnector(name, transport, loginShell, setup);
-    this.outage = outage;
+    this.reconnector = new Reconnector(name, transport, loginShell, setup);
+    this.outageTimeout = outageTimeout;
     this.loginShell = loginShell;
     this.setup = setup;
     AwakeClock.opened(this);
@@ -70,22 +71,22 @@ public final class Link {
 
   /** Connects now, with a single try. */
   public void connect() {
-    dialer.line(Deadline.now());
+    reconnector.connected(Deadline.now());
   }
 
   /** Runs a script that is safe to repeat, and repeats it if the link is cut. */
   public Reply run(Script script) {
     Deadline deadline = null;
     while (true) {
-      Deadline sent = Deadline.in(outage);
-      Session session = line(deadline == null ? sent : deadline).session();
+      Deadline sent = Deadline.in(outageTimeout);
+      Session session = connected(deadline == null ? sent : deadline).session();
       try {
         return call(session, script);
       } catch (LinkCutException e) {
         boolean cut = !session.isAlive();
         // A request that waited long before the cut gets the whole outage from the cut on.
         if (deadline == null || (cut && sent.passed())) {
-          deadline = Deadline.in(outage);
+          deadline = Deadline.in(outageTimeout);
         } else if (deadline.passed()) {
           throw cut ? lost(e) : afterOutage("A request failed again and again for", e);
         } else if (!cut) {
@@ -110,7 +111,7 @@ public final class Link {
    * @throws LinkCutException if it is unknown whether the script ran
    */
   public Reply runOnce(Script script) {
-    return call(line(Deadline.in(outage)).session(), script);
+    return call(connected(Deadline.in(outageTimeout)).session(), script);
   }
 
   /**
@@ -118,15 +119,16 @@ public final class Link {
    * server has one to give, and else as a relay. It does not come back after a cut.
    */
   public Channel openStream(Script script) {
-    Reconnector.Line line = line(Deadline.in(outage));
+    Reconnector.ConnectedSession current = connected(Deadline.in(outageTimeout));
     String variables = loginShell ? exports() : setup;
     CompletableFuture<Channel> opening =
         Threads.supply(
-            () -> open(line.connection(), "{\n:\n" + variables + "\n} 2>/dev/null", script));
+            () -> open(current.connection(), "{\n:\n" + variables + "\n} 2>/dev/null", script));
     boolean handedOver = false;
     try {
-      if (Waits.isDoneWithin(opening, STREAM_START) && !opening.isCompletedExceptionally()) {
-        dialer.throwIfClosed();
+      if (Waits.isDoneWithin(opening, STREAM_START_TIMEOUT)
+          && !opening.isCompletedExceptionally()) {
+        reconnector.throwIfClosed();
         handedOver = true;
         return opening.join();
       }
@@ -140,8 +142,8 @@ public final class Link {
 
   /** Like {@link #openStream}, always within the existing session: slower, but at no cost. */
   public Channel openRelay(Script script) {
-    Session session = line(Deadline.in(outage)).session();
-    return unlessClosed(() -> new RelayChannel(session, code(script), quiet));
+    Session session = connected(Deadline.in(outageTimeout)).session();
+    return unlessClosed(() -> new RelayChannel(session, code(script), probeAfter));
   }
 
   /**
@@ -150,8 +152,8 @@ public final class Link {
    * @throws ConnectionException if that login is refused
    */
   public void promptIfNeeded() {
-    dialer.throwIfClosed();
-    if (dialer.needsUser() && !Threads.inBackground()) {
+    reconnector.throwIfClosed();
+    if (reconnector.needsUser() && !Threads.inBackground()) {
       try {
         connect();
       } catch (ConnectionException e) {
@@ -164,22 +166,22 @@ public final class Link {
 
   /** Tells whether a call would go out at once. */
   public boolean isUp() {
-    return dialer.isUp();
+    return reconnector.isUp();
   }
 
   public boolean isClosed() {
-    return dialer.isClosed();
+    return reconnector.isClosed();
   }
 
   /** Ends the link for good. Calls in flight, and all later ones, throw {@code why}. */
   public void close(ClusterException why) {
     AwakeClock.closed(this);
-    dialer.close(why);
+    reconnector.close(why);
   }
 
-  private Reconnector.Line line(Deadline deadline) {
+  private Reconnector.ConnectedSession connected(Deadline deadline) {
     try {
-      return dialer.line(deadline);
+      return reconnector.connected(deadline);
     } catch (ConnectionException e) {
       throw Transport.isRefusal(e) ? e : lost(e);
     }
@@ -190,7 +192,7 @@ public final class Link {
   }
 
   private ConnectionException afterOutage(String what, ClusterException cause) {
-    String limit = " the profile's outageTimeout of " + Units.format(outage) + ". ";
+    String limit = " the profile's outageTimeout of " + Units.format(outageTimeout) + ". ";
     return ConnectionException.of(Kind.LOST, what + limit + cause.getMessage(), cause);
   }
 
@@ -199,7 +201,7 @@ public final class Link {
     try {
       return request.get();
     } catch (LinkCutException e) {
-      dialer.throwIfClosed();
+      reconnector.throwIfClosed();
       throw e;
     }
   }
@@ -210,7 +212,7 @@ public final class Link {
 
   private Reply request(Session session, Script script) {
     CompletableFuture<Reply> reply = session.send(script);
-    if (!session.await(reply, script.timeout(), quiet)) {
+    if (!session.await(reply, script.timeout(), probeAfter)) {
       throw new ClusterException(
           name
               + " gave no answer in "
@@ -219,7 +221,7 @@ public final class Link {
     }
     Reply answer = Waits.get(reply);
     // A job's end or a login's sends TERM to every process, and may reach a request first.
-    if (answer.exitCode() == TERMINATED) {
+    if (answer.exitCode() == EXIT_ON_TERM) {
       Waits.sleep(BEFORE_REPEAT);
       throw new LinkCutException("A request on " + name + " was ended by a TERM signal.", null);
     }

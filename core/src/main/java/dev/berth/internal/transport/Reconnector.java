@@ -28,15 +28,15 @@ import org.slf4j.LoggerFactory;
  */
 final class Reconnector {
   private static final Logger LOG = LoggerFactory.getLogger(Reconnector.class);
-  private static final Duration FIRST_PAUSE = Duration.ofMillis(200);
-  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
-  private static final Duration SHELL_START = Duration.ofMinutes(2);
+  private static final Duration FIRST_BACK_OFF = Duration.ofMillis(200);
+  private static final Duration LONGEST_BACK_OFF = Duration.ofSeconds(10);
+  private static final Duration SHELL_START_TIMEOUT = Duration.ofMinutes(2);
   private static final Script LOGIN =
       Script.read(Reconnector.class.getResourceAsStream("login.sh"));
   private static final Script NOTHING = Script.line(":");
 
   /** A session, and the connection that it runs in. */
-  record Line(Connection connection, Session session) {
+  record ConnectedSession(Connection connection, Session session) {
     void close() {
       session.close();
       connection.close();
@@ -48,19 +48,20 @@ final class Reconnector {
    *
    * @param mayHavePrompted is set once its login starts with the right to prompt
    */
-  private record Attempt(CompletableFuture<Line> result, AtomicBoolean mayHavePrompted) {}
+  private record ConnectAttempt(
+      CompletableFuture<ConnectedSession> result, AtomicBoolean mayHavePrompted) {}
 
   private final String name;
   private final Transport transport;
   private final boolean loginShell;
   private final String setup;
 
-  private @Nullable Line line;
-  private @Nullable Attempt attempt;
+  private @Nullable ConnectedSession current;
+  private @Nullable ConnectAttempt attempt;
   private @Nullable ConnectionException needsUser;
   private @Nullable ClusterException closed;
   private Deadline nextTry = Deadline.now();
-  private Duration pause = FIRST_PAUSE;
+  private Duration backOff = FIRST_BACK_OFF;
 
   Reconnector(String name, Transport transport, boolean loginShell, String setup) {
     this.name = name;
@@ -70,14 +71,14 @@ final class Reconnector {
   }
 
   /** Returns a working line. It makes at least one try, and more until the deadline. */
-  Line line(Deadline deadline) {
+  ConnectedSession connected(Deadline deadline) {
     try (PromptPermit permit = new PromptPermit()) {
       while (true) {
-        Attempt awaited;
+        ConnectAttempt awaited;
         synchronized (this) {
           throwIfClosed();
-          if (line != null && line.session.isAlive()) {
-            return line;
+          if (current != null && current.session.isAlive()) {
+            return current;
           }
           // Read on each round, since the user may give up waiting between two tries.
           boolean userWaits = permit.getAsBoolean();
@@ -86,10 +87,12 @@ final class Reconnector {
           }
           if (attempt == null) {
             // A reconnect first tries without the user, who is asked only if that is refused.
-            boolean mayPrompt = userWaits && (line == null || needsUser != null);
+            boolean mayPrompt = userWaits && (current == null || needsUser != null);
             AtomicBoolean prompted = new AtomicBoolean();
             BooleanSupplier whileUserWaits = mayPrompt ? permit : () -> false;
-            attempt = new Attempt(Threads.onBehalf(whileUserWaits, () -> dial(prompted)), prompted);
+            attempt =
+                new ConnectAttempt(
+                    Threads.onBehalf(whileUserWaits, () -> tryToConnect(prompted)), prompted);
           }
           awaited = attempt;
         }
@@ -113,7 +116,7 @@ final class Reconnector {
   }
 
   synchronized boolean isUp() {
-    return line != null && line.session.isAlive();
+    return current != null && current.session.isAlive();
   }
 
   synchronized boolean isClosed() {
@@ -127,13 +130,13 @@ final class Reconnector {
   }
 
   void close(ClusterException why) {
-    Line last;
+    ConnectedSession last;
     synchronized (this) {
       if (closed != null) {
         return;
       }
       closed = why;
-      last = line;
+      last = current;
       if (attempt != null) {
         attempt.result.completeExceptionally(why);
       }
@@ -143,15 +146,15 @@ final class Reconnector {
     }
   }
 
-  private Line dial(AtomicBoolean mayHavePrompted) {
+  private ConnectedSession tryToConnect(AtomicBoolean mayHavePrompted) {
     try {
-      Line fresh = open(mayHavePrompted);
+      ConnectedSession fresh = open(mayHavePrompted);
       synchronized (this) {
-        line = fresh;
+        current = fresh;
         needsUser = null;
-        pause = FIRST_PAUSE;
+        backOff = FIRST_BACK_OFF;
         // A session that dies as soon as it is used is not redialled in a tight loop.
-        nextTry = Deadline.in(pause);
+        nextTry = Deadline.in(backOff);
         if (closed == null) {
           return fresh;
         }
@@ -162,8 +165,8 @@ final class Reconnector {
       LOG.debug("No link to {}: {}", name, e.getMessage());
       synchronized (this) {
         needsUser = isRefusal(e) ? e : needsUser;
-        nextTry = Deadline.in(isRefusal(e) ? Duration.ZERO : pause);
-        pause = Deadline.shorter(pause.multipliedBy(2), LONGEST_PAUSE);
+        nextTry = Deadline.in(isRefusal(e) ? Duration.ZERO : backOff);
+        backOff = Deadline.shorter(backOff.multipliedBy(2), LONGEST_BACK_OFF);
       }
       throw e;
     } finally {
@@ -173,14 +176,14 @@ final class Reconnector {
     }
   }
 
-  private Line open(AtomicBoolean mayHavePrompted) {
-    Line old;
-    Duration rest;
+  private ConnectedSession open(AtomicBoolean mayHavePrompted) {
+    ConnectedSession old;
+    Duration untilNextTry;
     synchronized (this) {
-      old = line;
-      rest = nextTry.left();
+      old = current;
+      untilNextTry = nextTry.left();
     }
-    Waits.sleep(rest);
+    Waits.sleep(untilNextTry);
     throwIfClosed();
     if (old != null && old.connection.isAlive()) {
       try {
@@ -210,21 +213,21 @@ final class Reconnector {
     return channel;
   }
 
-  private Line start(Connection connection) {
+  private ConnectedSession start(Connection connection) {
     try {
       Session session = new Session(name, startBash(connection), setup);
-      if (!Waits.isDoneWithin(session.ready(), SHELL_START)) {
+      if (!Waits.isDoneWithin(session.ready(), SHELL_START_TIMEOUT)) {
         session.close();
         throw new IOException(
             "bash gave no answer in "
-                + Units.format(SHELL_START)
+                + Units.format(SHELL_START_TIMEOUT)
                 + ". Check that no start-up file waits for input.");
       }
       connection.probeWith(
           () -> {
             CompletableFuture<Reply> unused = session.send(NOTHING);
           });
-      return new Line(connection, Waits.get(session.ready()));
+      return new ConnectedSession(connection, Waits.get(session.ready()));
     } catch (IOException | LinkCutException e) {
       connection.close();
       throw ConnectionException.of(Kind.LOST, "No shell on " + name + ". " + e.getMessage(), e);

@@ -23,15 +23,15 @@ final class RelayChannel implements Channel {
   private static final int MOST_PER_WRITE = 1 << 20;
 
   private final Session session;
-  private final Duration quiet;
+  private final Duration probeAfter;
   private final String number = Long.toString(NUMBERS.incrementAndGet());
   private final CompletableFuture<Reply> closed = new CompletableFuture<>();
   private final InputStream input = new Incoming();
   private final OutputStream output = new BufferedOutputStream(new Outgoing(), MOST_PER_WRITE / 4);
 
-  RelayChannel(Session session, String code, Duration quiet) {
+  RelayChannel(Session session, String code, Duration probeAfter) {
     this.session = session;
-    this.quiet = quiet;
+    this.probeAfter = probeAfter;
     await(session.send(RELAY.with("open", number, code))).orThrow("A relay did not start");
   }
 
@@ -73,7 +73,7 @@ final class RelayChannel implements Channel {
   }
 
   private <T> T await(CompletableFuture<T> reply) {
-    session.await(reply, Deadline.FOREVER, quiet);
+    session.await(reply, Deadline.FOREVER, probeAfter);
     return Waits.get(reply);
   }
 

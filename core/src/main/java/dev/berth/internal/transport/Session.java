@@ -42,33 +42,33 @@ final class Session {
   private static final int SLOWEST_BYTES_PER_SECOND = 4096;
 
   /** Answered by the agent's own loop, with no process and no file. */
-  private static final Request PROBE =
-      new Request(Script.line("berth_say 0 0"), new CompletableFuture<>());
+  private static final PendingRequest PROBE =
+      new PendingRequest(Script.line("berth_say 0 0"), new CompletableFuture<>());
 
-  private record Request(Script script, CompletableFuture<Reply> reply) {}
+  private record PendingRequest(Script script, CompletableFuture<Reply> reply) {}
 
   private final String name;
   private final Channel channel;
   private final CompletableFuture<Session> ready = new CompletableFuture<>();
-  private final BlockingQueue<Request> outbox = new LinkedBlockingQueue<>();
+  private final BlockingQueue<PendingRequest> outbox = new LinkedBlockingQueue<>();
   private final Handshake handshake = new Handshake();
   private final Thread writer;
 
   // Slots are reused, and with them the files that the agent keeps for each.
   private final BitSet busySlots = new BitSet();
-  private final Map<Integer, Request> sent = new HashMap<>();
+  private final Map<Integer, PendingRequest> sent = new HashMap<>();
   private @Nullable LinkCutException ended;
 
   /** When a probe went out, if nothing has arrived since. */
-  private volatile @Nullable Deadline probed;
+  private volatile @Nullable Deadline probeSentAt;
 
   Session(String name, Channel channel, String setup) {
     this.name = name;
     this.channel = channel;
     // A new bash sheds the aliases, options and traps of the user's start-up files.
-    byte[] fresh = "exec bash --norc\n".getBytes(US_ASCII);
+    byte[] execCleanBash = "exec bash --norc\n".getBytes(US_ASCII);
     byte[] agent = handshake.request(setup + "\n" + AGENT.text(), "berth_serve");
-    this.writer = Threads.start("to-" + name, () -> write(fresh, agent));
+    this.writer = Threads.start("to-" + name, () -> write(execCleanBash, agent));
     Threads.start("from-" + name, this::read);
   }
 
@@ -82,7 +82,7 @@ final class Session {
   }
 
   CompletableFuture<Reply> send(Script script) {
-    Request request = new Request(script, new CompletableFuture<>());
+    PendingRequest request = new PendingRequest(script, new CompletableFuture<>());
     synchronized (this) {
       if (ended != null) {
         request.reply.completeExceptionally(ended);
@@ -97,16 +97,16 @@ final class Session {
    * Waits for a reply, and tells whether it came in time. A slow request is left alone, but a bash
    * that has stopped while its channel lives ends the session.
    *
-   * @param quiet how long to wait before a probe, which then gets twice as long
+   * @param probeAfter how long to wait before a probe, which then gets twice as long
    */
-  boolean await(Future<?> reply, Duration timeout, Duration quiet) {
+  boolean await(Future<?> reply, Duration timeout, Duration probeAfter) {
     Deadline deadline = Deadline.in(timeout);
-    while (!Waits.isDoneWithin(reply, deadline.left(quiet))) {
-      Deadline since = probed;
+    while (!Waits.isDoneWithin(reply, deadline.left(probeAfter))) {
+      Deadline since = probeSentAt;
       if (since == null) {
-        probed = Deadline.now();
+        probeSentAt = Deadline.now();
         outbox.add(PROBE);
-      } else if (since.since().compareTo(quiet.multipliedBy(2).plus(timeToSend())) >= 0) {
+      } else if (since.since().compareTo(probeAfter.multipliedBy(2).plus(timeToSend())) >= 0) {
         end("it had stopped answering.", null);
       }
       if (deadline.passed()) {
@@ -126,11 +126,11 @@ final class Session {
     end("it was closed", null);
   }
 
-  private void write(byte[] fresh, byte[] agent) {
+  private void write(byte[] execCleanBash, byte[] agent) {
     Map<String, String> functions = new HashMap<>();
     try {
       OutputStream out = new BufferedOutputStream(channel.output(), 1 << 15);
-      out.write(fresh);
+      out.write(execCleanBash);
       out.write(agent);
       while (true) {
         if (outbox.isEmpty()) {
@@ -139,13 +139,13 @@ final class Session {
         write(out, outbox.take(), functions);
       }
     } catch (IOException | RuntimeException e) {
-      end(lastWords(), e);
+      end(errorTail(), e);
     } catch (InterruptedException expected) {
       // The session has ended.
     }
   }
 
-  private String lastWords() {
+  private String errorTail() {
     try {
       return channel.errorTail();
     } catch (AbortedException interrupted) {
@@ -154,7 +154,7 @@ final class Session {
     }
   }
 
-  private void write(OutputStream out, Request request, Map<String, String> functions)
+  private void write(OutputStream out, PendingRequest request, Map<String, String> functions)
       throws IOException {
     Script script = request.script;
     int slot = request.equals(PROBE) ? 0 : reserve(request);
@@ -181,7 +181,7 @@ final class Session {
     out.write(input);
   }
 
-  private synchronized int reserve(Request request) {
+  private synchronized int reserve(PendingRequest request) {
     if (ended != null) {
       request.reply.completeExceptionally(ended);
       throw ended;
@@ -195,14 +195,14 @@ final class Session {
   private void read() {
     try {
       // Any bytes answer a probe, since its own reply may wait behind a long one.
-      InputStream watched = Watchdog.onEachRead(channel.input(), () -> probed = null);
+      InputStream watched = Watchdog.onEachRead(channel.input(), () -> probeSentAt = null);
       DataInputStream in = new DataInputStream(new BufferedInputStream(watched, 1 << 15));
       handshake.skipNoise(in);
       ready.complete(this);
       while (true) {
         String[] header = line(in).split(" ", -1);
-        byte[] out = unpadded(in, Integer.parseInt(header[2]));
-        String err = new String(unpadded(in, Integer.parseInt(header[3])), UTF_8);
+        byte[] out = readUnpadded(in, Integer.parseInt(header[2]));
+        String err = new String(readUnpadded(in, Integer.parseInt(header[3])), UTF_8);
         if (!line(in).isEmpty()) {
           throw new IOException("a reply was longer than it said");
         }
@@ -237,7 +237,7 @@ final class Session {
   }
 
   private synchronized CompletableFuture<Reply> release(int slot) throws IOException {
-    Request request = sent.remove(slot);
+    PendingRequest request = sent.remove(slot);
     if (request == null) {
       throw new IOException("a reply came that nobody asked for");
     }
@@ -256,7 +256,7 @@ final class Session {
   }
 
   /** A script that opens /dev/stdout anew overwrites the padding. */
-  private static byte[] unpadded(DataInputStream in, int count) throws IOException {
+  private static byte[] readUnpadded(DataInputStream in, int count) throws IOException {
     in.mark(1);
     boolean padded = count > 0 && in.read() == PADDING;
     if (!padded) {

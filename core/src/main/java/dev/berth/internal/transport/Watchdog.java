@@ -13,12 +13,13 @@ import java.util.concurrent.atomic.AtomicInteger;
  * paused JVM does not take its own silence for the server's.
  */
 public final class Watchdog {
-  private record Rule(int probeEvery, int limit, Runnable probe) {}
+  private record SilenceLimit(int probeEvery, int limit, Runnable probe) {}
 
   private final AtomicInteger silentSeconds = new AtomicInteger();
   private final CountDownLatch stopped = new CountDownLatch(1);
-  private volatile Rule rule = new Rule(Integer.MAX_VALUE, Integer.MAX_VALUE, () -> {});
-  private volatile boolean barked;
+  private volatile SilenceLimit rule =
+      new SilenceLimit(Integer.MAX_VALUE, Integer.MAX_VALUE, () -> {});
+  private volatile boolean timedOut;
 
   public void start(Runnable onSilence) {
     Threads.start("ssh-watchdog", () -> watch(onSilence));
@@ -27,13 +28,13 @@ public final class Watchdog {
   /** Allows this much silence from now on. */
   public void allow(int seconds) {
     heard();
-    rule = new Rule(Integer.MAX_VALUE, seconds, () -> {});
+    rule = new SilenceLimit(Integer.MAX_VALUE, seconds, () -> {});
   }
 
   /** Probes a quiet link, and gives up after so many probes in vain. A probe may block. */
   public void keepAlive(int everySeconds, int probes, Runnable probe) {
     heard();
-    rule = new Rule(everySeconds, everySeconds * (probes + 1), probe);
+    rule = new SilenceLimit(everySeconds, everySeconds * (probes + 1), probe);
   }
 
   public void pause() {
@@ -44,8 +45,8 @@ public final class Watchdog {
     silentSeconds.set(0);
   }
 
-  public boolean hasBarked() {
-    return barked;
+  public boolean hasTimedOut() {
+    return timedOut;
   }
 
   public void stop() {
@@ -71,10 +72,10 @@ public final class Watchdog {
   private void watch(Runnable onSilence) {
     try {
       while (!stopped.await(1, TimeUnit.SECONDS)) {
-        Rule now = rule;
+        SilenceLimit now = rule;
         int silence = silentSeconds.incrementAndGet();
         if (silence >= now.limit) {
-          barked = true;
+          timedOut = true;
           onSilence.run();
           return;
         }

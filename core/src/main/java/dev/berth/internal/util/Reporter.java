@@ -34,7 +34,9 @@ public final class Reporter {
 
   public void status(String subject, String message, double fraction, Optional<Duration> left) {
     LOG.debug("{}: {}", subject, message);
-    send(new News(Progress.Kind.STATUS, subject, message, OptionalDouble.of(fraction), left));
+    send(
+        new ProgressEvent(
+            Progress.Kind.STATUS, subject, message, OptionalDouble.of(fraction), left));
   }
 
   public void notice(String subject, String message) {
@@ -48,18 +50,18 @@ public final class Reporter {
   }
 
   private void send(Progress.Kind kind, String subject, String message) {
-    send(new News(kind, subject, message, OptionalDouble.empty(), Optional.empty()));
+    send(new ProgressEvent(kind, subject, message, OptionalDouble.empty(), Optional.empty()));
   }
 
-  private void send(News news) {
+  private void send(ProgressEvent event) {
     try {
-      listener.onProgress(news);
+      listener.onProgress(event);
     } catch (RuntimeException e) {
       LOG.warn("The progress listener failed", e);
     }
   }
 
-  private record News(
+  private record ProgressEvent(
       Kind kind,
       String subject,
       String message,

@@ -35,8 +35,8 @@ final class SshTransport implements Transport {
     OPENSSH
   }
 
-  private static final Logger log = LoggerFactory.getLogger(SshTransport.class);
-  private static final List<String> BEYOND_SSHJ =
+  private static final Logger LOG = LoggerFactory.getLogger(SshTransport.class);
+  private static final List<String> OPENSSH_ONLY_OPTIONS =
       List.of(
           "controlpath",
           "proxycommand",
@@ -82,24 +82,24 @@ final class SshTransport implements Transport {
       // Even where a key logs in, the session would start a second factor.
       throw LoginErrors.needsUser(target.alias());
     }
-    LoginPrompts dialogue = new LoginPrompts(prompter, secrets, mayPrompt);
+    LoginPrompts prompts = new LoginPrompts(prompter, secrets, mayPrompt);
     try {
-      Connection connection = open(dialogue);
-      dialogue.succeeded();
+      Connection connection = open(prompts);
+      prompts.succeeded();
       hasConnected = true;
       if (singleSession) {
-        dialogue.noteSecondFactor();
+        prompts.noteSecondFactor();
         return new SingleSessionConnection(connection);
       }
       return connection;
     } catch (ConnectionException e) {
-      if (Transport.isUnreachable(e) && hasConnected && dialogue.mayHaveTroubledUser()) {
+      if (Transport.isUnreachable(e) && hasConnected && prompts.mayHaveInvolvedUser()) {
         // An unreachable host is tried again, which would repeat a jump host's second factor.
         throw ConnectionException.of(ConnectionException.Kind.LOST, LoginErrors.describe(e), e);
       }
       throw vpn != null && Transport.isUnreachable(e) ? LoginErrors.withVpnHint(e, vpn) : e;
     } finally {
-      troubledUser = mayPrompt && dialogue.mayHaveTroubledUser();
+      troubledUser = mayPrompt && prompts.mayHaveInvolvedUser();
     }
   }
 
@@ -108,7 +108,7 @@ final class SshTransport implements Transport {
     return troubledUser;
   }
 
-  private Connection open(LoginPrompts dialogue) {
+  private Connection open(LoginPrompts prompts) {
     // OpenSSH cannot read a file with a byte order mark, and the built-in parser can.
     Path config =
         Objects.requireNonNullElse(target.configFile(), LocalMachine.path("~/.ssh/config"));
@@ -120,17 +120,17 @@ final class SshTransport implements Transport {
     Optional<SshCommand> system =
         ssh.filter(found -> client != Client.SSHJ && canKeepMaster())
             .map(found -> new SshCommand(found, route));
-    if (client == Client.OPENSSH || (system.isPresent() && isBeyondSshj(route))) {
+    if (client == Client.OPENSSH || (system.isPresent() && needsOpenSsh(route))) {
       return OpenSshConnection.open(
-          system.orElseThrow(SshTransport::noOpenSsh), dialogue, singleSession);
+          system.orElseThrow(SshTransport::noOpenSsh), prompts, singleSession);
     }
     try {
-      dialogue.refuseUnattendedProxy(route);
-      return SshjConnection.open(route, dialogue, system.isPresent());
+      prompts.refuseUnattendedProxy(route);
+      return SshjConnection.open(route, prompts, system.isPresent());
     } catch (NeedsOpenSshException e) {
-      log.debug("Logging in to {} with the system's ssh: {}", route.host(), e.getMessage());
+      LOG.debug("Logging in to {} with the system's ssh: {}", route.host(), e.getMessage());
       client = Client.OPENSSH;
-      return OpenSshConnection.open(system.orElseThrow(), dialogue, singleSession);
+      return OpenSshConnection.open(system.orElseThrow(), prompts, singleSession);
     }
   }
 
@@ -138,8 +138,10 @@ final class SshTransport implements Transport {
     return !LocalMachine.WINDOWS && LocalMachine.program("bash").isPresent();
   }
 
-  private static boolean isBeyondSshj(JumpRoute route) {
-    return route.hops().anyMatch(hop -> BEYOND_SSHJ.stream().anyMatch(key -> hop.isOn(key, false)));
+  private static boolean needsOpenSsh(JumpRoute route) {
+    return route
+        .hops()
+        .anyMatch(hop -> OPENSSH_ONLY_OPTIONS.stream().anyMatch(key -> hop.isOn(key, false)));
   }
 
   private static ClusterException noOpenSsh() {

@@ -2,7 +2,7 @@ package dev.berth.internal.transport.ssh.auth;
 
 import com.hierynomus.sshj.userauth.certificate.Certificate;
 import dev.berth.ConnectionException;
-import dev.berth.internal.transport.ssh.auth.KnownHosts.Entry;
+import dev.berth.internal.transport.ssh.auth.KnownHosts.KnownKey;
 import dev.berth.internal.transport.ssh.config.HostConfig;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -20,14 +20,14 @@ import org.slf4j.LoggerFactory;
 
 /** Decides whether a server is the one that was meant, by OpenSSH's rules. */
 public final class HostKeyCheck {
-  private static final Logger log = LoggerFactory.getLogger(HostKeyCheck.class);
+  private static final Logger LOG = LoggerFactory.getLogger(HostKeyCheck.class);
   private static final int HOST_CERTIFICATE = 2;
 
   private final HostConfig host;
   private final String bareName;
   private final String name;
-  private final List<Entry> known;
-  private final List<Entry> knownWithoutPort;
+  private final List<KnownKey> known;
+  private final List<KnownKey> knownWithoutPort;
 
   public HostKeyCheck(HostConfig host) throws IOException {
     if (host.value("revokedhostkeys").isPresent()) {
@@ -61,7 +61,7 @@ public final class HostKeyCheck {
    *
    * @return false if the key has changed and the user allows that: no secret may be sent then
    */
-  public boolean verify(PublicKey offered, LoginPrompts dialogue) {
+  public boolean verify(PublicKey offered, LoginPrompts prompts) {
     KeyBlob key = KeyBlob.of(offered).plain();
     refuseIfRevoked(key);
     String certificateFault = "";
@@ -69,17 +69,17 @@ public final class HostKeyCheck {
       KeyBlob authority = KeyBlob.of(certificate.getSignatureKey());
       refuseIfRevoked(authority);
       if (find(KnownHosts.AUTHORITY, authority).isPresent()) {
-        Optional<String> fault = fault(certificate);
-        if (fault.isEmpty()) {
+        Optional<String> certificateProblem = certificateProblem(certificate);
+        if (certificateProblem.isEmpty()) {
           return true;
         }
-        certificateFault = " Its certificate is not valid: " + fault.get() + ".";
+        certificateFault = " Its certificate is not valid: " + certificateProblem.get() + ".";
       }
     }
-    List<Entry> plain = known.stream().filter(e -> e.marker().equals(KnownHosts.PLAIN)).toList();
+    List<KnownKey> plain = known.stream().filter(e -> e.marker().equals(KnownHosts.PLAIN)).toList();
     if (plain.isEmpty()) {
       if (find(KnownHosts.PLAIN, key).isEmpty() && !isExemptLoopback()) {
-        admit(key, certificateFault, dialogue);
+        addUnknownKey(key, certificateFault, prompts);
       }
       return true;
     }
@@ -89,7 +89,7 @@ public final class HostKeyCheck {
     if (host.isOn("stricthostkeychecking", true)) {
       throw changed(key, plain.get(0));
     }
-    log.warn("The host key of {} has changed, so no password or code is sent to it", host);
+    LOG.warn("The host key of {} has changed, so no password or code is sent to it", host);
     return false;
   }
 
@@ -101,14 +101,14 @@ public final class HostKeyCheck {
         && bareName.matches("localhost|127(\\.\\d+){3}|::1");
   }
 
-  private Optional<Entry> find(String marker, KeyBlob key) {
+  private Optional<KnownKey> find(String marker, KeyBlob key) {
     return Stream.concat(known.stream(), knownWithoutPort.stream())
         .filter(entry -> entry.marker().equals(marker) && entry.key().plain().equals(key))
         .findFirst();
   }
 
   private void refuseIfRevoked(KeyBlob key) {
-    Optional<Entry> revoked = find(KnownHosts.REVOKED, key);
+    Optional<KnownKey> revoked = find(KnownHosts.REVOKED, key);
     if (revoked.isPresent()) {
       throw LoginErrors.hostKey(
           "The host key of %s (%s) is revoked in %s. Tell the site's administrators."
@@ -117,7 +117,7 @@ public final class HostKeyCheck {
   }
 
   /** sshj checks the signature, names and dates, but not that the certificate is a host's. */
-  private Optional<String> fault(Certificate<?> certificate) {
+  private Optional<String> certificateProblem(Certificate<?> certificate) {
     if (certificate.getType() != HOST_CERTIFICATE || !certificate.getCritOptions().isEmpty()) {
       return Optional.of("it is not a plain host certificate");
     }
@@ -130,7 +130,7 @@ public final class HostKeyCheck {
     }
   }
 
-  private ConnectionException changed(KeyBlob key, Entry old) {
+  private ConnectionException changed(KeyBlob key, KnownKey old) {
     return LoginErrors.hostKey(
         ("The host key of %s has changed: it is now %s, and %s has %s. Someone may be listening in."
                 + " If the site confirms the new key, run: ssh-keygen -R \"%s\" -f \"%s\"")
@@ -138,13 +138,13 @@ public final class HostKeyCheck {
                 host, key.fingerprint(), old.place(), old.key().fingerprint(), name, old.file()));
   }
 
-  private void admit(KeyBlob key, String certificateFault, LoginPrompts dialogue) {
+  private void addUnknownKey(KeyBlob key, String certificateFault, LoginPrompts prompts) {
     String unknown =
         "The host key of %s is unknown: %s %s.%s"
             .formatted(host, key.type(), key.fingerprint(), certificateFault);
     switch (host.value("stricthostkeychecking").orElse("ask").toLowerCase(Locale.ROOT)) {
-      case "no", "false", "off", "accept-new" -> log.info("{} It is accepted.", unknown);
-      case "ask" -> dialogue.confirmHostKey(host.hostName(), unknown);
+      case "no", "false", "off", "accept-new" -> LOG.info("{} It is accepted.", unknown);
+      case "ask" -> prompts.confirmHostKey(host.hostName(), unknown);
       default ->
           throw LoginErrors.hostKey(
               unknown + " StrictHostKeyChecking is on, so add the site's key to known_hosts.");
@@ -153,7 +153,7 @@ public final class HostKeyCheck {
       try {
         KnownHosts.add(file, name, key, host.isOn("hashknownhosts", false));
       } catch (IOException e) {
-        log.warn("Cannot add the host key of {} to {}: {}", host, file, e.toString());
+        LOG.warn("Cannot add the host key of {} to {}: {}", host, file, e.toString());
       }
     }
   }

@@ -16,12 +16,17 @@ import org.slf4j.LoggerFactory;
 /**
  * A key or certificate to offer, and what signs for it.
  *
- * @param quiet whether signing troubles nobody, so that the server need not be asked first
- * @param locked whether it takes a passphrase
+ * @param signsSilently whether signing troubles nobody, so that the server need not be asked first
+ * @param needsPassphrase whether it takes a passphrase
  */
-public record Identity(String name, Source key, Signer signer, boolean quiet, boolean locked) {
+public record Identity(
+    String name,
+    PublicKeySource key,
+    Signer signer,
+    boolean signsSilently,
+    boolean needsPassphrase) {
   /** Gives the public half, which an old key format reveals only to its passphrase. */
-  public interface Source {
+  public interface PublicKeySource {
     KeyBlob get() throws IOException;
   }
 
@@ -34,7 +39,7 @@ public record Identity(String name, Source key, Signer signer, boolean quiet, bo
    * Lists what to offer. Configured keys come first, because a full agent can use up the tries that
    * a server allows. A key that cannot be read stays in the list, and says why when it is tried.
    */
-  public static List<Identity> all(HostConfig host, LoginPrompts dialogue) {
+  public static List<Identity> all(HostConfig host, LoginPrompts prompts) {
     Map<KeyBlob, Identity> inAgent = inAgent(host);
     List<Identity> first = new ArrayList<>();
     List<Identity> last = new ArrayList<>();
@@ -47,9 +52,9 @@ public record Identity(String name, Source key, Signer signer, boolean quiet, bo
         continue;
       }
       try {
-        for (Identity identity : ofFile(file, host, dialogue, inAgent)) {
+        for (Identity identity : ofFile(file, host, prompts, inAgent)) {
           // A passphrase for a key that nobody named is not worth asking while the agent has more.
-          (identity.locked && isDefault(path) ? last : first).add(identity);
+          (identity.needsPassphrase && isDefault(path) ? last : first).add(identity);
         }
       } catch (IOException e) {
         first.add(broken(path, e));
@@ -68,7 +73,7 @@ public record Identity(String name, Source key, Signer signer, boolean quiet, bo
   }
 
   private static Identity broken(Path path, IOException why) {
-    Source key =
+    PublicKeySource key =
         () -> {
           throw why;
         };
@@ -77,10 +82,10 @@ public record Identity(String name, Source key, Signer signer, boolean quiet, bo
 
   /** Returns a file's key and its certificates, and takes them out of the agent's list. */
   private static List<Identity> ofFile(
-      Path path, HostConfig host, LoginPrompts dialogue, Map<KeyBlob, Identity> inAgent)
+      Path path, HostConfig host, LoginPrompts prompts, Map<KeyBlob, Identity> inAgent)
       throws IOException {
-    KeyFile file = new KeyFile(path, host.hostName(), dialogue);
-    Optional<KeyBlob> key = file.visibleKey();
+    KeyFile file = new KeyFile(path, host.hostName(), prompts);
+    Optional<KeyBlob> key = file.clearPublicKey();
     Identity plain =
         key.map(inAgent::remove)
             .map(held -> held.as(path, held.key))
@@ -108,8 +113,8 @@ public record Identity(String name, Source key, Signer signer, boolean quiet, bo
     return identities;
   }
 
-  private Identity as(Path file, Source offered) {
-    return new Identity(file.toString(), offered, signer, quiet, locked);
+  private Identity as(Path file, PublicKeySource offered) {
+    return new Identity(file.toString(), offered, signer, signsSilently, needsPassphrase);
   }
 
   private static Map<KeyBlob, Identity> inAgent(HostConfig host) {

@@ -25,16 +25,16 @@ final class KeyFile {
   private final Path path;
   private final String text;
   private final String host;
-  private final LoginPrompts dialogue;
+  private final LoginPrompts prompts;
   private final boolean encrypted;
-  private final Optional<KeyBlob> visibleKey;
+  private final Optional<KeyBlob> clearPublicKey;
   private @Nullable KeyPair pair;
 
-  KeyFile(Path path, String host, LoginPrompts dialogue) throws IOException {
+  KeyFile(Path path, String host, LoginPrompts prompts) throws IOException {
     this.path = path;
     this.text = LocalMachine.readText(path).strip();
     this.host = host;
-    this.dialogue = dialogue;
+    this.prompts = prompts;
     if (text.startsWith(OPENSSH)) {
       PlainBuffer header = decode(text.replaceAll("-----[A-Z ]+-----", ""));
       header.readRawBytes(new byte[MAGIC_LENGTH]);
@@ -42,10 +42,10 @@ final class KeyFile {
       header.readString(); // how the passphrase is stretched
       header.readBytes(); // and with what salt
       header.readUInt32(); // the number of keys
-      visibleKey = Optional.of(KeyBlob.of(header.readBytes()));
+      clearPublicKey = Optional.of(KeyBlob.of(header.readBytes()));
     } else {
       encrypted = text.contains("ENCRYPTED") || text.contains("Encryption: aes");
-      visibleKey = KeyBlob.read(path).or(() -> KeyBlob.read(Path.of(path + ".pub")));
+      clearPublicKey = KeyBlob.read(path).or(() -> KeyBlob.read(Path.of(path + ".pub")));
     }
   }
 
@@ -62,12 +62,12 @@ final class KeyFile {
   }
 
   /** Returns the public key, if that can be had without a passphrase. */
-  Optional<KeyBlob> visibleKey() throws IOException {
-    return visibleKey.isPresent() || encrypted ? visibleKey : Optional.of(publicKey());
+  Optional<KeyBlob> clearPublicKey() throws IOException {
+    return clearPublicKey.isPresent() || encrypted ? clearPublicKey : Optional.of(publicKey());
   }
 
   KeyBlob publicKey() throws IOException {
-    return visibleKey.isPresent() ? visibleKey.get() : KeyBlob.of(pair().getPublic());
+    return clearPublicKey.isPresent() ? clearPublicKey.get() : KeyBlob.of(pair().getPublic());
   }
 
   byte[] sign(String algorithm, byte[] data) throws IOException {
@@ -87,14 +87,14 @@ final class KeyFile {
 
   private KeyPair unlock() throws IOException {
     IOException failure = new IOException("it needs its passphrase");
-    for (int i = 0; i < TRIES && dialogue.canUnlock(path.toString()); i++) {
-      String passphrase = dialogue.passphrase(host, path.toString());
+    for (int i = 0; i < TRIES && prompts.canUnlock(path.toString()); i++) {
+      String passphrase = prompts.passphrase(host, path.toString());
       if (passphrase.isEmpty()) {
         break;
       }
       try {
         KeyPair unlocked = load(passphrase);
-        dialogue.unlocked(path.toString());
+        prompts.unlocked(path.toString());
         return unlocked;
       } catch (IOException e) {
         failure = new IOException("the passphrase is wrong", e);

@@ -25,7 +25,7 @@ final class KnownHosts {
   static final String REVOKED = "@revoked";
 
   /** A line that is about the host. */
-  record Entry(String marker, KeyBlob key, Path file, int line) {
+  record KnownKey(String marker, KeyBlob key, Path file, int line) {
     String place() {
       return file + " line " + line;
     }
@@ -34,8 +34,8 @@ final class KnownHosts {
   private KnownHosts() {}
 
   /** Returns the lines for a name. Like OpenSSH, it passes over lines that it cannot read. */
-  static List<Entry> find(List<Path> files, String name) throws IOException {
-    List<Entry> entries = new ArrayList<>();
+  static List<KnownKey> find(List<Path> files, String name) throws IOException {
+    List<KnownKey> entries = new ArrayList<>();
     for (Path file : files.stream().filter(KnownHosts::canRead).toList()) {
       List<String> lines = LocalMachine.readText(file).lines().map(String::strip).toList();
       for (int i = 0; i < lines.size(); i++) {
@@ -47,7 +47,7 @@ final class KnownHosts {
           String marker = hosts == 1 ? fields[0] : PLAIN;
           int number = i + 1;
           KeyBlob.parse(fields[hosts + 1], fields[hosts + 2])
-              .ifPresent(key -> entries.add(new Entry(marker, key, file, number)));
+              .ifPresent(key -> entries.add(new KnownKey(marker, key, file, number)));
         }
       }
     }

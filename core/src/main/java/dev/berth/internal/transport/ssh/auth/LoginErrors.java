@@ -48,8 +48,8 @@ public final class LoginErrors {
         "Logging in to " + host + " needs an answer or a second factor, and no caller is waiting.");
   }
 
-  public static ConnectionException accountClosed(HostConfig host, ServerMessages words) {
-    return authentication(words.after(host + " refused the account " + host.user() + "."));
+  public static ConnectionException accountClosed(HostConfig host, ServerMessages messages) {
+    return authentication(messages.after(host + " refused the account " + host.user() + "."));
   }
 
   public static ConnectionException withVpnHint(ConnectionException failure, String vpn) {

@@ -28,7 +28,7 @@ public final class LoginPrompts {
   private final LoginSecrets secrets;
   private final boolean mayPrompt;
   private final Map<String, String> given = new HashMap<>();
-  private final Set<List<String>> spent = new HashSet<>();
+  private final Set<List<String>> triedAnswers = new HashSet<>();
   private boolean secondFactor;
   private Optional<Long> passwordSentAt = Optional.empty();
   private int questions;
@@ -68,17 +68,17 @@ public final class LoginPrompts {
   }
 
   /** Tells whether this login may have cost the user an answer or a push. */
-  public boolean mayHaveTroubledUser() {
+  public boolean mayHaveInvolvedUser() {
     return secondFactor || asked || (questions > 0 && secrets.hadSecondFactor());
   }
 
   /** Shows what a server has said before it fell silent. A link is as good as a question. */
-  void show(HostConfig host, String words, boolean hasLink) {
+  void show(HostConfig host, String message, boolean hasLink) {
     asked |= hasLink;
     try {
-      prompter.show(host.hostName(), words);
+      prompter.show(host.hostName(), message);
     } catch (RuntimeException e) {
-      String says = "The login to " + host.hostName() + " says \"" + words + "\". ";
+      String says = "The login to " + host.hostName() + " says \"" + message + "\". ";
       throw ConnectionException.of(
           ConnectionException.Kind.AUTHENTICATION, says + LoginErrors.describe(e), e);
     }
@@ -91,7 +91,7 @@ public final class LoginPrompts {
   /** Answers a question of the server's. */
   public String answer(HostConfig host, Prompt prompt) {
     if (prompt.kind() == Kind.PASSWORD) {
-      String password = lasting(LoginSecrets.account(host), prompt);
+      String password = reusableAnswer(LoginSecrets.account(host), prompt);
       passwordSentAt = Optional.of(System.nanoTime());
       return password;
     }
@@ -102,7 +102,7 @@ public final class LoginPrompts {
 
   public String passphrase(String host, String keyFile) {
     String text = "Enter passphrase for key '" + keyFile + "': ";
-    return lasting(LoginSecrets.key(keyFile), Prompt.of(Kind.PASSPHRASE, host, text));
+    return reusableAnswer(LoginSecrets.key(keyFile), Prompt.of(Kind.PASSPHRASE, host, text));
   }
 
   /** Tells whether {@link #passphrase} has something to try. */
@@ -153,7 +153,7 @@ public final class LoginPrompts {
   }
 
   /** To be asked the same thing twice in one login means that the first answer was wrong. */
-  private String lasting(String subject, Prompt prompt) {
+  private String reusableAnswer(String subject, Prompt prompt) {
     if (given.containsKey(subject)) {
       secrets.forget(subject);
       passwordSentAt = Optional.empty();
@@ -186,7 +186,7 @@ public final class LoginPrompts {
       throw ConnectionException.of(kind, asks + "The prompter gave no answer.", null);
     }
     // A program gives the same answer every time, which would only use up the account's tries.
-    boolean repeated = !answer.isEmpty() && !spent.add(List.of(subject, answer));
+    boolean repeated = !answer.isEmpty() && !triedAnswers.add(List.of(subject, answer));
     if (repeated && !prompter.equals(Prompter.terminal())) {
       throw ConnectionException.of(kind, asks + "The prompter's answer was refused.", null);
     }

@@ -23,34 +23,34 @@ public final class ServerMessages {
               + " (has expired|is locked|is disabled)([.;!]| due to |$)");
 
   private final HostConfig host;
-  private final LoginPrompts dialogue;
+  private final LoginPrompts prompts;
   private String all = "";
   private String sinceBanner = "";
   private String sinceQuestion = "";
   private String unshown = "";
   private Deadline firstUnshown = Deadline.now();
 
-  public ServerMessages(HostConfig host, LoginPrompts dialogue) {
+  public ServerMessages(HostConfig host, LoginPrompts prompts) {
     this.host = host;
-    this.dialogue = dialogue;
+    this.prompts = prompts;
   }
 
   public synchronized void add(String text) {
-    String words = TerminalPrompter.printable(text);
-    if (words.isBlank()) {
+    String message = TerminalPrompter.printable(text);
+    if (message.isBlank()) {
       return;
     }
     if (unshown.isEmpty()) {
       firstUnshown = Deadline.now();
     }
-    all = append(all, words);
-    sinceBanner = append(sinceBanner, words);
-    sinceQuestion = append(sinceQuestion, words);
-    unshown = append(unshown, words);
+    all = append(all, message);
+    sinceBanner = append(sinceBanner, message);
+    sinceQuestion = append(sinceQuestion, message);
+    unshown = append(unshown, message);
   }
 
-  private static String append(String before, String words) {
-    String text = (before.isEmpty() ? "" : before + "\n") + words.stripTrailing();
+  private static String append(String before, String message) {
+    String text = (before.isEmpty() ? "" : before + "\n") + message.stripTrailing();
     return text.substring(Math.max(0, text.length() - MOST_KEPT));
   }
 
@@ -68,8 +68,8 @@ public final class ServerMessages {
   }
 
   /** Tells whether the server may be waiting for a user, who is there, to open a web page. */
-  public boolean mayAwaitUser() {
-    return dialogue.mayPrompt() && haveLink();
+  public boolean mayWaitForBrowser() {
+    return prompts.mayPrompt() && haveLink();
   }
 
   private synchronized boolean haveLink() {
@@ -81,21 +81,21 @@ public final class ServerMessages {
     sinceBanner = "";
   }
 
-  public synchronized boolean sayAccountIsClosed() {
-    return sayAccountIsClosed(sinceBanner);
+  public synchronized boolean reportClosedAccount() {
+    return reportClosedAccount(sinceBanner);
   }
 
   /** sshd hangs up on such an account, which looks like a lost link but for these words. */
-  public static boolean sayAccountIsClosed(String words) {
-    return ACCOUNT_CLOSED.matcher(words).find();
+  public static boolean reportClosedAccount(String message) {
+    return ACCOUNT_CLOSED.matcher(message).find();
   }
 
   /** Is called often while the server is silent. It throws if nobody is there to read a link. */
   public void whileWaiting() {
-    if (dialogue.mayPrompt()) {
+    if (prompts.mayPrompt()) {
       String due = takeUnshownAfter(PAUSE);
       if (!due.isEmpty()) {
-        dialogue.show(host, due, haveLink());
+        prompts.show(host, due, haveLink());
       }
     } else if (haveLink()) {
       // Many a legal notice has a link too, so the network gets its time first.

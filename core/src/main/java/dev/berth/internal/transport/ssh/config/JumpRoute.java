@@ -79,16 +79,16 @@ public record JumpRoute(HostConfig host, @Nullable JumpRoute via) {
   }
 
   /** Returns the hop that a message of ssh's is about, or else the last one. */
-  public HostConfig hopNamedIn(String words) {
+  public HostConfig hopNamedIn(String message) {
     return hops()
-        .filter(hop -> mentions(words, hop.hostName()) || mentions(words, hop.keyName()))
+        .filter(hop -> mentions(message, hop.hostName()) || mentions(message, hop.keyName()))
         .reduce((earlier, later) -> later)
         .orElse(host);
   }
 
-  private static boolean mentions(String words, String name) {
+  private static boolean mentions(String message, String name) {
     return Pattern.compile("(?<![\\w./-])" + Pattern.quote(name) + "(?!\\.?[\\w-])")
-        .matcher(words)
+        .matcher(message)
         .find();
   }
 

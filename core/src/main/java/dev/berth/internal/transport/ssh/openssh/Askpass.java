@@ -48,14 +48,14 @@ final class Askpass implements Closeable {
 
   private final Path folder;
   private final JumpRoute route;
-  private final LoginPrompts dialogue;
+  private final LoginPrompts prompts;
   private final List<Closeable> fifos = new ArrayList<>();
   private final Map<String, String> lastAskerByKey = new HashMap<>();
 
-  Askpass(Path folder, JumpRoute route, LoginPrompts dialogue) {
+  Askpass(Path folder, JumpRoute route, LoginPrompts prompts) {
     this.folder = folder;
     this.route = route;
-    this.dialogue = dialogue;
+    this.prompts = prompts;
   }
 
   void install(Map<String, String> environment) throws IOException {
@@ -71,16 +71,18 @@ final class Askpass implements Closeable {
   /**
    * Answers the waiting question, and tells whether there was one.
    *
-   * @param news gives what ssh has printed since the last question, such as a server's instruction
+   * @param newOutput gives what ssh has printed since the last question, such as a server's
+   *     instruction
    */
-  boolean serve(Supplier<String> news) throws IOException {
+  boolean serve(Supplier<String> newOutput) throws IOException {
     Path question = folder.resolve("question");
     if (!Files.exists(question)) {
       return false;
     }
     String[] fields = LocalMachine.readText(question).split("\n", 4);
     Files.delete(question);
-    String answer = answer(fields[3].replace("\r", ""), asker(fields[1], fields[2]), news.get());
+    String answer =
+        answer(fields[3].replace("\r", ""), asker(fields[1], fields[2]), newOutput.get());
     // Opened both ways so as not to block, and kept open so that the answer waits for its reader.
     RandomAccessFile fifo = new RandomAccessFile(folder.resolve(fields[0]).toFile(), "rw");
     fifos.add(fifo);
@@ -102,26 +104,26 @@ final class Askpass implements Closeable {
     return new Asker(pid, null, false);
   }
 
-  private String answer(String text, Asker asker, String news) {
+  private String answer(String text, Asker asker, String newOutput) {
     Matcher passphrase = PASSPHRASE.matcher(text);
     if (passphrase.matches()) {
       return passphrase(passphrase.group(1), asker.pid());
     }
     if (text.startsWith("The authenticity of host")) {
       String host = route.hopNamedIn(text.lines().findFirst().orElse("")).hostName();
-      dialogue.confirmHostKey(host, text.replaceFirst("\nAre you sure.*", ""));
+      prompts.confirmHostKey(host, text.replaceFirst("\nAre you sure.*", ""));
       return "yes";
     }
     Matcher interactive = INTERACTIVE.matcher(text);
     if (interactive.matches()) {
-      return challenge(host(asker, interactive.group(1)), interactive.group(2), news);
+      return challenge(host(asker, interactive.group(1)), interactive.group(2), newOutput);
     }
     Matcher password = PASSWORD.matcher(text);
-    return challenge(host(asker, password.matches() ? password.group(1) : null), text, news);
+    return challenge(host(asker, password.matches() ? password.group(1) : null), text, newOutput);
   }
 
   private String challenge(HostConfig host, String text, String instruction) {
-    return dialogue.answer(
+    return prompts.answer(
         host, Prompt.of(LoginPrompts.kindOf(text), host.hostName(), text).instruction(instruction));
   }
 
@@ -129,9 +131,9 @@ final class Askpass implements Closeable {
   private String passphrase(String keyFile, String asker) {
     String previous = lastAskerByKey.put(keyFile, asker);
     if (previous != null && !previous.equals(asker)) {
-      dialogue.unlocked(keyFile);
+      prompts.unlocked(keyFile);
     }
-    return dialogue.canUnlock(keyFile) ? dialogue.passphrase(route.host().hostName(), keyFile) : "";
+    return prompts.canUnlock(keyFile) ? prompts.passphrase(route.host().hostName(), keyFile) : "";
   }
 
   /**
@@ -145,13 +147,13 @@ final class Askpass implements Closeable {
     }
     String proxy = "the ProxyCommand of " + hop.hostName();
     if (userAtHost == null) {
-      return stranger(proxy, folder + "/" + asker.pid(), proxy);
+      return hostOffRoute(proxy, folder + "/" + asker.pid(), proxy);
     }
     int at = userAtHost.lastIndexOf('@');
-    return stranger(proxy, userAtHost.substring(0, at), userAtHost.substring(at + 1));
+    return hostOffRoute(proxy, userAtHost.substring(0, at), userAtHost.substring(at + 1));
   }
 
-  private static HostConfig stranger(String alias, String user, String hostName) {
+  private static HostConfig hostOffRoute(String alias, String user, String hostName) {
     return new HostConfig(
         new SshTarget(alias, user, null, null, null, null),
         Map.of("user", List.of(user), "hostname", List.of(hostName)));

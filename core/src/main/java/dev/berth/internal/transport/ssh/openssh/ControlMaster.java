@@ -24,18 +24,18 @@ final class ControlMaster implements AutoCloseable {
   private static final int LONGEST_PARENT = 50;
 
   private final SshCommand command;
-  private final LoginPrompts dialogue;
+  private final LoginPrompts prompts;
   private final Path folder;
   private final SshLog log;
-  private final ServerMessages words;
-  private @Nullable Process keeper;
+  private final ServerMessages messages;
+  private @Nullable Process masterScript;
 
-  ControlMaster(SshCommand command, LoginPrompts dialogue) throws IOException {
+  ControlMaster(SshCommand command, LoginPrompts prompts) throws IOException {
     this.command = command;
-    this.dialogue = dialogue;
+    this.prompts = prompts;
     this.folder = privateFolder();
     this.log = new SshLog(folder.resolve("log"));
-    this.words = new ServerMessages(command.route().host(), dialogue);
+    this.messages = new ServerMessages(command.route().host(), prompts);
   }
 
   /** Looks for a place that is short enough for a socket and is not mounted noexec. */
@@ -70,14 +70,14 @@ final class ControlMaster implements AutoCloseable {
     Path socket = shared != null ? shared : folder.resolve("m");
     List<String> arguments = new ArrayList<>(List.of(folder.toString()));
     arguments.addAll(
-        command.master(socket, folder.resolve(Askpass.HOP_SCRIPT), shared != null, dialogue));
+        command.master(socket, folder.resolve(Askpass.HOP_SCRIPT), shared != null, prompts));
     ProcessBuilder builder = LocalScripts.bash("master.sh", arguments);
     // Without a terminal, an old ssh turns to SSH_ASKPASS too.
     LocalMachine.program("setsid").ifPresent(setsid -> builder.command().add(0, setsid.toString()));
-    try (Askpass askpass = new Askpass(folder, command.route(), dialogue)) {
+    try (Askpass askpass = new Askpass(folder, command.route(), prompts)) {
       askpass.install(builder.environment());
       Process started = builder.redirectError(ProcessBuilder.Redirect.DISCARD).start();
-      keeper = started;
+      masterScript = started;
       return awaitLogin(started, socket, shared != null, askpass);
     }
   }
@@ -91,31 +91,31 @@ final class ControlMaster implements AutoCloseable {
       // A master that persists is safe from close() only once it has gone into the background.
       Optional<ControlSocket> open =
           ended || !persists ? ControlSocket.open(socket) : Optional.empty();
-      words.add(log.news());
+      messages.add(log.newOutput());
       if (open.isPresent() || ended) {
-        if (dialogue.mayPrompt() && log.showsPartialSuccess()) {
-          dialogue.noteSecondFactor();
+        if (prompts.mayPrompt() && log.showsPartialSuccess()) {
+          prompts.noteSecondFactor();
         }
-        return open.orElseThrow(() -> log.failure(command.route(), dialogue, words));
+        return open.orElseThrow(() -> log.failure(command.route(), prompts, messages));
       }
       if (askpass.serve(this::instruction)) {
         deadline = Deadline.in(LOGIN_TIMEOUT);
       }
-      words.whileWaiting();
+      messages.whileWaiting();
       Waits.sleep(POLL_INTERVAL);
     }
-    throw new IOException(words.after("it does not answer"));
+    throw new IOException(messages.after("it does not answer"));
   }
 
   private String instruction() {
-    words.add(log.news());
-    return words.takeInstruction();
+    messages.add(log.newOutput());
+    return messages.takeInstruction();
   }
 
   @Override
   public void close() {
-    if (keeper != null) {
-      IOUtils.closeQuietly(keeper.getOutputStream());
+    if (masterScript != null) {
+      IOUtils.closeQuietly(masterScript.getOutputStream());
     } else {
       // master.sh, which would remove these, has not started.
       List.of("log", "askpass", Askpass.HOP_SCRIPT, "")

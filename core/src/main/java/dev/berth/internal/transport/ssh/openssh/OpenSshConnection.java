@@ -41,7 +41,7 @@ public final class OpenSshConnection implements Connection {
    *
    * @param singleSession whether to open no session for probes
    */
-  public static Connection open(SshCommand command, LoginPrompts dialogue, boolean singleSession) {
+  public static Connection open(SshCommand command, LoginPrompts prompts, boolean singleSession) {
     HostConfig host = command.route().host();
     // Only a session could tell whether the user's master still works.
     Optional<Path> shared =
@@ -51,14 +51,14 @@ public final class OpenSshConnection implements Connection {
       OpenSshConnection borrowed = new OpenSshConnection(command, running.get(), null);
       if (borrowed.worksElseClose()) {
         // Its login may have needed a second factor.
-        dialogue.noteSecondFactor();
+        prompts.noteSecondFactor();
         return borrowed.watched();
       }
     }
-    dialogue.refuseUnattendedProxy(command.route());
+    prompts.refuseUnattendedProxy(command.route());
     try {
       boolean persists = running.isEmpty() && shared.isPresent() && mayPersist(host, shared.get());
-      OpenSshConnection connection = logIn(command, dialogue, persists ? shared.get() : null);
+      OpenSshConnection connection = logIn(command, prompts, persists ? shared.get() : null);
       return singleSession ? connection : connection.watched();
     } catch (IOException e) {
       throw LoginErrors.unreachable(host, LoginErrors.describe(e), e);
@@ -88,8 +88,8 @@ public final class OpenSshConnection implements Connection {
   }
 
   private static OpenSshConnection logIn(
-      SshCommand command, LoginPrompts dialogue, @Nullable Path shared) throws IOException {
-    ControlMaster master = new ControlMaster(command, dialogue);
+      SshCommand command, LoginPrompts prompts, @Nullable Path shared) throws IOException {
+    ControlMaster master = new ControlMaster(command, prompts);
     boolean keep = false;
     try {
       ControlSocket socket = master.logIn(shared);

@@ -13,7 +13,7 @@ import java.util.TreeMap;
 /** Writes the command lines of the system's ssh for one route. */
 public record SshCommand(Path ssh, JumpRoute route) {
   /** Options that suit the user's terminal and would break a session without one. */
-  private static final Map<String, String> NEUTRAL =
+  private static final Map<String, String> TERMINAL_OPTIONS_OFF =
       new TreeMap<>(
           Map.of(
               "remotecommand", "none",
@@ -29,13 +29,13 @@ public record SshCommand(Path ssh, JumpRoute route) {
    * @param hopScript hop.sh, which starts each hop's ssh
    * @param persists whether to go into the background for as long as the user's ControlPersist says
    */
-  List<String> master(Path socket, Path hopScript, boolean persists, LoginPrompts dialogue) {
+  List<String> master(Path socket, Path hopScript, boolean persists, LoginPrompts prompts) {
     List<String> options = new ArrayList<>(List.of("-N", "-S", literal(socket.toString())));
     // Only "auto" clears away a socket that a dead master has left.
     options.addAll(List.of("-o", "ControlMaster=auto"));
     options.addAll(persists ? List.of("-f") : List.of("-o", "ControlPersist=no"));
-    options.addAll(neutralOptions());
-    return login(route, hopScript, options, dialogue);
+    options.addAll(terminalOptionsOff());
+    return login(route, hopScript, options, prompts);
   }
 
   /** Runs a command through a master. If that refuses, ssh logs in anew unless its proxy fails. */
@@ -43,7 +43,7 @@ public record SshCommand(Path ssh, JumpRoute route) {
     List<String> words = new ArrayList<>(List.of(ssh.toString(), "-T", "-x"));
     words.addAll(List.of("-S", literal(socket.toString())));
     words.addAll(List.of("-o", "ControlMaster=no", "-o", "ProxyCommand=false"));
-    words.addAll(neutralOptions());
+    words.addAll(terminalOptionsOff());
     words.addAll(route.host().target().options());
     words.addAll(List.of("--", route.host().target().alias(), command));
     return words;
@@ -52,9 +52,9 @@ public record SshCommand(Path ssh, JumpRoute route) {
   /**
    * An older ssh refuses an option that it does not know, and {@code ssh -G} shows which it does.
    */
-  private List<String> neutralOptions() {
+  private List<String> terminalOptionsOff() {
     List<String> options = new ArrayList<>();
-    NEUTRAL.forEach(
+    TERMINAL_OPTIONS_OFF.forEach(
         (keyword, value) -> {
           if (!route.host().all(keyword).isEmpty()) {
             options.addAll(List.of("-o", keyword + "=" + value));
@@ -64,7 +64,7 @@ public record SshCommand(Path ssh, JumpRoute route) {
   }
 
   private List<String> login(
-      JumpRoute hop, Path hopScript, List<String> options, LoginPrompts dialogue) {
+      JumpRoute hop, Path hopScript, List<String> options, LoginPrompts prompts) {
     HostConfig host = hop.host();
     String number = Long.toString(hop.hops().count() - 1);
     List<String> words =
@@ -76,18 +76,18 @@ public record SshCommand(Path ssh, JumpRoute route) {
       words.addAll(List.of("-o", "ServerAliveInterval=30", "-o", "ServerAliveCountMax=10"));
     }
     boolean proxied = hop.via() != null || host.value("proxycommand").isPresent();
-    if (!proxied || !dialogue.mayPrompt()) {
+    if (!proxied || !prompts.mayPrompt()) {
       // Behind a proxy it would count the time that the user takes to answer that.
       words.addAll(List.of("-o", "ConnectTimeout=" + host.connectSeconds()));
     }
-    if (!dialogue.mayStartInteractive(host)) {
+    if (!prompts.mayStartInteractive(host)) {
       words.addAll(
           List.of("-o", "KbdInteractiveAuthentication=no", "-o", "PasswordAuthentication=no"));
     }
     if (hop.via() != null) {
       // ProxyJump would not hand the options above on to the jump host.
       List<String> forward = List.of("-W", "[" + host.hostName() + "]:" + host.port());
-      String proxy = Sh.join(login(hop.via(), hopScript, forward, dialogue));
+      String proxy = Sh.join(login(hop.via(), hopScript, forward, prompts));
       words.addAll(List.of("-o", "ProxyCommand=" + literal(proxy)));
     }
     words.addAll(host.target().options());

@@ -37,15 +37,15 @@ final class SshLog {
   }
 
   /** Returns what has come since the last call, such as a server's banner or instruction. */
-  String news() {
+  String newOutput() {
     if (file.toFile().length() == size) {
       return "";
     }
     size = file.toFile().length();
     String text = text();
-    String news = text.substring(Math.min(shown, text.length()));
+    String newOutput = text.substring(Math.min(shown, text.length()));
     shown = text.length();
-    return withoutRoutine(news);
+    return withoutRoutine(newOutput);
   }
 
   boolean showsPartialSuccess() {
@@ -53,30 +53,32 @@ final class SshLog {
   }
 
   /** Says why the login failed. */
-  ConnectionException failure(JumpRoute route, LoginPrompts dialogue, ServerMessages serverWords) {
-    String words = withoutRoutine(text()).replaceAll("(?m)^@ +| +@$", "").replaceAll("\\s+", " ");
-    String says = "ssh says: " + words;
-    HostConfig host = route.hopNamedIn(words);
-    if (words.contains("Host key verification failed")) {
+  ConnectionException failure(
+      JumpRoute route, LoginPrompts prompts, ServerMessages serverMessages) {
+    String output = withoutRoutine(text()).replaceAll("(?m)^@ +| +@$", "").replaceAll("\\s+", " ");
+    String says = "ssh says: " + output;
+    HostConfig host = route.hopNamedIn(output);
+    if (output.contains("Host key verification failed")) {
       String fault =
-          words.contains("REVOKED")
+          output.contains("REVOKED")
               ? "is revoked"
-              : words.contains("CHANGED") ? "has changed" : "is unknown";
+              : output.contains("CHANGED") ? "has changed" : "is unknown";
       return LoginErrors.hostKey("The host key of " + host + " " + fault + ". " + says);
     }
-    if (words.contains("Permission denied (") || words.contains("authentication failures")) {
-      dialogue.refused(host);
-      return !dialogue.mayPrompt() && OFFERS_A_PROMPT.matcher(words).find()
+    if (output.contains("Permission denied (") || output.contains("authentication failures")) {
+      prompts.refused(host);
+      return !prompts.mayPrompt() && OFFERS_A_PROMPT.matcher(output).find()
           ? LoginErrors.needsUser(host.hostName())
-          : LoginErrors.refused(host, tried(host, dialogue), says);
+          : LoginErrors.refused(host, tried(host, prompts), says);
     }
-    if (DnsErrors.isUnknownName(words)) {
+    if (DnsErrors.isUnknownName(output)) {
       return DnsErrors.unknownHost(host, new IOException(says));
     }
-    if (!NETWORK_FAULT.matcher(words).find() && ServerMessages.sayAccountIsClosed(sinceLastHop())) {
-      return LoginErrors.accountClosed(host, serverWords);
+    if (!NETWORK_FAULT.matcher(output).find()
+        && ServerMessages.reportClosedAccount(sinceLastHop())) {
+      return LoginErrors.accountClosed(host, serverMessages);
     }
-    return dialogue.mayHaveTroubledUser() && route.via() == null
+    return prompts.mayHaveInvolvedUser() && route.via() == null
         ? LoginErrors.hungUp(host, says)
         : LoginErrors.unreachable(host, says, null);
   }
@@ -87,10 +89,10 @@ final class SshLog {
     return text.substring(Math.max(0, text.lastIndexOf("Authenticated to ")));
   }
 
-  private static List<String> tried(HostConfig host, LoginPrompts dialogue) {
+  private static List<String> tried(HostConfig host, LoginPrompts prompts) {
     List<String> tried = new ArrayList<>();
-    Identity.all(host, dialogue).forEach(identity -> tried.add(identity.name()));
-    if (dialogue.questions() > 0) {
+    Identity.all(host, prompts).forEach(identity -> tried.add(identity.name()));
+    if (prompts.questions() > 0) {
       tried.add("the prompter's answers");
     }
     return tried;

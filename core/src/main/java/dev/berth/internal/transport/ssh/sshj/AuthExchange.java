@@ -22,33 +22,37 @@ import net.schmizz.sshj.transport.TransportException;
  */
 final class AuthExchange extends AbstractService {
   /** What the server said. */
-  record Reply(Message type, PlainBuffer body) {}
+  record AuthReply(Message type, PlainBuffer body) {}
 
   /** A user or a phone may be slow. The server's LoginGraceTime is usually the tighter limit. */
   static final int HUMAN_SECONDS = 600;
 
   private static final int MOST_UNREAD = 16;
-  private static final int LOOK_MILLIS = 100;
+  private static final int POLL_MILLIS = 100;
 
   private final Service next;
   private final HostConfig host;
   private final Watchdog watchdog;
-  private final ServerMessages words;
+  private final ServerMessages messages;
   private final BlockingQueue<Object> replies = new LinkedBlockingQueue<>();
 
   private boolean started;
 
   AuthExchange(
-      Transport transport, Service next, HostConfig host, Watchdog watchdog, ServerMessages words) {
+      Transport transport,
+      Service next,
+      HostConfig host,
+      Watchdog watchdog,
+      ServerMessages messages) {
     super("ssh-userauth", transport);
     this.next = next;
     this.host = host;
     this.watchdog = watchdog;
-    this.words = words;
+    this.messages = messages;
   }
 
-  ServerMessages words() {
-    return words;
+  ServerMessages messages() {
+    return messages;
   }
 
   SSHPacket newRequest(String method) {
@@ -67,17 +71,17 @@ final class AuthExchange extends AbstractService {
   }
 
   /** Fails only when the link does. */
-  Reply call(SSHPacket request) throws TransportException {
+  AuthReply call(SSHPacket request) throws TransportException {
     return call(request, 3 * host.connectSeconds());
   }
 
   /** Like {@link #call}, where the server may be waiting for the user's phone. */
-  Reply callPatiently(SSHPacket request) throws TransportException {
+  AuthReply callAllowingForUser(SSHPacket request) throws TransportException {
     return call(request, HUMAN_SECONDS);
   }
 
   /** Between calls the silence is the user's, and does not count. */
-  private Reply call(SSHPacket request, int seconds) throws TransportException {
+  private AuthReply call(SSHPacket request, int seconds) throws TransportException {
     watchdog.allow(seconds);
     try {
       if (!started) {
@@ -89,7 +93,7 @@ final class AuthExchange extends AbstractService {
       if (reply instanceof SSHException failure) {
         throw new TransportException(failure.getMessage(), failure);
       }
-      return (Reply) reply;
+      return (AuthReply) reply;
     } catch (InterruptedException e) {
       throw Waits.interrupted(e);
     } finally {
@@ -98,14 +102,14 @@ final class AuthExchange extends AbstractService {
   }
 
   private Object awaitReply() throws InterruptedException {
-    boolean patient = false;
+    boolean waitsForUser = false;
     while (true) {
-      words.whileWaiting();
-      if (!patient && words.mayAwaitUser()) {
-        patient = true;
+      messages.whileWaiting();
+      if (!waitsForUser && messages.mayWaitForBrowser()) {
+        waitsForUser = true;
         watchdog.allow(HUMAN_SECONDS);
       }
-      Object reply = replies.poll(LOOK_MILLIS, TimeUnit.MILLISECONDS);
+      Object reply = replies.poll(POLL_MILLIS, TimeUnit.MILLISECONDS);
       if (reply != null) {
         return reply;
       }
@@ -122,9 +126,9 @@ final class AuthExchange extends AbstractService {
       trans.setService(next);
     }
     if (type == Message.USERAUTH_BANNER) {
-      words.add(packet.readString());
+      messages.add(packet.readString());
     } else {
-      replies.add(new Reply(type, new PlainBuffer(packet.getCompactData())));
+      replies.add(new AuthReply(type, new PlainBuffer(packet.getCompactData())));
     }
   }
 

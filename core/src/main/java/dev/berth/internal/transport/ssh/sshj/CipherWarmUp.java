@@ -23,16 +23,16 @@ final class CipherWarmUp {
     if (length >= LARGE_PACKET
         && largePackets.get() < LARGE_PACKETS_FIRST
         && largePackets.incrementAndGet() == LARGE_PACKETS_FIRST) {
-      Threads.execute(CipherWarmUp::encryptScraps);
+      Threads.execute(CipherWarmUp::encryptSmallPackets);
     }
   }
 
-  private static void encryptScraps() {
+  private static void encryptSmallPackets() {
     Cipher cipher = GcmCiphers.AES128GCM().create();
     cipher.init(Cipher.Mode.Encrypt, new byte[cipher.getBlockSize()], new byte[cipher.getIVSize()]);
-    byte[] scrap = new byte[Integer.BYTES + BYTES + cipher.getAuthenticationTagSize()];
+    byte[] packet = new byte[Integer.BYTES + BYTES + cipher.getAuthenticationTagSize()];
     for (int i = 0; i < CALLS; i++) {
-      cipher.updateWithAAD(scrap, 0, Integer.BYTES, BYTES);
+      cipher.updateWithAAD(packet, 0, Integer.BYTES, BYTES);
     }
   }
 }

@@ -26,16 +26,16 @@ final class FirstHop {
 
   private FirstHop() {}
 
-  static Channel to(HostConfig host, LoginPrompts dialogue) throws IOException {
+  static Channel to(HostConfig host, LoginPrompts prompts) throws IOException {
     Optional<String> proxy = host.value("proxycommand");
-    return proxy.isPresent() ? start(host.expand(proxy.get()), dialogue) : dial(host);
+    return proxy.isPresent() ? start(host.expand(proxy.get()), prompts) : connectSocket(host);
   }
 
-  private static Channel start(String proxyCommand, LoginPrompts dialogue) throws IOException {
+  private static Channel start(String proxyCommand, LoginPrompts prompts) throws IOException {
     ProcessBuilder proxy =
         new ProcessBuilder(
             LocalMachine.shellCommand((LocalMachine.WINDOWS ? "" : "exec ") + proxyCommand));
-    if (!dialogue.mayPrompt()) {
+    if (!prompts.mayPrompt()) {
       // The command is often an ssh, which would ask on the terminal.
       proxy.environment().put("SSH_ASKPASS", "false");
       proxy.environment().put("SSH_ASKPASS_REQUIRE", "force");
@@ -44,7 +44,7 @@ final class FirstHop {
   }
 
   /** Tries each address, because one of a site's login nodes, or IPv6, is often down. */
-  private static Channel dial(HostConfig host) throws IOException {
+  private static Channel connectSocket(HostConfig host) throws IOException {
     List<InetAddress> addresses = addresses(host);
     int seconds = host.connectSeconds();
     int each =
@@ -56,7 +56,7 @@ final class FirstHop {
       try {
         socket.setTcpNoDelay(true);
         socket.connect(new InetSocketAddress(address, host.port()), each * 1000);
-        return new SocketWire(socket, socket.getInputStream(), socket.getOutputStream());
+        return new TcpChannel(socket, socket.getInputStream(), socket.getOutputStream());
       } catch (IOException e) {
         socket.close();
         failure = e;
@@ -76,7 +76,7 @@ final class FirstHop {
     }
   }
 
-  private record SocketWire(Socket socket, InputStream input, OutputStream output)
+  private record TcpChannel(Socket socket, InputStream input, OutputStream output)
       implements Channel {
     @Override
     public String errorTail() {

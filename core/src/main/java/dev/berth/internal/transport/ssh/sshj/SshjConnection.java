@@ -28,7 +28,7 @@ public final class SshjConnection implements Connection {
   private static final Duration GOODBYE = Duration.ofMillis(200);
 
   private final HostConfig host;
-  private final Channel wire;
+  private final Channel stream;
   private final @Nullable SshjConnection jump;
   private final TransportImpl transport;
   private final ConnectionImpl channels;
@@ -36,9 +36,9 @@ public final class SshjConnection implements Connection {
   private volatile boolean closed;
 
   private SshjConnection(
-      HostConfig host, Channel wire, @Nullable SshjConnection jump, TransportImpl transport) {
+      HostConfig host, Channel stream, @Nullable SshjConnection jump, TransportImpl transport) {
     this.host = host;
-    this.wire = wire;
+    this.stream = stream;
     this.jump = jump;
     this.transport = transport;
     this.channels = new ConnectionImpl(transport, transport.getConfig().getKeepAliveProvider());
@@ -48,20 +48,20 @@ public final class SshjConnection implements Connection {
   /**
    * Logs in to each hop in turn.
    *
-   * @param canHandOver whether to throw {@link NeedsOpenSshException} where that would do better
+   * @param canUseOpenSsh whether to throw {@link NeedsOpenSshException} where that would do better
    */
-  public static SshjConnection open(JumpRoute route, LoginPrompts dialogue, boolean canHandOver) {
+  public static SshjConnection open(JumpRoute route, LoginPrompts prompts, boolean canUseOpenSsh) {
     HostConfig host = route.host();
-    SshjConnection jump = route.via() == null ? null : open(route.via(), dialogue, canHandOver);
+    SshjConnection jump = route.via() == null ? null : open(route.via(), prompts, canUseOpenSsh);
     SshjConnection opened = jump;
     boolean loggedIn = false;
     try {
       HostKeyCheck hostKeys = new HostKeyCheck(host);
       TransportImpl transport = new TransportImpl(SshjConfig.config(host, hostKeys));
-      Channel wire = jump == null ? FirstHop.to(host, dialogue) : jump.forwardTo(host);
-      SshjConnection connection = new SshjConnection(host, wire, jump, transport);
+      Channel stream = jump == null ? FirstHop.to(host, prompts) : jump.forwardTo(host);
+      SshjConnection connection = new SshjConnection(host, stream, jump, transport);
       opened = connection;
-      connection.logIn(hostKeys, dialogue, canHandOver);
+      connection.logIn(hostKeys, prompts, canUseOpenSsh);
       loggedIn = true;
       return connection;
     } catch (IOException e) {
@@ -89,31 +89,31 @@ public final class SshjConnection implements Connection {
     }
   }
 
-  private void logIn(HostKeyCheck hostKeys, LoginPrompts dialogue, boolean canHandOver)
+  private void logIn(HostKeyCheck hostKeys, LoginPrompts prompts, boolean canUseOpenSsh)
       throws IOException {
     // A ProxyCommand may be asking the user for something.
-    boolean patient = host.value("proxycommand").isPresent() && dialogue.mayPrompt();
+    boolean waitsForUser = host.value("proxycommand").isPresent() && prompts.mayPrompt();
     watchdog.allow(
-        patient
+        waitsForUser
             ? host.positive("connecttimeout", AuthExchange.HUMAN_SECONDS)
             : host.connectSeconds());
     watchdog.start(this::close);
     transport.setDisconnectListener((reason, message) -> cut());
-    ServerMessages words = new ServerMessages(host, dialogue);
+    ServerMessages messages = new ServerMessages(host, prompts);
     try {
       PublicKey hostKey =
           PinnedHostKey.exchangeKeys(
-              transport, host.port(), watchdog.listenTo(wire.input()), wire.output());
+              transport, host.port(), watchdog.listenTo(stream.input()), stream.output());
       watchdog.pause();
-      boolean trusted = hostKeys.verify(hostKey, dialogue);
-      AuthExchange exchange = new AuthExchange(transport, channels, host, watchdog, words);
-      new SshjLogin(host, exchange, dialogue, trusted, canHandOver).run();
+      boolean trusted = hostKeys.verify(hostKey, prompts);
+      AuthExchange exchange = new AuthExchange(transport, channels, host, watchdog, messages);
+      new SshjLogin(host, exchange, prompts, trusted, canUseOpenSsh).run();
     } catch (IOException e) {
-      String why = watchdog.hasBarked() ? "it does not answer" : LoginErrors.describe(e);
-      if (canHandOver && dialogue.questions() == 0 && why.contains("settlement")) {
+      String why = watchdog.hasTimedOut() ? "it does not answer" : LoginErrors.describe(e);
+      if (canUseOpenSsh && prompts.questions() == 0 && why.contains("settlement")) {
         throw new NeedsOpenSshException(why);
       }
-      throw new IOException(words.after((why + " " + wire.errorTail()).strip()), e);
+      throw new IOException(messages.after((why + " " + stream.errorTail()).strip()), e);
     }
     watchdog.keepAlive(host.aliveSeconds(), host.aliveCount(), this::probe);
   }
@@ -143,7 +143,7 @@ public final class SshjConnection implements Connection {
   public void close() {
     boolean wasAlive = isAlive();
     closed = true;
-    if (wasAlive && !watchdog.hasBarked()) {
+    if (wasAlive && !watchdog.hasTimedOut()) {
       sayGoodbye();
     }
     cut();
@@ -163,7 +163,7 @@ public final class SshjConnection implements Connection {
   private void cut() {
     closed = true;
     watchdog.stop();
-    wire.close();
+    stream.close();
     if (jump != null) {
       jump.close();
     }

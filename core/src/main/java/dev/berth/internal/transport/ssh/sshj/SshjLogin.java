@@ -9,7 +9,7 @@ import dev.berth.internal.transport.ssh.auth.LoginPrompts;
 import dev.berth.internal.transport.ssh.auth.ServerMessages;
 import dev.berth.internal.transport.ssh.config.HostConfig;
 import dev.berth.internal.transport.ssh.config.LocalMachine;
-import dev.berth.internal.transport.ssh.sshj.AuthExchange.Reply;
+import dev.berth.internal.transport.ssh.sshj.AuthExchange.AuthReply;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -29,11 +29,11 @@ import org.slf4j.LoggerFactory;
 
 /** Authenticates to one host, for as many steps as it asks. */
 final class SshjLogin {
-  private static final Logger log = LoggerFactory.getLogger(SshjLogin.class);
+  private static final Logger LOG = LoggerFactory.getLogger(SshjLogin.class);
   private static final String KEY = "publickey";
   private static final String INTERACTIVE = "keyboard-interactive";
   private static final String PASSWORD = "password";
-  private static final Map<String, String> SWITCHES =
+  private static final Map<String, String> CONFIG_KEYWORDS =
       Map.of(
           KEY, "pubkeyauthentication",
           INTERACTIVE, "kbdinteractiveauthentication",
@@ -42,34 +42,34 @@ final class SshjLogin {
 
   private final HostConfig host;
   private final AuthExchange exchange;
-  private final LoginPrompts dialogue;
-  private final boolean canHandOver;
+  private final LoginPrompts prompts;
+  private final boolean canUseOpenSsh;
   private final Deque<Identity> identities = new ArrayDeque<>();
   private final Map<String, Integer> triesLeft = new HashMap<>();
   private final Set<String> tried = new LinkedHashSet<>();
-  private final ServerMessages words;
+  private final ServerMessages messages;
   private List<String> offered = List.of();
   private boolean done;
-  private boolean partly;
+  private boolean partialSuccess;
   private boolean unusableKey;
 
   /**
    * Prepares a login.
    *
    * @param trusted whether passwords and codes may be sent to this server
-   * @param canHandOver whether the system's ssh can take over
+   * @param canUseOpenSsh whether the system's ssh can take over
    */
   SshjLogin(
       HostConfig host,
       AuthExchange exchange,
-      LoginPrompts dialogue,
+      LoginPrompts prompts,
       boolean trusted,
-      boolean canHandOver) {
+      boolean canUseOpenSsh) {
     this.host = host;
     this.exchange = exchange;
-    this.words = exchange.words();
-    this.dialogue = dialogue;
-    this.canHandOver = canHandOver;
+    this.messages = exchange.messages();
+    this.prompts = prompts;
+    this.canUseOpenSsh = canUseOpenSsh;
     int tries =
         trusted && !host.isOn("batchmode", false) ? host.positive("numberofpasswordprompts", 3) : 0;
     triesLeft.put(INTERACTIVE, tries);
@@ -78,9 +78,9 @@ final class SshjLogin {
 
   void run() throws IOException {
     try {
-      settle(exchange.call(exchange.newRequest("none")));
-      words.endBanner();
-      identities.addAll(Identity.all(host, dialogue));
+      recordOutcome(exchange.call(exchange.newRequest("none")));
+      messages.endBanner();
+      identities.addAll(Identity.all(host, prompts));
       for (int steps = 0; !done; steps++) {
         if (steps > MOST_STEPS || !step()) {
           throw refusal();
@@ -91,12 +91,12 @@ final class SshjLogin {
       if (why.contains("authentication failures")) {
         throw refused(why + ". IdentitiesOnly yes stops the agent's other keys being offered");
       }
-      if (!offered.isEmpty() && words.sayAccountIsClosed()) {
-        throw LoginErrors.accountClosed(host, words);
+      if (!offered.isEmpty() && messages.reportClosedAccount()) {
+        throw LoginErrors.accountClosed(host, messages);
       }
       // A jump host's second factor is no reason to take a cut before the first try for a refusal.
-      if ((!offered.isEmpty() || words.mayAwaitUser()) && dialogue.mayHaveTroubledUser()) {
-        throw LoginErrors.hungUp(host, words.after(why));
+      if ((!offered.isEmpty() || messages.mayWaitForBrowser()) && prompts.mayHaveInvolvedUser()) {
+        throw LoginErrors.hungUp(host, messages.after(why));
       }
       throw e;
     }
@@ -107,8 +107,8 @@ final class SshjLogin {
         host.value("preferredauthentications").orElse(KEY + "," + INTERACTIVE + "," + PASSWORD);
     List<String> methods = new ArrayList<>(List.of(preferred.split(",", -1)));
     methods.retainAll(offered);
-    methods.retainAll(SWITCHES.keySet());
-    methods.removeIf(method -> !host.isOn(SWITCHES.getOrDefault(method, ""), true));
+    methods.retainAll(CONFIG_KEYWORDS.keySet());
+    methods.removeIf(method -> !host.isOn(CONFIG_KEYWORDS.getOrDefault(method, ""), true));
     methods.removeIf(
         method ->
             method.equals(KEY) ? identities.isEmpty() : triesLeft.getOrDefault(method, 0) <= 0);
@@ -118,40 +118,40 @@ final class SshjLogin {
   private boolean step() throws IOException {
     List<String> methods = usableMethods();
     if (methods.isEmpty() || !methods.get(0).equals(KEY)) {
-      handOverIfThatMayHelp();
+      switchToOpenSshIfThatMayHelp();
     }
     for (String method : methods) {
       if (method.equals(KEY)) {
         offer(identities.remove());
         return true;
       }
-      if (dialogue.mayStartInteractive(host)) {
+      if (prompts.mayStartInteractive(host)) {
         triesLeft.merge(method, -1, Integer::sum);
         tried.add(method);
-        settle(method.equals(PASSWORD) ? sendPassword() : converse());
+        recordOutcome(method.equals(PASSWORD) ? sendPassword() : keyboardInteractive());
         return true;
       }
     }
     return false;
   }
 
-  private void handOverIfThatMayHelp() {
+  private void switchToOpenSshIfThatMayHelp() {
     boolean kerberos =
         host.isOn("gssapiauthentication", false)
             && offered.stream().anyMatch(method -> method.startsWith("gssapi"));
     if (kerberos || (unusableKey && offered.contains(KEY))) {
-      handOver(kerberos ? "the server offers Kerberos" : "sshj cannot use a key");
+      switchToOpenSsh(kerberos ? "the server offers Kerberos" : "sshj cannot use a key");
     }
   }
 
-  private void handOver(String reason) {
-    if (canHandOver && dialogue.questions() == 0) {
+  private void switchToOpenSsh(String reason) {
+    if (canUseOpenSsh && prompts.questions() == 0) {
       throw new NeedsOpenSshException(reason);
     }
   }
 
   private ConnectionException refusal() {
-    if (!usableMethods().isEmpty() && !dialogue.mayPrompt()) {
+    if (!usableMethods().isEmpty() && !prompts.mayPrompt()) {
       return LoginErrors.needsUser(host.hostName());
     }
     String kerberos =
@@ -160,16 +160,16 @@ final class SshjLogin {
   }
 
   private ConnectionException refused(String serverSays) {
-    dialogue.refused(host);
-    return LoginErrors.refused(host, List.copyOf(tried), words.after(serverSays));
+    prompts.refused(host);
+    return LoginErrors.refused(host, List.copyOf(tried), messages.after(serverSays));
   }
 
-  private void settle(Reply reply) throws IOException {
+  private void recordOutcome(AuthReply reply) throws IOException {
     done = reply.type() == Message.USERAUTH_SUCCESS;
-    partly = false;
+    partialSuccess = false;
     if (reply.type() == Message.USERAUTH_FAILURE) {
       offered = List.of(reply.body().readString().split(",", -1));
-      partly = reply.body().readBoolean();
+      partialSuccess = reply.body().readBoolean();
     } else if (!done) {
       throw new TransportException("unexpected " + reply.type() + " during the login");
     }
@@ -180,25 +180,25 @@ final class SshjLogin {
       KeyBlob key = identity.key().get();
       String signature = signatureAlgorithm(key.plain().type());
       String algorithm = key.type().replace(key.plain().type(), signature);
-      if (!identity.quiet()) {
-        Reply reply = exchange.call(keyRequest(false, algorithm, key));
+      if (!identity.signsSilently()) {
+        AuthReply reply = exchange.call(keyRequest(false, algorithm, key));
         if (reply.type() != Message.USERAUTH_60) {
           tried.add(identity.name());
-          settle(reply);
+          recordOutcome(reply);
           return;
         }
       }
-      if (identity.locked() && LocalMachine.MAC) {
-        handOver("the passphrase may be in the keychain");
+      if (identity.needsPassphrase() && LocalMachine.MAC) {
+        switchToOpenSsh("the passphrase may be in the keychain");
       }
       SSHPacket request = keyRequest(true, algorithm, key);
       request.putString(identity.signer().sign(signature, exchange.bytesToSign(request)));
-      settle(exchange.call(request));
-      tried.add(identity.name() + (partly ? " (accepted)" : ""));
+      recordOutcome(exchange.call(request));
+      tried.add(identity.name() + (partialSuccess ? " (accepted)" : ""));
     } catch (TransportException e) {
       throw e;
     } catch (IOException | SSHRuntimeException e) {
-      unusableKey |= !identity.locked();
+      unusableKey |= !identity.needsPassphrase();
       tried.add(identity.name() + " (" + LoginErrors.describe(e) + ")");
     }
   }
@@ -219,33 +219,34 @@ final class SshjLogin {
     return exchange.newRequest(KEY).putBoolean(signed).putString(algorithm).putBytes(key.bytes());
   }
 
-  private Reply sendPassword() throws IOException {
+  private AuthReply sendPassword() throws IOException {
     String text = host.user() + "@" + host.hostName() + "'s password: ";
     Prompt prompt = Prompt.of(Prompt.Kind.PASSWORD, host.hostName(), text);
-    String password = dialogue.answer(host, prompt.instruction(words.takeInstruction()));
-    Reply reply =
-        exchange.callPatiently(exchange.newRequest(PASSWORD).putBoolean(false).putString(password));
+    String password = prompts.answer(host, prompt.instruction(messages.takeInstruction()));
+    AuthReply reply =
+        exchange.callAllowingForUser(
+            exchange.newRequest(PASSWORD).putBoolean(false).putString(password));
     if (reply.type() == Message.USERAUTH_60) {
       throw refused("The password has expired. Change it by logging in with ssh");
     }
     return reply;
   }
 
-  private Reply converse() throws IOException {
-    if (partly) {
-      dialogue.noteSecondFactor();
+  private AuthReply keyboardInteractive() throws IOException {
+    if (partialSuccess) {
+      prompts.noteSecondFactor();
     }
-    int before = dialogue.questions();
-    Reply reply =
-        exchange.callPatiently(exchange.newRequest(INTERACTIVE).putString("").putString(""));
+    int before = prompts.questions();
+    AuthReply reply =
+        exchange.callAllowingForUser(exchange.newRequest(INTERACTIVE).putString("").putString(""));
     for (int rounds = 0; reply.type() == Message.USERAUTH_60 && rounds < MOST_STEPS; rounds++) {
-      reply = exchange.callPatiently(answers(reply.body()));
+      reply = exchange.callAllowingForUser(answers(reply.body()));
     }
-    if (dialogue.questions() == before) {
+    if (prompts.questions() == before) {
       // Nobody was asked, so a second try could only send a second push.
       triesLeft.put(INTERACTIVE, 0);
       if (reply.type() == Message.USERAUTH_SUCCESS) {
-        dialogue.noteSecondFactor();
+        prompts.noteSecondFactor();
       }
     }
     return reply;
@@ -255,19 +256,19 @@ final class SshjLogin {
     String said = (round.readString() + "\n" + round.readString()).strip();
     round.readString(); // the language
     long count = round.readUInt32();
-    words.add(said);
+    messages.add(said);
     if (count == 0 && !said.isEmpty()) {
-      log.info("{} says: {}", host.hostName(), said);
-      dialogue.noteSecondFactor();
+      LOG.info("{} says: {}", host.hostName(), said);
+      prompts.noteSecondFactor();
     }
     SSHPacket answers = new SSHPacket(Message.USERAUTH_INFO_RESPONSE).putUInt32(count);
     for (long i = 0; i < count; i++) {
       String text = round.readString();
       Prompt prompt =
           Prompt.of(LoginPrompts.kindOf(text), host.hostName(), text)
-              .instruction(words.takeInstruction())
+              .instruction(messages.takeInstruction())
               .echoes(round.readBoolean());
-      answers.putString(dialogue.answer(host, prompt));
+      answers.putString(prompts.answer(host, prompt));
     }
     return answers;
   }

@@ -16,7 +16,7 @@ class AccountClosedTest {
         "Account is disabled\r\nConnection closed"
       })
   void recognisesARefusal(String words) {
-    assertTrue(ServerMessages.sayAccountIsClosed(words));
+    assertTrue(ServerMessages.reportClosedAccount(words));
   }
 
   @ParameterizedTest
@@ -28,6 +28,6 @@ class AccountClosedTest {
         "Your account is locked after five wrong passwords."
       })
   void passesOverAdvice(String words) {
-    assertFalse(ServerMessages.sayAccountIsClosed(words));
+    assertFalse(ServerMessages.reportClosedAccount(words));
   }
 }

@@ -53,20 +53,20 @@ class LoginPromptsTest {
 
   @Test
   void keepsAPasswordOnlyOnceItHasWorked() {
-    dialogue(true).answer(HOST, PASSWORD);
-    assertFalse(dialogue(false).mayStartInteractive(HOST));
+    prompts(true).answer(HOST, PASSWORD);
+    assertFalse(prompts(false).mayStartInteractive(HOST));
 
     logIn(PASSWORD);
-    assertTrue(dialogue(false).mayStartInteractive(HOST));
-    assertEquals("answer 2", dialogue(false).answer(HOST, PASSWORD));
+    assertTrue(prompts(false).mayStartInteractive(HOST));
+    assertEquals("answer 2", prompts(false).answer(HOST, PASSWORD));
   }
 
   @Test
   void sendsNoPasswordUnattendedWhereASecondFactorFollows() {
     logIn(PASSWORD, CODE);
-    assertFalse(dialogue(false).mayStartInteractive(HOST));
+    assertFalse(prompts(false).mayStartInteractive(HOST));
 
-    LoginPrompts attended = dialogue(true);
+    LoginPrompts attended = prompts(true);
     assertEquals("answer 1", attended.answer(HOST, PASSWORD));
     assertEquals("answer 3", attended.answer(HOST, CODE));
   }
@@ -74,23 +74,23 @@ class LoginPromptsTest {
   @Test
   void triesAStalePasswordOnce() {
     logIn(PASSWORD);
-    LoginPrompts unattended = dialogue(false);
+    LoginPrompts unattended = prompts(false);
     unattended.answer(HOST, PASSWORD);
     assertThrows(ConnectionException.class, () -> unattended.answer(HOST, PASSWORD));
-    assertFalse(dialogue(false).mayStartInteractive(HOST));
+    assertFalse(prompts(false).mayStartInteractive(HOST));
   }
 
   @Test
   void givesAnotherHostNothingThatItKept() {
     logIn(PASSWORD);
     assertFalse(
-        dialogue(false).mayStartInteractive(new HostConfig(SshTarget.parse("gate"), Map.of())));
+        prompts(false).mayStartInteractive(new HostConfig(SshTarget.parse("gate"), Map.of())));
   }
 
   @Test
   void givesNoPasswordToAQuestionThatNamesItsAccountAsAKey() {
     logIn(PASSWORD);
-    assertEquals("answer 2", dialogue(true).passphrase("gate", LoginSecrets.account(HOST)));
+    assertEquals("answer 2", prompts(true).passphrase("gate", LoginSecrets.account(HOST)));
   }
 
   @Test
@@ -100,21 +100,21 @@ class LoginPromptsTest {
         prompt -> {
           throw thrown;
         };
-    LoginPrompts dialogue = new LoginPrompts(failing, secrets, true);
+    LoginPrompts prompts = new LoginPrompts(failing, secrets, true);
     assertSame(
         thrown,
-        assertThrows(ConnectionException.class, () -> dialogue.answer(HOST, CODE)).getCause());
+        assertThrows(ConnectionException.class, () -> prompts.answer(HOST, CODE)).getCause());
   }
 
-  private void logIn(Prompt... prompts) {
-    LoginPrompts dialogue = dialogue(true);
-    for (Prompt prompt : prompts) {
-      dialogue.answer(HOST, prompt);
+  private void logIn(Prompt... questions) {
+    LoginPrompts prompts = prompts(true);
+    for (Prompt prompt : questions) {
+      prompts.answer(HOST, prompt);
     }
-    dialogue.succeeded();
+    prompts.succeeded();
   }
 
-  private LoginPrompts dialogue(boolean mayPrompt) {
+  private LoginPrompts prompts(boolean mayPrompt) {
     return new LoginPrompts(counting, secrets, mayPrompt);
   }
 }
