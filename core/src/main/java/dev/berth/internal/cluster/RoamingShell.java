@@ -6,7 +6,9 @@ import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import dev.berth.spi.Shell;
 
-/** Runs scripts on whichever host answers, so that a cut request need not wait for its own. */
+/**
+ * Runs scripts on whichever host answers, so that a request whose link drops moves to another host.
+ */
 record RoamingShell(SubmitHosts hosts) implements Shell {
   @Override
   public Reply run(Script script) {

@@ -33,7 +33,7 @@ public final class SubmitHosts {
   // Sites ban an address whose logins fail again and again.
   private static final Duration RETRY_AFTER_REFUSAL = Duration.ofMinutes(10);
 
-  /** A failed login. One in the background may have failed only for want of a prompt. */
+  /** A failed login. One in the background may have failed only because it could not prompt. */
   private record FailedLogin(ConnectionException error, Deadline at, boolean inBackground) {
     boolean forbidsAnotherTry() {
       if (!isRefusal(error)) {
@@ -91,7 +91,7 @@ public final class SubmitHosts {
     if (names.size() == 1) {
       return primary;
     }
-    // A dead host can take long to say so, and one that is in use saves the wait.
+    // Prefer a connected host, since connecting to a dead one can take long to time out.
     names().stream()
         .flatMap(name -> connected(name).stream())
         .findFirst()
@@ -117,7 +117,9 @@ public final class SubmitHosts {
     return List.copyOf(reached.values());
   }
 
-  /** Returns a host if it answers now. The only host is always returned, for calls to wait on. */
+  /**
+   * Returns a host if it answers now. With one host it is always returned, and calls wait for it.
+   */
   public Optional<Host> reach(String name) {
     if (names.size() == 1) {
       return Optional.of(primary);
@@ -144,7 +146,7 @@ public final class SubmitHosts {
     return addresses.computeIfAbsent(host.name(), name -> found);
   }
 
-  /** Returns why a host was last passed over. */
+  /** Returns why a host could not be reached the last time. */
   public String whyPassedOver(String name) {
     FailedLogin failure = failures.get(name);
     return failure == null ? "It did not answer." : String.valueOf(failure.error.getMessage());
@@ -167,7 +169,10 @@ public final class SubmitHosts {
         .findFirst();
   }
 
-  /** Like {@link #named}, for work that cannot do without: calls wait for a link that is down. */
+  /**
+   * Like {@link #named}, but also returns a known host whose link is down, for work that only that
+   * host can do.
+   */
   Optional<Host> needed(String machine, String likelyName) {
     Optional<Host> known = known(machine);
     if (known.isPresent()) {

@@ -2,7 +2,7 @@ package dev.berth.internal.terminal;
 
 import java.util.Arrays;
 
-/** What can be known of JShell from inside the second JVM, in which it runs snippets. */
+/** Detects JShell from inside the separate JVM in which it runs snippets. */
 public final class JShellHost {
   private static final String PACKAGE = "jdk.jshell.execution.";
 

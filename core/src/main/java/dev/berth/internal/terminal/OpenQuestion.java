@@ -5,9 +5,9 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The question that has JShell's terminal now. Ctrl-C stops the snippet and not the thread that
- * asks, and JShell draws its prompt as soon as the snippet ends. So the snippet waits on its way
- * out until the terminal is as it was.
+ * The prompt that is using JShell's terminal now. Ctrl-C stops the snippet and not the thread that
+ * asks, and JShell draws its prompt as soon as the snippet ends. So the stopped snippet waits until
+ * the terminal's settings are restored.
  */
 public final class OpenQuestion implements AutoCloseable {
   private static volatile @Nullable OpenQuestion current;

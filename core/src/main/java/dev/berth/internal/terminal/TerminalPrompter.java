@@ -58,7 +58,7 @@ public enum TerminalPrompter implements Prompter {
     System.err.println(printable("(" + host + ") " + message));
   }
 
-  /** The words are the server's, so they must not be able to steer the terminal. */
+  /** Removes control characters, so that a server cannot send escape sequences to the terminal. */
   public static String printable(String message) {
     return message.replaceAll("[\\p{Cc}&&[^\n\t]]", "");
   }

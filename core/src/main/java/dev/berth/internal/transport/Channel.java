@@ -3,7 +3,10 @@ package dev.berth.internal.transport;
 import java.io.InputStream;
 import java.io.OutputStream;
 
-/** The two ends of a remote process. Only Berth's own threads read and write them. */
+/**
+ * The standard input and output of a remote process. Only Berth's own threads use them, and every
+ * failure, an interrupt included, is an IOException.
+ */
 public interface Channel extends AutoCloseable {
   /** Returns the process's standard output. */
   InputStream input();

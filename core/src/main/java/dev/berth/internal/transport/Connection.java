@@ -13,7 +13,7 @@ public interface Connection extends AutoCloseable {
   Channel exec(String command) throws IOException;
 
   /**
-   * Offers a way to test a quiet link, for a connection that has none of its own.
+   * Supplies a keep-alive probe, for a connection that has none of its own.
    *
    * @param request makes a running session answer, and does not wait for that
    */

@@ -22,7 +22,9 @@ public final class ErrorTail {
     drained = Threads.run(() -> drain(stream));
   }
 
-  /** Returns the end of the text, after a moment for the last words of a process that has died. */
+  /**
+   * Returns the end of the text, after a short wait for the last output of a process that has died.
+   */
   public String text() {
     Waits.isDoneWithin(drained, Duration.ofMillis(200));
     synchronized (text) {

@@ -20,7 +20,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs scripts on one machine, over a session that comes back after a cut. Thread-safe. */
+/**
+ * Runs scripts on one machine, in a bash session that reconnects when the connection drops.
+ * Thread-safe.
+ */
 public final class Link {
   private static final Logger LOG = LoggerFactory.getLogger(Link.class);
   private static final Script EXPORTS = Script.line("export -p");
@@ -42,10 +45,10 @@ public final class Link {
   /**
    * Makes a link that connects on first use.
    *
-   * @param loginShell whether the session reads the user's login files; streams borrow its
+   * @param loginShell whether the session reads the user's login files; streams get its exported
    *     variables
    * @param setup bash that runs ahead of everything else
-   * @param outageTimeout how long a call waits for a cut link to come back
+   * @param outageTimeout how long a call waits for a dropped connection to come back
    */
   public Link(
       String name, Transport transport, boolean loginShell, String setup, Duration outageTimeout) {
@@ -84,7 +87,7 @@ public final class Link {
         return call(session, script);
       } catch (LinkCutException e) {
         boolean cut = !session.isAlive();
-        // A request that waited long before the cut gets the whole outage from the cut on.
+        // If the request had long been running when the link dropped, the timeout starts again.
         if (deadline == null || (cut && sent.passed())) {
           deadline = Deadline.in(outageTimeout);
         } else if (deadline.passed()) {
@@ -116,7 +119,7 @@ public final class Link {
 
   /**
    * Starts a script with its input and output as a stream, in an SSH session of its own if the
-   * server has one to give, and else as a relay. It does not come back after a cut.
+   * server allows another, and else as a relay. The stream does not reconnect.
    */
   public Channel openStream(Script script) {
     Reconnector.ConnectedSession current = connected(Deadline.in(outageTimeout));
@@ -140,14 +143,15 @@ public final class Link {
     return openRelay(script);
   }
 
-  /** Like {@link #openStream}, always within the existing session: slower, but at no cost. */
+  /** Like {@link #openStream}, but always inside the existing SSH session, which is slower. */
   public Channel openRelay(Script script) {
     Session session = connected(Deadline.in(outageTimeout)).session();
     return unlessClosed(() -> new RelayChannel(session, code(script), probeAfter));
   }
 
   /**
-   * Lets a user's thread that waits on background work bring back a link that needs a prompt.
+   * Logs in again if that needs a prompt, which background work cannot show. For a user's thread
+   * that waits on such work.
    *
    * @throws ConnectionException if that login is refused
    */
@@ -164,7 +168,7 @@ public final class Link {
     }
   }
 
-  /** Tells whether a call would go out at once. */
+  /** Tells whether a call would be sent without reconnecting first. */
   public boolean isUp() {
     return reconnector.isUp();
   }
@@ -220,7 +224,8 @@ public final class Link {
               + ". Its file system or its scheduler may hang; try again later.");
     }
     Reply answer = Waits.get(reply);
-    // A job's end or a login's sends TERM to every process, and may reach a request first.
+    // When a job or a login ends, every process gets TERM, and a request may die before the
+    // session.
     if (answer.exitCode() == EXIT_ON_TERM) {
       Waits.sleep(BEFORE_REPEAT);
       throw new LinkCutException("A request on " + name + " was ended by a TERM signal.", null);

@@ -3,7 +3,7 @@ package dev.berth.internal.transport;
 import dev.berth.ClusterException;
 import java.io.IOException;
 
-/** This machine. */
+/** Runs commands on this machine, with no login. */
 public final class LocalTransport implements Transport, Connection {
   @Override
   public Connection connect(boolean mayPrompt) {

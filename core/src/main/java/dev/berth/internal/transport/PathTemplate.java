@@ -5,7 +5,7 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The few things that expand in a user's path: a leading ~, $HOME, $USER and $SCRATCH. */
+/** Expands the variables that a user's path may hold: a leading ~, $HOME, $USER and $SCRATCH. */
 public final class PathTemplate {
   private static final Pattern VARIABLE =
       Pattern.compile("^~(?=/|$)|\\$(HOME|USER|SCRATCH)(?!\\w)|\\$\\{(HOME|USER|SCRATCH)}");

@@ -23,8 +23,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps one connection and one session to a host, and brings them back on demand, with back-off.
- * Only a user's own thread leads to a prompt, and a refusal is never retried in the background.
+ * Keeps one connection and one session to a host, and reconnects on demand, with back-off. A login
+ * prompts only while a user's call waits for it, and a refused login is never retried in the
+ * background.
  */
 final class Reconnector {
   private static final Logger LOG = LoggerFactory.getLogger(Reconnector.class);
@@ -70,7 +71,7 @@ final class Reconnector {
     this.setup = setup;
   }
 
-  /** Returns a working line. It makes at least one try, and more until the deadline. */
+  /** Returns a working session. It makes at least one try, and more until the deadline. */
   ConnectedSession connected(Deadline deadline) {
     try (PromptPermit permit = new PromptPermit()) {
       while (true) {
@@ -153,7 +154,7 @@ final class Reconnector {
         current = fresh;
         needsUser = null;
         backOff = FIRST_BACK_OFF;
-        // A session that dies as soon as it is used is not redialled in a tight loop.
+        // This avoids a tight loop if each new session dies as soon as it is used.
         nextTry = Deadline.in(backOff);
         if (closed == null) {
           return fresh;

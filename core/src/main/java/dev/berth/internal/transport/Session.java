@@ -41,7 +41,7 @@ final class Session {
   private static final byte PADDING = 0x1e;
   private static final int SLOWEST_BYTES_PER_SECOND = 4096;
 
-  /** Answered by the agent's own loop, with no process and no file. */
+  /** The loop of agent.sh answers this itself, so it needs no new process and no file. */
   private static final PendingRequest PROBE =
       new PendingRequest(Script.line("berth_say 0 0"), new CompletableFuture<>());
 
@@ -65,7 +65,7 @@ final class Session {
   Session(String name, Channel channel, String setup) {
     this.name = name;
     this.channel = channel;
-    // A new bash sheds the aliases, options and traps of the user's start-up files.
+    // A new bash drops the aliases, options and traps of the user's start-up files.
     byte[] execCleanBash = "exec bash --norc\n".getBytes(US_ASCII);
     byte[] agent = handshake.request(setup + "\n" + AGENT.text(), "berth_serve");
     this.writer = Threads.start("to-" + name, () -> write(execCleanBash, agent));
@@ -94,10 +94,10 @@ final class Session {
   }
 
   /**
-   * Waits for a reply, and tells whether it came in time. A slow request is left alone, but a bash
-   * that has stopped while its channel lives ends the session.
+   * Waits for a reply, and tells whether it came in time. A slow request is left to run, but the
+   * session is ended if bash stops answering probes while its channel stays open.
    *
-   * @param probeAfter how long to wait before a probe, which then gets twice as long
+   * @param probeAfter how long to wait before a probe; its answer may take twice as long
    */
   boolean await(Future<?> reply, Duration timeout, Duration probeAfter) {
     Deadline deadline = Deadline.in(timeout);
@@ -149,7 +149,7 @@ final class Session {
     try {
       return channel.errorTail();
     } catch (AbortedException interrupted) {
-      // The reader has ended the session meanwhile, with the same words.
+      // The reader thread has ended the session meanwhile, with the same message.
       return "";
     }
   }
@@ -255,7 +255,7 @@ final class Session {
     return line.toString();
   }
 
-  /** A script that opens /dev/stdout anew overwrites the padding. */
+  /** The padding byte is missing if the script reopened /dev/stdout, which overwrites it. */
   private static byte[] readUnpadded(DataInputStream in, int count) throws IOException {
     in.mark(1);
     boolean padded = count > 0 && in.read() == PADDING;

@@ -10,7 +10,7 @@ public interface Transport {
    *
    * @param mayPrompt false for a reconnect that no caller waits for: it must neither ask the user
    *     nor start a second factor, and fails with {@code AUTHENTICATION} where it would have to
-   * @throws ConnectionException with the cause and the mend
+   * @throws ConnectionException with the cause and how to fix it
    */
   Connection connect(boolean mayPrompt);
 
@@ -24,7 +24,7 @@ public interface Transport {
     return failure.kind() == Kind.UNREACHABLE || failure.kind() == Kind.UNKNOWN_HOST;
   }
 
-  /** Tells whether the last try to log in may have cost the user an answer or a push. */
+  /** Tells whether the last try to log in may have prompted the user or sent a 2FA push. */
   default boolean troubledUser() {
     return false;
   }

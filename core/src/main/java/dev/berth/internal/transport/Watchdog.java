@@ -9,8 +9,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Notices that the other side has gone silent. It counts its own ticks, not the clock, so that a
- * paused JVM does not take its own silence for the server's.
+ * Times out a connection on which nothing arrives. It counts its own ticks and not the clock, so
+ * that the time for which the JVM was suspended does not count against the server.
  */
 public final class Watchdog {
   private record SilenceLimit(int probeEvery, int limit, Runnable probe) {}
@@ -31,7 +31,7 @@ public final class Watchdog {
     rule = new SilenceLimit(Integer.MAX_VALUE, seconds, () -> {});
   }
 
-  /** Probes a quiet link, and gives up after so many probes in vain. A probe may block. */
+  /** Probes a quiet link, and gives up after that many unanswered probes. A probe may block. */
   public void keepAlive(int everySeconds, int probes, Runnable probe) {
     heard();
     rule = new SilenceLimit(everySeconds, everySeconds * (probes + 1), probe);

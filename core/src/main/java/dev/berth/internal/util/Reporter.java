@@ -8,7 +8,7 @@ import java.util.OptionalDouble;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Sends news to the user's listener and to the log. */
+/** Sends progress events to the user's listener and to the log. */
 public final class Reporter {
   private static final Logger LOG = LoggerFactory.getLogger("dev.berth.progress");
 

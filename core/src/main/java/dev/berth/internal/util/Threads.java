@@ -22,7 +22,7 @@ public final class Threads {
 
   private Threads() {}
 
-  /** Starts a thread that serves one purpose for long. */
+  /** Starts a named thread for long-running work. */
   public static Thread start(String name, Runnable work) {
     Thread thread = create(name, work);
     thread.start();
@@ -82,17 +82,23 @@ public final class Threads {
     return executor;
   }
 
-  /** Tells whether the current thread is Berth's, so that no user is known to be waiting on it. */
+  /**
+   * Tells whether no user is known to wait for the current thread, so that a login must not prompt.
+   * That holds on Berth's threads, in listeners and continuations too, except in {@link #onBehalf}.
+   */
   public static boolean inBackground() {
     return !userWaits().getAsBoolean();
   }
 
-  /** Returns a test, for any thread at any time, of whether a user waits on the current thread. */
+  /** Returns a test of whether a user waits for the current thread. Any thread may run it later. */
   public static BooleanSupplier userWaits() {
     return GROUP.equals(Thread.currentThread().getThreadGroup()) ? USER_WAITS.get() : () -> true;
   }
 
-  /** Like {@link #supply}, for work that the current thread waits for, and that may so prompt. */
+  /**
+   * Like {@link #supply}, for work that the current thread waits for. It may prompt if this thread
+   * may.
+   */
   public static <T> CompletableFuture<T> onBehalf(Callable<T> work) {
     return onBehalf(userWaits(), work);
   }

@@ -144,7 +144,7 @@ berth_reply() {
   fi
 }
 
-# Half a reply leaves the client out of step, so the session ends with it.
+# The client cannot recover from half a reply, so a failed write ends the session.
 berth_send() {
   trap 'kill $$' EXIT
   read -r -u 8 _

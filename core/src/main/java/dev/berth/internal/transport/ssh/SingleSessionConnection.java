@@ -5,7 +5,7 @@ import dev.berth.internal.transport.Connection;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Refuses every session after the first, as a server does that has no more to give. */
+/** Refuses every session after the first, like a server with MaxSessions 1. */
 final class SingleSessionConnection implements Connection {
   private final Connection connection;
   private final AtomicBoolean used = new AtomicBoolean();

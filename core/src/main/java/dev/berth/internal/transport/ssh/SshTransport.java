@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Chooses the client for each login, and carries what the user has said from one to the next. */
+/** Chooses sshj or OpenSSH for each login, and keeps passwords from one login to the next. */
 final class SshTransport implements Transport {
   /** The values of the profile's {@code transport}. */
   private enum Client {
@@ -53,7 +53,8 @@ final class SshTransport implements Transport {
           "bindinterface");
 
   static {
-    // Otherwise sshj installs BouncyCastle for the whole JVM, and does AES without the CPU's help.
+    // Otherwise sshj installs BouncyCastle for the whole JVM, whose AES has no hardware
+    // acceleration.
     SecurityUtils.setRegisterBouncyCastle(false);
   }
 
@@ -94,7 +95,7 @@ final class SshTransport implements Transport {
       return connection;
     } catch (ConnectionException e) {
       if (Transport.isUnreachable(e) && hasConnected && prompts.mayHaveInvolvedUser()) {
-        // An unreachable host is tried again, which would repeat a jump host's second factor.
+        // UNREACHABLE would be retried, and each retry would repeat a jump host's second factor.
         throw ConnectionException.of(ConnectionException.Kind.LOST, LoginErrors.describe(e), e);
       }
       throw vpn != null && Transport.isUnreachable(e) ? LoginErrors.withVpnHint(e, vpn) : e;

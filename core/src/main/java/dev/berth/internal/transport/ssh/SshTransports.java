@@ -9,7 +9,7 @@ import dev.berth.internal.transport.ssh.config.SshTarget;
 import java.nio.file.Path;
 import java.util.function.Function;
 
-/** The way into this package. */
+/** Creates SSH transports from a profile. */
 public final class SshTransports {
   private SshTransports() {}
 

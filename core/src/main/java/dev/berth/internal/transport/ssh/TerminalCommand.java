@@ -6,7 +6,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** Writes the ssh line that a user types. Two shells read it, and neither need be bash. */
+/**
+ * Writes the ssh line that a user types. The local shell and the remote login shell both parse it,
+ * and neither need be bash.
+ */
 final class TerminalCommand {
   private TerminalCommand() {}
 
@@ -21,7 +24,7 @@ final class TerminalCommand {
   }
 
   private static String remote(String command) {
-    // tcsh cannot pass a line break on, so bash makes it.
+    // tcsh cannot pass on a quoted line break, so bash's eval produces it.
     String oneLine =
         command.contains("\n") ? "eval " + Sh.quote(command).replace("\n", "'$'\\n''") : command;
     return "bash -lc " + forAnyShell(oneLine);

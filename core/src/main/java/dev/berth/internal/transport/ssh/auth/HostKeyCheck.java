@@ -18,7 +18,7 @@ import net.schmizz.sshj.common.SSHRuntimeException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Decides whether a server is the one that was meant, by OpenSSH's rules. */
+/** Checks a server's host key against known_hosts, by OpenSSH's rules. */
 public final class HostKeyCheck {
   private static final Logger LOG = LoggerFactory.getLogger(HostKeyCheck.class);
   private static final int HOST_CERTIFICATE = 2;

@@ -16,7 +16,8 @@ import org.slf4j.LoggerFactory;
 /**
  * A key or certificate to offer, and what signs for it.
  *
- * @param signsSilently whether signing troubles nobody, so that the server need not be asked first
+ * @param signsSilently whether signing needs no prompt or touch, so that the server need not first
+ *     be asked whether it accepts the key
  * @param needsPassphrase whether it takes a passphrase
  */
 public record Identity(
@@ -25,7 +26,7 @@ public record Identity(
     Signer signer,
     boolean signsSilently,
     boolean needsPassphrase) {
-  /** Gives the public half, which an old key format reveals only to its passphrase. */
+  /** Gives the public key, which in an old key format takes the passphrase. */
   public interface PublicKeySource {
     KeyBlob get() throws IOException;
   }
@@ -36,8 +37,9 @@ public record Identity(
   }
 
   /**
-   * Lists what to offer. Configured keys come first, because a full agent can use up the tries that
-   * a server allows. A key that cannot be read stays in the list, and says why when it is tried.
+   * Lists what to offer. Configured keys come first, because an agent with many keys can use up the
+   * server's MaxAuthTries. A key that cannot be read stays in the list, and says why when it is
+   * tried.
    */
   public static List<Identity> all(HostConfig host, LoginPrompts prompts) {
     Map<KeyBlob, Identity> inAgent = inAgent(host);
@@ -53,7 +55,7 @@ public record Identity(
       }
       try {
         for (Identity identity : ofFile(file, host, prompts, inAgent)) {
-          // A passphrase for a key that nobody named is not worth asking while the agent has more.
+          // Try the agent's keys before asking for the passphrase of a default key.
           (identity.needsPassphrase && isDefault(path) ? last : first).add(identity);
         }
       } catch (IOException e) {

@@ -39,8 +39,8 @@ final class KeyFile {
       PlainBuffer header = decode(text.replaceAll("-----[A-Z ]+-----", ""));
       header.readRawBytes(new byte[MAGIC_LENGTH]);
       encrypted = !header.readString().equals("none");
-      header.readString(); // how the passphrase is stretched
-      header.readBytes(); // and with what salt
+      header.readString(); // the key derivation function
+      header.readBytes(); // its salt and rounds
       header.readUInt32(); // the number of keys
       clearPublicKey = Optional.of(KeyBlob.of(header.readBytes()));
     } else {

@@ -33,7 +33,7 @@ final class KnownHosts {
 
   private KnownHosts() {}
 
-  /** Returns the lines for a name. Like OpenSSH, it passes over lines that it cannot read. */
+  /** Returns the lines for a name. Like OpenSSH, it skips lines that it cannot read. */
   static List<KnownKey> find(List<Path> files, String name) throws IOException {
     List<KnownKey> entries = new ArrayList<>();
     for (Path file : files.stream().filter(KnownHosts::canRead).toList()) {

@@ -6,7 +6,7 @@ import dev.berth.internal.transport.ssh.config.HostConfig;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Words the errors of a login, alike for both transports. */
+/** The error messages of a login, which are the same for sshj and OpenSSH. */
 public final class LoginErrors {
   private LoginErrors() {}
 

@@ -15,13 +15,15 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** The questions of one login: answers from memory where it can, and from the user where it may. */
+/**
+ * Answers the prompts of one login, with a remembered secret or, if allowed, by asking the user.
+ */
 public final class LoginPrompts {
   // Narrow on purpose: "One-time password" and "Password + OTP" must never be replayed.
   private static final Pattern PASSWORD =
       Pattern.compile(
           "(?i)(enter )?(your |\\S+'s )?((ldap|unix|kerberos|account|login) )?password( for \\S+)?:?");
-  // A push can follow a password with no word from the server. The wait for it gives it away.
+  // A server may send a 2FA push after the password and say nothing. Only the delay shows it.
   private static final Duration HUMAN_DELAY = Duration.ofSeconds(4);
 
   private final Prompter prompter;
@@ -53,7 +55,7 @@ public final class LoginPrompts {
     return mayPrompt || secrets.passwordSuffices(host);
   }
 
-  /** A ProxyCommand may log in by itself, and nothing can hold it back from sending a push. */
+  /** A ProxyCommand may log in by itself, and Berth cannot stop it from sending a 2FA push. */
   public void refuseUnattendedProxy(JumpRoute route) {
     if (!mayPrompt
         && secrets.hadSecondFactor()
@@ -67,12 +69,12 @@ public final class LoginPrompts {
     return questions;
   }
 
-  /** Tells whether this login may have cost the user an answer or a push. */
+  /** Tells whether this login may have prompted the user or sent a 2FA push. */
   public boolean mayHaveInvolvedUser() {
     return secondFactor || asked || (questions > 0 && secrets.hadSecondFactor());
   }
 
-  /** Shows what a server has said before it fell silent. A link is as good as a question. */
+  /** Shows the message of a server that now waits. One with a URL counts as a prompt. */
   void show(HostConfig host, String message, boolean hasLink) {
     asked |= hasLink;
     try {
@@ -140,7 +142,10 @@ public final class LoginPrompts {
     secrets.hadSecondFactor(secondFactor);
   }
 
-  /** Drops a kept password that may be why the login failed, so that it locks no account. */
+  /**
+   * Drops a kept password that may be why the login failed, so that retries do not lock the
+   * account.
+   */
   public void refused(HostConfig host) {
     if (given.containsKey(LoginSecrets.account(host))) {
       secrets.forget(LoginSecrets.account(host));
@@ -185,7 +190,7 @@ public final class LoginPrompts {
     if (answer == null) {
       throw ConnectionException.of(kind, asks + "The prompter gave no answer.", null);
     }
-    // A program gives the same answer every time, which would only use up the account's tries.
+    // A prompter in code repeats its wrong answer, which could lock the account.
     boolean repeated = !answer.isEmpty() && !triedAnswers.add(List.of(subject, answer));
     if (repeated && !prompter.equals(Prompter.terminal())) {
       throw ConnectionException.of(kind, asks + "The prompter's answer was refused.", null);

@@ -5,7 +5,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** What one transport keeps from its logins, in memory only. It never holds a one-time code. */
+/**
+ * The passwords, passphrases and accepted host keys of a transport's logins, in memory only. It
+ * never holds a one-time code.
+ */
 public final class LoginSecrets {
   private final Map<String, String> answers;
   private volatile boolean secondFactor;
@@ -44,12 +47,12 @@ public final class LoginSecrets {
     secondFactor = had;
   }
 
-  /** Tells whether sending the account's password would log in without troubling anybody. */
+  /** Tells whether sending the account's password would log in with no prompt and no 2FA push. */
   boolean passwordSuffices(HostConfig host) {
     return !secondFactor && answers.containsKey(account(host));
   }
 
-  /** The file's name may come from a question's text, and must not pass for an account's. */
+  /** The file name may come from a prompt, so the prefix keeps it from matching an account. */
   static String key(String keyFile) {
     return "the passphrase of " + keyFile;
   }

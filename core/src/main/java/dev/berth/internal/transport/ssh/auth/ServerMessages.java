@@ -7,15 +7,15 @@ import java.time.Duration;
 import java.util.regex.Pattern;
 
 /**
- * What a server says during a login without asking anything: banners and instructions. The words go
- * above the next question and into an error. They are shown by themselves only if the server then
- * waits, so an ordinary banner prints nothing. Thread-safe.
+ * What a server says during a login without asking anything: banners and instructions. They are
+ * shown above the next prompt and added to an error. They are shown by themselves only if the
+ * server then waits, so an ordinary banner prints nothing. Thread-safe.
  */
 public final class ServerMessages {
   private static final Duration PAUSE = Duration.ofSeconds(1);
   private static final int MOST_KEPT = 8192;
   private static final Pattern LINK = Pattern.compile("https?://");
-  // A whole statement at the start of a line, since many a banner has "If your password has
+  // A whole statement at the start of a line, since many banners say "If your password has
   // expired".
   private static final Pattern ACCOUNT_CLOSED =
       Pattern.compile(
@@ -54,7 +54,7 @@ public final class ServerMessages {
     return text.substring(Math.max(0, text.length() - MOST_KEPT));
   }
 
-  /** Returns what has come since the last question, to stand above the next. */
+  /** Returns the messages since the last prompt, to be shown above the next. */
   public synchronized String takeInstruction() {
     String instruction = sinceQuestion.strip();
     sinceQuestion = "";
@@ -67,7 +67,7 @@ public final class ServerMessages {
     return all.isEmpty() ? error : LoginErrors.sentence(error) + " It said: " + all.strip();
   }
 
-  /** Tells whether the server may be waiting for a user, who is there, to open a web page. */
+  /** Tells whether a user is present, and the server may be waiting for them to open a URL. */
   public boolean mayWaitForBrowser() {
     return prompts.mayPrompt() && haveLink();
   }
@@ -76,7 +76,7 @@ public final class ServerMessages {
     return LINK.matcher(sinceQuestion).find();
   }
 
-  /** Notes that the words so far came before any try, and so are no answer to one. */
+  /** Marks the messages so far as the banner, which is no reply to a login attempt. */
   public synchronized void endBanner() {
     sinceBanner = "";
   }
@@ -85,12 +85,15 @@ public final class ServerMessages {
     return reportClosedAccount(sinceBanner);
   }
 
-  /** sshd hangs up on such an account, which looks like a lost link but for these words. */
+  /** sshd disconnects an expired or locked account. Only its message tells that from an outage. */
   public static boolean reportClosedAccount(String message) {
     return ACCOUNT_CLOSED.matcher(message).find();
   }
 
-  /** Is called often while the server is silent. It throws if nobody is there to read a link. */
+  /**
+   * Shows pending messages, and is polled while the server is silent. It throws if the server waits
+   * for a URL to be opened and no user is present.
+   */
   public void whileWaiting() {
     if (prompts.mayPrompt()) {
       String due = takeUnshownAfter(PAUSE);
@@ -98,7 +101,7 @@ public final class ServerMessages {
         prompts.show(host, due, haveLink());
       }
     } else if (haveLink()) {
-      // Many a legal notice has a link too, so the network gets its time first.
+      // Legal notices have URLs too, so first allow for a slow network.
       String due = takeUnshownAfter(Duration.ofSeconds(2L * host.connectSeconds()));
       if (!due.isEmpty()) {
         throw LoginErrors.authentication(

@@ -66,7 +66,7 @@ final class ConfigParser {
     }
   }
 
-  /** A file included from a block that does not apply sets nothing, but can ask for a last pass. */
+  /** A file included from a block that does not apply sets nothing, but its Match final counts. */
   private void read(Path file, Path includeBase, int depth, boolean applies) {
     if (!Files.isRegularFile(file)) {
       return;
@@ -114,7 +114,10 @@ final class ConfigParser {
     }
   }
 
-  /** The first value wins. Key files add up, and the two kinds of proxy shut each other out. */
+  /**
+   * The first value wins. Key files accumulate, and only the first of ProxyJump and ProxyCommand
+   * counts.
+   */
   private void set(String keyword, @Nullable Object value) {
     if (value == null
         || (keyword.equals("proxyjump") && options.containsKey("proxycommand"))
@@ -184,7 +187,7 @@ final class ConfigParser {
     }
   }
 
-  /** Goes name by name, because a Path cannot hold a wildcard on Windows. */
+  /** Expands one path element at a time, because a Path cannot hold a wildcard on Windows. */
   private static List<Path> glob(String pattern, Path base) throws IOException {
     String slashed = LocalMachine.WINDOWS ? pattern.replace('\\', '/') : pattern;
     String plainStart = slashed.replaceFirst("[^/]*[*?\\[].*", "");

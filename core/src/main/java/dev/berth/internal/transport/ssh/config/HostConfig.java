@@ -56,7 +56,7 @@ public record HostConfig(SshTarget target, Map<String, List<String>> options) {
     return value("hostname").orElse(target.alias());
   }
 
-  /** Returns the name under which the host's key is filed. */
+  /** Returns the name that the host has in known_hosts. */
   public String keyName() {
     return value("hostkeyalias").orElse(hostName());
   }

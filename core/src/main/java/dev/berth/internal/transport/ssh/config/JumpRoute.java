@@ -60,7 +60,7 @@ public record JumpRoute(HostConfig host, @Nullable JumpRoute via) {
       throw new ClusterException("Cannot read ssh_config with ssh -G: " + e.getMessage(), e);
     }
     if (!answer.succeeded() && DnsErrors.isUnknownName(answer.output())) {
-      // CanonicalizeHostname looks the name up, which fails while the network is away.
+      // CanonicalizeHostname looks the name up, which fails while the network is down.
       throw DnsErrors.unknownHost(
           new HostConfig(target, Map.of()), new IOException(answer.output()));
     }

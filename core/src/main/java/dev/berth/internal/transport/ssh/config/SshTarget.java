@@ -7,7 +7,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What would stand on the command line of {@code ssh}. It outranks ssh_config. */
+/** The host and options as given on the command line of {@code ssh}. They override ssh_config. */
 public record SshTarget(
     String alias,
     @Nullable String user,
@@ -75,7 +75,7 @@ public record SshTarget(
     return new SshTarget(last.alias, last.user, last.port, configFile, null, earlier);
   }
 
-  /** Returns the options of {@code ssh} that say the same, except for the jumps. */
+  /** Returns the equivalent options of {@code ssh}, except for the jump hosts. */
   public List<String> options() {
     List<String> options = new ArrayList<>();
     add(options, "-F", configFile);

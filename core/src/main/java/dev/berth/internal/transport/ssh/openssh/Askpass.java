@@ -27,8 +27,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Carries the questions of the system's ssh to a {@link LoginPrompts}, by way of askpass.sh. The
- * asking process decides whose question it is. The text cannot: an ssh before 8.5 names no host in
- * it, and two hops may have one name.
+ * process that asks identifies the hop. The prompt's text does not, since an ssh before 8.5 names
+ * no host in it and two hops may have the same name.
  */
 final class Askpass implements Closeable {
   static final String HOP_SCRIPT = "hop";
@@ -138,7 +138,8 @@ final class Askpass implements Closeable {
 
   /**
    * A ProxyCommand's own ssh asks for a host that is not on the route, and has its own password. If
-   * it names no host, the answer is filed under this one process, and so is never sent again.
+   * it names no host, the answer is remembered for this one process only, and so is never sent
+   * again.
    */
   private HostConfig host(Asker asker, @Nullable String userAtHost) {
     HostConfig hop = Objects.requireNonNullElse(asker.hop(), route.host());

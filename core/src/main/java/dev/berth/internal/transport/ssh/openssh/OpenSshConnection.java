@@ -37,13 +37,13 @@ public final class OpenSshConnection implements Connection {
   }
 
   /**
-   * Logs in, or borrows a login.
+   * Uses the user's running master, or else logs in.
    *
    * @param singleSession whether to open no session for probes
    */
   public static Connection open(SshCommand command, LoginPrompts prompts, boolean singleSession) {
     HostConfig host = command.route().host();
-    // Only a session could tell whether the user's master still works.
+    // Testing the user's master takes a session, which singleSession does not allow.
     Optional<Path> shared =
         singleSession ? Optional.empty() : host.value("controlpath").map(host::path);
     Optional<ControlSocket> running = shared.flatMap(ControlSocket::open);
@@ -120,7 +120,7 @@ public final class OpenSshConnection implements Connection {
     }
   }
 
-  /** A session that is refused is an answer too. */
+  /** A refused session also shows that the server is alive. */
   private void probe() {
     if (runTrue(2 * PROBE_SECONDS).isPresent() && isAlive()) {
       watchdog.heard();

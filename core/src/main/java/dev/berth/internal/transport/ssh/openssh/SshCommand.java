@@ -38,7 +38,10 @@ public record SshCommand(Path ssh, JumpRoute route) {
     return login(route, hopScript, options, prompts);
   }
 
-  /** Runs a command through a master. If that refuses, ssh logs in anew unless its proxy fails. */
+  /**
+   * Runs a command through a master. ProxyCommand=false keeps ssh from logging in again if the
+   * master refuses.
+   */
   List<String> session(Path socket, String command) {
     List<String> words = new ArrayList<>(List.of(ssh.toString(), "-T", "-x"));
     words.addAll(List.of("-S", literal(socket.toString())));
@@ -72,12 +75,12 @@ public record SshCommand(Path ssh, JumpRoute route) {
     words.addAll(options);
     words.addAll(List.of("-o", "LogLevel=VERBOSE"));
     if (!host.setsKeepAlive()) {
-      // ssh gives a login their product to answer, and a push to a phone can take minutes.
+      // During a login, ssh times out after interval times count, and a 2FA push can take minutes.
       words.addAll(List.of("-o", "ServerAliveInterval=30", "-o", "ServerAliveCountMax=10"));
     }
     boolean proxied = hop.via() != null || host.value("proxycommand").isPresent();
     if (!proxied || !prompts.mayPrompt()) {
-      // Behind a proxy it would count the time that the user takes to answer that.
+      // Behind a proxy, the timeout would include the time spent at the proxy's prompts.
       words.addAll(List.of("-o", "ConnectTimeout=" + host.connectSeconds()));
     }
     if (!prompts.mayStartInteractive(host)) {

@@ -16,7 +16,9 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** What the system's ssh prints during a login. Its words are never translated. */
+/**
+ * What the system's ssh prints during a login. OpenSSH's messages are in English in every locale.
+ */
 final class SshLog {
   private static final Pattern ROUTINE =
       Pattern.compile(
@@ -36,7 +38,7 @@ final class SshLog {
     this.file = file;
   }
 
-  /** Returns what has come since the last call, such as a server's banner or instruction. */
+  /** Returns the output since the last call, such as a server's banner or instruction. */
   String newOutput() {
     if (file.toFile().length() == size) {
       return "";
@@ -83,7 +85,7 @@ final class SshLog {
         : LoginErrors.unreachable(host, says, null);
   }
 
-  /** A jump host that has let the user in has refused nothing, whatever its banner says. */
+  /** Skips the banners of jump hosts that accepted the login, so that none is read as a refusal. */
   private String sinceLastHop() {
     String text = text();
     return text.substring(Math.max(0, text.lastIndexOf("Authenticated to ")));

@@ -70,7 +70,10 @@ final class AuthExchange extends AbstractService {
     return trans.getServerSignatureAlgorithms().contains(signatureAlgorithm);
   }
 
-  /** Fails only when the link does. */
+  /**
+   * Sends a request and waits for the reply. It throws if the connection fails, and not on a
+   * refusal.
+   */
   AuthReply call(SSHPacket request) throws TransportException {
     return call(request, 3 * host.connectSeconds());
   }
@@ -80,7 +83,7 @@ final class AuthExchange extends AbstractService {
     return call(request, HUMAN_SECONDS);
   }
 
-  /** Between calls the silence is the user's, and does not count. */
+  /** The watchdog is paused between calls, when the user may be typing. */
   private AuthReply call(SSHPacket request, int seconds) throws TransportException {
     watchdog.allow(seconds);
     try {

@@ -81,7 +81,7 @@ final class ChannelState {
     }
   }
 
-  /** Counts bytes as dealt with, and returns how much window to give back now, if any. */
+  /** Counts bytes as consumed, and returns how much window to give back now, if any. */
   synchronized int consume(int count) {
     consumed += count;
     int due = consumed < RENEW_AFTER ? 0 : consumed;

@@ -1,6 +1,6 @@
 package dev.berth.internal.transport.ssh.sshj;
 
-/** sshj has met something that only the system's ssh can do, before troubling the user. */
+/** The login needs the system's ssh. It is thrown only before the user has been prompted. */
 public final class NeedsOpenSshException extends RuntimeException {
   private static final long serialVersionUID = 1;
 

@@ -34,7 +34,10 @@ public final class SshjChannel extends AbstractDirectChannel implements Channel 
     this.openArguments = openArguments;
   }
 
-  /** Starts a command. It does not wait for the server's yes: after a no, the channel ends. */
+  /**
+   * Starts a command. It does not wait for the server to confirm; if the server refuses, the
+   * channel closes.
+   */
   static Channel exec(Connection connection, String command) throws IOException {
     SshjChannel channel = new SshjChannel(connection, "session", new PlainBuffer());
     channel.open();

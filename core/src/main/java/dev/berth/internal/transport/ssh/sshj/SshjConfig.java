@@ -42,9 +42,9 @@ public final class SshjConfig {
     config.setRandomFactory(new SingletonRandomFactory(new JCERandom.Factory()));
     config.setKeepAliveProvider(KeepAliveProvider.HEARTBEAT);
     config.setCompressionFactories(List.of(new NoneCompression.Factory()));
-    // HostKeyCheck does it, against the real name.
+    // HostKeyCheck verifies certificates, against the real host name.
     config.setVerifyHostKeyCertificates(false);
-    // The Watchdog keeps time instead.
+    // The Watchdog handles timeouts instead.
     config.setTimeoutMs(0);
     return config;
   }
@@ -108,7 +108,10 @@ public final class SshjConfig {
     return exchanges;
   }
 
-  /** Puts first what known_hosts can vouch for, and keeps the configured order among those. */
+  /**
+   * Puts first the key types that known_hosts has for the host, and keeps the configured order
+   * among those.
+   */
   private static List<Factory.Named<KeyAlgorithm>> hostKeyAlgorithms(
       HostConfig host, HostKeyCheck hostKeys) {
     String list = host.value("hostkeyalgorithms").orElse("");

@@ -48,7 +48,8 @@ public final class SshjConnection implements Connection {
   /**
    * Logs in to each hop in turn.
    *
-   * @param canUseOpenSsh whether to throw {@link NeedsOpenSshException} where that would do better
+   * @param canUseOpenSsh whether to throw {@link NeedsOpenSshException} if the system's ssh is more
+   *     likely to succeed
    */
   public static SshjConnection open(JumpRoute route, LoginPrompts prompts, boolean canUseOpenSsh) {
     HostConfig host = route.host();
@@ -110,6 +111,7 @@ public final class SshjConnection implements Connection {
       new SshjLogin(host, exchange, prompts, trusted, canUseOpenSsh).run();
     } catch (IOException e) {
       String why = watchdog.hasTimedOut() ? "it does not answer" : LoginErrors.describe(e);
+      // sshj says "Unable to reach a settlement" if it has no algorithm in common with the server.
       if (canUseOpenSsh && prompts.questions() == 0 && why.contains("settlement")) {
         throw new NeedsOpenSshException(why);
       }
@@ -149,7 +151,9 @@ public final class SshjConnection implements Connection {
     cut();
   }
 
-  /** Spares the server's log a complaint, but does not wait long for a link that may be dead. */
+  /**
+   * Disconnects cleanly, so that sshd logs no error. The wait is short, as the link may be dead.
+   */
   private void sayGoodbye() {
     transport.setDisconnectListener(null);
     try {
@@ -159,7 +163,7 @@ public final class SshjConnection implements Connection {
     }
   }
 
-  /** Closing the wire frees a blocked writer, and makes sshj's reader fail every channel. */
+  /** Closing the stream frees a blocked writer, and makes sshj's reader fail every channel. */
   private void cut() {
     closed = true;
     watchdog.stop();

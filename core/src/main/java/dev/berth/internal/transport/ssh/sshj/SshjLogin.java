@@ -88,13 +88,14 @@ final class SshjLogin {
       }
     } catch (TransportException e) {
       String why = LoginErrors.describe(e);
+      // sshd has no reason code for MaxAuthTries, only this text.
       if (why.contains("authentication failures")) {
         throw refused(why + ". IdentitiesOnly yes stops the agent's other keys being offered");
       }
       if (!offered.isEmpty() && messages.reportClosedAccount()) {
         throw LoginErrors.accountClosed(host, messages);
       }
-      // A jump host's second factor is no reason to take a cut before the first try for a refusal.
+      // A disconnect before the first attempt is no refusal, even after a jump host's 2FA.
       if ((!offered.isEmpty() || messages.mayWaitForBrowser()) && prompts.mayHaveInvolvedUser()) {
         throw LoginErrors.hungUp(host, messages.after(why));
       }
@@ -210,7 +211,7 @@ final class SshjLogin {
     if (exchange.serverAccepts("rsa-sha2-512")) {
       return "rsa-sha2-512";
     }
-    // A server too old for both takes SHA-1, which ssh_config may allow the system's ssh.
+    // An older server takes only SHA-1, which the system's ssh may be configured to use.
     unusableKey |= !exchange.serverAccepts("rsa-sha2-256");
     return "rsa-sha2-256";
   }
@@ -243,7 +244,7 @@ final class SshjLogin {
       reply = exchange.callAllowingForUser(answers(reply.body()));
     }
     if (prompts.questions() == before) {
-      // Nobody was asked, so a second try could only send a second push.
+      // There was no prompt, so a second try would only send a second 2FA push.
       triesLeft.put(INTERACTIVE, 0);
       if (reply.type() == Message.USERAUTH_SUCCESS) {
         prompts.noteSecondFactor();
