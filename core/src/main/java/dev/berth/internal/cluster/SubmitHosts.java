@@ -1,11 +1,13 @@
 package dev.berth.internal.cluster;
 
+import static dev.berth.internal.transport.Transport.isRefusal;
+
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
-import dev.berth.ConnectionException.Kind;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Threads;
+import dev.berth.internal.util.Waits;
 import dev.berth.spi.Scheduler;
 import dev.berth.spi.Shell;
 import java.time.Duration;
@@ -14,7 +16,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -24,26 +28,27 @@ import org.slf4j.LoggerFactory;
 /** A profile's submit hosts, which share a file system. Each is logged in to when first needed. */
 public final class SubmitHosts {
   private static final Logger LOG = LoggerFactory.getLogger(SubmitHosts.class);
-  private static final Duration REST = Duration.ofSeconds(30);
+  private static final Duration RETRY_AFTER = Duration.ofSeconds(30);
 
   // Sites ban an address whose logins fail again and again.
-  private static final Duration REST_AFTER_REFUSAL = Duration.ofMinutes(10);
+  private static final Duration RETRY_AFTER_REFUSAL = Duration.ofMinutes(10);
 
-  /** A failed login. One in the background may have failed only for want of a prompt. */
-  private record Failure(ConnectionException error, Deadline at, boolean inBackground) {
+  /** A failed login. One in the background may have failed only because it could not prompt. */
+  private record FailedLogin(ConnectionException error, Deadline at, boolean inBackground) {
     boolean forbidsAnotherTry() {
       if (!isRefusal(error)) {
-        return at.since().compareTo(REST) < 0;
+        return at.since().compareTo(RETRY_AFTER) < 0;
       }
       return Threads.inBackground()
-          || (!inBackground && at.since().compareTo(REST_AFTER_REFUSAL) < 0);
+          || (!inBackground && at.since().compareTo(RETRY_AFTER_REFUSAL) < 0);
     }
   }
 
   private final List<String> names;
   private final Function<String, Host> login;
   private final Map<String, Host> reached = new ConcurrentHashMap<>();
-  private final Map<String, Failure> failures = new ConcurrentHashMap<>();
+  private final Map<String, CompletableFuture<Boolean>> loginsUnderWay = new ConcurrentHashMap<>();
+  private final Map<String, FailedLogin> failures = new ConcurrentHashMap<>();
   private final Map<String, QueueAddress> addresses = new ConcurrentHashMap<>();
   private final Host primary;
   private volatile Host lastUp;
@@ -86,7 +91,7 @@ public final class SubmitHosts {
     if (names.size() == 1) {
       return primary;
     }
-    // A dead host can take long to say so, and one that is in use saves the wait.
+    // Prefer a connected host, since connecting to a dead one can take long to time out.
     names().stream()
         .flatMap(name -> connected(name).stream())
         .findFirst()
@@ -112,12 +117,14 @@ public final class SubmitHosts {
     return List.copyOf(reached.values());
   }
 
-  /** Returns a host if it answers now. The only host is always returned, for calls to wait on. */
+  /**
+   * Returns a host if it answers now. With one host it is always returned, and calls wait for it.
+   */
   public Optional<Host> reach(String name) {
     if (names.size() == 1) {
       return Optional.of(primary);
     }
-    Failure failure = failures.get(name);
+    FailedLogin failure = failures.get(name);
     if (failure != null && failure.forbidsAnotherTry()) {
       return connected(name);
     }
@@ -139,9 +146,9 @@ public final class SubmitHosts {
     return addresses.computeIfAbsent(host.name(), name -> found);
   }
 
-  /** Returns why a host was last passed over. */
+  /** Returns why a host could not be reached the last time. */
   public String whyPassedOver(String name) {
-    Failure failure = failures.get(name);
+    FailedLogin failure = failures.get(name);
     return failure == null ? "It did not answer." : String.valueOf(failure.error.getMessage());
   }
 
@@ -162,7 +169,10 @@ public final class SubmitHosts {
         .findFirst();
   }
 
-  /** Like {@link #named}, for work that cannot do without: calls wait for a link that is down. */
+  /**
+   * Like {@link #named}, but also returns a known host whose link is down, for work that only that
+   * host can do.
+   */
   Optional<Host> needed(String machine, String likelyName) {
     Optional<Host> known = known(machine);
     if (known.isPresent()) {
@@ -180,12 +190,13 @@ public final class SubmitHosts {
 
   public void close(ClusterException why) {
     closed = why;
+    loginsUnderWay.values().forEach(underWay -> underWay.completeExceptionally(why));
     reached.values().forEach(host -> host.link().close(why));
   }
 
   private Host connect(String name) {
     try {
-      Host host = reached.computeIfAbsent(name, login);
+      Host host = logInOnce(name);
       ClusterException why = closed;
       if (why != null) {
         host.link().close(why);
@@ -194,12 +205,37 @@ public final class SubmitHosts {
       failures.remove(name);
       return host;
     } catch (ConnectionException e) {
-      failures.put(name, new Failure(e, Deadline.now(), Threads.inBackground()));
+      throwIfClosed();
+      failures.put(name, new FailedLogin(e, Deadline.now(), Threads.inBackground()));
       throw e;
     }
   }
 
-  private static boolean isRefusal(ConnectionException e) {
-    return e.kind() == Kind.AUTHENTICATION || e.kind() == Kind.HOST_KEY;
+  /**
+   * Logs in to a host unless that has been done, one caller at a time. A login can wait minutes for
+   * the user, so the others wait on a future, which an interrupt or a close ends, and not on a
+   * lock.
+   */
+  private Host logInOnce(String name) {
+    CompletableFuture<Boolean> mine = new CompletableFuture<>();
+    for (Future<?> other; (other = loginsUnderWay.putIfAbsent(name, mine)) != null; ) {
+      Waits.get(other);
+    }
+    try {
+      throwIfClosed();
+      Host host = reached.containsKey(name) ? reached.get(name) : login.apply(name);
+      reached.put(name, host);
+      return host;
+    } finally {
+      loginsUnderWay.remove(name);
+      mine.complete(true);
+    }
+  }
+
+  private void throwIfClosed() {
+    ClusterException why = closed;
+    if (why != null) {
+      throw why;
+    }
   }
 }

@@ -15,25 +15,29 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs scripts on one machine, over a session that comes back after a cut. Thread-safe. */
+/**
+ * Runs scripts on one machine, in a bash session that reconnects when the connection drops.
+ * Thread-safe.
+ */
 public final class Link {
   private static final Logger LOG = LoggerFactory.getLogger(Link.class);
   private static final Script EXPORTS = Script.line("export -p");
   private static final Script FREE_PROCESSES =
       Script.read(Link.class.getResourceAsStream("free-processes.sh"));
-  private static final int TERMINATED = 143;
+  private static final int EXIT_ON_TERM = 143;
   private static final Duration BEFORE_REPEAT = Duration.ofMillis(200);
-  private static final Duration QUIET = Duration.ofSeconds(20);
-  private static final Duration STREAM_START = Duration.ofMinutes(1);
+  private static final Duration PROBE_AFTER = Duration.ofSeconds(20);
+  private static final Duration STREAM_START_TIMEOUT = Duration.ofMinutes(1);
 
   private final String name;
-  private final Dialer dialer;
-  private final Duration outage;
-  private final Duration quiet;
+  private final Reconnector reconnector;
+  private final Duration outageTimeout;
+  private final Duration probeAfter;
   private final boolean loginShell;
   private final String setup;
   private volatile @Nullable String exports;
@@ -41,27 +45,28 @@ public final class Link {
   /**
    * Makes a link that connects on first use.
    *
-   * @param loginShell whether the session reads the user's login files; streams borrow its
+   * @param loginShell whether the session reads the user's login files; streams get its exported
    *     variables
    * @param setup bash that runs ahead of everything else
-   * @param outage how long a call waits for a cut link to come back
+   * @param outageTimeout how long a call waits for a dropped connection to come back
    */
-  public Link(String name, Transport transport, boolean loginShell, String setup, Duration outage) {
-    this(name, transport, loginShell, setup, outage, QUIET);
+  public Link(
+      String name, Transport transport, boolean loginShell, String setup, Duration outageTimeout) {
+    this(name, transport, loginShell, setup, outageTimeout, PROBE_AFTER);
   }
 
-  /** Makes a link that probes its shell once a request has waited for {@code quiet}. */
+  /** Makes a link that probes its shell once a request has waited for {@code probeAfter}. */
   Link(
       String name,
       Transport transport,
       boolean loginShell,
       String setup,
-      Duration outage,
-      Duration quiet) {
-    this.quiet = quiet;
+      Duration outageTimeout,
+      Duration probeAfter) {
+    this.probeAfter = probeAfter;
     this.name = name;
-    this.dialer = new Dialer(name, transport, loginShell ? LoginShell.COMMAND : "bash", setup);
-    this.outage = outage;
+    this.reconnector = new Reconnector(name, transport, loginShell, setup);
+    this.outageTimeout = outageTimeout;
     this.loginShell = loginShell;
     this.setup = setup;
     AwakeClock.opened(this);
@@ -69,24 +74,24 @@ public final class Link {
 
   /** Connects now, with a single try. */
   public void connect() {
-    dialer.line(Deadline.now());
+    reconnector.connected(Deadline.now());
   }
 
   /** Runs a script that is safe to repeat, and repeats it if the link is cut. */
   public Reply run(Script script) {
     Deadline deadline = null;
     while (true) {
-      Deadline sent = Deadline.in(outage);
-      Session session = line(deadline == null ? sent : deadline).session();
+      Deadline sent = Deadline.in(outageTimeout);
+      Session session = connected(deadline == null ? sent : deadline).session();
       try {
         return call(session, script);
       } catch (LinkCutException e) {
         boolean cut = !session.isAlive();
-        // A request that waited long before the cut gets the whole outage from the cut on.
+        // If the request had long been running when the link dropped, the timeout starts again.
         if (deadline == null || (cut && sent.passed())) {
-          deadline = Deadline.in(outage);
+          deadline = Deadline.in(outageTimeout);
         } else if (deadline.passed()) {
-          throw cut ? lost(e) : unserved(e);
+          throw cut ? lost(e) : afterOutage("A request failed again and again for", e);
         } else if (!cut) {
           Waits.sleep(BEFORE_REPEAT);
         }
@@ -109,22 +114,24 @@ public final class Link {
    * @throws LinkCutException if it is unknown whether the script ran
    */
   public Reply runOnce(Script script) {
-    return call(line(Deadline.in(outage)).session(), script);
+    return call(connected(Deadline.in(outageTimeout)).session(), script);
   }
 
   /**
    * Starts a script with its input and output as a stream, in an SSH session of its own if the
-   * server has one to give, and else as a relay. It does not come back after a cut.
+   * server allows another, and else as a relay. The stream does not reconnect.
    */
   public Channel openStream(Script script) {
-    Dialer.Line line = line(Deadline.in(outage));
+    Reconnector.ConnectedSession current = connected(Deadline.in(outageTimeout));
     String variables = loginShell ? exports() : setup;
     CompletableFuture<Channel> opening =
         Threads.supply(
-            () -> open(line.connection(), "{\n:\n" + variables + "\n} 2>/dev/null", script));
+            () -> open(current.connection(), "{\n:\n" + variables + "\n} 2>/dev/null", script));
     boolean handedOver = false;
     try {
-      if (Waits.isDoneWithin(opening, STREAM_START) && !opening.isCompletedExceptionally()) {
+      if (Waits.isDoneWithin(opening, STREAM_START_TIMEOUT)
+          && !opening.isCompletedExceptionally()) {
+        reconnector.throwIfClosed();
         handedOver = true;
         return opening.join();
       }
@@ -136,76 +143,80 @@ public final class Link {
     return openRelay(script);
   }
 
-  /** Like {@link #openStream}, always within the existing session: slower, but at no cost. */
+  /** Like {@link #openStream}, but always inside the existing SSH session, which is slower. */
   public Channel openRelay(Script script) {
-    return new RelayChannel(line(Deadline.in(outage)).session(), code(script), quiet);
+    Session session = connected(Deadline.in(outageTimeout)).session();
+    return unlessClosed(() -> new RelayChannel(session, code(script), probeAfter));
   }
 
   /**
-   * Lets a user's thread that waits on background work bring back a link that needs a prompt.
+   * Logs in again if that needs a prompt, which background work cannot show. For a user's thread
+   * that waits on such work.
    *
    * @throws ConnectionException if that login is refused
    */
   public void promptIfNeeded() {
-    if (dialer.needsUser() && !Threads.inBackground()) {
+    reconnector.throwIfClosed();
+    if (reconnector.needsUser() && !Threads.inBackground()) {
       try {
         connect();
       } catch (ConnectionException e) {
-        if (e.kind() != Kind.UNREACHABLE && e.kind() != Kind.UNKNOWN_HOST) {
+        if (!Transport.isUnreachable(e)) {
           throw e;
         }
       }
     }
   }
 
-  /** Tells whether a call would go out at once. */
+  /** Tells whether a call would be sent without reconnecting first. */
   public boolean isUp() {
-    return dialer.isUp();
+    return reconnector.isUp();
   }
 
   public boolean isClosed() {
-    return dialer.isClosed();
+    return reconnector.isClosed();
   }
 
   /** Ends the link for good. Calls in flight, and all later ones, throw {@code why}. */
   public void close(ClusterException why) {
     AwakeClock.closed(this);
-    dialer.close(why);
+    reconnector.close(why);
   }
 
-  private Dialer.Line line(Deadline deadline) {
+  private Reconnector.ConnectedSession connected(Deadline deadline) {
     try {
-      return dialer.line(deadline);
+      return reconnector.connected(deadline);
     } catch (ConnectionException e) {
-      throw e.kind() == Kind.AUTHENTICATION || e.kind() == Kind.HOST_KEY ? e : lost(e);
+      throw Transport.isRefusal(e) ? e : lost(e);
     }
   }
 
   private ConnectionException lost(ClusterException cause) {
-    return ConnectionException.of(
-        Kind.LOST,
-        "The link to "
-            + name
-            + " is down, and did not come back within the profile's outageTimeout of "
-            + Units.format(outage)
-            + ". "
-            + cause.getMessage(),
-        cause);
+    return afterOutage("The link to " + name + " is down, and did not come back within", cause);
   }
 
-  private ConnectionException unserved(LinkCutException cause) {
-    return ConnectionException.of(
-        Kind.LOST,
-        "A request failed again and again for the profile's outageTimeout of "
-            + Units.format(outage)
-            + ". "
-            + cause.getMessage(),
-        cause);
+  private ConnectionException afterOutage(String what, ClusterException cause) {
+    String limit = " the profile's outageTimeout of " + Units.format(outageTimeout) + ". ";
+    return ConnectionException.of(Kind.LOST, what + limit + cause.getMessage(), cause);
+  }
+
+  /** Closing the link ends its session, which the caller must not take for a cut and repeat. */
+  private <T> T unlessClosed(Supplier<T> request) {
+    try {
+      return request.get();
+    } catch (LinkCutException e) {
+      reconnector.throwIfClosed();
+      throw e;
+    }
   }
 
   private Reply call(Session session, Script script) {
+    return unlessClosed(() -> request(session, script));
+  }
+
+  private Reply request(Session session, Script script) {
     CompletableFuture<Reply> reply = session.send(script);
-    if (!session.await(reply, script.timeout(), quiet)) {
+    if (!session.await(reply, script.timeout(), probeAfter)) {
       throw new ClusterException(
           name
               + " gave no answer in "
@@ -213,8 +224,9 @@ public final class Link {
               + ". Its file system or its scheduler may hang; try again later.");
     }
     Reply answer = Waits.get(reply);
-    // A job's end or a login's sends TERM to every process, and may reach a request first.
-    if (answer.exitCode() == TERMINATED) {
+    // When a job or a login ends, every process gets TERM, and a request may die before the
+    // session.
+    if (answer.exitCode() == EXIT_ON_TERM) {
       Waits.sleep(BEFORE_REPEAT);
       throw new LinkCutException("A request on " + name + " was ended by a TERM signal.", null);
     }

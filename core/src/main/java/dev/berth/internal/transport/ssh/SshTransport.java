@@ -2,11 +2,23 @@ package dev.berth.internal.transport.ssh;
 
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
+import dev.berth.Profile;
 import dev.berth.Prompter;
 import dev.berth.internal.transport.Connection;
 import dev.berth.internal.transport.Transport;
+import dev.berth.internal.transport.ssh.auth.LoginErrors;
+import dev.berth.internal.transport.ssh.auth.LoginPrompts;
+import dev.berth.internal.transport.ssh.auth.LoginSecrets;
+import dev.berth.internal.transport.ssh.config.JumpRoute;
+import dev.berth.internal.transport.ssh.config.LocalMachine;
+import dev.berth.internal.transport.ssh.config.SshTarget;
+import dev.berth.internal.transport.ssh.openssh.OpenSshConnection;
+import dev.berth.internal.transport.ssh.openssh.SshCommand;
+import dev.berth.internal.transport.ssh.sshj.NeedsOpenSshException;
+import dev.berth.internal.transport.ssh.sshj.SshjConnection;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import net.schmizz.sshj.common.SecurityUtils;
@@ -14,17 +26,17 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Chooses the client for each login, and carries what the user has said from one to the next. */
+/** Chooses sshj or OpenSSH for each login, and keeps passwords from one login to the next. */
 final class SshTransport implements Transport {
   /** The values of the profile's {@code transport}. */
-  enum Client {
+  private enum Client {
     AUTO,
     SSHJ,
     OPENSSH
   }
 
-  private static final Logger log = LoggerFactory.getLogger(SshTransport.class);
-  private static final List<String> BEYOND_SSHJ =
+  private static final Logger LOG = LoggerFactory.getLogger(SshTransport.class);
+  private static final List<String> OPENSSH_ONLY_OPTIONS =
       List.of(
           "controlpath",
           "proxycommand",
@@ -41,32 +53,28 @@ final class SshTransport implements Transport {
           "bindinterface");
 
   static {
-    // Otherwise sshj installs BouncyCastle for the whole JVM, and does AES without the CPU's help.
+    // Otherwise sshj installs BouncyCastle for the whole JVM, whose AES has no hardware
+    // acceleration.
     SecurityUtils.setRegisterBouncyCastle(false);
   }
 
-  private final Target target;
+  private final SshTarget target;
   private final @Nullable String vpn;
   private final Prompter prompter;
-  private final Secrets secrets;
+  private final LoginSecrets secrets;
   private final boolean singleSession;
   private Client client;
   private boolean hasConnected;
   private volatile boolean troubledUser;
 
-  SshTransport(
-      Target target,
-      Client client,
-      boolean singleSession,
-      @Nullable String vpn,
-      Prompter prompter,
-      Secrets secrets) {
-    this.secrets = secrets;
+  SshTransport(SshTarget target, Profile profile, Prompter prompter, LoginSecrets secrets) {
     this.target = target;
-    this.client = client;
-    this.singleSession = singleSession;
-    this.vpn = vpn;
+    this.client =
+        Client.valueOf(profile.setting("transport").orElse("auto").toUpperCase(Locale.ROOT));
+    this.singleSession = profile.settingFlag("singleSession");
+    this.vpn = profile.setting("vpn").orElse(null);
     this.prompter = prompter;
+    this.secrets = secrets;
   }
 
   @Override
@@ -75,24 +83,24 @@ final class SshTransport implements Transport {
       // Even where a key logs in, the session would start a second factor.
       throw LoginErrors.needsUser(target.alias());
     }
-    LoginPrompts dialogue = new LoginPrompts(prompter, secrets, mayPrompt);
+    LoginPrompts prompts = new LoginPrompts(prompter, secrets, mayPrompt);
     try {
-      Connection connection = open(dialogue);
-      dialogue.succeeded();
+      Connection connection = open(prompts);
+      prompts.succeeded();
       hasConnected = true;
       if (singleSession) {
-        dialogue.noteSecondFactor();
-        return new OneSession(connection);
+        prompts.noteSecondFactor();
+        return new SingleSessionConnection(connection);
       }
       return connection;
     } catch (ConnectionException e) {
-      if (LoginErrors.isNetwork(e) && hasConnected && dialogue.mayHaveTroubledUser()) {
-        // An unreachable host is tried again, which would repeat a jump host's second factor.
+      if (Transport.isUnreachable(e) && hasConnected && prompts.mayHaveInvolvedUser()) {
+        // UNREACHABLE would be retried, and each retry would repeat a jump host's second factor.
         throw ConnectionException.of(ConnectionException.Kind.LOST, LoginErrors.describe(e), e);
       }
-      throw vpn != null && LoginErrors.isNetwork(e) ? LoginErrors.withVpnHint(e, vpn) : e;
+      throw vpn != null && Transport.isUnreachable(e) ? LoginErrors.withVpnHint(e, vpn) : e;
     } finally {
-      troubledUser = mayPrompt && dialogue.mayHaveTroubledUser();
+      troubledUser = mayPrompt && prompts.mayHaveInvolvedUser();
     }
   }
 
@@ -101,28 +109,29 @@ final class SshTransport implements Transport {
     return troubledUser;
   }
 
-  private Connection open(LoginPrompts dialogue) {
+  private Connection open(LoginPrompts prompts) {
     // OpenSSH cannot read a file with a byte order mark, and the built-in parser can.
     Path config =
         Objects.requireNonNullElse(target.configFile(), LocalMachine.path("~/.ssh/config"));
     Optional<Path> ssh =
         LocalMachine.program("ssh")
-            .filter(found -> client == Client.OPENSSH || !LocalMachine.hasByteOrderMark(config));
+            .filter(
+                found -> client == Client.OPENSSH || LocalMachine.markedCharset(config).isEmpty());
     JumpRoute route = JumpRoute.to(target, ssh.orElse(null));
     Optional<SshCommand> system =
         ssh.filter(found -> client != Client.SSHJ && canKeepMaster())
             .map(found -> new SshCommand(found, route));
-    if (client == Client.OPENSSH || (system.isPresent() && isBeyondSshj(route))) {
+    if (client == Client.OPENSSH || (system.isPresent() && needsOpenSsh(route))) {
       return OpenSshConnection.open(
-          system.orElseThrow(SshTransport::noOpenSsh), dialogue, singleSession);
+          system.orElseThrow(SshTransport::noOpenSsh), prompts, singleSession);
     }
     try {
-      dialogue.refuseUnattendedProxy(route);
-      return SshjConnection.open(route, dialogue, system.isPresent());
-    } catch (NeedsOpenSsh e) {
-      log.debug("Logging in to {} with the system's ssh: {}", route.host(), e.getMessage());
+      prompts.refuseUnattendedProxy(route);
+      return SshjConnection.open(route, prompts, system.isPresent());
+    } catch (NeedsOpenSshException e) {
+      LOG.debug("Logging in to {} with the system's ssh: {}", route.host(), e.getMessage());
       client = Client.OPENSSH;
-      return OpenSshConnection.open(system.orElseThrow(), dialogue, singleSession);
+      return OpenSshConnection.open(system.orElseThrow(), prompts, singleSession);
     }
   }
 
@@ -130,8 +139,10 @@ final class SshTransport implements Transport {
     return !LocalMachine.WINDOWS && LocalMachine.program("bash").isPresent();
   }
 
-  private static boolean isBeyondSshj(JumpRoute route) {
-    return route.hops().anyMatch(hop -> BEYOND_SSHJ.stream().anyMatch(key -> hop.isOn(key, false)));
+  private static boolean needsOpenSsh(JumpRoute route) {
+    return route
+        .hops()
+        .anyMatch(hop -> OPENSSH_ONLY_OPTIONS.stream().anyMatch(key -> hop.isOn(key, false)));
   }
 
   private static ClusterException noOpenSsh() {

@@ -1,15 +1,19 @@
 package dev.berth.internal.transport.ssh;
 
+import dev.berth.internal.transport.ssh.config.SshTarget;
 import dev.berth.spi.Sh;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** Writes the ssh line that a user types. Two shells read it, and neither need be bash. */
+/**
+ * Writes the ssh line that a user types. The local shell and the remote login shell both parse it,
+ * and neither need be bash.
+ */
 final class TerminalCommand {
   private TerminalCommand() {}
 
-  static String of(Target target, String command, boolean windows) {
+  static String of(SshTarget target, String command, boolean windows) {
     List<String> words = new ArrayList<>(List.of("ssh", "-t"));
     words.addAll(target.options());
     words.add(target.alias());
@@ -20,7 +24,7 @@ final class TerminalCommand {
   }
 
   private static String remote(String command) {
-    // tcsh cannot pass a line break on, so bash makes it.
+    // tcsh cannot pass on a quoted line break, so bash's eval produces it.
     String oneLine =
         command.contains("\n") ? "eval " + Sh.quote(command).replace("\n", "'$'\\n''") : command;
     return "bash -lc " + forAnyShell(oneLine);
