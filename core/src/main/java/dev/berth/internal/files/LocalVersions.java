@@ -1,5 +1,7 @@
 package dev.berth.internal.files;
 
+import dev.berth.internal.util.Digests;
+
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 
 import dev.berth.internal.files.ArchiveTransfer.Attempt;

@@ -1,5 +1,7 @@
 package dev.berth.internal.files;
 
+import dev.berth.internal.util.Digests;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.berth.internal.files.ArchiveEntry.Content;

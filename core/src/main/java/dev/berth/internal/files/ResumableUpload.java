@@ -1,5 +1,7 @@
 package dev.berth.internal.files;
 
+import dev.berth.internal.util.Streams;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;

@@ -1,5 +1,7 @@
 package dev.berth.internal.files;
 
+import dev.berth.internal.util.Streams;
+
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardCopyOption.COPY_ATTRIBUTES;

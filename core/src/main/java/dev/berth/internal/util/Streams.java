@@ -1,4 +1,4 @@
-package dev.berth.internal.files;
+package dev.berth.internal.util;
 
 import java.io.EOFException;
 import java.io.IOException;
@@ -6,7 +6,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 
 /** What the JDK's streams lack. */
-final class Streams {
+public final class Streams {
   private Streams() {}
 
   /**
@@ -14,7 +14,7 @@ final class Streams {
    *
    * @throws EOFException if there are fewer; those are copied
    */
-  static void copy(InputStream in, OutputStream out, long length) throws IOException {
+  public static void copy(InputStream in, OutputStream out, long length) throws IOException {
     byte[] buffer = new byte[(int) Math.min(1 << 16, length)];
     for (long left = length; left > 0; ) {
       int count = in.read(buffer, 0, (int) Math.min(buffer.length, left));

@@ -1,4 +1,4 @@
-package dev.berth.internal.files;
+package dev.berth.internal.util;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -12,12 +12,12 @@ import java.util.Arrays;
 import java.util.HexFormat;
 
 /** The first 128 bits of SHA-256, as text. */
-final class Digests {
-  static final int LENGTH = 32;
+public final class Digests {
+  public static final int LENGTH = 32;
 
   private Digests() {}
 
-  static MessageDigest start() {
+  public static MessageDigest start() {
     try {
       return MessageDigest.getInstance("SHA-256");
     } catch (NoSuchAlgorithmException e) {
@@ -25,18 +25,18 @@ final class Digests {
     }
   }
 
-  static String finish(MessageDigest digest) {
+  public static String finish(MessageDigest digest) {
     return HexFormat.of().formatHex(Arrays.copyOf(digest.digest(), LENGTH / 2));
   }
 
   /** Returns the digest of the next {@code length} bytes. */
-  static String of(InputStream in, long length) throws IOException {
+  public static String of(InputStream in, long length) throws IOException {
     MessageDigest digest = start();
     Streams.copy(in, new DigestOutputStream(OutputStream.nullOutputStream(), digest), length);
     return finish(digest);
   }
 
-  static String of(CharSequence text) {
+  public static String of(CharSequence text) {
     MessageDigest digest = start();
     digest.update(text.toString().getBytes(UTF_8));
     return finish(digest);
