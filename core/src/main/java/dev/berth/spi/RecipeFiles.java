@@ -1,5 +1,6 @@
 package dev.berth.spi;
 
+import dev.berth.internal.util.Digests;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.internal.text.SavedText;
@@ -98,11 +99,7 @@ public final class RecipeFiles {
   }
 
   private static String digest(byte[] content) {
-    try {
-      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(content), 0, 8);
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("Every JVM has SHA-256.", e);
-    }
+    return Digests.of(content).substring(0, 16);
   }
 
   private static byte[] read(Path file) {

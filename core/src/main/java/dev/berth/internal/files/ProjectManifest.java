@@ -151,8 +151,7 @@ final class ProjectManifest {
     if (file.kind() == Kind.LINK) {
       hash = Digests.of(file.linkTarget());
     } else if (needsUnixLineEnds(file)) {
-      byte[] script = withUnixLineEnds(file);
-      hash = Digests.of(new ByteArrayInputStream(script), script.length);
+      hash = Digests.of(withUnixLineEnds(file));
     } else {
       try (InputStream in = file.open(0)) {
         hash = Digests.of(in, file.size());

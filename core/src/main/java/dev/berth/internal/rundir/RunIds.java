@@ -1,5 +1,6 @@
 package dev.berth.internal.rundir;
 
+import dev.berth.internal.util.Digests;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.security.MessageDigest;
@@ -26,7 +27,7 @@ public final class RunIds {
 
   /** Returns the id that a key always gives, or a new one. */
   public static String forKey(Optional<String> key) {
-    return key.map(text -> "key-" + digest(text))
+    return key.map(text -> "key-" + Digests.of(text).substring(0, 20))
         .orElseGet(() -> STAMP.format(Instant.now()) + "-" + random(8));
   }
 
@@ -66,12 +67,5 @@ public final class RunIds {
     return text.toString();
   }
 
-  private static String digest(String text) {
-    try {
-      byte[] hash = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
-      return HexFormat.of().formatHex(hash, 0, 10);
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError("Every JVM has SHA-256", e);
-    }
-  }
+  
 }

@@ -11,7 +11,7 @@ import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.HexFormat;
 
-/** The first 128 bits of SHA-256, as text. */
+/** The first 128 bits of SHA-256, in hexadecimal. Stored names and ids depend on them. */
 public final class Digests {
   public static final int LENGTH = 32;
 
@@ -26,7 +26,7 @@ public final class Digests {
   }
 
   public static String finish(MessageDigest digest) {
-    return HexFormat.of().formatHex(Arrays.copyOf(digest.digest(), LENGTH / 2));
+    return HexFormat.of().formatHex(digest.digest(), 0, LENGTH / 2);
   }
 
   /** Returns the digest of the next {@code length} bytes. */
@@ -37,8 +37,12 @@ public final class Digests {
   }
 
   public static String of(CharSequence text) {
+    return of(text.toString().getBytes(UTF_8));
+  }
+
+  public static String of(byte[] bytes) {
     MessageDigest digest = start();
-    digest.update(text.toString().getBytes(UTF_8));
+    digest.update(bytes);
     return finish(digest);
   }
 }
