@@ -9,7 +9,7 @@ import dev.berth.Resources;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Reporter;
-import dev.berth.internal.util.TarWriter;
+import dev.berth.internal.util.TarOutput;
 import dev.berth.internal.util.Waits;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
@@ -204,17 +204,11 @@ public final class Environments {
   }
 
   private static byte[] archive(Map<String, Supplier<byte[]>> files) {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    try {
-      TarWriter tar = new TarWriter(bytes);
+    return TarOutput.toBytes(tar -> {
       for (var file : files.entrySet()) {
         // A definition file copies these into an image, mode and all. Their folders are private.
         tar.file(file.getKey(), 0755, file.getValue().get());
       }
-      tar.finish();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return bytes.toByteArray();
+});
   }
 }

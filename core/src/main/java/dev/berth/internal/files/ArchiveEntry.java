@@ -1,7 +1,7 @@
 package dev.berth.internal.files;
 
 import dev.berth.internal.files.LocalFile.Kind;
-import dev.berth.internal.util.TarWriter;
+import dev.berth.internal.util.TarOutput;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -63,7 +63,7 @@ record ArchiveEntry(
     return 512 + ((fileSize + 511) & -512L);
   }
 
-  void addTo(TarWriter tar) throws IOException {
+  void addTo(TarOutput tar) throws IOException {
     if (kind == Kind.FOLDER) {
       tar.directory(name, mode);
     } else if (kind == Kind.LINK) {

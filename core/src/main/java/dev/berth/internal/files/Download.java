@@ -174,7 +174,7 @@ final class Download implements AutoCloseable {
     Reply reply = null;
     List<String> arrived = new ArrayList<>();
     try {
-      unpacker().stage(new TarReader(in), arrived::add);
+      unpacker().stage(new TarInput(in), arrived::add);
       reply = ArchiveTransfer.trailer(in.readNBytes(ArchiveTransfer.SMALL));
       tarFailure = reply.ok() || reply.exitCode() == CHANGED ? tarFailure : reply;
       names.forEach(missing::remove);

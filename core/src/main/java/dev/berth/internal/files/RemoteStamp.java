@@ -33,7 +33,7 @@ record RemoteStamp(Kind kind, String inode, long size, long seconds, String time
   }
 
   /** Tells whether an archive's entry has this size and time. */
-  boolean matches(TarReader.Entry entry) {
+  boolean matches(TarInput.Header entry) {
     return entry.size() == size && entry.modified().getEpochSecond() == seconds;
   }
 

@@ -9,7 +9,7 @@ import dev.berth.internal.files.ArchiveTransfer.Sender;
 import dev.berth.internal.files.LocalFile.Kind;
 import dev.berth.internal.transport.Channel;
 import dev.berth.internal.transport.LinkCutException;
-import dev.berth.internal.util.TarWriter;
+import dev.berth.internal.util.TarOutput;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
 import dev.berth.spi.Reply;
@@ -193,18 +193,16 @@ final class ResumableUpload implements AutoCloseable {
   private Reply sendArchive(List<ArchiveEntry> parts) throws IOException {
     Instant start = Instant.now();
     AtomicInteger begun = new AtomicInteger();
-    Sender archive =
-        out -> {
-          TarWriter tar = new TarWriter(out);
+    TarOutput.Contents contents = tar -> {
           for (ArchiveEntry part : parts) {
             begun.incrementAndGet();
             part.addTo(tar);
           }
           begun.incrementAndGet();
-          tar.file("end", 0600, new byte[0]).finish();
+          tar.file("end", 0600, new byte[0]);
         };
     try {
-      Reply reply = carry("archive", ArchiveEntry.archiveSize(parts), archive);
+      Reply reply = carry("archive", ArchiveEntry.archiveSize(parts), out -> TarOutput.write(out, contents));
       committed = reply.ok();
       return reply;
     } catch (LinkCutException e) {

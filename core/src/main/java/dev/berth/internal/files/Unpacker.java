@@ -1,5 +1,9 @@
 package dev.berth.internal.files;
 
+import static org.apache.commons.compress.archivers.tar.TarConstants.LF_NORMAL;
+import static org.apache.commons.compress.archivers.tar.TarConstants.LF_DIR;
+import static org.apache.commons.compress.archivers.tar.TarConstants.LF_LINK;
+import static org.apache.commons.compress.archivers.tar.TarConstants.LF_SYMLINK;
 import dev.berth.internal.util.Streams;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
@@ -9,7 +13,7 @@ import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static java.nio.file.StandardOpenOption.APPEND;
 
 import dev.berth.ClusterException;
-import dev.berth.internal.files.TarReader.Entry;
+import dev.berth.internal.files.TarInput.Header;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -32,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Unpacker implements AutoCloseable {
   /** An entry, and the file that holds what has come of it. */
-  record Staged(Entry entry, Path file) {}
+  record Staged(Header entry, Path file) {}
 
   private final Path target;
   private final boolean isFolder;
@@ -66,26 +70,26 @@ final class Unpacker implements AutoCloseable {
   }
 
   /** Takes in an archive, and passes on the name of each entry that has come whole. */
-  synchronized void stage(TarReader tar, Consumer<String> arrived) throws IOException {
+  synchronized void stage(TarInput tar, Consumer<String> arrived) throws IOException {
     boolean isFirst = true;
-    for (Entry entry = tar.next(); entry != null && !closed; entry = tar.next()) {
+    for (Header entry = tar.next(); entry != null && !closed; entry = tar.next()) {
       List<String> names = key(entry.name());
       boolean expected =
           isFolder
-              ? !names.isEmpty() || entry.type() == TarReader.FOLDER
-              : entry.type() == TarReader.FILE && isFirst;
+              ? !names.isEmpty() || entry.type() == LF_DIR
+              : entry.type() == LF_NORMAL && isFirst;
       if (!expected) {
         throw refused(entry.name());
       }
       isFirst = false;
       drop(entry.name());
       Staged next = new Staged(entry, stage.next());
-      if (entry.type() == TarReader.FILE) {
+      if (entry.type() == LF_NORMAL) {
         // What comes of it before a cut is kept.
         staged.put(names, next);
         unfinished = next;
       }
-      if (entry.type() == TarReader.FOLDER || save(entry, tar, next.file)) {
+      if (entry.type() == LF_DIR || save(entry, tar, next.file)) {
         staged.put(names, next);
       }
       unfinished = null;
@@ -143,7 +147,7 @@ final class Unpacker implements AutoCloseable {
     Path top = target.toRealPath();
     for (Map.Entry<List<String>, Staged> next : staged.entrySet()) {
       List<String> names = next.getKey();
-      if (next.getValue().entry.type() == TarReader.FOLDER) {
+      if (next.getValue().entry.type() == LF_DIR) {
         folder(top, names);
       } else {
         Path parent = folder(top, names.subList(0, names.size() - 1));
@@ -163,27 +167,27 @@ final class Unpacker implements AutoCloseable {
     return isFolder ? names(name) : List.of();
   }
 
-  private static void finish(Entry entry, Path file) throws IOException {
+  private static void finish(Header entry, Path file) throws IOException {
     Files.setLastModifiedTime(file, FileTime.from(entry.modified()));
     setMode(file, entry.mode());
   }
 
-  private boolean save(Entry entry, TarReader tar, Path file) throws IOException {
+  private boolean save(Header entry, TarInput tar, Path file) throws IOException {
     switch (entry.type()) {
-      case TarReader.FILE -> {
+      case LF_NORMAL -> {
         try (OutputStream out = Files.newOutputStream(file)) {
-          tar.copyTo(out);
+          Streams.copy(tar, out, entry.size());
         }
         finish(entry, file);
       }
-      case TarReader.HARD_LINK -> {
+      case LF_LINK -> {
         Staged first = staged.get(names(entry.target()));
-        if (first == null || first.entry.type() == TarReader.FOLDER) {
+        if (first == null || first.entry.type() == LF_DIR) {
           throw refused(entry.target());
         }
         Files.copy(first.file, file, COPY_ATTRIBUTES, NOFOLLOW_LINKS);
       }
-      case TarReader.LINK -> {
+      case LF_SYMLINK -> {
         return saveLink(entry, file);
       }
       default -> {
@@ -194,7 +198,7 @@ final class Unpacker implements AutoCloseable {
     return true;
   }
 
-  private boolean saveLink(Entry entry, Path file) throws IOException {
+  private boolean saveLink(Header entry, Path file) throws IOException {
     try {
       Files.createSymbolicLink(file, LocalNames.path(file.getFileSystem(), entry.target()));
       return true;

@@ -7,7 +7,7 @@ import dev.berth.JobSpec;
 import dev.berth.internal.environment.CommandScript;
 import dev.berth.internal.text.Limits;
 import dev.berth.internal.util.Scripts;
-import dev.berth.internal.util.TarWriter;
+import dev.berth.internal.util.TarOutput;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
 import java.io.ByteArrayOutputStream;
@@ -133,17 +133,12 @@ public final class RunFiles {
   /** Returns an archive of a folder with the last name of {@code path}, for {@code unpack.sh}. */
   public byte[] archive(String path) {
     String folder = path.substring(path.lastIndexOf('/') + 1);
-    try {
-      ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-      TarWriter tar = new TarWriter(bytes).directory(folder, 0700);
+    return TarOutput.toBytes(tar -> {
+ tar.directory(folder, 0700);
       for (Map.Entry<String, byte[]> file : files.entrySet()) {
         int mode = file.getKey().endsWith(".sh") ? 0700 : 0600;
         tar.file(folder + "/" + file.getKey(), mode, file.getValue());
       }
-      tar.finish();
-      return bytes.toByteArray();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+});
   }
 }

@@ -1,5 +1,6 @@
 package dev.berth.internal.util;
 
+import org.apache.commons.io.IOUtils;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,13 +17,9 @@ public final class Streams {
    */
   public static void copy(InputStream in, OutputStream out, long length) throws IOException {
     byte[] buffer = new byte[(int) Math.min(1 << 16, length)];
-    for (long left = length; left > 0; ) {
-      int count = in.read(buffer, 0, (int) Math.min(buffer.length, left));
-      if (count < 0) {
-        throw new EOFException("A file ended " + left + " bytes early");
-      }
-      out.write(buffer, 0, count);
-      left -= count;
+    long left = length - IOUtils.copyLarge(in, out, 0, length, buffer);
+    if (left > 0) {
+      throw new EOFException("A file ended " + left + " bytes early");
     }
   }
 }

@@ -1,5 +1,15 @@
 package dev.berth.internal.files;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import dev.berth.internal.transport.LinkCutException;
+import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.Random;
+import java.util.Objects;
+import java.util.stream.Stream;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -10,7 +20,7 @@ import dev.berth.internal.rundir.RecentWrites;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.LocalTransport;
 import dev.berth.internal.util.Reporter;
-import dev.berth.internal.util.TarWriter;
+import dev.berth.internal.util.TarOutput;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
@@ -83,8 +93,7 @@ class ArchiveTest extends LocalFilesFixture {
     assertThrows(
         EOFException.class,
         () ->
-            new TarWriter(header)
-                .file("huge", 0644, Instant.now(), size, InputStream.nullInputStream()));
+            TarOutput.write(header, tar -> tar.file("huge", 0644, Instant.now(), size, InputStream.nullInputStream())));
     Path archive = put(temp, "huge.tar", header.toByteArray());
     try (RandomAccessFile holes = new RandomAccessFile(archive.toFile(), "rw");
         RandomAccessFile huge = new RandomAccessFile(project.resolve("huge").toFile(), "rw")) {
@@ -100,13 +109,73 @@ class ArchiveTest extends LocalFilesFixture {
         "-c",
         "{ tar -cf - --format=gnu huge || tar -cf - --format=gnutar huge; } | head -c 512 >../start");
     try (InputStream start = Files.newInputStream(temp.resolve("start"))) {
-      assertEquals(size, new TarReader(start).next().size());
+      assertEquals(size, new TarInput(start).next().size());
     }
   }
 
   @Test
   void aDamagedHeaderIsRefused() {
-    assertFails("damaged", () -> new TarReader(new ByteArrayInputStream(noise(512))).next());
+    assertFails("damaged", () -> read(noise(512)).next());
+    for (String name : List.of("short", "long".repeat(50))) {
+      byte[] archive = TarOutput.toBytes(tar -> tar.file(name, 0644, BYTES));
+      archive[1]++;
+      assertFails("damaged", () -> read(archive).next());
+    }
+    
+  }
+
+  @Test
+  void aLongAbsoluteNameIsRefusedLikeAShortOne() {
+    assertFails("no place inside", () -> unpack(tar -> tar.file("/" + "x".repeat(150), 0644, BYTES)));
+  }
+
+  @Test
+  void anArchiveThatEndsAnywhereBeforeItsEndMarkIsACut() {
+    byte[] whole = TarOutput.toBytes(tar -> tar.directory("a", 0700).file("b".repeat(150), 0600, noise(700)));
+    for (int length = 0; length < whole.length - 512; length += 64) {
+      TarInput cut = read(Arrays.copyOf(whole, length));
+      assertThatThrownBy(() -> namesIn(cut)).isInstanceOf(LinkCutException.class);
+    }
+  }
+
+  @Test
+  void whatFollowsTheEndMarkIsLeftForTheCaller() throws IOException {
+    InputStream in = new ByteArrayInputStream(("\0".repeat(512) + "tar: failed").getBytes(UTF_8));
+    assertThat(new TarInput(in).next()).isNull();
+    assertThat(in).hasContent("tar: failed");
+  }
+
+  @Test
+  void namesOfEveryLengthComeBackFromTarAsTheyWent() throws Exception {
+    Random random = new Random(1);
+    List<String> letters = List.of("a", "\\", " ", "é", "模", "😀");
+    List<String> sent = new ArrayList<>();
+    for (int length = 0; length < 60; length++) {
+      sent.add(length + random.ints(length, 0, letters.size()).mapToObj(letters::get).collect(joining()));
+    }
+    put(temp, "in.tar", TarOutput.toBytes(tar -> {
+      for (String name : sent) {
+        tar.symlink(name, name);
+      }
+    }));
+    run(project, "bash", "-c",
+        "export LC_ALL=C; tar -xf ../in.tar && { tar -cf ../out.tar --format=gnu . || tar -cf ../out.tar --format=gnutar .; }");
+
+    TarInput back = read(Files.readAllBytes(temp.resolve("out.tar")));
+    assertThat(back.next().name()).isEqualTo("./");
+    for (TarInput.Header link = back.next(); link != null; link = back.next()) {
+      assertThat(link.name()).isEqualTo("./" + link.target());
+      assertThat(sent.remove(link.target())).isTrue();
+    }
+    assertThat(sent).isEmpty();
+  }
+
+  private static TarInput read(byte[] archive) {
+    return new TarInput(new ByteArrayInputStream(archive));
+  }
+
+  private static List<String> namesIn(TarInput tar) {
+    return Stream.generate(tar::next).takeWhile(Objects::nonNull).map(TarInput.Header::name).toList();
   }
 
   @Test
@@ -142,17 +211,9 @@ class ArchiveTest extends LocalFilesFixture {
     private RoundTrip() {}
   }
 
-  private interface Contents {
-    void addTo(TarWriter tar) throws IOException;
-  }
-
-  private void unpack(Contents contents) throws IOException {
-    ByteArrayOutputStream archive = new ByteArrayOutputStream();
-    TarWriter tar = new TarWriter(archive);
-    contents.addTo(tar);
-    tar.finish();
+  private void unpack(TarOutput.Contents contents) throws IOException {
     try (Unpacker unpacker = new Unpacker(project, true, notice -> {})) {
-      unpacker.stage(new TarReader(new ByteArrayInputStream(archive.toByteArray())), name -> {});
+      unpacker.stage(read(TarOutput.toBytes(contents)), name -> {});
       unpacker.commit();
     }
   }
