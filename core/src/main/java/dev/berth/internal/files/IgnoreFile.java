@@ -1,5 +1,6 @@
 package dev.berth.internal.files;
 
+import dev.berth.internal.text.SavedText;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -102,12 +103,9 @@ final class IgnoreFile {
       content = in.readNBytes(MOST_BYTES + 1);
     }
     refuseIf(content.length > MOST_BYTES, "4 MiB");
-    String raw = new String(content, ISO_8859_1);
-    // PowerShell's "echo x > .gitignore" writes UTF-16.
-    if (raw.startsWith("\377\376") || raw.startsWith("\376\377")) {
-      return bytes(new String(content, UTF_16));
-    }
-    return raw.startsWith("\357\273\277") ? raw.substring(3) : raw;
+    // Git compares bytes, so a file is decoded only if it has a byte order mark, as one from
+    // PowerShell's "echo x > .gitignore" does.
+    return SavedText.markedCharset(content).isPresent() ? bytes(SavedText.decode(content)) : new String(content, ISO_8859_1);
   }
 
   private void refuseIf(boolean isOver, String limit) {

@@ -4,11 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.io.UncheckedIOException;
+import java.io.Writer;
 import java.nio.charset.Charset;
-import java.nio.charset.CharsetDecoder;
-import java.nio.charset.CoderResult;
+import java.util.Optional;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.input.BOMInputStream;
 
 /** Decodes a text file in whichever way an editor saved it. */
 public final class SavedText {
@@ -16,32 +21,36 @@ public final class SavedText {
 
   /** Returns the text without a byte order mark. Line ends stay as they are. */
   public static String decode(byte[] bytes) {
-    return new String(bytes, charsetOf(bytes)).replaceFirst("^\uFEFF+", "");
+    Charset charset = markedCharset(bytes).orElseGet(() -> unmarkedCharset(bytes));
+    return new String(bytes, charset).replaceFirst("^\uFEFF+", "");
   }
 
-  private static Charset charsetOf(byte[] bytes) {
-    if (bytes.length >= 2) {
-      int first = bytes[0] & 0xff;
-      int second = bytes[1] & 0xff;
-      if ((first == 0xff && second == 0xfe) || (first != 0 && second == 0)) {
-        return UTF_16LE;
-      }
-      if ((first == 0xfe && second == 0xff) || (first == 0 && second != 0)) {
-        return UTF_16BE;
-      }
+  /** Returns the charset that a byte order mark names. Notepad and PowerShell write such marks. */
+  public static Optional<Charset> markedCharset(byte[] bytes) {
+    try (BOMInputStream in =
+        BOMInputStream.builder()
+            .setByteArray(bytes)
+            .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
+            .get()) {
+      return Optional.ofNullable(in.getBOMCharsetName()).map(Charset::forName);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
-    return isUtf8(bytes) ? UTF_8 : Charset.forName("windows-1252");
   }
 
-  /** Decodes a piece at a time, since all of it as chars would take twice the file's size. */
-  private static boolean isUtf8(byte[] bytes) {
-    CharsetDecoder decoder = UTF_8.newDecoder();
-    ByteBuffer rest = ByteBuffer.wrap(bytes);
-    CharBuffer piece = CharBuffer.allocate(8192);
-    CoderResult result;
-    do {
-      result = decoder.decode(rest, piece.clear(), true);
-    } while (result.isOverflow());
-    return !result.isError();
+  /**
+   * Profiles and requirements may also be UTF-16 with no mark, or Windows-1252. A built environment
+   * is named by the digest of the decoded text, so reading those another way would rebuild it.
+   */
+  private static Charset unmarkedCharset(byte[] bytes) {
+    if (bytes.length >= 2 && (bytes[0] == 0 || bytes[1] == 0)) {
+      return bytes[0] == 0 ? UTF_16BE : UTF_16LE;
+    }
+    try (Reader strict = new InputStreamReader(new ByteArrayInputStream(bytes), UTF_8.newDecoder())) {
+      strict.transferTo(Writer.nullWriter());
+      return UTF_8;
+    } catch (IOException notUtf8) {
+      return Charset.forName("windows-1252");
+    }
   }
 }
