@@ -2,7 +2,7 @@ package dev.berth;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.berth.internal.text.Labels;
+import dev.berth.internal.text.Words;
 import dev.berth.internal.text.Limits;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -70,7 +70,7 @@ public final class JobSpec {
 
   /** Sets the name. The scheduler sees its letters and digits, followed by the job's id. */
   public JobSpec name(String name) {
-    return with(next -> next.name = Labels.checked("name", name));
+    return with(next -> next.name = Words.label("name", name));
   }
 
   /** Returns the name; by default {@code job}. */
@@ -83,7 +83,7 @@ public final class JobSpec {
    * the spec says, until that job is deleted.
    */
   public JobSpec key(String key) {
-    return with(next -> next.key = Labels.checked("key", key));
+    return with(next -> next.key = Words.label("key", key));
   }
 
   /** Returns the key. */
@@ -158,7 +158,7 @@ public final class JobSpec {
    * directory.
    */
   public JobSpec finishedWhen(String path) {
-    return with(next -> next.finishedWhen = Labels.checked("path for finishedWhen", path));
+    return with(next -> next.finishedWhen = Words.label("path for finishedWhen", path));
   }
 
   /** Returns the path that shows the job to be finished, as it was given. */
@@ -191,7 +191,7 @@ public final class JobSpec {
    * rather than in the run directory. The folder is made if need be.
    */
   public JobSpec logDirectory(String path) {
-    return with(next -> next.logDirectory = Labels.checked("log folder", path));
+    return with(next -> next.logDirectory = Words.label("log folder", path));
   }
 
   /** Returns the log folder, as it was given. */

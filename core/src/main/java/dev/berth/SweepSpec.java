@@ -2,7 +2,7 @@ package dev.berth;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.berth.internal.text.Labels;
+import dev.berth.internal.text.Words;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -51,7 +51,7 @@ public final class SweepSpec {
 
   /** Sets the name. The scheduler sees its letters and digits, followed by the sweep's id. */
   public SweepSpec name(String name) {
-    return new SweepSpec(grid, jobs, Labels.checked("name", name), key, maxParallel);
+    return new SweepSpec(grid, jobs, Words.label("name", name), key, maxParallel);
   }
 
   /** Returns the name; by default {@code sweep}. */
@@ -61,7 +61,7 @@ public final class SweepSpec {
 
   /** Makes submitting repeatable, like {@link JobSpec#key(String)}. */
   public SweepSpec key(String key) {
-    return new SweepSpec(grid, jobs, name, Labels.checked("key", key), maxParallel);
+    return new SweepSpec(grid, jobs, name, Words.label("key", key), maxParallel);
   }
 
   /** Returns the key. */

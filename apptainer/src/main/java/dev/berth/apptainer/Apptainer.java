@@ -221,7 +221,7 @@ public final class Apptainer implements Layer {
 
   @Override
   public String toString() {
-    return "container "
-        + source.name().replaceAll("://[^/@\\s]+:[^/@\\s]*@(?=[^/]*/)", "://(secret)@");
+    // A token or password ends before the registry's '/'. An '@' with no '/' after it is a digest.
+    return "container " + source.name().replaceAll("://[^/\\s]+@(?=[^/]*/)", "://(secret)@");
   }
 }

@@ -1,5 +1,6 @@
 package dev.berth.apptainer;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -52,6 +53,16 @@ class ApptainerTest {
     assertEquals(
         "docker-archive:/home/me/a.tar",
         recipe(Apptainer.image("docker-archive:~/a.tar")).inputs().get("source"));
+  }
+
+  @Test
+  void aTokenInTheUriIsHiddenAndADigestIsShown() {
+    for (String secret : List.of("token", "me:hush")) {
+      assertThat(Apptainer.image("docker://" + secret + "@example.org/a@sha256:00"))
+          .hasToString("container docker://(secret)@example.org/a@sha256:00");
+    }
+    assertThat(Apptainer.image("docker://ubuntu:24.04@sha256:00"))
+        .hasToString("container docker://ubuntu:24.04@sha256:00");
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.berth.env;
 
+import dev.berth.internal.text.Words;
 import dev.berth.spi.Layer;
 import dev.berth.spi.Recipe;
 import dev.berth.spi.RecipeFiles;
@@ -48,7 +49,7 @@ public final class Conda implements Layer {
 
   /** Returns an environment that is on the cluster, by name or folder. Berth never changes it. */
   public static Conda named(String name) {
-    if (Arguments.checked("The environment's name", name).startsWith("-")) {
+    if (Words.argument("The environment's name", name).startsWith("-")) {
       throw new IllegalArgumentException("An environment's name cannot start with '-': " + name);
     }
     return new Conda(name, name, RecipeFiles.none(), false);

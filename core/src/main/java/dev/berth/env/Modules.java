@@ -1,5 +1,6 @@
 package dev.berth.env;
 
+import dev.berth.internal.text.Words;
 import dev.berth.spi.Layer;
 import dev.berth.spi.Recipe;
 import dev.berth.spi.Script;
@@ -38,7 +39,7 @@ public final class Modules implements Layer {
     }
     List<String> each =
         names.stream()
-            .flatMap(name -> Stream.of(Arguments.checked("A module", name).strip().split(" +")))
+            .flatMap(name -> Stream.of(Words.argument("A module", name).strip().split(" +")))
             .toList();
     return new Modules(each, List.of(), false);
   }

@@ -1,5 +1,6 @@
 package dev.berth.env;
 
+import dev.berth.internal.text.Words;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -63,7 +64,7 @@ final class PipWords {
         throw new IllegalArgumentException(
             file
                 + " has a quote that is not closed: "
-                + line.replaceAll("://\\S{1,2000}@", "://(secret)@"));
+                + Words.withoutUrlSecrets(line));
       }
       if (at > start) {
         words.add(new Word(line.substring(start, at), value.toString()));

@@ -1,5 +1,6 @@
 package dev.berth.env;
 
+import dev.berth.internal.text.Words;
 import dev.berth.Profile;
 import dev.berth.spi.Layer;
 import dev.berth.spi.Recipe;
@@ -65,14 +66,14 @@ public final class Venv implements Layer {
   /** Returns a venv that is in this folder on the cluster. Berth never changes it. */
   public static Venv existing(String folder) {
     return new Venv(
-        "in " + Arguments.checked("The venv's folder", folder),
+        "in " + Words.argument("The venv's folder", folder),
         new Content(List.of(), RecipeFiles.none(), Optional.of(folder)),
         Options.NONE);
   }
 
   /** Sets the Python that makes the venv, such as {@code python3.11}. */
   public Venv python(String program) {
-    Optional<String> python = Optional.of(Arguments.checked("The Python", program));
+    Optional<String> python = Optional.of(Words.argument("The Python", program));
     return with(new Options(python, options.pip(), options.system()));
   }
 
@@ -143,6 +144,6 @@ public final class Venv implements Layer {
 
   @Override
   public String toString() {
-    return "venv " + label.replaceAll("://[^/@\\s]+@", "://(secret)@");
+    return "venv " + Words.withoutUrlSecrets(label);
   }
 }

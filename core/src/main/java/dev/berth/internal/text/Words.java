@@ -1,5 +1,6 @@
 package dev.berth.internal.text;
 
+import java.util.regex.Pattern;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Locale;
@@ -8,25 +9,48 @@ import java.util.Optional;
 
 /** Checks on short pieces of text, and suggestions for misspelt ones. */
 public final class Words {
+  /** Matches "token@", except for an SSH user's name; or "user:password@", even with a '/'. */
+  private static final Pattern URL_SECRET =
+      Pattern.compile("(?<!ssh)://[^/\\s]+@|://[^/\\s:\\[]*+:(?!\\d*/)\\S{0,2000}@");
+
   private Words() {}
 
   /** Returns the text if it fits on one line of a scheduler's file. It may be empty. */
   public static String oneLine(String what, String text) {
     Limits.word(what, Objects.requireNonNull(text, what));
-    if (text.chars().anyMatch(Character::isISOControl)) {
-      throw new IllegalArgumentException(
-          what + " must not hold a line break, a tab or another control character.");
-    }
-    return text;
+    return checked(text, true, what + " must not hold a line break, a tab or another control character.");
   }
 
+  /** Like {@link #oneLine}, for text that must not be blank. */
   public static String filled(String what, String text) {
-    if (oneLine(what, text).isBlank()) {
-      throw new IllegalArgumentException(what + " must not be empty.");
+    return checked(oneLine(what, text), false, what + " must not be empty.");
+  }
+
+  /** Like {@link #filled}, for an argument of a tool such as pip. The error shows the text. */
+  public static String argument(String what, String text) {
+    Limits.word(what, text);
+    return checked(text, false, what + " must be one line of text, and not empty: \"" + text + "\".");
+  }
+
+  /** Like {@link #filled}, for a name or key, which no process gets and so may be longer. */
+  public static String label(String what, String text) {
+    Limits.label("The " + what, text);
+    return checked(text, false, "The " + what + " must be one line of text, and not an empty one.");
+  }
+
+  private static String checked(String text, boolean mayBeBlank, String error) {
+    if ((!mayBeBlank && text.isBlank()) || text.chars().anyMatch(Character::isISOControl)) {
+      throw new IllegalArgumentException(error);
     }
     return text;
   }
 
+  /** Hides the password or token in each URL, for text that is shown or logged. */
+  public static String withoutUrlSecrets(String text) {
+    return URL_SECRET.matcher(text).replaceAll("://(secret)@");
+  }
+
+  /** Returns the known word that is spelt most like a wrong one. */
   public static Optional<String> nearest(String wrong, Collection<String> known) {
     String plain = wrong.substring(0, Math.min(wrong.length(), 100)).toLowerCase(Locale.ROOT);
     return known.stream()
