@@ -1,5 +1,6 @@
 package dev.berth;
 
+import dev.berth.spi.Units;
 import dev.berth.internal.text.Quantities;
 import dev.berth.internal.text.Words;
 import java.time.Duration;
@@ -105,7 +106,7 @@ public final class Resources {
   public Resources time(Duration limit) {
     if (limit.compareTo(Duration.ofSeconds(1)) < 0 || limit.compareTo(Quantities.LONGEST) > 0) {
       throw new IllegalArgumentException(
-          "A time limit must be from 1 second to 100 years, not " + Quantities.text(limit) + ".");
+          "A time limit must be from 1 second to 100 years, not " + Units.format(limit) + ".");
     }
     return with(Field.TIME, limit);
   }
@@ -246,9 +247,8 @@ public final class Resources {
 
   private static String show(Object value) {
     if (value instanceof Long bytes) {
-      int power = Math.min(Long.numberOfTrailingZeros(bytes) / 10, 5);
-      return Long.toString(bytes >> (10 * power)) + "BKMGTP".charAt(power);
+      return Units.formatBytes(bytes);
     }
-    return value instanceof Duration time ? Quantities.text(time) : value.toString();
+    return value instanceof Duration time ? Units.format(time) : value.toString();
   }
 }

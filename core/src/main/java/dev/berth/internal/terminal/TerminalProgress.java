@@ -1,5 +1,6 @@
 package dev.berth.internal.terminal;
 
+import dev.berth.spi.Units;
 import dev.berth.Progress;
 import dev.berth.ProgressListener;
 import dev.berth.internal.text.Quantities;
@@ -121,7 +122,7 @@ public final class TerminalProgress implements ProgressListener {
             .map(
                 time ->
                     time.truncatedTo(time.toHours() > 0 ? ChronoUnit.MINUTES : ChronoUnit.SECONDS))
-            .map(time -> ", " + Quantities.text(time) + " left")
+            .map(time -> ", " + Units.format(time) + " left")
             .orElse("");
     String bar = "#".repeat(filled) + "-".repeat(BAR_WIDTH - filled);
     return "[" + bar + "] " + share(status, 100) + "%" + left + "  " + words;
