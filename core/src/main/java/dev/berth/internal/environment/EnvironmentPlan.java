@@ -1,5 +1,6 @@
 package dev.berth.internal.environment;
 
+import dev.berth.internal.util.Scripts;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.Environment;
@@ -22,9 +23,9 @@ import java.util.stream.Stream;
  * on its content, so a file that is there is right, and a queued job's files never change.
  */
 final class EnvironmentPlan {
-  private static final Script LAYERS = resource("layers.sh");
-  private static final Script BUILD = resource("build.sh");
-  private static final Script CPU_TORCH = resource("cpu-torch.sh");
+  private static final Script LAYERS = Scripts.load("environment/layers.sh");
+  private static final Script BUILD = Scripts.load("environment/build.sh");
+  private static final Script CPU_TORCH = Scripts.load("environment/cpu-torch.sh");
 
   private final Site site;
   private final List<Layer> outer = new ArrayList<>();
@@ -138,7 +139,5 @@ final class EnvironmentPlan {
     return RecipeFiles.none().plus("text", text).digest();
   }
 
-  static Script resource(String name) {
-    return Script.read(EnvironmentPlan.class.getResourceAsStream(name));
-  }
+  
 }

@@ -1,5 +1,6 @@
 package dev.berth.internal.environment;
 
+import dev.berth.internal.util.Scripts;
 import dev.berth.Allocation;
 import dev.berth.Command;
 import dev.berth.Environment;
@@ -28,7 +29,7 @@ import java.util.function.Supplier;
 
 /** Puts environments on one cluster, and builds them where the profile says. Thread-safe. */
 public final class Environments {
-  private static final Script STAGE = EnvironmentPlan.resource("stage.sh");
+  private static final Script STAGE = Scripts.load("environment/stage.sh");
   private static final int FILES_MISSING = 2;
   private static final int NOT_BUILT = 3;
   private static final int NOT_ON_THIS_MACHINE = 69;

@@ -1,5 +1,6 @@
 package dev.berth.internal.environment;
 
+import dev.berth.internal.util.Scripts;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;
@@ -21,7 +22,7 @@ import org.slf4j.LoggerFactory;
 /** Runs a build on the login node. A build outlives a cut link, and the next try waits for it. */
 final class LoginBuild {
   private static final Logger LOG = LoggerFactory.getLogger(LoginBuild.class);
-  private static final Script STREAM = EnvironmentPlan.resource("login-build.sh");
+  private static final Script STREAM = Scripts.load("environment/login-build.sh");
   private static final int MOST_CUTS = 10;
 
   private LoginBuild() {}

@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
 public final class RecentWrites {
   public static final int MOST_FOLDERS = 200;
   private static final Duration MEMORY = Duration.ofMinutes(2);
-  private static final String REFRESH = Scripts.code("rundir/refresh.sh");
+  
 
   private final Map<String, Deadline> folders = new LinkedHashMap<>();
 
@@ -29,13 +29,10 @@ public final class RecentWrites {
     }
   }
 
-  /** Returns the lines to put ahead of a command's script; none if nothing was written. */
+  /** Returns the line that names the folders to a {@code CommandScript} after it, or no line. */
   public String lines() {
-    String calls =
-        current().stream()
-            .map(folder -> "berth_refresh " + Sh.quote(folder) + "\n")
-            .collect(Collectors.joining());
-    return calls.isEmpty() ? "" : REFRESH + calls;
+    List<String> current = current();
+    return current.isEmpty() ? "" : "berth_written=(" + Sh.join(current) + ")\n";
   }
 
   /** Adds the list that the wrapper reads, if anything was written. */

@@ -11,6 +11,8 @@
 #   unread  a file that nothing reads, so a purge of old files takes it no later than any other
 #   prefix  the result, which nobody uses before the state is "built"
 # HOME.lock keeps storage() from freeing HOME under a build.
+. ./build-state.sh # included
+
 mode=$1 home=$2 base=$3 command_file=$4
 shift 4
 name=${home##*/}
@@ -23,11 +25,8 @@ trap '' PIPE
 say() { echo "berth: $*" >&2; }
 
 read_state() {
-  state='' failed_at='' failed_attempt=''
-  # Opening the folder makes NFS forget that "state" and "beat" were missing.
-  true 2>/dev/null <"$try"
-  read -r state failed_at failed_attempt 2>/dev/null <"$try/state"
-  [[ $state:$failed_at != built:unread || -e $try/unread ]] || state=purged
+  berth_refresh "$try"
+  berth_read_state "$try"
   [[ -n $state ]]
 }
 

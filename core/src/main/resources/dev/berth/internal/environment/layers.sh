@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # Read by a command's script, which then names its layers, outermost first, and its program.
 # berth_builder, the path of build.sh, is set above.
+. ./build-state.sh # included
 
 # What to do about a layer's build: build, rebuild, or check (exit with 3 if there is none).
 berth_mode=build
@@ -15,15 +16,12 @@ berth_command=${BASH_SOURCE[1]-}
 
 # Sets berth_build to the newest complete build of the layer kept in $1.
 berth_find() {
-  local number state witness
+  local number state failed_at failed_attempt
   berth_build=
-  # Opening the folder makes NFS forget that a build was missing.
-  true 2>/dev/null <"$1" || :
+  berth_refresh "$1"
   for ((number = 1; ; number++)); do
     [[ -d $1/$berth_base$number ]] || break
-    state='' witness=''
-    read -r state witness _ 2>/dev/null <"$1/$berth_base$number/state"
-    [[ $state:$witness != built:unread || -e $1/$berth_base$number/unread ]] || continue
+    berth_read_state "$1/$berth_base$number"
     [[ $state != built ]] || berth_build=$berth_base$number
   done
   [[ -n $berth_build ]]
