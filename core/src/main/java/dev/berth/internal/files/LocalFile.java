@@ -1,5 +1,6 @@
 package dev.berth.internal.files;
 
+import dev.berth.internal.util.LocalPaths;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
@@ -124,7 +125,7 @@ record LocalFile(
   }
 
   String linkTarget() throws IOException {
-    return LocalNames.text(Files.readSymbolicLink(path));
+    return LocalPaths.text(Files.readSymbolicLink(path));
   }
 
   private boolean startsWith(String magic) throws IOException {

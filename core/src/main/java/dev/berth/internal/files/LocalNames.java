@@ -1,5 +1,6 @@
 package dev.berth.internal.files;
 
+import dev.berth.internal.util.LocalPaths;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;
@@ -18,68 +19,30 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
 
-/**
- * Turns this machine's paths into the cluster's text, and back. A JVM that starts in the C locale
- * cannot spell names outside ASCII as strings, but it keeps their bytes in a URI.
- */
+/** Checks that this machine's disk can hold the names that come from the cluster. */
 final class LocalNames {
-  private static final char UNREADABLE = '\uFFFD';
+  
   private static final Pattern NOT_FOR_WINDOWS =
       Pattern.compile(
           "(?is).*[<>:\"\\\\|?*\\x00-\\x1f].*|.*[. ]|(con|prn|aux|nul|com\\d|lpt\\d)(\\..*)?");
 
   private LocalNames() {}
 
-  /** Returns a path with '/' between its names. */
-  static String text(Path path) {
-    String text = path.toString();
-    if (text.indexOf(UNREADABLE) < 0) {
-      return text.replace(path.getFileSystem().getSeparator(), "/");
-    }
-    StringJoiner names = new StringJoiner("/", path.isAbsolute() ? "/" : "", "");
-    for (Path name : path) {
-      names.add(Path.of("/").resolve(name).toUri().getPath().replace("/", ""));
-    }
-    if (names.toString().indexOf(UNREADABLE) >= 0) {
-      throw new ClusterException("The name " + names + " is not UTF-8. Rename the file.");
-    }
-    return names.toString();
-  }
-
-  /** Returns the path for text with '/' between its names. */
-  static Path path(FileSystem system, String text) {
-    try {
-      return system.getPath(text);
-    } catch (InvalidPathException e) {
-      if (isWindows(system) || text.indexOf('\0') >= 0) {
-        throw new ClusterException("This machine cannot name a file " + text + ".", e);
-      }
-      Path path = system.getPath(text.startsWith("/") ? "/" : "");
-      for (String name : text.split("/", -1)) {
-        if (!name.isEmpty()) {
-          String escaped = HexFormat.of().withPrefix("%").formatHex(name.getBytes(UTF_8));
-          path = path.resolve(Path.of(URI.create("file:///" + escaped)).getFileName());
-        }
-      }
-      return path;
-    }
-  }
-
   /** Returns an entry of a folder, and refuses a name that would lead anywhere else. */
   static Path child(Path folder, String name) {
-    if (!isPlain(name, isWindows(folder.getFileSystem()))) {
+    if (!isPlain(name, LocalPaths.isWindows(folder.getFileSystem()))) {
       throw new ClusterException(
           "\"%s\" cannot be the name of a file in %s. Rename it on the cluster."
               .formatted(name, folder));
     }
-    return folder.resolve(path(folder.getFileSystem(), name));
+    return folder.resolve(LocalPaths.path(folder.getFileSystem(), name));
   }
 
   static boolean isPlain(String name, boolean onWindows) {
     return !name.isEmpty()
         && !name.equals(".")
         && !name.equals("..")
-        && name.indexOf(UNREADABLE) < 0
+        && name.indexOf(LocalPaths.UNREADABLE) < 0
         && !(onWindows && NOT_FOR_WINDOWS.matcher(name).matches());
   }
 
@@ -126,7 +89,5 @@ final class LocalNames {
     return path.getFileSystem().supportedFileAttributeViews().contains("unix");
   }
 
-  private static boolean isWindows(FileSystem system) {
-    return system.getSeparator().equals("\\");
-  }
+  
 }

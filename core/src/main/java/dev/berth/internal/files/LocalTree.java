@@ -1,5 +1,9 @@
 package dev.berth.internal.files;
 
+import dev.berth.internal.gitignore.IgnoreRules;
+import dev.berth.internal.gitignore.Git;
+
+import dev.berth.internal.util.LocalPaths;
 import dev.berth.internal.files.LocalFile.Kind;
 import dev.berth.internal.util.Waits;
 import java.io.IOException;
@@ -63,7 +67,7 @@ final class LocalTree {
     List<LocalFile> children = new ArrayList<>();
     try (DirectoryStream<Path> paths = Files.newDirectoryStream(folder.path())) {
       for (Path path : paths) {
-        String name = LocalNames.text(path.getFileName());
+        String name = LocalPaths.text(path.getFileName());
         try {
           LocalFile child = LocalFile.of(path, folder.name() + "/" + name);
           if (child.kind() != Kind.OTHER

@@ -1,5 +1,7 @@
 package dev.berth.internal.files;
 
+import dev.berth.internal.gitignore.Git;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 

@@ -1,5 +1,6 @@
 package dev.berth.internal.files;
 
+import dev.berth.internal.util.LocalPaths;
 import static org.apache.commons.compress.archivers.tar.TarConstants.LF_NORMAL;
 import static org.apache.commons.compress.archivers.tar.TarConstants.LF_DIR;
 import static org.apache.commons.compress.archivers.tar.TarConstants.LF_LINK;
@@ -200,7 +201,7 @@ final class Unpacker implements AutoCloseable {
 
   private boolean saveLink(Header entry, Path file) throws IOException {
     try {
-      Files.createSymbolicLink(file, LocalNames.path(file.getFileSystem(), entry.target()));
+      Files.createSymbolicLink(file, LocalPaths.path(file.getFileSystem(), entry.target()));
       return true;
     } catch (IOException | UnsupportedOperationException e) {
       if (LocalNames.hasModes(file)) {

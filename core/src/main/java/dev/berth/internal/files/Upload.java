@@ -1,5 +1,6 @@
 package dev.berth.internal.files;
 
+import dev.berth.internal.util.LocalPaths;
 import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Script;
 import java.io.IOException;
@@ -17,7 +18,7 @@ final class Upload {
 
   static void run(ArchiveTransfer courier, Path local, String target) {
     boolean isFolder = Files.isDirectory(local);
-    String name = isFolder ? "" : LocalNames.text(local.getFileName());
+    String name = isFolder ? "" : LocalPaths.text(local.getFileName());
     try (LocalVersions tree = new LocalVersions(() -> LocalTree.whole(local), courier::notice);
         ResumableUpload delivery =
             new ResumableUpload(courier, UPLOAD, isFolder ? "folder" : "file", target, name)) {

@@ -1,5 +1,6 @@
 package dev.berth.internal.files;
 
+import dev.berth.internal.util.LocalPaths;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -182,7 +183,7 @@ class ArchiveTest extends LocalFilesFixture {
   void aJvmInTheCLocaleKeepsNamesOutsideAscii() throws Exception {
     put(project, "naïve/模型", "x");
     Files.createSymbolicLink(
-        project.resolve("link"), LocalNames.path(project.getFileSystem(), "naïve/模型"));
+        project.resolve("link"), LocalPaths.path(project.getFileSystem(), "naïve/模型"));
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     String classPath = System.getProperty("java.class.path");
     run(

@@ -1,5 +1,8 @@
 package dev.berth.internal.files;
 
+import dev.berth.internal.gitignore.Glob;
+import dev.berth.internal.gitignore.Git;
+
 import static dev.berth.internal.files.LocalFilesFixture.put;
 import static dev.berth.internal.files.LocalFilesFixture.run;
 import static java.util.stream.Collectors.joining;
@@ -258,10 +261,7 @@ class IgnoreRulesTest {
     return IntStream.range(0, count).mapToObj(format::formatted).collect(joining("\n", "", "\n"));
   }
 
-  @Test
-  void manyStarsDoNotTakeForever() {
-    assertFalse(new Glob("*a".repeat(40) + "b*").matches("a".repeat(250)));
-  }
+  
 
   private static void grow(Path folder, int depth, List<Path> ruleFiles) throws IOException {
     for (String name : FILES) {

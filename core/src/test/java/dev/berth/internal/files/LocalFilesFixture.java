@@ -1,5 +1,6 @@
 package dev.berth.internal.files;
 
+import dev.berth.internal.util.LocalPaths;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -113,7 +114,7 @@ public abstract class LocalFilesFixture {
   }
 
   public static Path put(Path folder, String name, byte[] content) throws IOException {
-    Path file = folder.resolve(LocalNames.path(folder.getFileSystem(), name));
+    Path file = folder.resolve(LocalPaths.path(folder.getFileSystem(), name));
     Files.createDirectories(file.getParent());
     return Files.write(file, content);
   }
@@ -145,7 +146,7 @@ public abstract class LocalFilesFixture {
         String mode =
             Integer.toOctalString((int) Files.getAttribute(path, "unix:mode", NOFOLLOW_LINKS));
         tree.put(
-            LocalNames.text(top.relativize(path)),
+            LocalPaths.text(top.relativize(path)),
             Files.isSymbolicLink(path)
                 ? "-> " + Files.readSymbolicLink(path)
                 : Files.isDirectory(path)

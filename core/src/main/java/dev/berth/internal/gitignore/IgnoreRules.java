@@ -1,6 +1,7 @@
-package dev.berth.internal.files;
+package dev.berth.internal.gitignore;
 
-import static dev.berth.internal.files.IgnoreFile.bytes;
+import dev.berth.internal.util.LocalPaths;
+import static dev.berth.internal.gitignore.IgnoreFile.bytes;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,7 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** What git ignores in one folder, by the rules of that folder and those above it. Immutable. */
-final class IgnoreRules {
+public final class IgnoreRules {
   /** An ignore file. The first {@code depth} bytes of a path name its folder. */
   private record Level(IgnoreFile file, int depth) {}
 
@@ -38,7 +39,7 @@ final class IgnoreRules {
   }
 
   /** Returns the rules in a project's top folder, which may lie deep inside a repository. */
-  static IgnoreRules of(Path project, Git git) throws IOException {
+  public static IgnoreRules of(Path project, Git git) throws IOException {
     Path top = project;
     while (top != null && !isRepository(top)) {
       top = top.getParent();
@@ -49,7 +50,7 @@ final class IgnoreRules {
     IgnoreRules rules = ofRepository(top, git);
     for (int depth = top.getNameCount(); depth < project.getNameCount(); depth++) {
       Path step = project.getName(depth);
-      String name = LocalNames.text(step);
+      String name = LocalPaths.text(step);
       // The user asked for this folder, so a repository that ignores all of it has no say.
       if (rules.ignores(name, true)) {
         return none(git).with(git.usersIgnoreFile(top)).withOwnFile(project).withTracked(project);
@@ -61,7 +62,7 @@ final class IgnoreRules {
   }
 
   /** Returns the rules in a folder that lies in this one. */
-  IgnoreRules inside(String name, Path folder) throws IOException {
+  public IgnoreRules inside(String name, Path folder) throws IOException {
     // A submodule or a nested clone answers only to its own rules.
     if (isRepository(folder)) {
       return ofRepository(folder, git).withTracked(folder);
@@ -72,7 +73,7 @@ final class IgnoreRules {
   }
 
   /** Tells whether an entry of this folder is left out. */
-  boolean ignores(String name, boolean isFolder) {
+  public boolean ignores(String name, boolean isFolder) {
     String whole = path + bytes(name);
     return name.equals(".git")
         || (!tracked.paths.contains(whole.substring(tracked.depth))

@@ -1,5 +1,6 @@
-package dev.berth.internal.files;
+package dev.berth.internal.gitignore;
 
+import dev.berth.internal.util.LocalPaths;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -21,13 +22,13 @@ import java.util.function.Consumer;
 /**
  * What a repository knows beyond its .gitignore files. Its index and settings are git's to read.
  */
-final class Git {
+public final class Git {
   private static final int NOT_SET = 1;
 
   private final Map<String, String> environment;
   private final Consumer<String> notices;
 
-  Git(Map<String, String> environment, Consumer<String> notices) {
+  public Git(Map<String, String> environment, Consumer<String> notices) {
     this.environment = environment;
     this.notices = notices;
   }
@@ -46,7 +47,7 @@ final class Git {
   }
 
   /** Returns the tracked paths below a folder, and the folders that lead to them, a byte a char. */
-  Set<String> tracked(Path folder) {
+  public Set<String> tracked(Path folder) {
     Set<String> paths = new HashSet<>();
     try {
       for (String path : new String(ask(folder, "ls-files", "-z"), ISO_8859_1).split("\0", -1)) {
@@ -75,7 +76,7 @@ final class Git {
       String config = environment.getOrDefault("XDG_CONFIG_HOME", "");
       named = (config.isEmpty() ? home + "/.config" : config) + "/git/ignore";
     }
-    return top.resolve(LocalNames.path(top.getFileSystem(), named.replace("\0", "")));
+    return top.resolve(LocalPaths.path(top.getFileSystem(), named.replace("\0", "")));
   }
 
   private byte[] ask(Path folder, String... arguments) throws IOException {
@@ -106,6 +107,6 @@ final class Git {
 
   private static Path follow(Path from, Path pointer) throws IOException {
     String named = new String(Files.readAllBytes(pointer), UTF_8).replaceFirst("^gitdir:", "");
-    return from.resolve(LocalNames.path(from.getFileSystem(), named.strip()));
+    return from.resolve(LocalPaths.path(from.getFileSystem(), named.strip()));
   }
 }

@@ -1,4 +1,4 @@
-package dev.berth.internal.files;
+package dev.berth.internal.gitignore;
 
 import dev.berth.internal.text.SavedText;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;

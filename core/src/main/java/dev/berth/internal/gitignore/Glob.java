@@ -1,4 +1,4 @@
-package dev.berth.internal.files;
+package dev.berth.internal.gitignore;
 
 import java.util.ArrayList;
 import java.util.BitSet;
