@@ -2,8 +2,8 @@ package dev.berth;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.berth.internal.text.Words;
 import dev.berth.internal.text.Limits;
+import dev.berth.internal.text.Words;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;

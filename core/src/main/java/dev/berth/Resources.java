@@ -1,8 +1,8 @@
 package dev.berth;
 
-import dev.berth.spi.Units;
 import dev.berth.internal.text.Quantities;
 import dev.berth.internal.text.Words;
+import dev.berth.spi.Units;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.EnumMap;

@@ -1,7 +1,6 @@
 package dev.berth.env;
 
 import dev.berth.internal.text.Words;
-import dev.berth.internal.text.Limits;
 import dev.berth.spi.Site;
 import java.util.List;
 import java.util.stream.Stream;
@@ -10,10 +9,9 @@ import java.util.stream.Stream;
 final class Arguments {
   private Arguments() {}
 
-  
-
   static List<String> plus(List<String> words, String what, String... more) {
-    return Stream.concat(words.stream(), Stream.of(more).map(word -> Words.argument(what, word))).toList();
+    return Stream.concat(words.stream(), Stream.of(more).map(word -> Words.argument(what, word)))
+        .toList();
   }
 
   /** Expands a word that is plainly a path on the cluster, and leaves any other as it is. */

@@ -62,9 +62,7 @@ final class PipWords {
       }
       if (at < line.length() && "'\"".indexOf(line.charAt(at)) >= 0) {
         throw new IllegalArgumentException(
-            file
-                + " has a quote that is not closed: "
-                + Words.withoutUrlSecrets(line));
+            file + " has a quote that is not closed: " + Words.withoutUrlSecrets(line));
       }
       if (at > start) {
         words.add(new Word(line.substring(start, at), value.toString()));

@@ -1,7 +1,7 @@
 package dev.berth.env;
 
-import dev.berth.internal.text.Words;
 import dev.berth.Profile;
+import dev.berth.internal.text.Words;
 import dev.berth.spi.Layer;
 import dev.berth.spi.Recipe;
 import dev.berth.spi.RecipeFiles;

@@ -1,18 +1,15 @@
 package dev.berth.spi;
 
-import dev.berth.internal.util.Digests;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.internal.text.SavedText;
+import dev.berth.internal.util.Digests;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;

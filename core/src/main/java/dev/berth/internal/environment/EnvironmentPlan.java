@@ -1,10 +1,10 @@
 package dev.berth.internal.environment;
 
-import dev.berth.internal.util.Scripts;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.Environment;
 import dev.berth.env.Modules;
+import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Layer;
 import dev.berth.spi.Recipe;
 import dev.berth.spi.RecipeFiles;
@@ -138,6 +138,4 @@ final class EnvironmentPlan {
   private static String digest(String text) {
     return RecipeFiles.none().plus("text", text).digest();
   }
-
-  
 }

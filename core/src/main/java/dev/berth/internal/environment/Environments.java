@@ -1,6 +1,5 @@
 package dev.berth.internal.environment;
 
-import dev.berth.internal.util.Scripts;
 import dev.berth.Allocation;
 import dev.berth.Command;
 import dev.berth.Environment;
@@ -10,13 +9,11 @@ import dev.berth.Resources;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Reporter;
+import dev.berth.internal.util.Scripts;
 import dev.berth.internal.util.TarOutput;
 import dev.berth.internal.util.Waits;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -205,11 +202,13 @@ public final class Environments {
   }
 
   private static byte[] archive(Map<String, Supplier<byte[]>> files) {
-    return TarOutput.toBytes(tar -> {
-      for (var file : files.entrySet()) {
-        // A definition file copies these into an image, mode and all. Their folders are private.
-        tar.file(file.getKey(), 0755, file.getValue().get());
-      }
-});
+    return TarOutput.toBytes(
+        tar -> {
+          for (var file : files.entrySet()) {
+            // A definition file copies these into an image, mode and all. Their folders are
+            // private.
+            tar.file(file.getKey(), 0755, file.getValue().get());
+          }
+        });
   }
 }

@@ -1,12 +1,12 @@
 package dev.berth.internal.environment;
 
-import dev.berth.internal.util.Scripts;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;
 import dev.berth.internal.transport.Channel;
 import dev.berth.internal.transport.Link;
 import dev.berth.internal.transport.LinkCutException;
+import dev.berth.internal.util.Scripts;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
 import dev.berth.spi.Script;

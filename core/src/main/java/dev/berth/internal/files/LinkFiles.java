@@ -1,7 +1,5 @@
 package dev.berth.internal.files;
 
-import dev.berth.internal.util.Digests;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;
@@ -11,6 +9,7 @@ import dev.berth.SyncResult;
 import dev.berth.internal.rundir.RecentWrites;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Link;
+import dev.berth.internal.util.Digests;
 import dev.berth.internal.util.Reporter;
 import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Reply;

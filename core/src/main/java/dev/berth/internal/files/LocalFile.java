@@ -1,9 +1,9 @@
 package dev.berth.internal.files;
 
-import dev.berth.internal.util.LocalPaths;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.berth.internal.util.LocalPaths;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,27 +1,20 @@
 package dev.berth.internal.files;
 
-import dev.berth.internal.util.LocalPaths;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.berth.ClusterException;
+import dev.berth.internal.util.LocalPaths;
 import java.io.IOException;
-import java.net.URI;
-import java.nio.file.FileSystem;
 import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.text.Normalizer;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.Locale;
 import java.util.Map;
-import java.util.StringJoiner;
 import java.util.regex.Pattern;
 
 /** Checks that this machine's disk can hold the names that come from the cluster. */
 final class LocalNames {
-  
+
   private static final Pattern NOT_FOR_WINDOWS =
       Pattern.compile(
           "(?is).*[<>:\"\\\\|?*\\x00-\\x1f].*|.*[. ]|(con|prn|aux|nul|com\\d|lpt\\d)(\\..*)?");
@@ -88,6 +81,4 @@ final class LocalNames {
   static boolean hasModes(Path path) {
     return path.getFileSystem().supportedFileAttributeViews().contains("unix");
   }
-
-  
 }

@@ -1,10 +1,9 @@
 package dev.berth.internal.files;
 
-import dev.berth.internal.gitignore.IgnoreRules;
-import dev.berth.internal.gitignore.Git;
-
-import dev.berth.internal.util.LocalPaths;
 import dev.berth.internal.files.LocalFile.Kind;
+import dev.berth.internal.gitignore.Git;
+import dev.berth.internal.gitignore.IgnoreRules;
+import dev.berth.internal.util.LocalPaths;
 import dev.berth.internal.util.Waits;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;

@@ -1,12 +1,11 @@
 package dev.berth.internal.files;
 
-import dev.berth.internal.util.Digests;
-
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 
 import dev.berth.internal.files.ArchiveTransfer.Attempt;
 import dev.berth.internal.files.LocalFile.Kind;
 import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Digests;
 import dev.berth.internal.util.Waits;
 import java.io.EOFException;
 import java.io.IOException;

@@ -1,12 +1,10 @@
 package dev.berth.internal.files;
 
-import dev.berth.internal.util.Digests;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.berth.internal.files.ArchiveEntry.Content;
 import dev.berth.internal.files.LocalFile.Kind;
-import java.io.ByteArrayInputStream;
+import dev.berth.internal.util.Digests;
 import java.io.IOException;
 import java.io.InputStream;
 import java.security.DigestInputStream;

@@ -1,11 +1,10 @@
 package dev.berth.internal.files;
 
-import dev.berth.internal.util.Digests;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.internal.files.ArchiveTransfer.Receiver;
 import dev.berth.internal.transport.LinkCutException;
+import dev.berth.internal.util.Digests;
 import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;

@@ -1,7 +1,5 @@
 package dev.berth.internal.files;
 
-import dev.berth.internal.util.Streams;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;
@@ -9,6 +7,7 @@ import dev.berth.internal.files.ArchiveTransfer.Sender;
 import dev.berth.internal.files.LocalFile.Kind;
 import dev.berth.internal.transport.Channel;
 import dev.berth.internal.transport.LinkCutException;
+import dev.berth.internal.util.Streams;
 import dev.berth.internal.util.TarOutput;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
@@ -193,7 +192,8 @@ final class ResumableUpload implements AutoCloseable {
   private Reply sendArchive(List<ArchiveEntry> parts) throws IOException {
     Instant start = Instant.now();
     AtomicInteger begun = new AtomicInteger();
-    TarOutput.Contents contents = tar -> {
+    TarOutput.Contents contents =
+        tar -> {
           for (ArchiveEntry part : parts) {
             begun.incrementAndGet();
             part.addTo(tar);
@@ -202,7 +202,8 @@ final class ResumableUpload implements AutoCloseable {
           tar.file("end", 0600, new byte[0]);
         };
     try {
-      Reply reply = carry("archive", ArchiveEntry.archiveSize(parts), out -> TarOutput.write(out, contents));
+      Reply reply =
+          carry("archive", ArchiveEntry.archiveSize(parts), out -> TarOutput.write(out, contents));
       committed = reply.ok();
       return reply;
     } catch (LinkCutException e) {

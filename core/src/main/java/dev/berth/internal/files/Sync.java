@@ -1,13 +1,12 @@
 package dev.berth.internal.files;
 
-import dev.berth.internal.gitignore.Git;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.berth.SyncResult;
 import dev.berth.internal.files.ArchiveEntry.Content;
 import dev.berth.internal.files.LocalFile.Kind;
+import dev.berth.internal.gitignore.Git;
 import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;

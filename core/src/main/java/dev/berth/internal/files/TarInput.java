@@ -45,10 +45,13 @@ final class TarInput extends TarArchiveInputStream {
       }
       return new Header(
           utf8(Objects.requireNonNullElse(longName, entry.getName())),
-          entry.getLinkFlag() == TarConstants.LF_OLDNORM ? TarConstants.LF_NORMAL : entry.getLinkFlag(),
+          entry.getLinkFlag() == TarConstants.LF_OLDNORM
+              ? TarConstants.LF_NORMAL
+              : entry.getLinkFlag(),
           entry.getMode() & 0777,
           entry.getSize(),
-          Instant.ofEpochSecond(Math.max(0, entry.getLastModifiedTime().toInstant().getEpochSecond())),
+          Instant.ofEpochSecond(
+              Math.max(0, entry.getLastModifiedTime().toInstant().getEpochSecond())),
           utf8(entry.getLinkName()));
     } catch (IOException e) {
       throw new ClusterException(

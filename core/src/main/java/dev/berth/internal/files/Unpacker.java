@@ -1,20 +1,19 @@
 package dev.berth.internal.files;
 
-import dev.berth.internal.util.LocalPaths;
-import static org.apache.commons.compress.archivers.tar.TarConstants.LF_NORMAL;
-import static org.apache.commons.compress.archivers.tar.TarConstants.LF_DIR;
-import static org.apache.commons.compress.archivers.tar.TarConstants.LF_LINK;
-import static org.apache.commons.compress.archivers.tar.TarConstants.LF_SYMLINK;
-import dev.berth.internal.util.Streams;
-
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardCopyOption.COPY_ATTRIBUTES;
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static java.nio.file.StandardOpenOption.APPEND;
+import static org.apache.commons.compress.archivers.tar.TarConstants.LF_DIR;
+import static org.apache.commons.compress.archivers.tar.TarConstants.LF_LINK;
+import static org.apache.commons.compress.archivers.tar.TarConstants.LF_NORMAL;
+import static org.apache.commons.compress.archivers.tar.TarConstants.LF_SYMLINK;
 
 import dev.berth.ClusterException;
 import dev.berth.internal.files.TarInput.Header;
+import dev.berth.internal.util.LocalPaths;
+import dev.berth.internal.util.Streams;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

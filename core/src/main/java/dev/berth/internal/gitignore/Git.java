@@ -1,9 +1,9 @@
 package dev.berth.internal.gitignore;
 
-import dev.berth.internal.util.LocalPaths;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.berth.internal.util.LocalPaths;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
 import java.io.IOException;

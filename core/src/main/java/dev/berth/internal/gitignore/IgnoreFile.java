@@ -1,11 +1,10 @@
 package dev.berth.internal.gitignore;
 
-import dev.berth.internal.text.SavedText;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;
+import dev.berth.internal.text.SavedText;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -105,7 +104,9 @@ final class IgnoreFile {
     refuseIf(content.length > MOST_BYTES, "4 MiB");
     // Git compares bytes, so a file is decoded only if it has a byte order mark, as one from
     // PowerShell's "echo x > .gitignore" does.
-    return SavedText.markedCharset(content).isPresent() ? bytes(SavedText.decode(content)) : new String(content, ISO_8859_1);
+    return SavedText.markedCharset(content).isPresent()
+        ? bytes(SavedText.decode(content))
+        : new String(content, ISO_8859_1);
   }
 
   private void refuseIf(boolean isOver, String limit) {

@@ -1,8 +1,8 @@
 package dev.berth.internal.gitignore;
 
-import dev.berth.internal.util.LocalPaths;
 import static dev.berth.internal.gitignore.IgnoreFile.bytes;
 
+import dev.berth.internal.util.LocalPaths;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

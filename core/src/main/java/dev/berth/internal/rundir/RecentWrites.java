@@ -1,13 +1,11 @@
 package dev.berth.internal.rundir;
 
 import dev.berth.internal.util.Deadline;
-import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Sh;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 
 /**
  * The folders in which this client has just written. On NFS another machine may remember for a
@@ -16,7 +14,6 @@ import java.util.stream.Collectors;
 public final class RecentWrites {
   public static final int MOST_FOLDERS = 200;
   private static final Duration MEMORY = Duration.ofMinutes(2);
-  
 
   private final Map<String, Deadline> folders = new LinkedHashMap<>();
 

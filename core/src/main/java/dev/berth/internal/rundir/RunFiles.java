@@ -10,9 +10,6 @@ import dev.berth.internal.util.Scripts;
 import dev.berth.internal.util.TarOutput;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -133,12 +130,13 @@ public final class RunFiles {
   /** Returns an archive of a folder with the last name of {@code path}, for {@code unpack.sh}. */
   public byte[] archive(String path) {
     String folder = path.substring(path.lastIndexOf('/') + 1);
-    return TarOutput.toBytes(tar -> {
- tar.directory(folder, 0700);
-      for (Map.Entry<String, byte[]> file : files.entrySet()) {
-        int mode = file.getKey().endsWith(".sh") ? 0700 : 0600;
-        tar.file(folder + "/" + file.getKey(), mode, file.getValue());
-      }
-});
+    return TarOutput.toBytes(
+        tar -> {
+          tar.directory(folder, 0700);
+          for (Map.Entry<String, byte[]> file : files.entrySet()) {
+            int mode = file.getKey().endsWith(".sh") ? 0700 : 0600;
+            tar.file(folder + "/" + file.getKey(), mode, file.getValue());
+          }
+        });
   }
 }

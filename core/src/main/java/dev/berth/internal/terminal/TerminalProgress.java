@@ -1,9 +1,8 @@
 package dev.berth.internal.terminal;
 
-import dev.berth.spi.Units;
 import dev.berth.Progress;
 import dev.berth.ProgressListener;
-import dev.berth.internal.text.Quantities;
+import dev.berth.spi.Units;
 import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
 import java.util.Map;

@@ -46,7 +46,8 @@ public final class SavedText {
     if (bytes.length >= 2 && (bytes[0] == 0 || bytes[1] == 0)) {
       return bytes[0] == 0 ? UTF_16BE : UTF_16LE;
     }
-    try (Reader strict = new InputStreamReader(new ByteArrayInputStream(bytes), UTF_8.newDecoder())) {
+    try (Reader strict =
+        new InputStreamReader(new ByteArrayInputStream(bytes), UTF_8.newDecoder())) {
       strict.transferTo(Writer.nullWriter());
       return UTF_8;
     } catch (IOException notUtf8) {

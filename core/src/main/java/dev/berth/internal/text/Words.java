@@ -1,11 +1,11 @@
 package dev.berth.internal.text;
 
-import java.util.regex.Pattern;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** Checks on short pieces of text, and suggestions for misspelt ones. */
 public final class Words {
@@ -18,7 +18,8 @@ public final class Words {
   /** Returns the text if it fits on one line of a scheduler's file. It may be empty. */
   public static String oneLine(String what, String text) {
     Limits.word(what, Objects.requireNonNull(text, what));
-    return checked(text, true, what + " must not hold a line break, a tab or another control character.");
+    return checked(
+        text, true, what + " must not hold a line break, a tab or another control character.");
   }
 
   /** Like {@link #oneLine}, for text that must not be blank. */
@@ -29,7 +30,8 @@ public final class Words {
   /** Like {@link #filled}, for an argument of a tool such as pip. The error shows the text. */
   public static String argument(String what, String text) {
     Limits.word(what, text);
-    return checked(text, false, what + " must be one line of text, and not empty: \"" + text + "\".");
+    return checked(
+        text, false, what + " must be one line of text, and not empty: \"" + text + "\".");
   }
 
   /** Like {@link #filled}, for a name or key, which no process gets and so may be longer. */

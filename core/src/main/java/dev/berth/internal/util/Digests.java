@@ -8,7 +8,6 @@ import java.io.OutputStream;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
-import java.util.Arrays;
 import java.util.HexFormat;
 
 /** The first 128 bits of SHA-256, in hexadecimal. Stored names and ids depend on them. */

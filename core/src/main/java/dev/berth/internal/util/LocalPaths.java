@@ -3,20 +3,12 @@ package dev.berth.internal.util;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;
-import java.io.IOException;
 import java.net.URI;
 import java.nio.file.FileSystem;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.text.Normalizer;
-import java.util.Collection;
-import java.util.HashMap;
 import java.util.HexFormat;
-import java.util.Locale;
-import java.util.Map;
 import java.util.StringJoiner;
-import java.util.regex.Pattern;
 
 /**
  * Turns this machine's paths into the cluster's text, and back. A JVM that starts in the C locale

@@ -1,10 +1,10 @@
 package dev.berth.internal.util;
 
-import org.apache.commons.io.IOUtils;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import org.apache.commons.io.IOUtils;
 
 /** What the JDK's streams lack. */
 public final class Streams {

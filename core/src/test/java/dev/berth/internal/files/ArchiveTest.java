@@ -1,16 +1,9 @@
 package dev.berth.internal.files;
 
-import dev.berth.internal.util.LocalPaths;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
-import dev.berth.internal.transport.LinkCutException;
-import java.util.Arrays;
-import java.util.ArrayList;
-import java.util.Random;
-import java.util.Objects;
-import java.util.stream.Stream;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -19,7 +12,9 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.berth.Profile;
 import dev.berth.internal.rundir.RecentWrites;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.transport.LinkCutException;
 import dev.berth.internal.transport.LocalTransport;
+import dev.berth.internal.util.LocalPaths;
 import dev.berth.internal.util.Reporter;
 import dev.berth.internal.util.TarOutput;
 import java.io.ByteArrayInputStream;
@@ -31,7 +26,12 @@ import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
+import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -94,7 +94,9 @@ class ArchiveTest extends LocalFilesFixture {
     assertThrows(
         EOFException.class,
         () ->
-            TarOutput.write(header, tar -> tar.file("huge", 0644, Instant.now(), size, InputStream.nullInputStream())));
+            TarOutput.write(
+                header,
+                tar -> tar.file("huge", 0644, Instant.now(), size, InputStream.nullInputStream())));
     Path archive = put(temp, "huge.tar", header.toByteArray());
     try (RandomAccessFile holes = new RandomAccessFile(archive.toFile(), "rw");
         RandomAccessFile huge = new RandomAccessFile(project.resolve("huge").toFile(), "rw")) {
@@ -122,17 +124,18 @@ class ArchiveTest extends LocalFilesFixture {
       archive[1]++;
       assertFails("damaged", () -> read(archive).next());
     }
-    
   }
 
   @Test
   void aLongAbsoluteNameIsRefusedLikeAShortOne() {
-    assertFails("no place inside", () -> unpack(tar -> tar.file("/" + "x".repeat(150), 0644, BYTES)));
+    assertFails(
+        "no place inside", () -> unpack(tar -> tar.file("/" + "x".repeat(150), 0644, BYTES)));
   }
 
   @Test
   void anArchiveThatEndsAnywhereBeforeItsEndMarkIsACut() {
-    byte[] whole = TarOutput.toBytes(tar -> tar.directory("a", 0700).file("b".repeat(150), 0600, noise(700)));
+    byte[] whole =
+        TarOutput.toBytes(tar -> tar.directory("a", 0700).file("b".repeat(150), 0600, noise(700)));
     for (int length = 0; length < whole.length - 512; length += 64) {
       TarInput cut = read(Arrays.copyOf(whole, length));
       assertThatThrownBy(() -> namesIn(cut)).isInstanceOf(LinkCutException.class);
@@ -152,14 +155,23 @@ class ArchiveTest extends LocalFilesFixture {
     List<String> letters = List.of("a", "\\", " ", "é", "模", "😀");
     List<String> sent = new ArrayList<>();
     for (int length = 0; length < 60; length++) {
-      sent.add(length + random.ints(length, 0, letters.size()).mapToObj(letters::get).collect(joining()));
+      sent.add(
+          length
+              + random.ints(length, 0, letters.size()).mapToObj(letters::get).collect(joining()));
     }
-    put(temp, "in.tar", TarOutput.toBytes(tar -> {
-      for (String name : sent) {
-        tar.symlink(name, name);
-      }
-    }));
-    run(project, "bash", "-c",
+    put(
+        temp,
+        "in.tar",
+        TarOutput.toBytes(
+            tar -> {
+              for (String name : sent) {
+                tar.symlink(name, name);
+              }
+            }));
+    run(
+        project,
+        "bash",
+        "-c",
         "export LC_ALL=C; tar -xf ../in.tar && { tar -cf ../out.tar --format=gnu . || tar -cf ../out.tar --format=gnutar .; }");
 
     TarInput back = read(Files.readAllBytes(temp.resolve("out.tar")));
@@ -176,7 +188,10 @@ class ArchiveTest extends LocalFilesFixture {
   }
 
   private static List<String> namesIn(TarInput tar) {
-    return Stream.generate(tar::next).takeWhile(Objects::nonNull).map(TarInput.Header::name).toList();
+    return Stream.generate(tar::next)
+        .takeWhile(Objects::nonNull)
+        .map(TarInput.Header::name)
+        .toList();
   }
 
   @Test

@@ -1,17 +1,14 @@
 package dev.berth.internal.files;
 
-import dev.berth.internal.gitignore.Glob;
-import dev.berth.internal.gitignore.Git;
-
 import static dev.berth.internal.files.LocalFilesFixture.put;
 import static dev.berth.internal.files.LocalFilesFixture.run;
 import static java.util.stream.Collectors.joining;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.ClusterException;
 import dev.berth.internal.files.LocalFile.Kind;
+import dev.berth.internal.gitignore.Git;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -260,8 +257,6 @@ class IgnoreRulesTest {
   private static String lines(int count, String format) {
     return IntStream.range(0, count).mapToObj(format::formatted).collect(joining("\n", "", "\n"));
   }
-
-  
 
   private static void grow(Path folder, int depth, List<Path> ruleFiles) throws IOException {
     for (String name : FILES) {

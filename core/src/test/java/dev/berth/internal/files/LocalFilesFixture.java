@@ -1,6 +1,5 @@
 package dev.berth.internal.files;
 
-import dev.berth.internal.util.LocalPaths;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -15,6 +14,7 @@ import dev.berth.internal.rundir.RecentWrites;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Link;
 import dev.berth.internal.transport.LocalTransport;
+import dev.berth.internal.util.LocalPaths;
 import dev.berth.internal.util.Reporter;
 import dev.berth.spi.Sh;
 import java.io.IOException;

@@ -7,14 +7,22 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class WordsTest {
   @ParameterizedTest
-  @ValueSource(strings = {"token", "me:hush", "token:", ":token", "me@lab.org:hush", "me:a@b", "me:a/b"})
+  @ValueSource(
+      strings = {"token", "me:hush", "token:", ":token", "me@lab.org:hush", "me:a@b", "me:a/b"})
   void aPasswordOrTokenInAUrlIsHidden(String secret) {
     assertThat(Words.withoutUrlSecrets("-i https://" + secret + "@example.org/simple a@b"))
         .isEqualTo("-i https://(secret)@example.org/simple a@b");
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"git+https://example.org/a.git@v1", "https://example.org:8443/a.git@v1", "https://[::1]/a.git@v1", "ssh://me@example.org:22", "me@example.org"})
+  @ValueSource(
+      strings = {
+        "git+https://example.org/a.git@v1",
+        "https://example.org:8443/a.git@v1",
+        "https://[::1]/a.git@v1",
+        "ssh://me@example.org:22",
+        "me@example.org"
+      })
   void anAtSignWithNoSecretBeforeItIsShown(String text) {
     assertThat(Words.withoutUrlSecrets(text)).isEqualTo(text);
   }

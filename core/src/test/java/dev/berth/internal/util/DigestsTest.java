@@ -8,7 +8,9 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 class DigestsTest {
-  /** The values are those of sha256sum. Runs, snapshots and built environments are named by them. */
+  /**
+   * The values are those of sha256sum. Runs, snapshots and built environments are named by them.
+   */
   @Test
   void storedNamesStartWithTheSha256OfTheirText() {
     assertThat(Digests.of("abc")).isEqualTo("ba7816bf8f01cfea414140de5dae2223");
