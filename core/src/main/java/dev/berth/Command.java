@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -105,9 +106,7 @@ public final class Command {
       throw new IllegalArgumentException("The directory is empty text. Give a path.");
     }
     Limits.check("The directory", Limits.bytes(path), LONGEST_PATH, "Is it a path?");
-    Settings next = copy();
-    next.directory = text("The directory", path);
-    return with(next);
+    return with(next -> next.directory = text("The directory", path));
   }
 
   /** Returns the folder to run in, as it was given. */
@@ -117,10 +116,11 @@ public final class Command {
 
   /** Sets a variable. */
   public Command env(String name, String value) {
-    Settings next = copy();
-    next.env = plus(settings.env, name, value);
-    next.secretEnv = minus(settings.secretEnv, name);
-    return with(next);
+    return with(
+        next -> {
+          next.env = plus(settings.env, name, value);
+          next.secretEnv = minus(settings.secretEnv, name);
+        });
   }
 
   /** Returns the variables that are not secret. */
@@ -133,10 +133,11 @@ public final class Command {
    * travels in a file that only the user can read.
    */
   public Command secretEnv(String name, String value) {
-    Settings next = copy();
-    next.secretEnv = plus(settings.secretEnv, name, value);
-    next.env = minus(settings.env, name);
-    return with(next);
+    return with(
+        next -> {
+          next.secretEnv = plus(settings.secretEnv, name, value);
+          next.env = minus(settings.env, name);
+        });
   }
 
   /** Returns the secret variables. */
@@ -146,9 +147,7 @@ public final class Command {
 
   /** Sets the environment to run in. Its first use builds it. */
   public Command in(Environment environment) {
-    Settings next = copy();
-    next.environment = Objects.requireNonNull(environment, "environment");
-    return with(next);
+    return with(next -> next.environment = Objects.requireNonNull(environment, "environment"));
   }
 
   /** Returns the environment to run in. */
@@ -165,9 +164,7 @@ public final class Command {
   /** Sets the whole of standard input: 16 MiB at most. {@link Execution#stdin()} streams more. */
   public Command stdin(byte[] input) {
     checkInput(input.length);
-    Settings next = copy();
-    next.stdin = new String(input, ISO_8859_1);
-    return with(next);
+    return with(next -> next.stdin = new String(input, ISO_8859_1));
   }
 
   private static void checkInput(long bytes) {
@@ -192,9 +189,7 @@ public final class Command {
     if (timeout.toMillis() <= 0) {
       throw new IllegalArgumentException("The timeout must be positive, not " + timeout + ".");
     }
-    Settings next = copy();
-    next.timeout = timeout;
-    return with(next);
+    return with(next -> next.timeout = timeout);
   }
 
   /** Returns how long the command may run. */
@@ -208,7 +203,7 @@ public final class Command {
    * torchrun and Lightning pick up. All else is as for {@link #onEachGpu()}, which this replaces.
    */
   public Command onEachNode() {
-    return copies(Copies.EACH_NODE);
+    return with(next -> next.copies = Copies.EACH_NODE);
   }
 
   /** Tells whether the command runs once on each node. */
@@ -223,7 +218,7 @@ public final class Command {
    * fail ends the others, and gives the exit code.
    */
   public Command onEachGpu() {
-    return copies(Copies.EACH_GPU);
+    return with(next -> next.copies = Copies.EACH_GPU);
   }
 
   /** Tells whether the command runs once for each GPU. */
@@ -231,18 +226,12 @@ public final class Command {
     return settings.copies == Copies.EACH_GPU;
   }
 
-  private Command copies(Copies copies) {
-    Settings next = copy();
-    next.copies = copies;
-    return with(next);
-  }
-
   /** Returns the program and its arguments: {@code bash -c LINE} for a shell line. */
   public List<String> argv() {
     return argv;
   }
 
-  private Settings copy() {
+  private Command with(Consumer<Settings> change) {
     Settings next = new Settings();
     next.directory = settings.directory;
     next.env = settings.env;
@@ -251,10 +240,7 @@ public final class Command {
     next.stdin = settings.stdin;
     next.timeout = settings.timeout;
     next.copies = settings.copies;
-    return next;
-  }
-
-  private Command with(Settings next) {
+    change.accept(next);
     return new Command(argv, shell, next);
   }
 

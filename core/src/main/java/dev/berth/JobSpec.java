@@ -3,6 +3,7 @@ package dev.berth;
 import static java.util.Objects.requireNonNull;
 
 import dev.berth.internal.text.Limits;
+import dev.berth.internal.text.Quantities;
 import dev.berth.internal.text.Words;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -135,7 +136,7 @@ public final class JobSpec {
 
   /** Sets how long before its time limit a resumable job is warned. */
   public JobSpec warningTime(Duration ahead) {
-    Duration limit = resources.time().orElse(Duration.ofDays(36_500));
+    Duration limit = resources.time().orElse(Quantities.LONGEST);
     if (ahead.toSeconds() < 1 || ahead.compareTo(limit) >= 0) {
       throw new IllegalArgumentException(
           "The warning must come at least a second before the time limit, and after the start; "

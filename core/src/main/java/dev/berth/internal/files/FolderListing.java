@@ -1,6 +1,7 @@
 package dev.berth.internal.files;
 
 import dev.berth.RemoteFile;
+import dev.berth.internal.files.LocalFile.Kind;
 import dev.berth.spi.TextTable;
 import dev.berth.spi.Units;
 import java.time.Instant;
@@ -27,12 +28,12 @@ final class FolderListing extends AbstractList<RemoteFile> {
   }
 
   private static RemoteFile parse(String folder, MatchResult line) {
-    int type = Integer.parseInt(line.group(1), 16) & 0170000;
+    Kind kind = Kind.of(Integer.parseInt(line.group(1), 16));
     return new Row(
         line.group(4),
         (folder.endsWith("/") ? folder : folder + "/") + line.group(4),
-        type == 0040000,
-        type == 0120000,
+        kind == Kind.FOLDER,
+        kind == Kind.LINK,
         Long.parseLong(line.group(2)),
         Instant.ofEpochSecond(Long.parseLong(line.group(3))));
   }

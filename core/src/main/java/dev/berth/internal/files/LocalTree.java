@@ -36,11 +36,6 @@ final class LocalTree {
     return found;
   }
 
-  /** Returns about how long an archive of these is. */
-  static long archiveSize(List<LocalFile> files) {
-    return files.stream().mapToLong(file -> ArchiveEntry.archiveSize(file.size())).sum();
-  }
-
   private static void add(LocalFile file, @Nullable IgnoreRules rules, List<LocalFile> found)
       throws IOException {
     found.add(file);

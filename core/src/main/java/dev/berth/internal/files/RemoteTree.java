@@ -6,6 +6,7 @@ import dev.berth.internal.files.ArchiveTransfer.Receiver;
 import dev.berth.internal.transport.LinkCutException;
 import dev.berth.internal.util.Digests;
 import dev.berth.internal.util.Scripts;
+import dev.berth.internal.util.Streams;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import java.io.ByteArrayInputStream;
@@ -67,11 +68,7 @@ final class RemoteTree {
   Reply archive(List<String> names, Receiver<Reply> receiver) {
     return courier.exchange(
         courier.link().openStream(DOWNLOAD.with("archive", source)),
-        out -> {
-          for (String name : names) {
-            out.write((name + "\0").getBytes(UTF_8));
-          }
-        },
+        out -> Streams.writeFields(out, names),
         receiver);
   }
 
@@ -98,8 +95,7 @@ final class RemoteTree {
       List<Range> some = ranges.subList(at, Math.min(ranges.size(), at + RANGES_PER_REQUEST));
       List<String> arguments = new ArrayList<>(List.of("digests", source));
       some.forEach(range -> arguments.addAll(List.of(range.name, "" + range.from, "" + range.to)));
-      List<String> theirs =
-          courier.run(DOWNLOAD.with(arguments.toArray(String[]::new))).stdout().lines().toList();
+      List<String> theirs = courier.run(DOWNLOAD.with(arguments)).stdout().lines().toList();
       for (int i = 0; i < some.size(); i++) {
         Range range = some.get(i);
         try (InputStream in = Files.newInputStream(range.copy)) {

@@ -16,7 +16,6 @@ import dev.berth.spi.Script;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -170,7 +169,7 @@ final class ResumableUpload implements AutoCloseable {
   }
 
   private String ask(String action, List<String> fields) throws IOException {
-    return courier.check(request(action, out -> writeFields(out, fields))).stderr();
+    return courier.check(request(action, out -> Streams.writeFields(out, fields))).stderr();
   }
 
   private void sendRest(ArchiveEntry part) throws IOException {
@@ -179,7 +178,7 @@ final class ResumableUpload implements AutoCloseable {
     String time = FOR_TOUCH.format(part.modified());
     Sender rest =
         out -> {
-          writeFields(out, List.of(part.name(), "" + block, "" + part.size(), time));
+          Streams.writeFields(out, List.of(part.name(), "" + block, "" + part.size(), time));
           try (InputStream in = part.content().open(block * BLOCK)) {
             Streams.copy(in, out, length);
           }
@@ -259,7 +258,7 @@ final class ResumableUpload implements AutoCloseable {
   private Script step(String action, int turn) {
     List<String> all = new ArrayList<>(List.of(action, id, Integer.toString(turn)));
     all.addAll(arguments);
-    return script.with(all.toArray(String[]::new));
+    return script.with(all);
   }
 
   private static Reply ending(Reply reply) {
@@ -274,11 +273,5 @@ final class ResumableUpload implements AutoCloseable {
       out.write('\n');
       input.write(out);
     };
-  }
-
-  private static void writeFields(OutputStream out, List<String> fields) throws IOException {
-    for (String field : fields) {
-      out.write((field + "\0").getBytes(UTF_8));
-    }
   }
 }

@@ -94,7 +94,9 @@ final class Sync {
   /** Returns nothing if the last snapshot changed while files were copied from it. */
   private Optional<SyncResult> attempt(ProjectManifest project, ResumableUpload delivery)
       throws IOException {
-    if (mayBeFirst && LocalTree.archiveSize(project.files()) > ArchiveTransfer.SMALL) {
+    long size =
+        project.files().stream().mapToLong(file -> ArchiveEntry.archiveSize(file.size())).sum();
+    if (mayBeFirst && size > ArchiveTransfer.SMALL) {
       delivery.openAhead();
     }
     LastSnapshot from = last(project);

@@ -1,31 +1,26 @@
 package dev.berth.internal.gitignore;
 
+import static java.util.stream.Collectors.toMap;
+
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * A pattern as git reads it. Both pattern and text hold one byte in each char, since git's {@code
  * ?} matches a byte. Matching takes time in proportion to the product of their lengths, at worst.
  */
 final class Glob {
+  /** The classes that git knows, as in [[:digit:]], by the names that Java's patterns give them. */
   private static final Map<String, String> CLASSES =
-      Map.ofEntries(
-          Map.entry("alnum", "\\p{Alnum}"),
-          Map.entry("alpha", "\\p{Alpha}"),
-          Map.entry("blank", "\\p{Blank}"),
-          Map.entry("cntrl", "\\p{Cntrl}"),
-          Map.entry("digit", "\\p{Digit}"),
-          Map.entry("graph", "\\p{Graph}"),
-          Map.entry("lower", "\\p{Lower}"),
-          Map.entry("print", "\\p{Print}"),
-          Map.entry("punct", "\\p{Punct}"),
-          Map.entry("space", "\\p{Space}"),
-          Map.entry("upper", "\\p{Upper}"),
-          Map.entry("xdigit", "\\p{XDigit}"));
+      Stream.of(
+              "Alnum Alpha Blank Cntrl Digit Graph Lower Print Punct Space Upper XDigit".split(" "))
+          .collect(toMap(name -> name.toLowerCase(Locale.ROOT), name -> "\\p{" + name + "}"));
 
   private enum Kind {
     ONE_BYTE,

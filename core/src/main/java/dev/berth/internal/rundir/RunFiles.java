@@ -45,8 +45,7 @@ public final class RunFiles {
   }
 
   public RunFiles addAll(RunFiles more) {
-    more.files.forEach(this::put);
-    return this;
+    return addAll("", more);
   }
 
   /** Adds files under {@code prefix}, which ends with a slash. */

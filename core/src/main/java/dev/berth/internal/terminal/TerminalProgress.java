@@ -8,7 +8,6 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** Shows progress as one rewritten line on a terminal, and as plain lines anywhere else. */
 public final class TerminalProgress implements ProgressListener {
@@ -92,13 +91,10 @@ public final class TerminalProgress implements ProgressListener {
     screen.accept((lineIsOpen ? ERASE : "") + words(news) + "\n");
     // The status comes back only after a notice: after an end, the caller's own output follows.
     Progress current = news.kind() == Progress.Kind.DONE ? null : waiting.get(news.subject());
-    reopen(lineIsOpen ? current : null);
-  }
-
-  private void reopen(@Nullable Progress status) {
-    lineIsOpen = false;
-    if (status != null) {
-      screen.accept(open(status));
+    if (lineIsOpen && current != null) {
+      screen.accept(open(current));
+    } else {
+      lineIsOpen = false;
     }
   }
 
