@@ -7,6 +7,7 @@ import dev.berth.Execution;
 import dev.berth.Profile;
 import dev.berth.Resources;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.AbortedException;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Reporter;
 import dev.berth.internal.util.Scripts;
@@ -97,7 +98,7 @@ public final class Environments {
       reached.put(goal, Deadline.in(TRUSTED));
     } catch (RuntimeException e) {
       // One caller's interruption is no reason for the others to fail.
-      if (!Thread.currentThread().isInterrupted()) {
+      if (!(e instanceof AbortedException)) {
         others.completeExceptionally(e);
       }
       throw e;

@@ -14,8 +14,10 @@ import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.nio.channels.ClosedByInterruptException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
@@ -185,7 +187,7 @@ public final class ArchiveTransfer {
   }
 
   private ClusterException failedHere(IOException e) {
-    if (Thread.currentThread().isInterrupted()) {
+    if (e instanceof ClosedByInterruptException || e instanceof InterruptedIOException) {
       return Waits.interrupted(new InterruptedException());
     }
     String reason = "";
