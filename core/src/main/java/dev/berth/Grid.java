@@ -165,7 +165,7 @@ public final class Grid implements Iterable<Point> {
   }
 
   private static void checkContent(long values, long bytes) {
-    String mend = "Keep what all points share in a file, or split the sweep.";
+    String advice = "Keep what all points share in a file, or split the sweep.";
     if (values > MAX_VALUES) {
       throw new IllegalArgumentException(
           String.format(
@@ -173,9 +173,9 @@ public final class Grid implements Iterable<Point> {
               "This grid's points would have %,d values in all, and %,d is the most. %s",
               values,
               MAX_VALUES,
-              mend));
+              advice));
     }
-    Limits.check("The text of this grid's names and values", bytes, MAX_TEXT, mend);
+    Limits.check("The text of this grid's names and values", bytes, MAX_TEXT, advice);
   }
 
   /** Stops counting at the limit, since many points may share one long value. */

@@ -14,13 +14,13 @@ public final class JupyterSpec {
   private static final JupyterSpec DEFAULTS = new JupyterSpec(Command.of("jupyter"), List.of(), 0);
 
   /** Holds and checks what a command also has: the folder, the variables and the environment. */
-  private final Command place;
+  private final Command command;
 
   private final List<String> arguments;
   private final int localPort;
 
-  private JupyterSpec(Command place, List<String> arguments, int localPort) {
-    this.place = place;
+  private JupyterSpec(Command command, List<String> arguments, int localPort) {
+    this.command = command;
     this.arguments = arguments;
     this.localPort = localPort;
   }
@@ -35,44 +35,44 @@ public final class JupyterSpec {
    * in it or on its {@code PATH}. Its first use builds it.
    */
   public JupyterSpec in(Environment environment) {
-    return new JupyterSpec(place.in(environment), arguments, localPort);
+    return new JupyterSpec(command.in(environment), arguments, localPort);
   }
 
   /** Returns the environment to run in. */
   public Optional<Environment> environment() {
-    return place.environment();
+    return command.environment();
   }
 
   /** Sets the folder that Jupyter shows. It expands as in {@link Command#directory(String)}. */
   public JupyterSpec directory(String path) {
-    return new JupyterSpec(place.directory(path), arguments, localPort);
+    return new JupyterSpec(command.directory(path), arguments, localPort);
   }
 
   /** Returns the folder, as it was given. */
   public Optional<String> directory() {
-    return place.directory();
+    return command.directory();
   }
 
   /** Sets a variable for the server and its kernels. */
   public JupyterSpec env(String name, String value) {
-    return new JupyterSpec(place.env(name, value), arguments, localPort);
+    return new JupyterSpec(command.env(name, value), arguments, localPort);
   }
 
   /** Returns the variables that are not secret. */
   public Map<String, String> env() {
-    return place.env();
+    return command.env();
   }
 
   /**
    * Sets a variable that stays out of command lines and logs, as {@link Command#secretEnv} does.
    */
   public JupyterSpec secretEnv(String name, String value) {
-    return new JupyterSpec(place.secretEnv(name, value), arguments, localPort);
+    return new JupyterSpec(command.secretEnv(name, value), arguments, localPort);
   }
 
   /** Returns the secret variables. */
   public Map<String, String> secretEnv() {
-    return place.secretEnv();
+    return command.secretEnv();
   }
 
   /**
@@ -86,7 +86,7 @@ public final class JupyterSpec {
     }
     List<String> more = new ArrayList<>(arguments);
     more.add(word);
-    return new JupyterSpec(place, List.copyOf(more), localPort);
+    return new JupyterSpec(command, List.copyOf(more), localPort);
   }
 
   /** Returns the added words. */
@@ -99,7 +99,7 @@ public final class JupyterSpec {
     if (port < 1 || port > 65_535) {
       throw new IllegalArgumentException("A port must be from 1 to 65535, not " + port + ".");
     }
-    return new JupyterSpec(place, arguments, port);
+    return new JupyterSpec(command, arguments, port);
   }
 
   /** Returns the local port, if one is set. */
@@ -110,19 +110,19 @@ public final class JupyterSpec {
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof JupyterSpec that
-        && place.equals(that.place)
+        && command.equals(that.command)
         && arguments.equals(that.arguments)
         && localPort == that.localPort;
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(place, arguments, localPort);
+    return Objects.hash(command, arguments, localPort);
   }
 
   @Override
   public String toString() {
-    return place
+    return command
         + (arguments.isEmpty() ? "" : " " + arguments)
         + (localPort == 0 ? "" : " on local port " + localPort);
   }

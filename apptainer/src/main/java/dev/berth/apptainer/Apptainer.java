@@ -29,7 +29,7 @@ public final class Apptainer implements Layer {
   /** What Linux lets one argument hold. */
   private static final int LONGEST_WORD = (128 << 10) - 1;
 
-  private final Source source;
+  private final ImageSource source;
   private final Settings settings;
 
   // Held in a final field and changed only before that, so an Apptainer is safe to share.
@@ -61,7 +61,7 @@ public final class Apptainer implements Layer {
     }
   }
 
-  private Apptainer(Source source, Settings settings) {
+  private Apptainer(ImageSource source, Settings settings) {
     this.source = source;
     this.settings = settings;
   }
@@ -72,7 +72,7 @@ public final class Apptainer implements Layer {
    * that ends in {@code .def} is built once. {@code Cluster.rebuild} fetches a tag that has moved.
    */
   public static Apptainer image(String uriOrPath) {
-    return new Apptainer(Source.named(checked("The image", uriOrPath)), new Settings());
+    return new Apptainer(ImageSource.named(checked("The image", uriOrPath)), new Settings());
   }
 
   /**
@@ -82,7 +82,7 @@ public final class Apptainer implements Layer {
    * @throws IllegalArgumentException if a file cannot be read, or has no {@code Bootstrap} line
    */
   public static Apptainer fromFile(Path definition) {
-    return new Apptainer(Source.definedBy(definition), new Settings());
+    return new Apptainer(ImageSource.definedBy(definition), new Settings());
   }
 
   /** Keeps the image as a folder of files, where the default is one SIF file. */

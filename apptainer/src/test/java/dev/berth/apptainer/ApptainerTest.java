@@ -106,7 +106,7 @@ class ApptainerTest {
           make
         """;
     Path file = Files.writeString(folder.resolve("a.def"), text);
-    RecipeFiles files = Definition.gather(file);
+    RecipeFiles files = DefinitionFile.gather(file);
     assertEquals(List.of("1/src/deep/a.py", "2/b.txt", "3/b.txt", "image.def"), files.names());
     assertEquals(
         text.replace("  src/ ", "    1/src ")

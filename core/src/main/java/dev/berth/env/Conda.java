@@ -93,7 +93,7 @@ public final class Conda implements Layer {
       String source = site.profile().setting("conda.installer").orElse("");
       return withTool("micromamba", site)
           .environmentFrom(RecipeFiles.none())
-          .setting("source", Arguments.expanded(site, source));
+          .setting("source", ToolArguments.expanded(site, source));
     }
   }
 

@@ -46,7 +46,7 @@ public final class Modules implements Layer {
 
   /** Also looks for modules in this folder on the cluster, as {@code module use} does. */
   public Modules use(String folder) {
-    return new Modules(names, Arguments.plus(folders, "A folder", folder), purged);
+    return new Modules(names, ToolArguments.plus(folders, "A folder", folder), purged);
   }
 
   /** First unloads what the login and the outer layers loaded, as {@code module purge} does. */

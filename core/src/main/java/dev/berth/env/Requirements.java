@@ -48,13 +48,13 @@ final class Requirements {
 
   private final Deque<Path> reading = new ArrayDeque<>();
   private final Path top;
-  private final FileBudget budget;
+  private final RequirementsLimits limits;
   private RecipeFiles files = RecipeFiles.none();
   private int copies;
 
   private Requirements(Path top) {
     this.top = top;
-    this.budget = new FileBudget(top);
+    this.limits = new RequirementsLimits(top);
   }
 
   /** Returns the files of a venv, which start at {@code requirements.txt}. */
@@ -67,7 +67,7 @@ final class Requirements {
   /** Returns the files of a conda environment, which start at {@code environment.yml}. */
   static RecipeFiles ofConda(Path file) {
     Requirements gathered = new Requirements(file);
-    List<String> lines = gathered.budget.lines(file, 0);
+    List<String> lines = gathered.limits.lines(file, 0);
     if (!listsDependencies(lines)) {
       throw new IllegalArgumentException(
           file + " has no \"dependencies:\". For a requirements.txt, use Venv.fromFile.");
@@ -102,7 +102,7 @@ final class Requirements {
     if (reading.contains(whole)) {
       throw new IllegalArgumentException(file + " includes itself, by way of " + reading.peek());
     }
-    List<String> lines = budget.lines(file, reading.size());
+    List<String> lines = limits.lines(file, reading.size());
     if (lines.contains("dependencies:")) {
       throw new IllegalArgumentException(file + " is conda's. Use Conda.fromFile for it.");
     }
@@ -197,7 +197,7 @@ final class Requirements {
     // Pip looks in its working directory, which is most often that of the first file.
     Path archive = named(file, path, top, file);
     String name = ++copies + "/" + nameOf(archive);
-    budget.addArchives(1);
+    limits.addArchives(1);
     files = files.plus(name, archive);
     // Old versions of pip take no relative URL after a name, so a path is used where one will do.
     String moved =
@@ -223,8 +223,11 @@ final class Requirements {
     boolean single = Files.isRegularFile(place) && isArchive(place);
     try (Stream<Path> entries = single ? Stream.of(place) : Files.list(place)) {
       List<Path> archives =
-          entries.filter(Requirements::isArchive).limit(FileBudget.MOST_ARCHIVES + 1).toList();
-      budget.addArchives(archives.size());
+          entries
+              .filter(Requirements::isArchive)
+              .limit(RequirementsLimits.MOST_ARCHIVES + 1)
+              .toList();
+      limits.addArchives(archives.size());
       for (Path entry : archives) {
         files = files.plus(name + "/" + nameOf(entry), entry);
       }

@@ -43,7 +43,7 @@ public final class Venv implements Layer {
    * "torch==2.4"}, or the absolute path of a wheel or a project on the cluster.
    */
   public static Venv of(String... packages) {
-    List<String> words = Arguments.plus(List.of(), "A package", packages);
+    List<String> words = ToolArguments.plus(List.of(), "A package", packages);
     return new Venv(
         words.isEmpty() ? "with no packages" : "of " + String.join(", ", words),
         new Content(words, RecipeFiles.none(), Optional.empty()),
@@ -79,7 +79,7 @@ public final class Venv implements Layer {
 
   /** Adds options for {@code pip install}, such as {@code "--find-links", "~/wheels"}. */
   public Venv pipOptions(String... words) {
-    List<String> pip = Arguments.plus(options.pip(), "An option", words);
+    List<String> pip = ToolArguments.plus(options.pip(), "An option", words);
     return with(new Options(options.python(), pip, options.system()));
   }
 
@@ -122,11 +122,11 @@ public final class Venv implements Layer {
     boolean system = options.system().orElse(!sitesPython);
     return Recipe.of("venv", SCRIPT)
         .environmentFrom(content.files())
-        .input("python", Arguments.expanded(site, python))
-        .input("create", Arguments.expanded(site, create))
+        .input("python", ToolArguments.expanded(site, python))
+        .input("create", ToolArguments.expanded(site, create))
         .input("system", system ? "--system-site-packages" : "")
-        .input("options", Arguments.expanded(site, pip))
-        .input("packages", Arguments.expanded(site, content.packages()))
+        .input("options", ToolArguments.expanded(site, pip))
+        .input("packages", ToolArguments.expanded(site, content.packages()))
         .setting("joiner", system ? JOINER.text() : "");
   }
 

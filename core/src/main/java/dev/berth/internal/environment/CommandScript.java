@@ -112,12 +112,12 @@ public final class CommandScript {
   }
 
   private static String changeDirectory(String directory) {
-    String complaint =
+    String error =
         "berth: cannot run in " + directory + ". Create that folder, or name another directory.";
     // RecentWrites may have set berth_written, ahead of this script.
     return REFRESH
         + "for berth_name in \"${berth_written[@]}\" %1$s; do berth_refresh \"$berth_name\"; done\ncd -- %1$s || { echo %2$s >&2; exit 1; }\n"
-            .formatted(Sh.quote(directory), Sh.quote(complaint));
+            .formatted(Sh.quote(directory), Sh.quote(error));
   }
 
   private static String siteVariables(Site site, Set<String> commandsOwn) {

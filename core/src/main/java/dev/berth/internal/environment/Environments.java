@@ -33,11 +33,11 @@ public final class Environments {
   private static final int NOT_ON_THIS_MACHINE = 69;
 
   /** Another program may free an environment, so what is known of one holds only for a while. */
-  private static final Duration TRUSTED = Duration.ofMinutes(1);
+  private static final Duration CACHE_TIME = Duration.ofMinutes(1);
 
   private final Supplier<Host> hosts;
   private final Reporter reporter;
-  private final Map<Goal, Deadline> reached = new ConcurrentHashMap<>();
+  private final Map<Goal, Deadline> readyUntil = new ConcurrentHashMap<>();
   private final Map<Environment, Deadline> leftToNodes = new ConcurrentHashMap<>();
   private final Map<Goal, CompletableFuture<Boolean>> underWay = new ConcurrentHashMap<>();
 
@@ -54,7 +54,7 @@ public final class Environments {
    * one try, and its failure.
    */
   public void stage(Environment environment) {
-    reach(
+    runOnce(
         new Goal(environment, false),
         () -> {
           EnvironmentPlan plan = new EnvironmentPlan(hosts.get(), environment);
@@ -62,40 +62,40 @@ public final class Environments {
               && leftToNodes.getOrDefault(environment, Deadline.now()).passed()
               && !buildOnLogin(environment, build(plan, "build"))) {
             // Finding out again could mean pulling an image for each job of a loop.
-            leftToNodes.put(environment, Deadline.in(TRUSTED));
+            leftToNodes.put(environment, Deadline.in(CACHE_TIME));
           }
         });
   }
 
   /** Like {@link #stage}, but looks again, so that a job does not wait in a queue only to build. */
   public void stageForJob(Environment environment) {
-    reached.remove(new Goal(environment, false));
+    readyUntil.remove(new Goal(environment, false));
     stage(environment);
   }
 
   /** Keeps a command on the login node from building there, where the profile says not to. */
   public void stageForLogin(Environment environment, Function<Resources, Allocation> allocate) {
     if (buildsOnNode()) {
-      reach(new Goal(environment, true), () -> prepare(environment, false, allocate));
+      runOnce(new Goal(environment, true), () -> prepare(environment, false, allocate));
     }
   }
 
-  private void reach(Goal goal, Runnable work) {
-    while (reached.getOrDefault(goal, Deadline.now()).passed()) {
+  private void runOnce(Goal goal, Runnable work) {
+    while (readyUntil.getOrDefault(goal, Deadline.now()).passed()) {
       CompletableFuture<Boolean> mine = new CompletableFuture<>();
       CompletableFuture<Boolean> running = underWay.putIfAbsent(goal, mine);
       if (running == null) {
-        workFor(mine, goal, work);
+        runAndShare(mine, goal, work);
       } else {
         Waits.get(running);
       }
     }
   }
 
-  private void workFor(CompletableFuture<Boolean> others, Goal goal, Runnable work) {
+  private void runAndShare(CompletableFuture<Boolean> others, Goal goal, Runnable work) {
     try {
       work.run();
-      reached.put(goal, Deadline.in(TRUSTED));
+      readyUntil.put(goal, Deadline.in(CACHE_TIME));
     } catch (RuntimeException e) {
       // One caller's interruption is no reason for the others to fail.
       if (!(e instanceof AbortedException)) {
@@ -122,12 +122,12 @@ public final class Environments {
         output.check(running.await().exitCode());
       }
     }
-    reached.put(new Goal(environment, false), Deadline.in(TRUSTED));
+    readyUntil.put(new Goal(environment, false), Deadline.in(CACHE_TIME));
   }
 
   /** Forgets what is on the cluster. It is for after environments were removed. */
   public void forget() {
-    reached.clear();
+    readyUntil.clear();
   }
 
   /** Copies the files that are missing, and tells whether the environment is built. */

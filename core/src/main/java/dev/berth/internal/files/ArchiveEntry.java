@@ -55,8 +55,8 @@ record ArchiveEntry(
   }
 
   /** Returns about how long an archive of these is. */
-  static long archiveSize(List<ArchiveEntry> parts) {
-    return parts.stream().mapToLong(part -> archiveSize(part.size)).sum();
+  static long archiveSize(List<ArchiveEntry> entries) {
+    return entries.stream().mapToLong(entry -> archiveSize(entry.size)).sum();
   }
 
   static long archiveSize(long fileSize) {

@@ -41,7 +41,7 @@ public final class ArchiveTransfer {
    */
   static final int SMALL = 1 << 20;
 
-  private static final int MOST_FRUITLESS_TRIES = 20;
+  private static final int MOST_TRIES_WITHOUT_PROGRESS = 20;
   private static final Pattern TRAILER = Pattern.compile("\nberth-exit (\\d{1,3})\n\\z");
 
   interface Attempt<T> {
@@ -59,9 +59,9 @@ public final class ArchiveTransfer {
   private final Link link;
   private final Reporter reporter;
   private final String subject;
-  private final TransferProgress meter;
-  private final AtomicInteger fruitlessTries = new AtomicInteger();
-  private final Set<String> told = ConcurrentHashMap.newKeySet();
+  private final TransferProgress progress;
+  private final AtomicInteger triesWithoutProgress = new AtomicInteger();
+  private final Set<String> reportedNotices = ConcurrentHashMap.newKeySet();
   private boolean wasCut;
 
   /** Makes a courier for a subject such as "upload of x to y". */
@@ -69,11 +69,11 @@ public final class ArchiveTransfer {
     this.link = link;
     this.reporter = reporter;
     this.subject = subject;
-    this.meter = new TransferProgress(reporter, subject);
+    this.progress = new TransferProgress(reporter, subject);
   }
 
   /** Runs an attempt, and runs it again after a cut for as long as the attempts make progress. */
-  <T> T persist(Attempt<T> attempt) {
+  <T> T retryAfterCuts(Attempt<T> attempt) {
     try {
       while (true) {
         try {
@@ -83,17 +83,17 @@ public final class ArchiveTransfer {
         }
       }
     } catch (IOException e) {
-      throw failedHere(e);
+      throw localFailure(e);
     } catch (UncheckedIOException e) {
-      throw failedHere(Objects.requireNonNull(e.getCause()));
+      throw localFailure(Objects.requireNonNull(e.getCause()));
     } finally {
-      meter.finish();
+      progress.finish();
     }
   }
 
   /** Notes that something has arrived which will not be sent again. */
   void progressed() {
-    fruitlessTries.set(0);
+    triesWithoutProgress.set(0);
   }
 
   boolean wasCut() {
@@ -104,8 +104,8 @@ public final class ArchiveTransfer {
     return link;
   }
 
-  TransferProgress meter() {
-    return meter;
+  TransferProgress progress() {
+    return progress;
   }
 
   Reply run(Script script) {
@@ -122,7 +122,7 @@ public final class ArchiveTransfer {
 
   /** Reports a notice, once however many tries give it. */
   void notice(String message) {
-    if (told.add(message)) {
+    if (reportedNotices.add(message)) {
       reporter.notice(subject, message);
     }
   }
@@ -136,7 +136,7 @@ public final class ArchiveTransfer {
         Threads.supply(
             () -> {
               try {
-                return receiver.read(MeteredStreams.input(channel, meter));
+                return receiver.read(MeteredStreams.input(channel, progress));
               } catch (IOException e) {
                 throw new UncheckedIOException(e);
               }
@@ -145,7 +145,7 @@ public final class ArchiveTransfer {
         Threads.run(
             () -> {
               try {
-                OutputStream out = MeteredStreams.output(channel, meter);
+                OutputStream out = MeteredStreams.output(channel, progress);
                 sender.write(out);
                 out.close();
               } catch (LinkCutException expected) {
@@ -157,7 +157,7 @@ public final class ArchiveTransfer {
               }
             });
     try (channel) {
-      return meter.await(reply);
+      return progress.await(reply);
     } finally {
       writing.cancel(true);
       reply.cancel(true);
@@ -165,7 +165,7 @@ public final class ArchiveTransfer {
   }
 
   /** Reads the words and the exit code that end a script's output. */
-  static Reply trailer(byte[] rest) {
+  static Reply readTrailer(byte[] rest) {
     String text = new String(rest, UTF_8).replace("\0", "");
     Matcher end = TRAILER.matcher(text);
     if (!end.find()) {
@@ -175,18 +175,18 @@ public final class ArchiveTransfer {
   }
 
   private void countCut(LinkCutException cut) {
-    if (fruitlessTries.incrementAndGet() > MOST_FRUITLESS_TRIES) {
+    if (triesWithoutProgress.incrementAndGet() > MOST_TRIES_WITHOUT_PROGRESS) {
       throw ConnectionException.of(
           ConnectionException.Kind.LOST,
           "The %s was cut %s times in a row with no progress. %s"
-              .formatted(subject, MOST_FRUITLESS_TRIES, cut.getMessage()),
+              .formatted(subject, MOST_TRIES_WITHOUT_PROGRESS, cut.getMessage()),
           cut);
     }
     wasCut = true;
     notice("The link was cut. The transfer goes on from where it was.");
   }
 
-  private ClusterException failedHere(IOException e) {
+  private ClusterException localFailure(IOException e) {
     if (e instanceof ClosedByInterruptException || e instanceof InterruptedIOException) {
       return Waits.interrupted(new InterruptedException());
     }

@@ -31,36 +31,36 @@ final class Download implements AutoCloseable {
   private static final int CHANGED = 75;
   private static final int MOST_ROUNDS = 8;
   private static final Duration PAUSE_PER_ROUND = Duration.ofMillis(100);
-  private static final int FEW = 1000;
+  private static final int FEW_FILES = 1000;
 
-  private final ArchiveTransfer courier;
+  private final ArchiveTransfer transfer;
   private final RemoteTree tree;
   private final String source;
   private final Path local;
   private @Nullable Unpacker unpacker;
-  private boolean asked;
+  private boolean sentFirstRequest;
   private int round = 1;
 
   /** What this round fetches, as it was before. */
   private Map<String, RemoteStamp> wanted = Map.of();
 
   private final Set<String> missing = new LinkedHashSet<>();
-  private final Set<String> pieced = new HashSet<>();
+  private final Set<String> resumed = new HashSet<>();
   private final Set<String> grown = new HashSet<>();
 
-  private final UnverifiedTails doubtful = new UnverifiedTails();
+  private final UnverifiedTails unverified = new UnverifiedTails();
   private @Nullable Reply tarFailure;
 
-  private Download(ArchiveTransfer courier, String source, Path local) {
-    this.courier = courier;
-    this.tree = new RemoteTree(courier, source);
+  private Download(ArchiveTransfer transfer, String source, Path local) {
+    this.transfer = transfer;
+    this.tree = new RemoteTree(transfer, source);
     this.source = source;
     this.local = local;
   }
 
-  static void run(ArchiveTransfer courier, String source, Path local) {
-    try (Download download = new Download(courier, source, local.toAbsolutePath())) {
-      courier.persist(download::attempt);
+  static void run(ArchiveTransfer transfer, String source, Path local) {
+    try (Download download = new Download(transfer, source, local.toAbsolutePath())) {
+      transfer.retryAfterCuts(download::attempt);
     }
   }
 
@@ -72,21 +72,22 @@ final class Download implements AutoCloseable {
   }
 
   private Path attempt() throws IOException {
-    boolean isWhole = !asked && askFirst();
+    boolean isWhole = !sentFirstRequest && fetchIfSmall();
     while (!isWhole) {
       if (unpacker == null) {
         start(tree.stamps(false));
       }
       fetch();
-      isWhole = compare(tree.stamps(round == 1 && wanted.size() <= FEW && !courier.wasCut()));
+      isWhole =
+          compare(tree.stamps(round == 1 && wanted.size() <= FEW_FILES && !transfer.wasCut()));
     }
     unpacker().commit();
     return local;
   }
 
   /** Returns whether the reply had everything. */
-  private boolean askFirst() throws IOException {
-    asked = true;
+  private boolean fetchIfSmall() throws IOException {
+    sentFirstRequest = true;
     InputStream in = tree.first();
     String size = RemoteTree.line(in);
     if (size.equals("many")) {
@@ -104,12 +105,12 @@ final class Download implements AutoCloseable {
       stamps.keySet().stream().filter(name -> !unpacker().has(name)).forEach(missing::add);
       return false;
     }
-    return courier.check(reply).ok();
+    return transfer.check(reply).ok();
   }
 
   private void start(Map<String, RemoteStamp> stamps) throws IOException {
     if (stamps.isEmpty()) {
-      throw courier.failure("No such file or folder.");
+      throw transfer.failure("No such file or folder.");
     }
     boolean isFolder = stamps.containsKey(".");
     Path target = local;
@@ -121,7 +122,7 @@ final class Download implements AutoCloseable {
             source + " cannot replace " + local + ", which is of another kind. Name a new path.");
       }
     }
-    unpacker = new Unpacker(target, isFolder, courier::notice);
+    unpacker = new Unpacker(target, isFolder, transfer::notice);
     unpacker.checkNames(stamps.keySet());
     wanted = stamps;
     missing.addAll(stamps.keySet());
@@ -132,13 +133,13 @@ final class Download implements AutoCloseable {
       Optional<Staged> cut = unpacker().unfinished();
       long had = cut.isPresent() ? Files.size(cut.get().file()) : 0;
       long total = size(wanted.keySet());
-      courier.meter().set(total - size(missing) + had, total);
+      transfer.progress().set(total - size(missing) + had, total);
       if (cut.isPresent()) {
         fetchRest(cut.get(), had);
       } else {
         // The names go out again after each cut, so a link that is being cut gets few at a time.
         List<String> names =
-            missing.stream().limit(courier.wasCut() ? 2 * FEW : Long.MAX_VALUE).toList();
+            missing.stream().limit(transfer.wasCut() ? 2 * FEW_FILES : Long.MAX_VALUE).toList();
         tree.archive(names, in -> unpack(in, names));
       }
     }
@@ -146,7 +147,7 @@ final class Download implements AutoCloseable {
 
   private void fetchRest(Staged cut, long had) throws IOException {
     String name = cut.entry().name();
-    pieced.add(name);
+    resumed.add(name);
     try {
       boolean isSame =
           tree.rest(
@@ -158,14 +159,14 @@ final class Download implements AutoCloseable {
               });
       if (!isSame) {
         unpacker().drop(name);
-        pieced.remove(name);
-        doubtful.forget(name);
+        resumed.remove(name);
+        unverified.forget(name);
       } else {
         missing.remove(name);
       }
     } finally {
       if (Files.exists(cut.file()) && Files.size(cut.file()) > had) {
-        courier.progressed();
+        transfer.progressed();
       }
     }
   }
@@ -175,18 +176,18 @@ final class Download implements AutoCloseable {
     List<String> arrived = new ArrayList<>();
     try {
       unpacker().stage(new TarInput(in), arrived::add);
-      reply = ArchiveTransfer.trailer(in.readNBytes(ArchiveTransfer.SMALL));
+      reply = ArchiveTransfer.readTrailer(in.readNBytes(ArchiveTransfer.SMALL));
       tarFailure = reply.ok() || reply.exitCode() == CHANGED ? tarFailure : reply;
       names.forEach(missing::remove);
       return reply;
     } finally {
       arrived.forEach(missing::remove);
       if (!arrived.isEmpty()) {
-        courier.progressed();
+        transfer.progressed();
       }
       if (reply == null || !reply.ok()) {
         unpacker().unfinished().ifPresent(cut -> arrived.add(cut.entry().name()));
-        doubtful.add(arrived, unpacker());
+        unverified.add(arrived, unpacker());
       }
     }
   }
@@ -196,47 +197,47 @@ final class Download implements AutoCloseable {
     if (tarFailure != null
         && wanted.entrySet().stream()
             .allMatch(was -> was.getValue().equals(now.get(was.getKey())))) {
-      courier.check(tarFailure);
+      transfer.check(tarFailure);
     }
-    Set<String> again = new HashSet<>(tree.differing(doubtful.ranges()));
-    List<Range> logs = new ArrayList<>();
-    List<String> busy = new ArrayList<>();
+    Set<String> toFetchAgain = new HashSet<>(tree.differing(unverified.ranges()));
+    List<Range> appendedTo = new ArrayList<>();
+    List<String> stillWritten = new ArrayList<>();
     for (String name : wanted.keySet()) {
       RemoteStamp was = stamp(name);
       RemoteStamp is = now.get(name);
       Optional<Staged> copy = unpacker().file(name);
       if (was.equals(is)) {
         if (tarFailure != null && !unpacker().has(name)) {
-          again.add(name);
+          toFetchAgain.add(name);
         }
       } else if (is == null || round == 1 || copy.isEmpty() || is.kind() != Kind.FILE) {
-        again.add(name);
+        toFetchAgain.add(name);
       } else if (!is.inode().equals(was.inode())) {
         // Tar reads on in the file that it opened, but that may be the new one, half written.
-        if (was.matches(copy.get().entry()) && !pieced.contains(name) && tarFailure == null) {
-          busy.add(name);
+        if (was.matches(copy.get().entry()) && !resumed.contains(name) && tarFailure == null) {
+          stillWritten.add(name);
         } else {
-          again.add(name);
+          toFetchAgain.add(name);
         }
       } else if (grown.contains(name)
           && is.size() > was.size()
           && copy.get().entry().size() >= was.size()) {
-        logs.add(new Range(name, copy.get().file(), 0, copy.get().entry().size()));
-        busy.add(name);
+        appendedTo.add(new Range(name, copy.get().file(), 0, copy.get().entry().size()));
+        stillWritten.add(name);
       } else {
-        again.add(name);
+        toFetchAgain.add(name);
       }
     }
-    again.addAll(tree.differing(logs));
-    busy.removeAll(again);
-    busy.forEach(
-        name -> courier.notice(name + " is still being written. It comes as it was just now."));
+    toFetchAgain.addAll(tree.differing(appendedTo));
+    stillWritten.removeAll(toFetchAgain);
+    stillWritten.forEach(
+        name -> transfer.notice(name + " is still being written. It comes as it was just now."));
     if (round == 1 && !now.keySet().containsAll(wanted.keySet())) {
       // A file that has gone may have been renamed.
-      now.keySet().stream().filter(name -> !wanted.containsKey(name)).forEach(again::add);
+      now.keySet().stream().filter(name -> !wanted.containsKey(name)).forEach(toFetchAgain::add);
       unpacker().checkNames(now.keySet());
     }
-    return !prepareRound(again, now);
+    return !prepareRound(toFetchAgain, now);
   }
 
   /** Returns whether there is anything to fetch. */
@@ -249,22 +250,22 @@ final class Download implements AutoCloseable {
       RemoteStamp was = wanted.get(name);
       RemoteStamp is = next.get(name);
       if (is == null) {
-        courier.notice("Left out " + name + ", which was removed during the download.");
+        transfer.notice("Left out " + name + ", which was removed during the download.");
       } else if (was != null && is.size() > was.size()) {
         grown.add(name);
       }
     }
     if (now.isEmpty()) {
-      throw courier.failure("It was removed during the download.");
+      throw transfer.failure("It was removed during the download.");
     }
     if (next.isEmpty()) {
       return false;
     }
     if (round == MOST_ROUNDS) {
       if (tarFailure != null) {
-        courier.check(tarFailure);
+        transfer.check(tarFailure);
       }
-      throw courier.failure(
+      throw transfer.failure(
           next.keySet().iterator().next()
               + " keeps changing, so no whole version of it can be read. Download it when the"
               + " program that writes it has ended, or download a copy.");
@@ -272,8 +273,8 @@ final class Download implements AutoCloseable {
     Waits.sleep(PAUSE_PER_ROUND.multipliedBy(round++));
     wanted = next;
     missing.addAll(next.keySet());
-    pieced.clear();
-    doubtful.clear();
+    resumed.clear();
+    unverified.clear();
     tarFailure = null;
     return true;
   }

@@ -71,7 +71,7 @@ public final class LinkFiles implements RemoteFiles {
     }
     boolean inside = remote.endsWith("/") && !Files.isDirectory(local);
     Upload.run(
-        courier("upload of " + local + " to " + target), local, inside ? target + "/" : target);
+        transfer("upload of " + local + " to " + target), local, inside ? target + "/" : target);
     noteFolders(local, target);
     noteParent(target);
   }
@@ -98,7 +98,7 @@ public final class LinkFiles implements RemoteFiles {
   @Override
   public void download(String remote, Path local) {
     String source = expand(remote);
-    Download.run(courier("download of " + source + " to " + local), source, local);
+    Download.run(transfer("download of " + source + " to " + local), source, local);
   }
 
   @Override
@@ -121,7 +121,7 @@ public final class LinkFiles implements RemoteFiles {
 
   private SyncResult sync(Path top, String base, boolean isPrivate) {
     SyncResult result =
-        new Sync(courier("sync of " + top), top, base, isPrivate, synced.add(base)).run();
+        new Sync(transfer("sync of " + top), top, base, isPrivate, synced.add(base)).run();
     noteParent(result.remotePath());
     return result;
   }
@@ -164,7 +164,7 @@ public final class LinkFiles implements RemoteFiles {
     return WRITE.with(path).input(text.getBytes(UTF_8));
   }
 
-  private ArchiveTransfer courier(String subject) {
+  private ArchiveTransfer transfer(String subject) {
     return new ArchiveTransfer(link.get(), reporter, subject);
   }
 

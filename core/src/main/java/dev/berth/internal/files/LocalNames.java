@@ -40,14 +40,15 @@ final class LocalNames {
   }
 
   /** Tells whether two names in one folder lead to one file. */
-  interface Folding {
+  interface NameComparison {
     boolean joins(String one, String other) throws IOException;
   }
 
   /**
    * Refuses two paths that differ only in case or in how an accent is spelt, where that joins them.
    */
-  static void refuseTwins(Collection<String> paths, Folding folding) throws IOException {
+  static void refuseCollisions(Collection<String> paths, NameComparison comparison)
+      throws IOException {
     Map<String, String> seen = new HashMap<>();
     for (String path : paths) {
       int name = path.lastIndexOf('/') + 1;
@@ -55,13 +56,13 @@ final class LocalNames {
           Normalizer.normalize(path.substring(name), Normalizer.Form.NFD)
               .toUpperCase(Locale.ROOT)
               .toLowerCase(Locale.ROOT);
-      String twins =
+      String similar =
           seen.merge(path.substring(0, name) + folded, path.substring(name), (a, b) -> a + "/" + b);
-      for (String twin : twins.split("/", -1)) {
-        if (!twin.equals(path.substring(name)) && folding.joins(twin, path.substring(name))) {
+      for (String other : similar.split("/", -1)) {
+        if (!other.equals(path.substring(name)) && comparison.joins(other, path.substring(name))) {
           throw new ClusterException(
               "%s and %s would be one file on this machine's disk. Nothing was downloaded. Rename one on the cluster, or download them one by one."
-                  .formatted(path.substring(0, name) + twin, path));
+                  .formatted(path.substring(0, name) + other, path));
         }
       }
     }

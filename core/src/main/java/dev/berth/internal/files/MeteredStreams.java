@@ -21,7 +21,7 @@ final class MeteredStreams {
 
   private MeteredStreams() {}
 
-  static InputStream input(Channel channel, TransferProgress meter) {
+  static InputStream input(Channel channel, TransferProgress progress) {
     InputStream metered =
         new InputStream() {
           @Override
@@ -34,7 +34,7 @@ final class MeteredStreams {
           public int read(byte[] bytes, int offset, int length) {
             try {
               int count = channel.input().read(bytes, offset, length);
-              meter.add(Math.max(0, count));
+              progress.add(Math.max(0, count));
               return count;
             } catch (IOException e) {
               throw cut(e);
@@ -44,7 +44,7 @@ final class MeteredStreams {
     return new BufferedInputStream(metered, BUFFER);
   }
 
-  static OutputStream output(Channel channel, TransferProgress meter) {
+  static OutputStream output(Channel channel, TransferProgress progress) {
     OutputStream metered =
         new OutputStream() {
           @Override
@@ -55,7 +55,7 @@ final class MeteredStreams {
           @Override
           public void write(byte[] bytes, int offset, int length) {
             onLink(() -> channel.output().write(bytes, offset, length));
-            meter.add(length);
+            progress.add(length);
           }
 
           @Override

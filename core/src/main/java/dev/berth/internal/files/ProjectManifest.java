@@ -51,7 +51,7 @@ final class ProjectManifest {
     for (LocalFile file : files) {
       String stamp = stamp(file);
       settled &= !stamp.equals(TOO_FRESH);
-      text.append(stamp).append(' ').append(shape(file)).append(file.name()).append('\0');
+      text.append(stamp).append(' ').append(modeAndSize(file)).append(file.name()).append('\0');
     }
     stamps = settled ? Digests.of(text) : TOO_FRESH;
   }
@@ -75,11 +75,11 @@ final class ProjectManifest {
    */
   boolean matches(LocalFile file, String line) throws IOException {
     String[] was = line.split(" ", -1);
-    if (was.length != 4 || !shape(file).equals(was[1] + " " + was[2])) {
+    if (was.length != 4 || !modeAndSize(file).equals(was[1] + " " + was[2])) {
       return false;
     }
-    boolean vouched = !was[0].equals(TOO_FRESH) && was[0].equals(stamp(file));
-    if (vouched) {
+    boolean hasSameStamp = !was[0].equals(TOO_FRESH) && was[0].equals(stamp(file));
+    if (hasSameStamp) {
       hashes.put(file, was[3]);
     }
     return hash(file).equals(was[3]);
@@ -90,7 +90,7 @@ final class ProjectManifest {
    *
    * @param latest no file gets a later time
    */
-  ArchiveEntry part(String folder, LocalFile file, Instant latest) throws IOException {
+  ArchiveEntry entry(String folder, LocalFile file, Instant latest) throws IOException {
     ArchiveEntry plain = ArchiveEntry.of(folder + file.name(), file);
     if (file.kind() != Kind.FILE) {
       return plain;
@@ -109,7 +109,7 @@ final class ProjectManifest {
   String content() throws IOException {
     StringBuilder text = folderModes();
     for (LocalFile file : files) {
-      text.append(shape(file)).append(hash(file)).append(file.name()).append('\0');
+      text.append(modeAndSize(file)).append(hash(file)).append(file.name()).append('\0');
     }
     return Digests.of(text);
   }
@@ -138,7 +138,7 @@ final class ProjectManifest {
   }
 
   private String lineStart(LocalFile file) {
-    return stamp(file) + " " + shape(file) + " ";
+    return stamp(file) + " " + modeAndSize(file) + " ";
   }
 
   private String hash(LocalFile file) throws IOException {
@@ -197,7 +197,7 @@ final class ProjectManifest {
     return Long.toHexString(time.getEpochSecond() * 1_000_000_000 + time.getNano());
   }
 
-  private static String shape(LocalFile file) {
+  private static String modeAndSize(LocalFile file) {
     return (file.kind() == Kind.LINK ? "link" : Integer.toOctalString(file.mode()))
         + " "
         + file.size();

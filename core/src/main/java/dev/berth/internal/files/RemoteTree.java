@@ -30,20 +30,20 @@ final class RemoteTree {
   /** Bytes of a file on the cluster, and the file here that should have the same. */
   record Range(String name, Path copy, long from, long to) {}
 
-  private final ArchiveTransfer courier;
+  private final ArchiveTransfer transfer;
   private final String source;
   private Map<String, RemoteStamp> listed = new LinkedHashMap<>();
   private String lastListed = "";
 
-  RemoteTree(ArchiveTransfer courier, String source) {
-    this.courier = courier;
+  RemoteTree(ArchiveTransfer transfer, String source) {
+    this.transfer = transfer;
     this.source = source;
   }
 
   /** Returns the reply to the first request, which has all of a small tree. */
   InputStream first() {
     Script script = DOWNLOAD.with("first", source, Integer.toString(ArchiveTransfer.SMALL / 1024));
-    return new ByteArrayInputStream(courier.check(courier.link().runOnce(script)).bytes());
+    return new ByteArrayInputStream(transfer.check(transfer.link().runOnce(script)).bytes());
   }
 
   /** Lists everything, each folder ahead of what it holds. After a cut it goes on where it was. */
@@ -52,12 +52,12 @@ final class RemoteTree {
     Receiver<Reply> receiver =
         in -> {
           RemoteStamp.read(in, this::addListed);
-          return ArchiveTransfer.trailer(in.readAllBytes());
+          return ArchiveTransfer.readTrailer(in.readAllBytes());
         };
-    courier.check(
+    transfer.check(
         areFew
-            ? receiver.read(new ByteArrayInputStream(courier.run(script).bytes()))
-            : courier.exchange(courier.link().openStream(script), out -> {}, receiver));
+            ? receiver.read(new ByteArrayInputStream(transfer.run(script).bytes()))
+            : transfer.exchange(transfer.link().openStream(script), out -> {}, receiver));
     Map<String, RemoteStamp> all = listed;
     listed = new LinkedHashMap<>();
     lastListed = "";
@@ -66,8 +66,8 @@ final class RemoteTree {
 
   /** Streams an archive of some names, and a trailer, to a receiver. */
   Reply archive(List<String> names, Receiver<Reply> receiver) {
-    return courier.exchange(
-        courier.link().openStream(DOWNLOAD.with("archive", source)),
+    return transfer.exchange(
+        transfer.link().openStream(DOWNLOAD.with("archive", source)),
         out -> Streams.writeFields(out, names),
         receiver);
   }
@@ -76,8 +76,8 @@ final class RemoteTree {
   boolean rest(Range range, String inode, Receiver<Boolean> receiver) {
     Script script =
         DOWNLOAD.with("rest", source, range.name, inode, "" + range.from, "" + range.to);
-    return courier.exchange(
-        courier.link().openStream(script),
+    return transfer.exchange(
+        transfer.link().openStream(script),
         out -> {},
         in -> {
           try {
@@ -95,7 +95,7 @@ final class RemoteTree {
       List<Range> some = ranges.subList(at, Math.min(ranges.size(), at + RANGES_PER_REQUEST));
       List<String> arguments = new ArrayList<>(List.of("digests", source));
       some.forEach(range -> arguments.addAll(List.of(range.name, "" + range.from, "" + range.to)));
-      List<String> theirs = courier.run(DOWNLOAD.with(arguments)).stdout().lines().toList();
+      List<String> theirs = transfer.run(DOWNLOAD.with(arguments)).stdout().lines().toList();
       for (int i = 0; i < some.size(); i++) {
         Range range = some.get(i);
         try (InputStream in = Files.newInputStream(range.copy)) {
@@ -123,6 +123,6 @@ final class RemoteTree {
   private void addListed(String name, RemoteStamp stamp) {
     listed.put(name, stamp);
     lastListed = name;
-    courier.progressed();
+    transfer.progressed();
   }
 }

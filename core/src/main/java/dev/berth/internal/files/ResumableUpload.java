@@ -46,24 +46,24 @@ final class ResumableUpload implements AutoCloseable {
   private static final int BLOCK = 1 << 16;
   private static final int TRY_AGAIN = 76;
 
-  private final ArchiveTransfer courier;
+  private final ArchiveTransfer transfer;
   private final Script script;
   private final List<String> arguments;
   private final String id = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
-  private final StagedParts staged = new StagedParts();
+  private final StagedEntries staged = new StagedEntries();
   private @Nullable CompletableFuture<Channel> openedAhead;
   private int turns;
-  private String birth = "born.0";
+  private String stageIdentity = "born.0";
   private boolean committed;
 
   /** Set once the stage is known to have been made. */
   private volatile boolean hadStage;
 
   /** When the last archive began, if all of it left and the cluster has not said how it ended. */
-  private @Nullable Instant unanswered;
+  private @Nullable Instant unansweredSince;
 
-  ResumableUpload(ArchiveTransfer courier, Script script, String... arguments) {
-    this.courier = courier;
+  ResumableUpload(ArchiveTransfer transfer, Script script, String... arguments) {
+    this.transfer = transfer;
     this.script = script.timeout(ArchiveTransfer.WHOLE_TREE);
     this.arguments = List.of(arguments);
   }
@@ -72,7 +72,7 @@ final class ResumableUpload implements AutoCloseable {
   void openAhead() {
     if (turns == 0 && openedAhead == null) {
       Script first = step("archive", 0);
-      openedAhead = Threads.supply(() -> courier.link().openStream(first));
+      openedAhead = Threads.supply(() -> transfer.link().openStream(first));
     }
   }
 
@@ -80,20 +80,20 @@ final class ResumableUpload implements AutoCloseable {
    * Sends what the cluster lacks of the parts, and returns how the script ended. After any failure
    * it may be called again, also with other parts. A folder must come ahead of what it holds.
    */
-  Reply send(List<ArchiveEntry> parts) throws IOException {
-    if (turns > 0 && resume(parts)) {
+  Reply send(List<ArchiveEntry> entries) throws IOException {
+    if (turns > 0 && resume(entries)) {
       return Reply.of(0, "", "");
     }
-    courier.meter().set(staged.bytes(), ArchiveEntry.archiveSize(parts));
+    transfer.progress().set(staged.bytes(), ArchiveEntry.archiveSize(entries));
     List<ArchiveEntry> missing = new ArrayList<>();
-    for (ArchiveEntry part : parts) {
-      if (staged.isComplete(part)) {
+    for (ArchiveEntry entry : entries) {
+      if (staged.isComplete(entry)) {
         continue;
       }
-      if (staged.arrived(part) < BLOCK) {
-        missing.add(part);
+      if (staged.arrived(entry) < BLOCK) {
+        missing.add(entry);
       } else {
-        sendRest(part);
+        sendRest(entry);
       }
     }
     return sendArchive(missing);
@@ -103,10 +103,10 @@ final class ResumableUpload implements AutoCloseable {
   @Override
   public void close() {
     closeUnusedStream();
-    if (turns > 0 && !committed && courier.link().isUp()) {
+    if (turns > 0 && !committed && transfer.link().isUp()) {
       Script discard = step("discard", turns).input(new byte[] {'\n'}).timeout(DISCARD);
       try {
-        Waits.despiteInterrupt(() -> courier.link().runOnce(discard));
+        Waits.despiteInterrupt(() -> transfer.link().runOnce(discard));
       } catch (ClusterException e) {
         LOG.debug("The stage of a transfer stays for now", e);
       }
@@ -114,8 +114,8 @@ final class ResumableUpload implements AutoCloseable {
   }
 
   /** Learns what the stage holds. Returns true if the last archive was committed after all. */
-  private boolean resume(List<ArchiveEntry> parts) throws IOException {
-    List<String> outdated = staged.outdated(parts);
+  private boolean resume(List<ArchiveEntry> entries) throws IOException {
+    List<String> outdated = staged.outdated(entries);
     List<String> question = new ArrayList<>(outdated);
     question.add("");
     question.addAll(staged.incomplete());
@@ -125,110 +125,111 @@ final class ResumableUpload implements AutoCloseable {
       if (!answer.startsWith("busy")) {
         break;
       }
-      courier.progressed();
+      transfer.progressed();
     }
     int start = answer.indexOf("born.");
     int end = answer.indexOf('\n', start);
     String[] state = answer.substring(Math.max(0, start), Math.max(0, end)).split(" ", -1);
-    if (!state[0].equals(birth)) {
+    if (!state[0].equals(stageIdentity)) {
       // A stage goes by a commit, but somebody may also have removed it.
       if (state[0].endsWith(".absent")
           && state[state.length - 1].equals("placed")
           && hadStage
-          && unanswered != null
-          && Instant.now().isBefore(unanswered.plus(STAGE_LIFE))
-          && arePlaced(parts)) {
+          && unansweredSince != null
+          && Instant.now().isBefore(unansweredSince.plus(STAGE_LIFE))
+          && arePlaced(entries)) {
         return true;
       }
-      birth = state[0];
+      stageIdentity = state[0];
       staged.forgetAll();
     }
     hadStage = true;
-    unanswered = null;
+    unansweredSince = null;
     outdated.forEach(staged::forget);
     long before = staged.bytes();
-    for (ArchiveEntry part : staged.learn(answer.substring(end + 1))) {
-      if (part.size() > BLOCK) {
-        staged.reached(part, BLOCK * Long.parseLong(ask("filled", List.of(part.name())).strip()));
+    for (ArchiveEntry entry : staged.learn(answer.substring(end + 1))) {
+      if (entry.size() > BLOCK) {
+        staged.reached(entry, BLOCK * Long.parseLong(ask("filled", List.of(entry.name())).strip()));
       }
     }
     if (staged.bytes() > before) {
-      courier.progressed();
+      transfer.progressed();
     }
     return false;
   }
 
-  private boolean arePlaced(List<ArchiveEntry> parts) throws IOException {
+  private boolean arePlaced(List<ArchiveEntry> entries) throws IOException {
     List<String> fields = new ArrayList<>();
-    for (ArchiveEntry part : parts) {
-      fields.add(part.name());
+    for (ArchiveEntry entry : entries) {
+      fields.add(entry.name());
       fields.add(
-          part.kind() == Kind.FILE ? part.size() + " " + part.modified().getEpochSecond() : "");
+          entry.kind() == Kind.FILE ? entry.size() + " " + entry.modified().getEpochSecond() : "");
     }
     return ask("placed", fields).strip().equals("yes");
   }
 
   private String ask(String action, List<String> fields) throws IOException {
-    return courier.check(request(action, out -> Streams.writeFields(out, fields))).stderr();
+    return transfer.check(request(action, out -> Streams.writeFields(out, fields))).stderr();
   }
 
-  private void sendRest(ArchiveEntry part) throws IOException {
-    long block = staged.arrived(part) / BLOCK;
-    long length = part.size() - block * BLOCK;
-    String time = FOR_TOUCH.format(part.modified());
+  private void sendRest(ArchiveEntry entry) throws IOException {
+    long block = staged.arrived(entry) / BLOCK;
+    long length = entry.size() - block * BLOCK;
+    String time = FOR_TOUCH.format(entry.modified());
     Sender rest =
         out -> {
-          Streams.writeFields(out, List.of(part.name(), "" + block, "" + part.size(), time));
-          try (InputStream in = part.content().open(block * BLOCK)) {
+          Streams.writeFields(out, List.of(entry.name(), "" + block, "" + entry.size(), time));
+          try (InputStream in = entry.content().open(block * BLOCK)) {
             Streams.copy(in, out, length);
           }
         };
-    courier.check(carry("rest", length, rest));
-    staged.complete(part);
-    courier.progressed();
+    transfer.check(sendStep("rest", length, rest));
+    staged.complete(entry);
+    transfer.progressed();
   }
 
-  private Reply sendArchive(List<ArchiveEntry> parts) throws IOException {
+  private Reply sendArchive(List<ArchiveEntry> entries) throws IOException {
     Instant start = Instant.now();
     AtomicInteger begun = new AtomicInteger();
     TarOutput.Contents contents =
         tar -> {
-          for (ArchiveEntry part : parts) {
+          for (ArchiveEntry entry : entries) {
             begun.incrementAndGet();
-            part.addTo(tar);
+            entry.addTo(tar);
           }
           begun.incrementAndGet();
           tar.file("end", 0600, new byte[0]);
         };
     try {
       Reply reply =
-          carry("archive", ArchiveEntry.archiveSize(parts), out -> TarOutput.write(out, contents));
+          sendStep(
+              "archive", ArchiveEntry.archiveSize(entries), out -> TarOutput.write(out, contents));
       committed = reply.ok();
       return reply;
     } catch (LinkCutException e) {
-      unanswered = begun.get() > parts.size() ? start : null;
+      unansweredSince = begun.get() > entries.size() ? start : null;
       throw e;
     } finally {
-      parts.stream().limit(begun.get()).forEach(staged::begin);
+      entries.stream().limit(begun.get()).forEach(staged::begin);
     }
   }
 
-  private Reply carry(String action, long size, Sender input) throws IOException {
+  private Reply sendStep(String action, long size, Sender input) throws IOException {
     // A cut loses all of a request, and only the end of a stream.
-    if (size <= (courier.wasCut() ? BLOCK : ArchiveTransfer.SMALL)) {
+    if (size <= (transfer.wasCut() ? BLOCK : ArchiveTransfer.SMALL)) {
       closeUnusedStream();
       return request(action, input);
     }
     Channel channel = openStream(step(action, turns));
     turns++;
-    return ending(courier.exchange(channel, afterLine(input), this::readReply));
+    return checkEnding(transfer.exchange(channel, withStartLine(input), this::readReply));
   }
 
   private Reply request(String action, Sender input) throws IOException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    afterLine(input).write(bytes);
-    Reply reply = courier.link().runOnce(step(action, turns++).input(bytes.toByteArray()));
-    return ending(ArchiveTransfer.trailer(courier.check(reply).bytes()));
+    withStartLine(input).write(bytes);
+    Reply reply = transfer.link().runOnce(step(action, turns++).input(bytes.toByteArray()));
+    return checkEnding(ArchiveTransfer.readTrailer(transfer.check(reply).bytes()));
   }
 
   private Channel openStream(Script step) {
@@ -236,7 +237,7 @@ final class ResumableUpload implements AutoCloseable {
     // Only the caller's thread may bring back a link that needs a prompt.
     boolean isOpen = ahead != null && Waits.get(ahead.handle((opened, failure) -> failure == null));
     openedAhead = null;
-    return ahead != null && isOpen ? ahead.join() : courier.link().openStream(step);
+    return ahead != null && isOpen ? ahead.join() : transfer.link().openStream(step);
   }
 
   private void closeUnusedStream() {
@@ -252,7 +253,7 @@ final class ResumableUpload implements AutoCloseable {
       hadStage = true;
     }
     in.reset();
-    return ArchiveTransfer.trailer(in.readAllBytes());
+    return ArchiveTransfer.readTrailer(in.readAllBytes());
   }
 
   private Script step(String action, int turn) {
@@ -261,14 +262,14 @@ final class ResumableUpload implements AutoCloseable {
     return script.with(all);
   }
 
-  private static Reply ending(Reply reply) {
+  private static Reply checkEnding(Reply reply) {
     if (reply.exitCode() == TRY_AGAIN) {
       throw new LinkCutException("The stage changed under a request. " + reply.stderr(), null);
     }
     return Reply.of(reply.exitCode(), "", reply.stderr().replaceFirst("^berth-staged\n", ""));
   }
 
-  private static Sender afterLine(Sender input) {
+  private static Sender withStartLine(Sender input) {
     return out -> {
       out.write('\n');
       input.write(out);

@@ -41,7 +41,7 @@ final class Sync {
   private static final int COPY_FAILED = 75;
   private static final int MOST_FAILED_COPIES = 2;
 
-  private final ArchiveTransfer courier;
+  private final ArchiveTransfer transfer;
   private final Path top;
   private final String base;
   private final String umask;
@@ -60,8 +60,8 @@ final class Sync {
    * @param isPrivate whether folders made for the base are closed to other users
    * @param mayBeFirst whether it pays to open a stream before it is known to be needed
    */
-  Sync(ArchiveTransfer courier, Path top, String base, boolean isPrivate, boolean mayBeFirst) {
-    this.courier = courier;
+  Sync(ArchiveTransfer transfer, Path top, String base, boolean isPrivate, boolean mayBeFirst) {
+    this.transfer = transfer;
     this.top = top;
     this.base = base;
     this.umask = isPrivate ? "077" : "";
@@ -69,14 +69,14 @@ final class Sync {
   }
 
   SyncResult run() {
-    try (LocalVersions tree = new LocalVersions(this::walk, courier::notice);
-        ResumableUpload delivery = new ResumableUpload(courier, SNAPSHOT, base, name, umask)) {
-      return courier.persist(
+    try (StableFiles tree = new StableFiles(this::walk, transfer::notice);
+        ResumableUpload upload = new ResumableUpload(transfer, SNAPSHOT, base, name, umask)) {
+      return transfer.retryAfterCuts(
           () -> {
             Optional<SyncResult> result = Optional.empty();
             while (result.isEmpty()) {
               result =
-                  tree.use(files -> attempt(new ProjectManifest(files, scanned, hashes), delivery));
+                  tree.use(files -> attempt(new ProjectManifest(files, scanned, hashes), upload));
             }
             return result.get();
           });
@@ -88,16 +88,16 @@ final class Sync {
     if (last == null) {
       scanned = Instant.now();
     }
-    return LocalTree.withoutIgnored(top, new Git(System.getenv(), courier::notice));
+    return LocalTree.withoutIgnored(top, new Git(System.getenv(), transfer::notice));
   }
 
   /** Returns nothing if the last snapshot changed while files were copied from it. */
-  private Optional<SyncResult> attempt(ProjectManifest project, ResumableUpload delivery)
+  private Optional<SyncResult> attempt(ProjectManifest project, ResumableUpload upload)
       throws IOException {
     long size =
         project.files().stream().mapToLong(file -> ArchiveEntry.archiveSize(file.size())).sum();
     if (mayBeFirst && size > ArchiveTransfer.SMALL) {
-      delivery.openAhead();
+      upload.openAhead();
     }
     LastSnapshot from = last(project);
     if (from.isCurrent()) {
@@ -108,21 +108,21 @@ final class Sync {
       if (!project.stamps().equals(ProjectManifest.TOO_FRESH)) {
         // With the new stamps, the next sync need not read these files again.
         String manifest = base + "/" + RECORDS + "/" + from.name() + "/manifest";
-        courier.run(LinkFiles.writing(manifest, project.manifest()));
+        transfer.run(LinkFiles.writing(manifest, project.manifest()));
       }
       return result(from.name(), List.of());
     }
-    if (courier.wasCut()) {
+    if (transfer.wasCut()) {
       // A file that goes in pieces is hashed apart, and a stream that waited for that might be cut.
       project.content();
     }
     // An edit on the cluster must change a file's time, even where times are whole seconds.
-    Reply reply = delivery.send(plan.parts(name, started.minus(ProjectManifest.COARSE_TICK)));
+    Reply reply = upload.send(plan.entries(name, started.minus(ProjectManifest.COARSE_TICK)));
     if (reply.exitCode() == COPY_FAILED) {
       last = ++failedCopies < MOST_FAILED_COPIES ? null : LastSnapshot.NONE;
       return Optional.empty();
     }
-    courier.check(reply);
+    transfer.check(reply);
     return result(name, plan.changed);
   }
 
@@ -130,7 +130,7 @@ final class Sync {
     if (last == null) {
       String stamps =
           project.stamps().equals(ProjectManifest.TOO_FRESH) ? "unknown" : project.stamps();
-      last = LastSnapshot.parse(courier.run(LAST.with(base, stamps)).stdout());
+      last = LastSnapshot.parse(transfer.run(LAST.with(base, stamps)).stdout());
     }
     return last;
   }
@@ -172,32 +172,32 @@ final class Sync {
       return plan;
     }
 
-    List<ArchiveEntry> parts(String name, Instant latest) throws IOException {
-      List<ArchiveEntry> parts = new ArrayList<>();
+    List<ArchiveEntry> entries(String name, Instant latest) throws IOException {
+      List<ArchiveEntry> entries = new ArrayList<>();
       for (List<LocalFile> files : List.of(project.folders(), changed, repeated)) {
         for (LocalFile file : files) {
-          parts.add(project.part(name, file, latest));
+          entries.add(project.entry(name, file, latest));
         }
       }
       String records = "records/" + name;
       // The manifest comes after the files, since sending them makes their hashes known.
       Content manifest = from -> Content.of(project.manifest().getBytes(UTF_8)).open(from);
       Object version = project.version();
-      parts.add(
+      entries.add(
           ArchiveEntry.file(
               records + "/manifest", 0600, latest, project.manifestSize(), version, manifest));
-      parts.add(text(records + "/files", names(project.files()), latest));
-      parts.add(text(records + "/folders", names(project.folders()), latest));
+      entries.add(text(records + "/files", names(project.files()), latest));
+      entries.add(text(records + "/folders", names(project.folders()), latest));
       if (!copied.isEmpty()) {
         String expected =
             copied.stream()
                 .map(file -> last.fingerprints().get(file.name()))
                 .collect(joining("\n"));
-        parts.add(text("from", last.name() + "\n", latest));
-        parts.add(text("copy", names(copied), latest));
-        parts.add(text("expected", expected, latest));
+        entries.add(text("from", last.name() + "\n", latest));
+        entries.add(text("copy", names(copied), latest));
+        entries.add(text("expected", expected, latest));
       }
-      return parts;
+      return entries;
     }
 
     private static ArchiveEntry text(String name, String text, Instant time) {

@@ -64,7 +64,7 @@ final class Unpacker implements AutoCloseable {
   synchronized void checkNames(Collection<String> paths) throws IOException {
     if (isFolder) {
       paths.forEach(this::names);
-      LocalNames.refuseTwins(
+      LocalNames.refuseCollisions(
           paths, (one, other) -> LocalNames.areOneFile(stage.path(), one, other));
     }
   }

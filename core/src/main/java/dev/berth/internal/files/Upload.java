@@ -16,21 +16,21 @@ final class Upload {
 
   private Upload() {}
 
-  static void run(ArchiveTransfer courier, Path local, String target) {
+  static void run(ArchiveTransfer transfer, Path local, String target) {
     boolean isFolder = Files.isDirectory(local);
     String name = isFolder ? "" : LocalPaths.text(local.getFileName());
-    try (LocalVersions tree = new LocalVersions(() -> LocalTree.whole(local), courier::notice);
-        ResumableUpload delivery =
-            new ResumableUpload(courier, UPLOAD, isFolder ? "folder" : "file", target, name)) {
-      courier.check(courier.persist(() -> tree.use(files -> delivery.send(parts(files)))));
+    try (StableFiles tree = new StableFiles(() -> LocalTree.whole(local), transfer::notice);
+        ResumableUpload upload =
+            new ResumableUpload(transfer, UPLOAD, isFolder ? "folder" : "file", target, name)) {
+      transfer.check(transfer.retryAfterCuts(() -> tree.use(files -> upload.send(entries(files)))));
     }
   }
 
-  private static List<ArchiveEntry> parts(List<LocalFile> files) throws IOException {
-    List<ArchiveEntry> parts = new ArrayList<>();
+  private static List<ArchiveEntry> entries(List<LocalFile> files) throws IOException {
+    List<ArchiveEntry> entries = new ArrayList<>();
     for (LocalFile file : files) {
-      parts.add(ArchiveEntry.of("data" + file.name(), file));
+      entries.add(ArchiveEntry.of("data" + file.name(), file));
     }
-    return parts;
+    return entries;
   }
 }

@@ -50,7 +50,7 @@ public final class Git {
   public Set<String> tracked(Path folder) {
     Set<String> paths = new HashSet<>();
     try {
-      for (String path : new String(ask(folder, "ls-files", "-z"), ISO_8859_1).split("\0", -1)) {
+      for (String path : new String(run(folder, "ls-files", "-z"), ISO_8859_1).split("\0", -1)) {
         for (int end = path.length(); end > 0 && paths.add(path.substring(0, end)); ) {
           end = path.lastIndexOf('/', end - 1);
         }
@@ -67,8 +67,8 @@ public final class Git {
   Path usersIgnoreFile(Path top) {
     String named;
     try {
-      named = new String(ask(top, "config", "-z", "--path", "core.excludesFile"), UTF_8);
-    } catch (IOException toldWithTheTrackedFiles) {
+      named = new String(run(top, "config", "-z", "--path", "core.excludesFile"), UTF_8);
+    } catch (IOException reportedByTracked) {
       named = "";
     }
     if (named.isEmpty()) {
@@ -79,7 +79,7 @@ public final class Git {
     return top.resolve(LocalPaths.path(top.getFileSystem(), named.replace("\0", "")));
   }
 
-  private byte[] ask(Path folder, String... arguments) throws IOException {
+  private byte[] run(Path folder, String... arguments) throws IOException {
     if (!folder.getFileSystem().equals(FileSystems.getDefault())) {
       throw new IOException("It is not on a disk.");
     }

@@ -83,9 +83,9 @@ public final class IgnoreRules {
   private boolean ruleIgnores(String whole, boolean isFolder) {
     for (int i = levels.size() - 1; i >= 0 && !isIgnored; i--) {
       Level level = levels.get(i);
-      Optional<Boolean> verdict = level.file.ignores(whole.substring(level.depth), isFolder);
-      if (verdict.isPresent()) {
-        return verdict.get();
+      Optional<Boolean> isIgnoredHere = level.file.ignores(whole.substring(level.depth), isFolder);
+      if (isIgnoredHere.isPresent()) {
+        return isIgnoredHere.get();
       }
     }
     return isIgnored;

@@ -43,37 +43,37 @@ public final class TerminalProgress implements ProgressListener {
   }
 
   @Override
-  public synchronized void onProgress(Progress news) {
+  public synchronized void onProgress(Progress progress) {
     if (!ownsScreen.getAsBoolean()) {
       waiting.clear();
       lineIsOpen = false;
-      if (news.kind() == Progress.Kind.NOTICE) {
-        screen.accept((rewrites ? "\r\n" : "") + words(news) + (rewrites ? "\r\n" : "\n"));
+      if (progress.kind() == Progress.Kind.NOTICE) {
+        screen.accept((rewrites ? "\r\n" : "") + text(progress) + (rewrites ? "\r\n" : "\n"));
       }
       return;
     }
-    switch (news.kind()) {
-      case STATUS -> status(news);
-      case DONE -> done(news);
-      default -> keep(news);
+    switch (progress.kind()) {
+      case STATUS -> status(progress);
+      case DONE -> done(progress);
+      default -> printLine(progress);
     }
   }
 
-  private void status(Progress news) {
-    Progress before = waiting.get(news.subject());
-    if (before != null && !isNews(before, news)) {
+  private void status(Progress progress) {
+    Progress before = waiting.get(progress.subject());
+    if (before != null && !hasChanged(before, progress)) {
       return;
     }
-    waiting.remove(news.subject());
-    waiting.put(news.subject(), news);
+    waiting.remove(progress.subject());
+    waiting.put(progress.subject(), progress);
     if (waiting.size() > MAX_SUBJECTS) {
       waiting.remove(waiting.keySet().iterator().next());
     }
-    screen.accept(rewrites ? ERASE + open(news) : line(news) + "\n");
+    screen.accept(rewrites ? ERASE + open(progress) : line(progress) + "\n");
   }
 
   /** A log gets a line for each tenth of the work, however often its message changes. */
-  private boolean isNews(Progress before, Progress now) {
+  private boolean hasChanged(Progress before, Progress now) {
     if (!rewrites && before.fraction().isPresent() && now.fraction().isPresent()) {
       return share(before, 10) != share(now, 10);
     }
@@ -81,16 +81,17 @@ public final class TerminalProgress implements ProgressListener {
   }
 
   /** What needed no waiting is not worth a line. */
-  private void done(Progress news) {
-    if (waiting.remove(news.subject()) != null) {
-      keep(news);
+  private void done(Progress progress) {
+    if (waiting.remove(progress.subject()) != null) {
+      printLine(progress);
     }
   }
 
-  private void keep(Progress news) {
-    screen.accept((lineIsOpen ? ERASE : "") + words(news) + "\n");
+  private void printLine(Progress progress) {
+    screen.accept((lineIsOpen ? ERASE : "") + text(progress) + "\n");
     // The status comes back only after a notice: after an end, the caller's own output follows.
-    Progress current = news.kind() == Progress.Kind.DONE ? null : waiting.get(news.subject());
+    Progress current =
+        progress.kind() == Progress.Kind.DONE ? null : waiting.get(progress.subject());
     if (lineIsOpen && current != null) {
       screen.accept(open(current));
     } else {
@@ -105,9 +106,9 @@ public final class TerminalProgress implements ProgressListener {
   }
 
   private static String line(Progress status) {
-    String words = words(status).replaceAll("\\s+", " ");
+    String text = text(status).replaceAll("\\s+", " ");
     if (status.fraction().isEmpty()) {
-      return words;
+      return text;
     }
     int filled = share(status, BAR_WIDTH);
     String left =
@@ -120,7 +121,7 @@ public final class TerminalProgress implements ProgressListener {
             .map(time -> ", " + Units.format(time) + " left")
             .orElse("");
     String bar = "#".repeat(filled) + "-".repeat(BAR_WIDTH - filled);
-    return "[" + bar + "] " + share(status, 100) + "%" + left + "  " + words;
+    return "[" + bar + "] " + share(status, 100) + "%" + left + "  " + text;
   }
 
   private static int share(Progress status, int whole) {
@@ -128,8 +129,8 @@ public final class TerminalProgress implements ProgressListener {
   }
 
   /** The words are partly the cluster's, so they must not be able to steer the terminal. */
-  private static String words(Progress news) {
-    return (news.subject() + ": " + news.message())
+  private static String text(Progress progress) {
+    return (progress.subject() + ": " + progress.message())
         .replaceAll("\033\\[[0-9;?]*[A-Za-z]|[\\p{Cc}&&[^\n\t]]", "")
         .stripTrailing();
   }

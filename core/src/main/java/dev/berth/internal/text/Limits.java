@@ -25,11 +25,11 @@ public final class Limits {
   }
 
   /** Refuses more than {@code most} bytes. The message leaves out the text, which may be secret. */
-  public static void check(String what, long bytes, long most, String mend) {
+  public static void check(String what, long bytes, long most, String advice) {
     if (bytes > most) {
       throw new IllegalArgumentException(
           String.format(
-              Locale.ROOT, "%s has %,d bytes, and %,d is the most. %s", what, bytes, most, mend));
+              Locale.ROOT, "%s has %,d bytes, and %,d is the most. %s", what, bytes, most, advice));
     }
   }
 

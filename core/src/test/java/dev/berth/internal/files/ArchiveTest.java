@@ -78,10 +78,11 @@ class ArchiveTest extends LocalFilesFixture {
     List<String> twins = List.of("./a/Model.pt", "./b/model.pt", "./a/model.pt");
     assertFails(
         "./a/Model.pt and ./a/model.pt would be one file",
-        () -> LocalNames.refuseTwins(twins, String::equalsIgnoreCase));
+        () -> LocalNames.refuseCollisions(twins, String::equalsIgnoreCase));
     assertFails(
-        "one file", () -> LocalNames.refuseTwins(List.of("./\u00e9", "./e\u0301"), (a, b) -> true));
-    LocalNames.refuseTwins(twins.subList(0, 2), (a, b) -> true);
+        "one file",
+        () -> LocalNames.refuseCollisions(List.of("./\u00e9", "./e\u0301"), (a, b) -> true));
+    LocalNames.refuseCollisions(twins.subList(0, 2), (a, b) -> true);
     assertTrue(LocalNames.areOneFile(project, "a", "a"));
     assertFalse(LocalNames.areOneFile(project, "a", "b"));
     assertEquals(List.of(), names(project));

@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * from where they lie, and a change under the reader leads to a new scan. A file that does not hold
  * still for that is sent from a copy.
  */
-final class LocalVersions implements AutoCloseable {
+final class StableFiles implements AutoCloseable {
   /** A file that was not written for this long is taken to be between two saves. */
   private static final Duration QUIET = Duration.ofMillis(50);
 
@@ -55,7 +55,7 @@ final class LocalVersions implements AutoCloseable {
     T of(List<LocalFile> files) throws IOException;
   }
 
-  LocalVersions(Attempt<List<LocalFile>> walk, Consumer<String> notices) {
+  StableFiles(Attempt<List<LocalFile>> walk, Consumer<String> notices) {
     this.walk = walk;
     this.notices = notices;
   }

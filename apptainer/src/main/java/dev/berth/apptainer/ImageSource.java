@@ -12,17 +12,17 @@ import java.util.regex.Pattern;
  * @param name a URI, a path on the cluster, or the name of a definition file that is in {@code
  *     files}
  */
-record Source(String name, RecipeFiles files) {
+record ImageSource(String name, RecipeFiles files) {
   private static final Pattern URI = Pattern.compile("[a-z][a-z0-9+.-]*://.+|docker-daemon:.+");
   private static final Pattern ARCHIVE =
       Pattern.compile("((?:docker-archive|oci-archive|oci):)(?://)?(.+)");
 
-  static Source named(String name) {
-    return new Source(name.strip(), RecipeFiles.none());
+  static ImageSource named(String name) {
+    return new ImageSource(name.strip(), RecipeFiles.none());
   }
 
-  static Source definedBy(Path file) {
-    return new Source(String.valueOf(file.getFileName()), Definition.gather(file));
+  static ImageSource definedBy(Path file) {
+    return new ImageSource(String.valueOf(file.getFileName()), DefinitionFile.gather(file));
   }
 
   boolean needsBuilding() {
@@ -35,7 +35,7 @@ record Source(String name, RecipeFiles files) {
   /** Returns the word that Apptainer takes for it. */
   String on(Site site) {
     if (isDefinedHere()) {
-      return Definition.NAME;
+      return DefinitionFile.NAME;
     }
     Matcher archive = ARCHIVE.matcher(name);
     if (archive.matches()) {

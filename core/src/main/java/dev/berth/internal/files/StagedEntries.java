@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /** What the stage on the cluster holds of one transfer, as far as this side knows. */
-final class StagedParts {
+final class StagedEntries {
   private static final long WHOLE = Long.MAX_VALUE;
 
   private final NavigableMap<String, ArchiveEntry> begun = new TreeMap<>();
@@ -23,33 +23,34 @@ final class StagedParts {
   private final List<String> lastArchive = new ArrayList<>();
 
   /** Notes that some or all of a part may have reached the cluster. */
-  void begin(ArchiveEntry part) {
-    begun.put(part.name(), part);
-    lastArchive.add(part.name());
+  void begin(ArchiveEntry entry) {
+    begun.put(entry.name(), entry);
+    lastArchive.add(entry.name());
   }
 
-  void complete(ArchiveEntry part) {
-    arrived.put(part.name(), WHOLE);
+  void complete(ArchiveEntry entry) {
+    arrived.put(entry.name(), WHOLE);
   }
 
   /** Notes that at least so many bytes of an incomplete file are there. */
-  void reached(ArchiveEntry part, long bytes) {
-    arrived.merge(part.name(), bytes, Math::max);
+  void reached(ArchiveEntry entry, long bytes) {
+    arrived.merge(entry.name(), bytes, Math::max);
   }
 
-  boolean isComplete(ArchiveEntry part) {
-    return arrived(part) == WHOLE;
+  boolean isComplete(ArchiveEntry entry) {
+    return arrived(entry) == WHOLE;
   }
 
   /** Returns how many bytes of an incomplete file are there. */
-  long arrived(ArchiveEntry part) {
-    return arrived.getOrDefault(part.name(), 0L);
+  long arrived(ArchiveEntry entry) {
+    return arrived.getOrDefault(entry.name(), 0L);
   }
 
   /** Returns about how much of an archive of all that was begun need not be sent again. */
   long bytes() {
     return begun.values().stream()
-        .mapToLong(part -> isComplete(part) ? ArchiveEntry.archiveSize(part.size()) : arrived(part))
+        .mapToLong(
+            entry -> isComplete(entry) ? ArchiveEntry.archiveSize(entry.size()) : arrived(entry))
         .sum();
   }
 
@@ -58,7 +59,7 @@ final class StagedParts {
     Map<String, Object> versions =
         wanted.stream().collect(toMap(ArchiveEntry::name, ArchiveEntry::version));
     return begun.values().stream()
-        .filter(part -> !part.version().equals(versions.get(part.name())))
+        .filter(entry -> !entry.version().equals(versions.get(entry.name())))
         .map(ArchiveEntry::name)
         .toList();
   }
@@ -66,7 +67,7 @@ final class StagedParts {
   /** Returns the names to ask the cluster about. */
   List<String> incomplete() {
     return begun.values().stream()
-        .filter(part -> !isComplete(part))
+        .filter(entry -> !isComplete(entry))
         .map(ArchiveEntry::name)
         .toList();
   }
@@ -100,30 +101,30 @@ final class StagedParts {
     }
     Set<String> passed = passed(found.keySet());
     lastArchive.clear();
-    List<ArchiveEntry> doubtful = new ArrayList<>();
+    List<ArchiveEntry> unverified = new ArrayList<>();
     for (String name : incomplete()) {
-      ArchiveEntry part = begun.get(name);
+      ArchiveEntry entry = begun.get(name);
       String[] fields = found.get(name);
-      if (part == null || fields == null) {
+      if (entry == null || fields == null) {
         // Nothing of it is there, so there is no need to ask again.
         begun.remove(name);
         arrived.remove(name);
-      } else if (Kind.of(Integer.parseInt(fields[0], 16)) != part.kind()) {
+      } else if (Kind.of(Integer.parseInt(fields[0], 16)) != entry.kind()) {
         arrived.put(name, 0L);
-      } else if (part.kind() != Kind.FILE) {
-        complete(part);
-      } else if (Long.parseLong(fields[1]) != part.size()) {
+      } else if (entry.kind() != Kind.FILE) {
+        complete(entry);
+      } else if (Long.parseLong(fields[1]) != entry.size()) {
         long size = Long.parseLong(fields[1]);
-        arrived.put(name, size < part.size() ? size : 0);
+        arrived.put(name, size < entry.size() ? size : 0);
       } else if (passed.contains(name)
-          && Long.parseLong(fields[2]) == part.modified().getEpochSecond()) {
-        complete(part);
+          && Long.parseLong(fields[2]) == entry.modified().getEpochSecond()) {
+        complete(entry);
       } else {
-        reached(part, 0);
-        doubtful.add(part);
+        reached(entry, 0);
+        unverified.add(entry);
       }
     }
-    return doubtful;
+    return unverified;
   }
 
   /** Returns the names that tar has left behind, as a later one shows that was not there before. */

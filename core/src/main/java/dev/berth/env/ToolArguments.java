@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** The words that descriptions pass on to tools. */
-final class Arguments {
-  private Arguments() {}
+final class ToolArguments {
+  private ToolArguments() {}
 
   static List<String> plus(List<String> words, String what, String... more) {
     return Stream.concat(words.stream(), Stream.of(more).map(word -> Words.argument(what, word)))

@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Gathers a definition file and what its {@code %files} name by relative paths into one folder. */
-final class Definition {
+final class DefinitionFile {
   static final String NAME = "image.def";
 
   private static final int MOST_FILES = 1000;
@@ -33,7 +33,7 @@ final class Definition {
   private int copies;
   private int entries;
 
-  private Definition(Path file) {
+  private DefinitionFile(Path file) {
     this.file = file.toAbsolutePath();
   }
 
@@ -47,7 +47,7 @@ final class Definition {
       throw new IllegalArgumentException(
           file + " has more than 200,000 lines, which is the most. Is it the right file?");
     }
-    Definition definition = new Definition(file);
+    DefinitionFile definition = new DefinitionFile(file);
     StringBuilder moved = new StringBuilder();
     boolean copying = false;
     for (String line : text.stripTrailing().lines().toList()) {

@@ -9,7 +9,7 @@ import java.util.Locale;
  * Reads the files of one environment, and refuses too much. A file that is named twice counts
  * twice, since pip reads it twice.
  */
-final class FileBudget {
+final class RequirementsLimits {
   static final int MOST_ARCHIVES = 10_000;
 
   private static final int MOST_FILES = 1000;
@@ -23,7 +23,7 @@ final class FileBudget {
   private long lines;
   private long characters;
 
-  FileBudget(Path top) {
+  RequirementsLimits(Path top) {
     this.top = top;
   }
 
