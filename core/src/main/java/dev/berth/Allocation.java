@@ -59,7 +59,7 @@ public interface Allocation extends Runner, AutoCloseable {
   List<Notebook> notebooks();
 
   /**
-   * Leads a free port of this machine's 127.0.0.1 to a port of the node. The server may start
+   * Forwards a free port of this machine's 127.0.0.1 to a port of the node. The server may start
    * later.
    */
   Tunnel forward(int port);

@@ -4,11 +4,11 @@ package dev.berth;
 public interface Check {
   /** How a check came out. There will be no further values. */
   enum Status {
-    /** Nothing to mend. */
+    /** Nothing to fix. */
     OK,
     /** Jobs run, but something may get in the way. */
     WARNING,
-    /** Jobs do not run until this is mended. */
+    /** Jobs do not run until this is fixed. */
     FAILED
   }
 

@@ -46,7 +46,7 @@ public interface Cluster extends AutoCloseable {
   /** Builds an environment now, unless it is built. Otherwise its first use does that. */
   void prepare(Environment environment);
 
-  /** Builds an environment anew, as when a package without a fixed version has moved on. */
+  /** Builds an environment anew, as when a package without a fixed version has a new release. */
   void rebuild(Environment environment);
 
   /**
@@ -139,7 +139,9 @@ public interface Cluster extends AutoCloseable {
   /** Returns the jobs and allocations in the work directory, oldest first, without sweeps. */
   List<Job> jobs();
 
-  /** Attaches to a sweep that any program submitted, and carries on feeding it to the queue. */
+  /**
+   * Attaches to a sweep that any program submitted, and goes on submitting its remaining points.
+   */
   Sweep sweep(String id);
 
   /** Returns the ids of the sweeps in the work directory, oldest first. */
@@ -188,7 +190,7 @@ public interface Cluster extends AutoCloseable {
   Storage storage();
 
   /**
-   * Checks the login, the scheduler, accounts, the work directory and tools, and says what to mend.
+   * Checks the login, the scheduler, accounts, the work directory and tools, and says what to fix.
    */
   Diagnosis doctor();
 

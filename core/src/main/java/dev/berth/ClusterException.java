@@ -4,9 +4,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something went wrong on the cluster or on the way to it. The message names the cause and the
- * mend. When a waiting thread is interrupted, the cause is the {@link InterruptedException} and the
- * thread's flag is set again.
+ * Something went wrong on the cluster or on the way to it. The message names the cause and what to
+ * do about it. When a waiting thread is interrupted, the cause is the {@link InterruptedException}
+ * and the thread's flag is set again.
  */
 public class ClusterException extends RuntimeException {
   private static final long serialVersionUID = 1;

@@ -2,7 +2,7 @@ package dev.berth;
 
 import java.util.List;
 
-/** What {@code Cluster.doctor()} found. It prints as a table, then what to mend. Immutable. */
+/** What {@code Cluster.doctor()} found. It prints as a table, then what to fix. Immutable. */
 public interface Diagnosis extends Iterable<Check> {
   /** Returns the checks, in the order they ran. */
   List<Check> checks();

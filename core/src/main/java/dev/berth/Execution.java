@@ -27,7 +27,7 @@ public interface Execution extends Output {
   Result await();
 
   /**
-   * Like {@link #await()}, for a while. Once it has given up, it leads to no prompt.
+   * Like {@link #await()}, for a while. After it has timed out, it causes no login prompt.
    *
    * @throws WaitTimeoutException if it still runs after {@code timeout}
    */

@@ -44,7 +44,7 @@ public final class Grid implements Iterable<Point> {
           "\"" + name + "\" has no values, so the grid would be empty. Give it at least one.");
     }
     checkSize(values.size());
-    // Counting first holds one value's text at a time, which a number can make long.
+    // Check the size one value at a time first, since a number's text can be very long.
     long bytes = 0;
     for (Object value : values) {
       bytes += bytes(Point.of(name, value));

@@ -64,7 +64,7 @@ public interface Job extends Output {
 
   /**
    * Calls {@code listener} with the present state and then with each change, in order, on a thread
-   * that all listeners share. States that pass between two looks at the cluster are left out.
+   * that all listeners share. States that come and go between two polls are left out.
    */
   void onStateChange(Consumer<JobState> listener);
 

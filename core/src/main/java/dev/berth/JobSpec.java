@@ -146,7 +146,10 @@ public final class JobSpec {
     return with(next -> next.warningTime = ahead);
   }
 
-  /** Returns the warning's lead. If empty, it is 2 minutes, or a third of a shorter time limit. */
+  /**
+   * Returns how long before the time limit the warning comes. If empty, it is 2 minutes, or a third
+   * of a shorter time limit.
+   */
   public Optional<Duration> warningTime() {
     return Optional.ofNullable(settings.warningTime);
   }
@@ -172,7 +175,7 @@ public final class JobSpec {
     return with(next -> next.mailOnEnd = address(address, settings.mailOnFailure));
   }
 
-  /** Returns the address that hears of the job's end. */
+  /** Returns the address that gets mail when the job ends. */
   public Optional<String> mailOnEnd() {
     return Optional.ofNullable(settings.mailOnEnd);
   }
@@ -182,7 +185,7 @@ public final class JobSpec {
     return with(next -> next.mailOnFailure = address(address, settings.mailOnEnd));
   }
 
-  /** Returns the address that hears of the job's failure. */
+  /** Returns the address that gets mail when the job fails. */
   public Optional<String> mailOnFailure() {
     return Optional.ofNullable(settings.mailOnFailure);
   }

@@ -149,7 +149,10 @@ public final class Point {
         : text;
   }
 
-  /** Counts without writing them, since 1e-999999999 has a billion. A bit is over 0.3 digits. */
+  /**
+   * Counts the digits without writing them, since 1e-999999999 has a billion. A bit is over 0.3
+   * digits.
+   */
   private static long leastDigits(BigDecimal decimal) {
     long own = decimal.unscaledValue().bitLength() * 3L / 10;
     long scale = decimal.scale();

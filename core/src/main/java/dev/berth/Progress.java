@@ -4,25 +4,25 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalDouble;
 
-/** News of something that takes a while. */
+/** A report on something that takes a while. */
 public interface Progress {
-  /** What sort of news it is. More kinds may come. */
+  /** What sort of report it is. More kinds may come. */
   enum Kind {
-    /** How things stand. It replaces the earlier status of the same subject. */
+    /** The current status. It replaces the earlier status of the same subject. */
     STATUS,
     /** A line worth keeping, such as a site's notice or a build's output. */
     NOTICE,
-    /** The subject needs no more waiting for. */
+    /** The wait for the subject is over. */
     DONE
   }
 
-  /** Returns what sort of news it is. */
+  /** Returns what sort of report it is. */
   Kind kind();
 
-  /** Returns what the news is about, such as {@code allocation 20260101-120000-abc123}. */
+  /** Returns what the report is about, such as {@code allocation 20260101-120000-abc123}. */
   String subject();
 
-  /** Returns the news, in plain words. */
+  /** Returns the message. */
   String message();
 
   /** Returns how much is done, from 0 to 1, where that is known. */

@@ -5,7 +5,7 @@ import dev.berth.internal.terminal.TerminalProgress;
 /** Hears what Berth is waiting for. It is called from any thread, and should return quickly. */
 @FunctionalInterface
 public interface ProgressListener {
-  /** Takes one piece of news. An exception from here is logged, and disturbs nothing. */
+  /** Takes one report. An exception from here is logged, and disturbs nothing. */
   void onProgress(Progress progress);
 
   /**

@@ -59,7 +59,7 @@ berth_bind() {
   fi
 }
 
-# Binds a folder where it is. A link on the way to it may lead out of the container's sight.
+# Binds a folder where it is. A link on the way to it may point outside the container's binds.
 berth_show() {
   local real
   [[ $1 == /?* && -d $1 ]] || return 0

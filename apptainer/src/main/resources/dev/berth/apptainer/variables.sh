@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Decides which variables enter the container. It stands ahead of apptainer.sh.
+# Decides which variables enter the container. It is sent ahead of apptainer.sh.
 # Apptainer passes on each variable that the image does not set, whatever it means inside.
 
 # Variables that name a file or a list of them, and that break programs if it is not there.
@@ -49,7 +49,7 @@ berth_write_variables() {
   done
 }
 
-# Drops what describes the software outside. Its files may well be in sight, in the home folder.
+# Drops what describes the software outside. Its files may well be visible, in the home folder.
 berth_drop_outside_variables() {
   # Shell code, such as Lmod's module function
   # shellcheck disable=SC2046

@@ -73,7 +73,8 @@ public final class Conda implements Layer {
     return installs ? recipe.needs(new Installer()) : recipe;
   }
 
-  // The default is no input, so that an environment that is already built keeps its name.
+  // The default CUDA version is left out of the digest, so that an environment that is already
+  // built keeps its name.
   private static Recipe withCuda(Recipe recipe, Site site) {
     return site.profile()
         .setting("conda.cuda")

@@ -32,7 +32,7 @@ public final class Modules implements Layer {
     return load(Stream.concat(Stream.of(name), Stream.of(more)).toList());
   }
 
-  /** Returns modules loaded in this order. As after {@code module load}, spaces part names. */
+  /** Returns modules loaded in this order. As after {@code module load}, spaces separate names. */
   public static Modules load(List<String> names) {
     if (names.isEmpty()) {
       throw new IllegalArgumentException("Name at least one module to load.");

@@ -28,7 +28,7 @@ final class PipWords {
     }
   }
 
-  /** A word as it is written, and as it is meant. */
+  /** A word as it is written, and without its quotes and escapes. */
   record Word(String written, String value) {}
 
   private PipWords() {}

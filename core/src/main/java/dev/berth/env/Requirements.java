@@ -29,11 +29,11 @@ final class Requirements {
   private static final Pattern ARCHIVE =
       Pattern.compile("(?i).*\\.(whl|zip|t[bgxl]z|tar(\\.(gz|bz2|xz|lz|lzma))?)");
 
-  // Pip takes any start of a long option that fits no other.
+  // Pip accepts any unambiguous prefix of a long option.
   private static final Pattern OPTION =
       Pattern.compile("(-[rcfei]|--(?:requirem|cons|f|e[dx]|in)[a-z-]*)(?:=|(?<=^-.)|$)(.*)");
 
-  // Each run of spaces or brackets is tried from one place only, or a long one would take minutes.
+  // The quantifiers are possessive, or a long run of spaces or brackets would take minutes.
   private static final Pattern REQUIREMENT =
       Pattern.compile(
           "(?<name>[\\w.-]++\\s*+(?<wanted>\\[[^]]*+])?\\s*+@\\s*+)?(?<place>[^;]*?)"

@@ -5,7 +5,7 @@ import dev.berth.spi.Site;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The words that descriptions pass on to tools. */
+/** Checks and expands the arguments that environments pass to pip, conda and module. */
 final class ToolArguments {
   private ToolArguments() {}
 

@@ -116,7 +116,7 @@ public final class Venv implements Layer {
     String python = options.python().or(() -> profile.setting("python.command")).orElseThrow();
     List<String> pip = new ArrayList<>(profile.settingList("python.pipOptions"));
     pip.addAll(options.pip());
-    // The site's way of making a venv takes no notice of another Python.
+    // The profile's python.create command would ignore the Python that the user named.
     List<String> create =
         options.python().isPresent() ? List.of() : profile.settingList("python.create");
     boolean system = options.system().orElse(!sitesPython);

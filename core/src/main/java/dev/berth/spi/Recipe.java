@@ -52,12 +52,12 @@ public final class Recipe {
     return new Recipe(name(kind), script, new Parts());
   }
 
-  /** Has the layer built from these files, and kept with the profile's environments. */
+  /** Builds the layer from these files, and keeps it with the profile's environments. */
   public Recipe environmentFrom(RecipeFiles files) {
     return builtIn("envs", files);
   }
 
-  /** Has the layer built from these files, and kept under {@code images} in the work directory. */
+  /** Builds the layer from these files, and keeps it under {@code images} in the work directory. */
   public Recipe imageFrom(RecipeFiles files) {
     return builtIn("images", files);
   }

@@ -98,7 +98,7 @@ berth_activate() {
     berth_fail "$berth_prefix has lost its files. cluster.rebuild(environment) makes it again."
   berth_need_tools conda micromamba mamba
   berth_move_active_to_front
-  # Each tool knows only its own environments by name. Complaints count only if all of them fail.
+  # Each tool knows only its own environments by name. Errors are shown only if all of them fail.
   for berth_tool in "${berth_tools[@]}"; do
     berth_code=$(berth_activation "$berth_tool" 2>/dev/null) || continue
     eval "$berth_code"

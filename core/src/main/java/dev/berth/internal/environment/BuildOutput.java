@@ -35,7 +35,7 @@ final class BuildOutput implements AutoCloseable {
     }
   }
 
-  /** Throws with the tools' own words, unless the build ended well. */
+  /** Throws with the end of the build's output, unless the exit code is 0. */
   synchronized void check(int exitCode) {
     if (exitCode != 0) {
       throw new ClusterException(

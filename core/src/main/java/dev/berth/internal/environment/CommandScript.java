@@ -17,7 +17,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** Writes the bash that becomes a command. Without an environment, it forks nothing. */
+/**
+ * Writes the bash script that sets up a command and execs it. Without an environment, it forks
+ * nothing.
+ */
 public final class CommandScript {
   private static final String VARIABLES = Scripts.code("environment/variables.sh");
   private static final String REFRESH = Scripts.code("rundir/refresh.sh");
@@ -67,7 +70,7 @@ public final class CommandScript {
     return script.toString();
   }
 
-  /** Returns the last part, which sets the command's variables and becomes its program. */
+  /** Returns the last part, which sets the command's variables and execs its program. */
   public static String launch(Command command) {
     boolean layered = command.environment().isPresent();
     Set<String> names = variableNames(command);
@@ -150,7 +153,8 @@ public final class CommandScript {
       }
     }
     words.addAll(command.argv());
-    // A path may hold a space, so only the innermost layer can tell that this one was a line.
+    // A path may hold a space, so check inside the innermost layer whether this is a program or a
+    // shell line that was given to Command.of by mistake.
     String program = command.argv().get(0);
     if (program.chars().anyMatch(Character::isWhitespace)) {
       words.addAll(0, List.of("/bin/sh", "-c", SPACED_PROGRAM, program));

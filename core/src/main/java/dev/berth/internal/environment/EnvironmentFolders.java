@@ -9,7 +9,7 @@ public final class EnvironmentFolders {
 
   /**
    * Returns the folder that holds {@code envs}. Each work directory has its own under the profile's
-   * {@code envDir}, since only its runs are looked at before an environment is freed.
+   * {@code envDir}, because freeing an environment checks only the runs of one work directory.
    */
   public static String root(Site site) {
     String owner = RecipeFiles.none().plus("workDir", site.workDir()).digest().substring(0, 8);

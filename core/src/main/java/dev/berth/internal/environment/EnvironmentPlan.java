@@ -88,7 +88,7 @@ final class EnvironmentPlan {
   private void addTorchCheck() {
     String innermost = outer.stream().anyMatch(Layer::isContainer) ? "/bin/sh" : shell;
     layerLines.append("[[ ${BERTH_GPUS:-0} == 0 ]] || berth_inside+=(" + innermost);
-    // It travels as text, since a container need not see the work directory.
+    // The script is passed as text, since a container need not see the work directory.
     String script = Sh.quote(addScript("cpu-torch", CPU_TORCH.text()));
     layerLines.append(" -c \"$(<" + script + ")\" sh)\n");
   }

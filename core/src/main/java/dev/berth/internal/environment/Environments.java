@@ -32,7 +32,7 @@ public final class Environments {
   private static final int NOT_BUILT = 3;
   private static final int NOT_ON_THIS_MACHINE = 69;
 
-  /** Another program may free an environment, so what is known of one holds only for a while. */
+  /** Another program may free an environment, so a check of it is cached only this long. */
   private static final Duration CACHE_TIME = Duration.ofMinutes(1);
 
   private final Supplier<Host> hosts;
@@ -50,8 +50,8 @@ public final class Environments {
   }
 
   /**
-   * Makes an environment ready to be named in a command's script. Callers that come together share
-   * one try, and its failure.
+   * Makes an environment ready to be named in a command's script. Concurrent callers share one
+   * attempt, and its failure.
    */
   public void stage(Environment environment) {
     runOnce(
@@ -61,13 +61,16 @@ public final class Environments {
           if (!upload(environment, plan)
               && leftToNodes.getOrDefault(environment, Deadline.now()).passed()
               && !buildOnLogin(environment, build(plan, "build"))) {
-            // Finding out again could mean pulling an image for each job of a loop.
+            // Remember that the login node cannot build it, or each job of a loop might pull the
+            // image again.
             leftToNodes.put(environment, Deadline.in(CACHE_TIME));
           }
         });
   }
 
-  /** Like {@link #stage}, but looks again, so that a job does not wait in a queue only to build. */
+  /**
+   * Like {@link #stage}, but skips the cache, so that a job does not wait in a queue only to build.
+   */
   public void stageForJob(Environment environment) {
     readyUntil.remove(new Goal(environment, false));
     stage(environment);
@@ -125,7 +128,7 @@ public final class Environments {
     readyUntil.put(new Goal(environment, false), Deadline.in(CACHE_TIME));
   }
 
-  /** Forgets what is on the cluster. It is for after environments were removed. */
+  /** Forgets what is on the cluster. Call it after environments were removed. */
   public void forget() {
     readyUntil.clear();
   }

@@ -12,7 +12,7 @@ import java.util.List;
  * A file, folder or link to send.
  *
  * @param name its path in the archive
- * @param version equal for two parts of one name only if the cluster may keep one for the other
+ * @param version tells whether an entry of this name that was sent before a cut is still right
  * @param target where a link leads
  */
 record ArchiveEntry(
@@ -27,7 +27,7 @@ record ArchiveEntry(
 
   private static final Content EMPTY = from -> InputStream.nullInputStream();
 
-  /** A file's bytes. Closing the stream fails if they were not all of one version. */
+  /** A file's bytes. Closing the stream fails if the file changed while it was read. */
   interface Content {
     InputStream open(long from) throws IOException;
 
@@ -49,12 +49,12 @@ record ArchiveEntry(
 
   static ArchiveEntry file(
       String name, int mode, Instant modified, long size, Object version, Content content) {
-    // An archive's times are whole seconds, and tar warns of the very first.
+    // An archive's times are whole seconds, and tar warns about a time of 0.
     Instant time = Instant.ofEpochSecond(Math.max(1, modified.getEpochSecond()));
     return new ArchiveEntry(name, Kind.FILE, mode, time, size, version, "", content);
   }
 
-  /** Returns about how long an archive of these is. */
+  /** Returns the approximate size of an archive of these entries. */
   static long archiveSize(List<ArchiveEntry> entries) {
     return entries.stream().mapToLong(entry -> archiveSize(entry.size)).sum();
   }

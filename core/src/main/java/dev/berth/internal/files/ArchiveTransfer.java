@@ -30,14 +30,14 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Carries the requests and streams of one transfer, and tries again when the link is cut. */
+/** Runs the requests and streams of one transfer, and retries when the link is cut. */
 public final class ArchiveTransfer {
   /** How long a script may take that copies, measures or removes a whole tree. */
   public static final Duration WHOLE_TREE = Duration.ofHours(6);
 
   /**
-   * This much rides in a request and costs one round trip. More gets a stream, which takes longer
-   * to open but holds up no other call.
+   * Up to this many bytes go in a request, in one round trip. More go in a stream, which takes
+   * longer to open but blocks no other call.
    */
   static final int SMALL = 1 << 20;
 
@@ -64,7 +64,7 @@ public final class ArchiveTransfer {
   private final Set<String> reportedNotices = ConcurrentHashMap.newKeySet();
   private boolean wasCut;
 
-  /** Makes a courier for a subject such as "upload of x to y". */
+  /** The subject names the transfer in messages, such as "upload of x to y". */
   ArchiveTransfer(Link link, Reporter reporter, String subject) {
     this.link = link;
     this.reporter = reporter;
@@ -91,7 +91,7 @@ public final class ArchiveTransfer {
     }
   }
 
-  /** Notes that something has arrived which will not be sent again. */
+  /** Resets the count of cuts, because something has arrived that will not be sent again. */
   void progressed() {
     triesWithoutProgress.set(0);
   }
@@ -120,7 +120,7 @@ public final class ArchiveTransfer {
     return new ClusterException("The " + subject + " failed: " + reason);
   }
 
-  /** Reports a notice, once however many tries give it. */
+  /** Reports a notice, only once even if each retry gives it. */
   void notice(String message) {
     if (reportedNotices.add(message)) {
       reporter.notice(subject, message);
@@ -149,7 +149,7 @@ public final class ArchiveTransfer {
                 sender.write(out);
                 out.close();
               } catch (LinkCutException expected) {
-                // The reply tells a cut from a refusal.
+                // The reader finds out whether the link was cut or the script failed.
               } catch (IOException e) {
                 reply.completeExceptionally(new UncheckedIOException(e));
               } catch (RuntimeException | Error e) {
@@ -164,7 +164,7 @@ public final class ArchiveTransfer {
     }
   }
 
-  /** Reads the words and the exit code that end a script's output. */
+  /** Reads the error text and the exit code that end a script's output. */
   static Reply readTrailer(byte[] rest) {
     String text = new String(rest, UTF_8).replace("\0", "");
     Matcher end = TRAILER.matcher(text);

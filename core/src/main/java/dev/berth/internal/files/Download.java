@@ -41,7 +41,7 @@ final class Download implements AutoCloseable {
   private boolean sentFirstRequest;
   private int round = 1;
 
-  /** What this round fetches, as it was before. */
+  /** What this round fetches, with the stamps from before the fetch. */
   private Map<String, RemoteStamp> wanted = Map.of();
 
   private final Set<String> missing = new LinkedHashSet<>();
@@ -101,7 +101,7 @@ final class Download implements AutoCloseable {
     }
     Reply reply = unpack(in, List.copyOf(missing));
     if (reply.exitCode() == CHANGED) {
-      // This code takes the place of tar's own, so tar may have failed on what has not come.
+      // This exit code hides tar's own, so tar may have failed on the files that did not arrive.
       stamps.keySet().stream().filter(name -> !unpacker().has(name)).forEach(missing::add);
       return false;
     }
@@ -137,7 +137,7 @@ final class Download implements AutoCloseable {
       if (cut.isPresent()) {
         fetchRest(cut.get(), had);
       } else {
-        // The names go out again after each cut, so a link that is being cut gets few at a time.
+        // The list of names is sent again after each cut, so keep it short on an unstable link.
         List<String> names =
             missing.stream().limit(transfer.wasCut() ? 2 * FEW_FILES : Long.MAX_VALUE).toList();
         tree.archive(names, in -> unpack(in, names));
@@ -192,7 +192,7 @@ final class Download implements AutoCloseable {
     }
   }
 
-  /** Returns true if every file is one whole version, and else prepares the next round. */
+  /** Returns true if no file changed while it was read. Otherwise prepares the next round. */
   private boolean compare(Map<String, RemoteStamp> now) throws IOException {
     if (tarFailure != null
         && wanted.entrySet().stream()
@@ -213,7 +213,8 @@ final class Download implements AutoCloseable {
       } else if (is == null || round == 1 || copy.isEmpty() || is.kind() != Kind.FILE) {
         toFetchAgain.add(name);
       } else if (!is.inode().equals(was.inode())) {
-        // Tar reads on in the file that it opened, but that may be the new one, half written.
+        // The file was replaced. The copy is whole if tar opened the old file, and may be half
+        // written if it opened the new one.
         if (was.matches(copy.get().entry()) && !resumed.contains(name) && tarFailure == null) {
           stillWritten.add(name);
         } else {

@@ -10,12 +10,12 @@ import java.util.Set;
  * The last snapshot in a base, as last-snapshot.sh describes it.
  *
  * @param name empty if there is none
- * @param isCurrent whether it is intact and its stamps are the project's; nothing more is known
- *     then
+ * @param isCurrent whether it is intact and the project has not changed since; the fields below are
+ *     then empty
  * @param isIntact whether all of its own files and folders are as they were made
  * @param content the digest of its content
  * @param lines each file's line of the manifest
- * @param fingerprints those of the files that nothing has edited or removed
+ * @param fingerprints the size, mode and time of each file that has not been edited or removed
  */
 record LastSnapshot(
     String name,

@@ -25,7 +25,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The files at the far end of a link: the login node's, or an allocation's. */
+/** The files of the machine that a link leads to: the login node's, or an allocation's. */
 public final class LinkFiles implements RemoteFiles {
   private static final Script LIST = Scripts.load("files/common.sh", "files/list.sh");
   private static final Script READ = Scripts.load("files/common.sh", "files/read.sh");
@@ -49,7 +49,7 @@ public final class LinkFiles implements RemoteFiles {
   /**
    * Makes a handle, with no I/O.
    *
-   * @param place where the files are, in words
+   * @param place the machine's name, for {@code toString}
    * @param host expands paths
    * @param link is asked on each call, and may wait until a node is granted
    */
@@ -76,7 +76,9 @@ public final class LinkFiles implements RemoteFiles {
     noteParent(target);
   }
 
-  /** Notes the folders that an upload may have added to. For a file, its target may be one. */
+  /**
+   * Notes the folders that an upload may have added to. A single file's target may be a folder too.
+   */
   private void noteFolders(Path local, String target) {
     try (Stream<Path> folders =
         Files.find(local.toRealPath(), DEEPEST_NOTED, (path, kind) -> kind.isDirectory())) {

@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
  * A file, folder or link on this machine, as one stat saw it.
  *
  * @param name its path from the top of its tree, with a leading slash; empty for the top itself
- * @param changed the last change of any kind, which no program can set back, where that is known
- * @param copy holds this version's bytes, if the file itself does not hold still
+ * @param changed the ctime, which no program can set back; on Windows, the modification time
+ * @param copy a temporary copy to read instead, if the file itself keeps changing
  */
 record LocalFile(
     Path path,
@@ -111,7 +111,10 @@ record LocalFile(
     }
   }
 
-  /** Returns the mode on the cluster. Without modes here, scripts and programs are executable. */
+  /**
+   * Returns the mode on the cluster. Where files have no modes, as on Windows, scripts and programs
+   * are executable.
+   */
   int remoteMode() throws IOException {
     return lacksMode() && (isScript() || startsWith("\177ELF")) ? 0755 : mode;
   }

@@ -44,9 +44,7 @@ final class LocalNames {
     boolean joins(String one, String other) throws IOException;
   }
 
-  /**
-   * Refuses two paths that differ only in case or in how an accent is spelt, where that joins them.
-   */
+  /** Refuses two paths that differ only in case or Unicode form, if the disk takes them for one. */
   static void refuseCollisions(Collection<String> paths, NameComparison comparison)
       throws IOException {
     Map<String, String> seen = new HashMap<>();
@@ -68,7 +66,7 @@ final class LocalNames {
     }
   }
 
-  /** Asks the disk itself, in a folder that holds neither name. */
+  /** Finds out by creating one of the files, in a folder that holds neither name. */
   static boolean areOneFile(Path folder, String one, String other) throws IOException {
     Path probe = Files.createFile(child(folder, one));
     try {

@@ -9,8 +9,9 @@ import java.io.InputStream;
 import java.io.OutputStream;
 
 /**
- * A channel's streams, buffered and metered. Their faults are {@link LinkCutException}s, so that an
- * {@link IOException} in a transfer is always one of this machine's disk.
+ * A channel's streams, buffered and counted for the progress report. Their errors are {@link
+ * LinkCutException}s, so that an {@link IOException} in a transfer always comes from this machine's
+ * disk.
  */
 final class MeteredStreams {
   private static final int BUFFER = 1 << 16;

@@ -18,8 +18,8 @@ import java.util.Map;
  * A project as one scan found it, and the hashes of its files as they become known.
  *
  * <p>Its manifest has a line of two digests, of all stamps and of all content, and then "STAMP MODE
- * SIZE HASH" for each file and link. The manifest lives with the snapshot, so that any later JVM
- * can skip reading the files whose stamps are unchanged.
+ * SIZE HASH" for each file and link. A stamp is a file's mtime and ctime. The manifest is stored
+ * with the snapshot, so that any later JVM can skip reading the files whose stamps are unchanged.
  */
 final class ProjectManifest {
   /** The stamp of a file so fresh that another write might leave its times as they are. */
@@ -39,7 +39,7 @@ final class ProjectManifest {
    * Takes what a scan found.
    *
    * @param scanned a moment before the scan
-   * @param hashes those that are known, which it adds to
+   * @param hashes the hashes known so far, to which new ones are added
    */
   ProjectManifest(List<LocalFile> all, Instant scanned, Map<LocalFile, String> hashes) {
     this.scanned = scanned;
@@ -86,9 +86,9 @@ final class ProjectManifest {
   }
 
   /**
-   * Returns an entry as a part of an archive. Sending all of a file makes its hash known.
+   * Returns the archive entry for a file, folder or link. A file is hashed as it is sent.
    *
-   * @param latest no file gets a later time
+   * @param latest the latest modification time that a file may get
    */
   ArchiveEntry entry(String folder, LocalFile file, Instant latest) throws IOException {
     ArchiveEntry plain = ArchiveEntry.of(folder + file.name(), file);
@@ -123,7 +123,7 @@ final class ProjectManifest {
     return text.toString();
   }
 
-  /** Returns what is equal for two projects only if their manifests are. */
+  /** Returns a value that is equal for two projects only if their manifests are. */
   Object version() {
     return List.of(scanned, files, folderModes().toString());
   }

@@ -27,7 +27,7 @@ final class RemoteTree {
       Scripts.load("files/common.sh", "files/download.sh").timeout(ArchiveTransfer.WHOLE_TREE);
   private static final int RANGES_PER_REQUEST = 100;
 
-  /** Bytes of a file on the cluster, and the file here that should have the same. */
+  /** A byte range of a file on the cluster, and the local copy that should match it. */
   record Range(String name, Path copy, long from, long to) {}
 
   private final ArchiveTransfer transfer;
@@ -88,7 +88,7 @@ final class RemoteTree {
         });
   }
 
-  /** Returns the names whose range differs between here and there. */
+  /** Returns the names whose range on the cluster differs from the local copy. */
   List<String> differing(List<Range> ranges) throws IOException {
     List<String> names = new ArrayList<>();
     for (int at = 0; at < ranges.size(); at += RANGES_PER_REQUEST) {

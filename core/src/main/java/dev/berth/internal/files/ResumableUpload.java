@@ -33,8 +33,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sends parts to a script that is built on stage.sh. The first try is one archive. A later one asks
- * what has come, completes the file that was cut, and sends an archive of the others.
+ * Sends entries to a script that is built on stage.sh, which collects them in a hidden folder, the
+ * stage. The first try is one archive. A retry asks what has arrived, completes the file that was
+ * cut, and sends an archive of the others.
  */
 final class ResumableUpload implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ResumableUpload.class);
@@ -59,7 +60,7 @@ final class ResumableUpload implements AutoCloseable {
   /** Set once the stage is known to have been made. */
   private volatile boolean hadStage;
 
-  /** When the last archive began, if all of it left and the cluster has not said how it ended. */
+  /** When the last archive began, if all of it was sent and the reply was lost. */
   private @Nullable Instant unansweredSince;
 
   ResumableUpload(ArchiveTransfer transfer, Script script, String... arguments) {
@@ -77,8 +78,8 @@ final class ResumableUpload implements AutoCloseable {
   }
 
   /**
-   * Sends what the cluster lacks of the parts, and returns how the script ended. After any failure
-   * it may be called again, also with other parts. A folder must come ahead of what it holds.
+   * Sends the entries that the cluster lacks, and returns how the script ended. After any failure
+   * it may be called again, also with other entries. A folder must come ahead of what it holds.
    */
   Reply send(List<ArchiveEntry> entries) throws IOException {
     if (turns > 0 && resume(entries)) {
@@ -131,7 +132,7 @@ final class ResumableUpload implements AutoCloseable {
     int end = answer.indexOf('\n', start);
     String[] state = answer.substring(Math.max(0, start), Math.max(0, end)).split(" ", -1);
     if (!state[0].equals(stageIdentity)) {
-      // A stage goes by a commit, but somebody may also have removed it.
+      // A commit removes the stage, but so may a person, so check that the files are in place.
       if (state[0].endsWith(".absent")
           && state[state.length - 1].equals("placed")
           && hadStage
@@ -215,7 +216,7 @@ final class ResumableUpload implements AutoCloseable {
   }
 
   private Reply sendStep(String action, long size, Sender input) throws IOException {
-    // A cut loses all of a request, and only the end of a stream.
+    // A cut loses a whole request but only the end of a stream, so after one prefer streams.
     if (size <= (transfer.wasCut() ? BLOCK : ArchiveTransfer.SMALL)) {
       closeUnusedStream();
       return request(action, input);
@@ -234,7 +235,7 @@ final class ResumableUpload implements AutoCloseable {
 
   private Channel openStream(Script step) {
     CompletableFuture<Channel> ahead = openedAhead;
-    // Only the caller's thread may bring back a link that needs a prompt.
+    // Only the caller's thread may reconnect if that needs a prompt.
     boolean isOpen = ahead != null && Waits.get(ahead.handle((opened, failure) -> failure == null));
     openedAhead = null;
     return ahead != null && isOpen ? ahead.join() : transfer.link().openStream(step);

@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A private folder of numbered files on this machine, which goes when it is closed. */
+/** A private folder of numbered files on this machine, which is deleted on close. */
 final class ScratchFolder implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ScratchFolder.class);
 
@@ -22,7 +22,7 @@ final class ScratchFolder implements AutoCloseable {
     return folder;
   }
 
-  /** Returns a path that nothing has yet. */
+  /** Returns an unused path in the folder. */
   Path next() {
     return folder.resolve(Integer.toString(files++));
   }

@@ -30,9 +30,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds one whole version of each file of a tree that programs may be writing. Most files are sent
- * from where they lie, and a change under the reader leads to a new scan. A file that does not hold
- * still for that is sent from a copy.
+ * Gives a consistent version of each file in a tree that programs may be writing to. Most files are
+ * read in place, and a change during the read leads to a new scan. A file that keeps changing is
+ * read from a temporary copy.
  */
 final class StableFiles implements AutoCloseable {
   /** A file that was not written for this long is taken to be between two saves. */
@@ -115,7 +115,7 @@ final class StableFiles implements AutoCloseable {
     return files.stream().anyMatch(file -> isFresh(file, start));
   }
 
-  /** A time in the future comes from another machine's clock, and tells nothing. */
+  /** A time in the future comes from another machine's clock, so it does not count as fresh. */
   private static boolean isFresh(LocalFile file, Instant start) {
     return file.changed().isAfter(start.minus(QUIET)) && !file.changed().isAfter(Instant.now());
   }

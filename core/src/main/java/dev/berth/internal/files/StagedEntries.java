@@ -12,7 +12,7 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** What the stage on the cluster holds of one transfer, as far as this side knows. */
+/** What the client knows to have arrived in an upload's staging folder on the cluster. */
 final class StagedEntries {
   private static final long WHOLE = Long.MAX_VALUE;
 
@@ -22,7 +22,7 @@ final class StagedEntries {
   /** The names of the archive that was sent since the cluster last answered, in its order. */
   private final List<String> lastArchive = new ArrayList<>();
 
-  /** Notes that some or all of a part may have reached the cluster. */
+  /** Notes that some or all of an entry may have reached the cluster. */
   void begin(ArchiveEntry entry) {
     begun.put(entry.name(), entry);
     lastArchive.add(entry.name());
@@ -46,7 +46,7 @@ final class StagedEntries {
     return arrived.getOrDefault(entry.name(), 0L);
   }
 
-  /** Returns about how much of an archive of all that was begun need not be sent again. */
+  /** Returns about how many bytes need not be sent again. */
   long bytes() {
     return begun.values().stream()
         .mapToLong(
@@ -54,7 +54,7 @@ final class StagedEntries {
         .sum();
   }
 
-  /** Returns the names that are not wanted any more in the version that was begun. */
+  /** Returns the names whose local file has changed or gone since their sending began. */
   List<String> outdated(List<ArchiveEntry> wanted) {
     Map<String, Object> versions =
         wanted.stream().collect(toMap(ArchiveEntry::name, ArchiveEntry::version));
@@ -127,7 +127,7 @@ final class StagedEntries {
     return unverified;
   }
 
-  /** Returns the names that tar has left behind, as a later one shows that was not there before. */
+  /** Returns the names that tar has finished: those ahead of the last one that newly arrived. */
   private Set<String> passed(Set<String> found) {
     for (int i = lastArchive.size() - 1; i > 0; i--) {
       if (found.contains(lastArchive.get(i)) && !arrived.containsKey(lastArchive.get(i))) {

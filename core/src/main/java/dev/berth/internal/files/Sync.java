@@ -58,7 +58,8 @@ final class Sync {
    * Prepares a sync.
    *
    * @param isPrivate whether folders made for the base are closed to other users
-   * @param mayBeFirst whether it pays to open a stream before it is known to be needed
+   * @param mayBeFirst whether this may be the project's first sync, so that a stream is opened
+   *     early
    */
   Sync(ArchiveTransfer transfer, Path top, String base, boolean isPrivate, boolean mayBeFirst) {
     this.transfer = transfer;
@@ -113,7 +114,8 @@ final class Sync {
       return result(from.name(), List.of());
     }
     if (transfer.wasCut()) {
-      // A file that goes in pieces is hashed apart, and a stream that waited for that might be cut.
+      // A resumed file is not hashed as it is sent. Hash it now, or the open stream would wait for
+      // that and might be cut again.
       project.content();
     }
     // An edit on the cluster must change a file's time, even where times are whole seconds.
@@ -146,10 +148,10 @@ final class Sync {
   /**
    * What to do with each file.
    *
-   * @param changed files and links that the last snapshot cannot give
-   * @param copied files that it can
-   * @param repeated unchanged entries that go in the archive, since no fingerprint checks their
-   *     copy
+   * @param changed files and links that are new or differ from the last snapshot
+   * @param copied files that the cluster copies from the last snapshot
+   * @param repeated unchanged entries that go in the archive, since a copy of them could not be
+   *     verified
    */
   private record Plan(
       ProjectManifest project,

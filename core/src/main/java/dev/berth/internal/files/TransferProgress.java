@@ -23,7 +23,7 @@ final class TransferProgress {
     this.subject = subject;
   }
 
-  /** Sets the count to what has really arrived, since a cut loses the bytes that are under way. */
+  /** Sets the count to what has really arrived, since a cut loses the bytes in flight. */
   void set(long arrived, long total) {
     this.moved.set(arrived);
     this.total = Math.max(1, total);

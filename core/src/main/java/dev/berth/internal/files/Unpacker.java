@@ -31,11 +31,11 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Unpacks an archive that it does not trust. Entries first become numbered files in a hidden
- * folder, so the archive's names touch the disk only once all of it has come.
+ * Unpacks an archive that it does not trust. Entries are first saved as numbered files in a hidden
+ * folder, and get their real names only once the whole archive has arrived.
  */
 final class Unpacker implements AutoCloseable {
-  /** An entry, and the file that holds what has come of it. */
+  /** An entry, and the file that holds the bytes received so far. */
   record Staged(Header entry, Path file) {}
 
   private final Path target;
@@ -69,7 +69,7 @@ final class Unpacker implements AutoCloseable {
     }
   }
 
-  /** Takes in an archive, and passes on the name of each entry that has come whole. */
+  /** Saves the entries of an archive, and passes on the name of each that is complete. */
   synchronized void stage(TarInput tar, Consumer<String> arrived) throws IOException {
     boolean isFirst = true;
     for (Header entry = tar.next(); entry != null && !closed; entry = tar.next()) {
@@ -85,7 +85,7 @@ final class Unpacker implements AutoCloseable {
       drop(entry.name());
       Staged next = new Staged(entry, stage.next());
       if (entry.type() == LF_NORMAL) {
-        // What comes of it before a cut is kept.
+        // Note it before reading, so that a download that is cut can resume inside it.
         staged.put(names, next);
         unfinished = next;
       }

@@ -12,9 +12,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The ends of downloaded files that may not be their own, since their archive did not end well. Tar
- * pads with zeros a file that it cannot read to the end, and only its exit code tells. And if tar
- * dies, the script's last words follow its last bytes.
+ * The ends of downloaded files that need a checksum, because their archive was cut or tar failed.
+ * Tar pads with zeros a file that it cannot read to the end, and only its exit code tells. And if
+ * tar dies, the script's error text can be taken for a file's last bytes.
  */
 final class UnverifiedTails {
   private static final int TAR_BLOCK = 512;

@@ -20,7 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /**
- * What a repository knows beyond its .gitignore files. Its index and settings are git's to read.
+ * Finds a repository's tracked files and its exclude files. It runs git for the index and settings.
  */
 public final class Git {
   private static final int NOT_SET = 1;
@@ -46,7 +46,9 @@ public final class Git {
     return List.of(usersIgnoreFile(top), git.resolve("info").resolve("exclude"));
   }
 
-  /** Returns the tracked paths below a folder, and the folders that lead to them, a byte a char. */
+  /**
+   * Returns the tracked paths below a folder, and the folders above them. Each char holds one byte.
+   */
   public Set<String> tracked(Path folder) {
     Set<String> paths = new HashSet<>();
     try {

@@ -31,7 +31,7 @@ final class Glob {
 
   private record Step(Kind kind, BitSet bytes) {}
 
-  /** Most steps are one of a few, so all patterns share them. */
+  /** Patterns share their equal steps, to save memory in a long ignore file. */
   private static final Map<Step, Step> COMMON = new ConcurrentHashMap<>();
 
   private final String pattern;

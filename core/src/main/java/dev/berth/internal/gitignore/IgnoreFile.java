@@ -29,7 +29,8 @@ final class IgnoreFile {
 
   private final Path file;
 
-  // A rule's rank is twice its number, plus one if it keeps. The highest that matches decides.
+  // A rule's rank is twice its number, plus one if it starts with '!'. The highest that matches
+  // decides.
   // A plain rule's key starts with '/' if it is anchored, and ends in '/' if it is for folders.
   private final Map<String, Integer> plain = new HashMap<>();
   private final List<Wildcard> wildcards = new ArrayList<>();
@@ -50,7 +51,7 @@ final class IgnoreFile {
     }
   }
 
-  /** Tells whether a path from this file's folder is ignored, if any rule speaks of it. */
+  /** Tells whether a path from this file's folder is ignored, if any rule matches it. */
   Optional<Boolean> ignores(String path, boolean isFolder) {
     String name = path.substring(path.lastIndexOf('/') + 1);
     int best = Math.max(rank(name), rank("/" + path));

@@ -51,7 +51,7 @@ public final class IgnoreRules {
     for (int depth = top.getNameCount(); depth < project.getNameCount(); depth++) {
       Path step = project.getName(depth);
       String name = LocalPaths.text(step);
-      // The user asked for this folder, so a repository that ignores all of it has no say.
+      // The user asked for this folder, so skip the rules of a repository that ignores all of it.
       if (rules.ignores(name, true)) {
         return none(git).with(git.usersIgnoreFile(top)).withOwnFile(project).withTracked(project);
       }
@@ -63,7 +63,7 @@ public final class IgnoreRules {
 
   /** Returns the rules in a folder that lies in this one. */
   public IgnoreRules inside(String name, Path folder) throws IOException {
-    // A submodule or a nested clone answers only to its own rules.
+    // A submodule or a nested clone follows only its own rules.
     if (isRepository(folder)) {
       return ofRepository(folder, git).withTracked(folder);
     }

@@ -36,7 +36,7 @@ final class FinishedWhen {
         site.expand(relative ? job.command().directory().orElse(".") + "/" + given : given));
   }
 
-  // A variable that stayed as it is would name a file that never comes, and use up the attempts.
+  // An unexpanded variable would name a file that never appears, and use up all attempts.
   private static String checked(String path) {
     Matcher variable = VARIABLE.matcher(path);
     if (variable.find()) {

@@ -9,7 +9,7 @@ import java.util.Map;
 
 /**
  * The folders in which this client has just written. On NFS another machine may remember for a
- * minute that a name there was missing, so each command that starts has it look again.
+ * minute that a name there was missing, so each command refreshes these folders as it starts.
  */
 public final class RecentWrites {
   public static final int MOST_FOLDERS = 200;
@@ -17,7 +17,7 @@ public final class RecentWrites {
 
   private final Map<String, Deadline> folders = new LinkedHashMap<>();
 
-  /** Notes a folder by its absolute path. The oldest gives way. */
+  /** Notes a folder by its absolute path. The oldest is dropped when there are too many. */
   public synchronized void add(String folder) {
     folders.remove(folder);
     folders.put(folder, Deadline.in(MEMORY));

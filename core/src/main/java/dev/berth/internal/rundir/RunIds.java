@@ -44,7 +44,7 @@ public final class RunIds {
     return ID.matcher(text.strip()).matches();
   }
 
-  /** Returns an id as the user gave it, less the white space of a copy and paste. */
+  /** Returns an id as the user gave it, without the white space around it. */
   public static String checked(String id) {
     if (!isId(id)) {
       throw new IllegalArgumentException(

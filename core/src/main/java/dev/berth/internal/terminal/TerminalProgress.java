@@ -80,7 +80,7 @@ public final class TerminalProgress implements ProgressListener {
     return !line(before).equals(line(now));
   }
 
-  /** What needed no waiting is not worth a line. */
+  /** Prints the end only of a subject that has shown a status. */
   private void done(Progress progress) {
     if (waiting.remove(progress.subject()) != null) {
       printLine(progress);
@@ -89,7 +89,7 @@ public final class TerminalProgress implements ProgressListener {
 
   private void printLine(Progress progress) {
     screen.accept((lineIsOpen ? ERASE : "") + text(progress) + "\n");
-    // The status comes back only after a notice: after an end, the caller's own output follows.
+    // The status comes back only after a notice: after DONE, the caller's own output follows.
     Progress current =
         progress.kind() == Progress.Kind.DONE ? null : waiting.get(progress.subject());
     if (lineIsOpen && current != null) {
@@ -128,7 +128,7 @@ public final class TerminalProgress implements ProgressListener {
     return (int) Math.max(0, Math.min(whole, status.fraction().orElse(0) * whole + 1e-9));
   }
 
-  /** The words are partly the cluster's, so they must not be able to steer the terminal. */
+  /** Removes escape sequences, since the text comes partly from the cluster. */
   private static String text(Progress progress) {
     return (progress.subject() + ": " + progress.message())
         .replaceAll("\033\\[[0-9;?]*[A-Za-z]|[\\p{Cc}&&[^\n\t]]", "")

@@ -27,7 +27,7 @@ public final class Scripts {
     return Script.read(new ByteArrayInputStream(text.toString().getBytes(UTF_8)));
   }
 
-  /** A line such as {@code . ./timers.sh # included} gives way to that resource. */
+  /** A line such as {@code . ./timers.sh # included} is replaced by that resource. */
   private static String withIncludes(URI path) {
     String text = Script.read(Scripts.class.getResourceAsStream(path.getPath())).text();
     return INCLUDE

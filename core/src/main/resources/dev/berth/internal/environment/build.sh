@@ -3,7 +3,7 @@
 # Builds a layer by running WORDS, or waits for whoever does, and prints the build's number.
 #
 # Each try has a numbered folder in HOME, and belongs to the process whose mkdir made it. That is
-# atomic on NFS, and no lock is ever broken: a dead builder is passed by, to the next number.
+# atomic on NFS, and no lock is ever broken: after a dead builder, the next number is used.
 #   log     the tools' output
 #   beat    the time, rewritten while the builder lives
 #   state   empty at first; its first line is "built", "built unread", "failed TIME ATTEMPT" or
@@ -41,7 +41,7 @@ discard() {
   rm -rf -- "$try/prefix"
 }
 
-# Outlives the signals that end the builder, to say so at once.
+# The heartbeat. It ignores the signals that kill the builder, so it can mark the build abandoned.
 beat() {
   trap '' HUP INT TERM USR1 USR2
   while kill -0 $$; do
@@ -84,7 +84,7 @@ build() {
       exit "$not_here"
       ;;
     *)
-      # Space comes first, since a full disk may be the cause.
+      # Free the space before writing the state, since a full disk may be the cause.
       discard
       finish "failed $(date +%s) ${BERTH_ATTEMPT:-1}"
       say "the build of $name failed with exit code $status. Its log is $try/log"
@@ -94,7 +94,7 @@ build() {
   read_state
 }
 
-# Silence is timed by this machine's clock alone, as the builder's may be minutes off.
+# A missing heartbeat is timed by this machine's clock alone, as the builder's may be minutes off.
 await() {
   local heard=$SECONDS last=none now
   say "waiting for the build of $name that is under way. Its log is $try/log"
@@ -119,7 +119,7 @@ shares_failure() {
     ((${BERTH_ATTEMPT:-1} <= failed_attempt && $(date +%s) - failed_at < long_ago))
 }
 
-# Freeing a layer sets its files aside. Another task may take them back first.
+# Freeing a layer moves its input files to "freed". Move them back, unless another task just has.
 [[ -d $home ]] || mv -- "${home%/*/*}/envs/.scripts/freed/$name" "${home%/*}/" 2>/dev/null
 
 number=1

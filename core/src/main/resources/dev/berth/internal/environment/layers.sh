@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Read by a command's script, which then names its layers, outermost first, and its program.
+# Sourced by a command's script, which then names its layers, outermost first, and its program.
 # berth_builder, the path of build.sh, is set above.
 . ./build-state.sh # included
 

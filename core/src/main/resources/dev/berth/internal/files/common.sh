@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Stands ahead of each script in this folder.
+# Functions for the scripts in this folder. It is sent ahead of each.
 export LC_ALL=C TZ=UTC0 COPYFILE_DISABLE=1
 unset TAR_OPTIONS CDPATH GLOBIGNORE BLOCKSIZE
 shopt -s nullglob dotglob
@@ -9,8 +9,9 @@ fail() {
   exit 1
 }
 
-# Makes NFS ask its server about a path again. For half a minute it would otherwise go by what it
-# remembers of names, missing ones too, and of sizes. Opening a folder or a file renews both.
+# Drops what NFS has cached about a path: names, missing ones too, and sizes, for half a minute.
+# Opening a folder or a file does that. Unlike berth_refresh, which runs for each job at each poll,
+# this opens every folder on the path and follows links, since a user may have replaced any of them.
 refresh() {
   local rest=${1#/}/ path='' depth=${2:-0} target
   while [[ -n $rest ]]; do

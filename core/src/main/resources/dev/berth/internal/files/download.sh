@@ -42,7 +42,7 @@ print_stamps() {
   with_names stat_as "$gnu" "$bsd"
 }
 
-# What goes during the walk is no error, but what cannot be read is.
+# A file that is deleted during the walk is no error, but one that cannot be read is.
 stamps() {
   local said
   { said=$({ print_stamps "$1" >&3; } 2>&1 | grep -v -e 'No such file' -e 'Stale '); } 3>&1
@@ -59,7 +59,7 @@ archive() {
   case ${PIPESTATUS[0]} in 0 | "$changed") ;; *) return 2 ;; esac
 }
 
-# Runs a command, and ends its output with zeros, its words and its exit code. The zeros end a
+# Runs a command, and ends its output with zeros, its errors and its exit code. The zeros end a
 # listing, and also the archive of a tar that failed.
 reported() {
   local said status

@@ -20,7 +20,7 @@ copy_unchanged() {
 }
 
 commit() {
-  # An earlier turn made it, and its reply was lost.
+  # An earlier request made it, and its reply was lost.
   [[ ! -d $result ]] || return 0
   [[ ! -f $whole/from ]] || copy_unchanged "$@" || exit 75
   # The archive does not say who may read the records' folder, so the umask does.

@@ -2,11 +2,12 @@
 # Gathers what an upload or a sync sends in a hidden folder, the stage, which outlives a cut link.
 # The script that follows defines three functions, and calls "serve":
 #   locate   sets "folder", where the stage goes, and "result", which exists after a commit
-#   commit   puts what has come, in the folder "whole", in its place
+#   commit   puts what has arrived, in the folder "whole", in its place
 #   is_placed  tells whether the result is that of a commit, given the input of "on_placed"
 #
-# The stage holds one folder, "work". Each request has a turn, and first renames that folder to its
-# number. So a script that still runs behind a cut link finds its own paths gone, and harms nothing.
+# The stage holds one folder, "work". Requests are numbered by "turn", and each first renames that
+# folder to its number. So an old script that still runs after a cut finds its paths gone, and harms
+# nothing.
 #   work/born.*   tells this stage from an earlier one that was lost
 #   work/new      what this turn's tar unpacks
 #   work/kept     what earlier turns brought
@@ -77,8 +78,8 @@ on_rest() {
   touch -t "$time" "$file"
 }
 
-# Tells what has come. Input: the names to remove, an empty name, and the names to describe, each
-# with a NUL. Prints "busy" during a commit. Otherwise prints the stage's birth and whether the
+# Lists the stage. Input: the names to remove, an empty name, and the names to describe, each
+# with a NUL. Prints "busy" during a commit. Otherwise prints the name of born.* and whether the
 # result exists, and then "MODE SIZE SECONDS NAME//" for each of the names that is there.
 on_resume() {
   local entry name born=absent
@@ -111,8 +112,8 @@ on_resume() {
   with_names stat_as '%f %s %Y %n//' '%Xp %z %m %N//' 2>/dev/null || :
 }
 
-# Prints how many blocks of 64 KiB at a file's start are surely its own, where tar may have filled
-# its end with zeros. All are that lie ahead of any other byte. Input: its name, with a NUL.
+# Prints how many blocks of 64 KiB at a file's start are real data, where tar may have padded the
+# file with zeros: all blocks ahead of one that has a non-zero byte. Input: its name, with a NUL.
 on_filled() {
   local name size low=0 high middle
   read_fields name
@@ -149,7 +150,7 @@ read_fields() {
   for field; do IFS= read -r -d '' "${field?}" || exit $TRY_AGAIN; done
 }
 
-# Of a process on another login node, only the time of its start is known.
+# A commit on another login node cannot be probed, so it counts as running for 10 minutes.
 is_committing() {
   local entry owner
   for entry in "$stage"/commit.*; do
@@ -183,7 +184,7 @@ remove_if_abandoned() {
   ) </dev/null >/dev/null 2>&1 4>&- &
 }
 
-# What even that leaves, as when a node goes down, goes with a transfer a week later.
+# A stage that is left all the same, as when a node goes down, is removed by a transfer a week later.
 remove_old_stages() {
   local old
   for old in "${folder%/}"/.berth-part-*; do
@@ -212,7 +213,7 @@ stop_when_full() {
       *'time stamp'* | *' records '* | [0-9]*' bytes '*) ;;
       *'No space'* | *'uota exceeded'* | *'Wrote only'* | *'Write failed'*)
         kill "$pid" 2>/dev/null
-        # A cut may lose these words, and bsdtar makes a file that it could not write look whole.
+        # A cut may lose this message, and bsdtar makes a file that it could not write look whole.
         rm -rf "$work/new" 2>/dev/null
         fail "$line. The disk or the quota is full: cluster.storage() shows what takes the space."
         ;;

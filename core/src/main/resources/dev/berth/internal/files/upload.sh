@@ -24,7 +24,7 @@ commit() {
   fi
 }
 
-# The target may be older than this upload, so that it exists proves nothing.
+# The target may be older than this upload, so compare sizes and times.
 is_placed() {
   local name stamp expected='' names=()
   while IFS= read -r -d '' name && IFS= read -r -d '' stamp; do
