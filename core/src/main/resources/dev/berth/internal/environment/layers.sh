@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2034
 # Sourced by a command's script, which then names its layers, outermost first, and its program.
 # berth_builder, the path of build.sh, is set above.
 . ./build-state.sh # included
