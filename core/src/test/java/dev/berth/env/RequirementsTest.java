@@ -36,6 +36,8 @@ class RequirementsTest {
             ("\uFEFF" + windows).getBytes(UTF_8),
             ("\uFEFF" + windows).getBytes(UTF_16LE),
             ("\uFEFF" + text).getBytes(UTF_16BE),
+            windows.getBytes(UTF_16LE),
+            text.getBytes(UTF_16BE),
             windows.getBytes(Charset.forName("windows-1252")),
             text.replace('\n', '\r').getBytes(UTF_8),
             text.replace("\n", " \n").strip().getBytes(UTF_8))) {
