@@ -44,7 +44,7 @@ public final class Grid implements Iterable<Point> {
           "\"" + name + "\" has no values, so the grid would be empty. Give it at least one.");
     }
     checkSize(values.size());
-    // Counting first holds one value's text at a time, which a number can make long.
+    // Check the size one value at a time first, since a number's text can be very long.
     long bytes = 0;
     for (Object value : values) {
       bytes += bytes(Point.of(name, value));
@@ -165,7 +165,7 @@ public final class Grid implements Iterable<Point> {
   }
 
   private static void checkContent(long values, long bytes) {
-    String mend = "Keep what all points share in a file, or split the sweep.";
+    String advice = "Keep what all points share in a file, or split the sweep.";
     if (values > MAX_VALUES) {
       throw new IllegalArgumentException(
           String.format(
@@ -173,9 +173,9 @@ public final class Grid implements Iterable<Point> {
               "This grid's points would have %,d values in all, and %,d is the most. %s",
               values,
               MAX_VALUES,
-              mend));
+              advice));
     }
-    Limits.check("The text of this grid's names and values", bytes, MAX_TEXT, mend);
+    Limits.check("The text of this grid's names and values", bytes, MAX_TEXT, advice);
   }
 
   /** Stops counting at the limit, since many points may share one long value. */

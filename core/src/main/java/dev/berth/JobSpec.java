@@ -2,8 +2,9 @@ package dev.berth;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.berth.internal.text.Labels;
 import dev.berth.internal.text.Limits;
+import dev.berth.internal.text.Quantities;
+import dev.berth.internal.text.Words;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -70,7 +71,7 @@ public final class JobSpec {
 
   /** Sets the name. The scheduler sees its letters and digits, followed by the job's id. */
   public JobSpec name(String name) {
-    return with(next -> next.name = Labels.checked("name", name));
+    return with(next -> next.name = Words.label("name", name));
   }
 
   /** Returns the name; by default {@code job}. */
@@ -83,7 +84,7 @@ public final class JobSpec {
    * the spec says, until that job is deleted.
    */
   public JobSpec key(String key) {
-    return with(next -> next.key = Labels.checked("key", key));
+    return with(next -> next.key = Words.label("key", key));
   }
 
   /** Returns the key. */
@@ -135,7 +136,7 @@ public final class JobSpec {
 
   /** Sets how long before its time limit a resumable job is warned. */
   public JobSpec warningTime(Duration ahead) {
-    Duration limit = resources.time().orElse(Duration.ofDays(36_500));
+    Duration limit = resources.time().orElse(Quantities.LONGEST);
     if (ahead.toSeconds() < 1 || ahead.compareTo(limit) >= 0) {
       throw new IllegalArgumentException(
           "The warning must come at least a second before the time limit, and after the start; "
@@ -145,7 +146,10 @@ public final class JobSpec {
     return with(next -> next.warningTime = ahead);
   }
 
-  /** Returns the warning's lead. If empty, it is 2 minutes, or a third of a shorter time limit. */
+  /**
+   * Returns how long before the time limit the warning comes. If empty, it is 2 minutes, or a third
+   * of a shorter time limit.
+   */
   public Optional<Duration> warningTime() {
     return Optional.ofNullable(settings.warningTime);
   }
@@ -158,7 +162,7 @@ public final class JobSpec {
    * directory.
    */
   public JobSpec finishedWhen(String path) {
-    return with(next -> next.finishedWhen = Labels.checked("path for finishedWhen", path));
+    return with(next -> next.finishedWhen = Words.label("path for finishedWhen", path));
   }
 
   /** Returns the path that shows the job to be finished, as it was given. */
@@ -171,7 +175,7 @@ public final class JobSpec {
     return with(next -> next.mailOnEnd = address(address, settings.mailOnFailure));
   }
 
-  /** Returns the address that hears of the job's end. */
+  /** Returns the address that gets mail when the job ends. */
   public Optional<String> mailOnEnd() {
     return Optional.ofNullable(settings.mailOnEnd);
   }
@@ -181,7 +185,7 @@ public final class JobSpec {
     return with(next -> next.mailOnFailure = address(address, settings.mailOnEnd));
   }
 
-  /** Returns the address that hears of the job's failure. */
+  /** Returns the address that gets mail when the job fails. */
   public Optional<String> mailOnFailure() {
     return Optional.ofNullable(settings.mailOnFailure);
   }
@@ -191,7 +195,7 @@ public final class JobSpec {
    * rather than in the run directory. The folder is made if need be.
    */
   public JobSpec logDirectory(String path) {
-    return with(next -> next.logDirectory = Labels.checked("log folder", path));
+    return with(next -> next.logDirectory = Words.label("log folder", path));
   }
 
   /** Returns the log folder, as it was given. */

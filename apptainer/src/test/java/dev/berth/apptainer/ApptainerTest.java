@@ -2,6 +2,7 @@ package dev.berth.apptainer;
 
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -55,6 +56,16 @@ class ApptainerTest {
   }
 
   @Test
+  void aTokenInTheUriIsHiddenAndADigestIsShown() {
+    for (String secret : List.of("token", "me:hush")) {
+      assertThat(Apptainer.image("docker://" + secret + "@example.org/a@sha256:00"))
+          .hasToString("container docker://(secret)@example.org/a@sha256:00");
+    }
+    assertThat(Apptainer.image("docker://ubuntu:24.04@sha256:00"))
+        .hasToString("container docker://ubuntu:24.04@sha256:00");
+  }
+
+  @Test
   void theWayAContainerIsEnteredCausesNoSecondPull() {
     Apptainer plain = Apptainer.image("docker://ubuntu");
     Apptainer other = plain.contained().home("~/h").bind("/data").options("--writable-tmpfs");
@@ -95,7 +106,7 @@ class ApptainerTest {
           make
         """;
     Path file = Files.writeString(folder.resolve("a.def"), text);
-    RecipeFiles files = Definition.gather(file);
+    RecipeFiles files = DefinitionFile.gather(file);
     assertEquals(List.of("1/src/deep/a.py", "2/b.txt", "3/b.txt", "image.def"), files.names());
     assertEquals(
         text.replace("  src/ ", "    1/src ")

@@ -1,5 +1,6 @@
 package dev.berth.env;
 
+import dev.berth.internal.text.Words;
 import dev.berth.spi.Layer;
 import dev.berth.spi.Recipe;
 import dev.berth.spi.RecipeFiles;
@@ -48,7 +49,7 @@ public final class Conda implements Layer {
 
   /** Returns an environment that is on the cluster, by name or folder. Berth never changes it. */
   public static Conda named(String name) {
-    if (Arguments.checked("The environment's name", name).startsWith("-")) {
+    if (Words.argument("The environment's name", name).startsWith("-")) {
       throw new IllegalArgumentException("An environment's name cannot start with '-': " + name);
     }
     return new Conda(name, name, RecipeFiles.none(), false);
@@ -72,7 +73,8 @@ public final class Conda implements Layer {
     return installs ? recipe.needs(new Installer()) : recipe;
   }
 
-  // The default is no input, so that an environment that is already built keeps its name.
+  // The default CUDA version is left out of the digest, so that an environment that is already
+  // built keeps its name.
   private static Recipe withCuda(Recipe recipe, Site site) {
     return site.profile()
         .setting("conda.cuda")
@@ -92,7 +94,7 @@ public final class Conda implements Layer {
       String source = site.profile().setting("conda.installer").orElse("");
       return withTool("micromamba", site)
           .environmentFrom(RecipeFiles.none())
-          .setting("source", Arguments.expanded(site, source));
+          .setting("source", ToolArguments.expanded(site, source));
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.berth.env;
 
+import dev.berth.internal.text.Words;
 import dev.berth.spi.Layer;
 import dev.berth.spi.Recipe;
 import dev.berth.spi.Script;
@@ -31,21 +32,21 @@ public final class Modules implements Layer {
     return load(Stream.concat(Stream.of(name), Stream.of(more)).toList());
   }
 
-  /** Returns modules loaded in this order. As after {@code module load}, spaces part names. */
+  /** Returns modules loaded in this order. As after {@code module load}, spaces separate names. */
   public static Modules load(List<String> names) {
     if (names.isEmpty()) {
       throw new IllegalArgumentException("Name at least one module to load.");
     }
     List<String> each =
         names.stream()
-            .flatMap(name -> Stream.of(Arguments.checked("A module", name).strip().split(" +")))
+            .flatMap(name -> Stream.of(Words.argument("A module", name).strip().split(" +")))
             .toList();
     return new Modules(each, List.of(), false);
   }
 
   /** Also looks for modules in this folder on the cluster, as {@code module use} does. */
   public Modules use(String folder) {
-    return new Modules(names, Arguments.plus(folders, "A folder", folder), purged);
+    return new Modules(names, ToolArguments.plus(folders, "A folder", folder), purged);
   }
 
   /** First unloads what the login and the outer layers loaded, as {@code module purge} does. */

@@ -1,5 +1,6 @@
 package dev.berth.env;
 
+import dev.berth.internal.text.Words;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,7 +28,7 @@ final class PipWords {
     }
   }
 
-  /** A word as it is written, and as it is meant. */
+  /** A word as it is written, and without its quotes and escapes. */
   record Word(String written, String value) {}
 
   private PipWords() {}
@@ -61,9 +62,7 @@ final class PipWords {
       }
       if (at < line.length() && "'\"".indexOf(line.charAt(at)) >= 0) {
         throw new IllegalArgumentException(
-            file
-                + " has a quote that is not closed: "
-                + line.replaceAll("://\\S{1,2000}@", "://(secret)@"));
+            file + " has a quote that is not closed: " + Words.withoutUrlSecrets(line));
       }
       if (at > start) {
         words.add(new Word(line.substring(start, at), value.toString()));

@@ -1,6 +1,7 @@
 package dev.berth.env;
 
 import dev.berth.Profile;
+import dev.berth.internal.text.Words;
 import dev.berth.spi.Layer;
 import dev.berth.spi.Recipe;
 import dev.berth.spi.RecipeFiles;
@@ -42,7 +43,7 @@ public final class Venv implements Layer {
    * "torch==2.4"}, or the absolute path of a wheel or a project on the cluster.
    */
   public static Venv of(String... packages) {
-    List<String> words = Arguments.plus(List.of(), "A package", packages);
+    List<String> words = ToolArguments.plus(List.of(), "A package", packages);
     return new Venv(
         words.isEmpty() ? "with no packages" : "of " + String.join(", ", words),
         new Content(words, RecipeFiles.none(), Optional.empty()),
@@ -65,20 +66,20 @@ public final class Venv implements Layer {
   /** Returns a venv that is in this folder on the cluster. Berth never changes it. */
   public static Venv existing(String folder) {
     return new Venv(
-        "in " + Arguments.checked("The venv's folder", folder),
+        "in " + Words.argument("The venv's folder", folder),
         new Content(List.of(), RecipeFiles.none(), Optional.of(folder)),
         Options.NONE);
   }
 
   /** Sets the Python that makes the venv, such as {@code python3.11}. */
   public Venv python(String program) {
-    Optional<String> python = Optional.of(Arguments.checked("The Python", program));
+    Optional<String> python = Optional.of(Words.argument("The Python", program));
     return with(new Options(python, options.pip(), options.system()));
   }
 
   /** Adds options for {@code pip install}, such as {@code "--find-links", "~/wheels"}. */
   public Venv pipOptions(String... words) {
-    List<String> pip = Arguments.plus(options.pip(), "An option", words);
+    List<String> pip = ToolArguments.plus(options.pip(), "An option", words);
     return with(new Options(options.python(), pip, options.system()));
   }
 
@@ -115,17 +116,17 @@ public final class Venv implements Layer {
     String python = options.python().or(() -> profile.setting("python.command")).orElseThrow();
     List<String> pip = new ArrayList<>(profile.settingList("python.pipOptions"));
     pip.addAll(options.pip());
-    // The site's way of making a venv takes no notice of another Python.
+    // The profile's python.create command would ignore the Python that the user named.
     List<String> create =
         options.python().isPresent() ? List.of() : profile.settingList("python.create");
     boolean system = options.system().orElse(!sitesPython);
     return Recipe.of("venv", SCRIPT)
         .environmentFrom(content.files())
-        .input("python", Arguments.expanded(site, python))
-        .input("create", Arguments.expanded(site, create))
+        .input("python", ToolArguments.expanded(site, python))
+        .input("create", ToolArguments.expanded(site, create))
         .input("system", system ? "--system-site-packages" : "")
-        .input("options", Arguments.expanded(site, pip))
-        .input("packages", Arguments.expanded(site, content.packages()))
+        .input("options", ToolArguments.expanded(site, pip))
+        .input("packages", ToolArguments.expanded(site, content.packages()))
         .setting("joiner", system ? JOINER.text() : "");
   }
 
@@ -143,6 +144,6 @@ public final class Venv implements Layer {
 
   @Override
   public String toString() {
-    return "venv " + label.replaceAll("://[^/@\\s]+@", "://(secret)@");
+    return "venv " + Words.withoutUrlSecrets(label);
   }
 }

@@ -3,15 +3,13 @@ package dev.berth.spi;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.internal.text.SavedText;
+import dev.berth.internal.util.Digests;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -98,11 +96,7 @@ public final class RecipeFiles {
   }
 
   private static String digest(byte[] content) {
-    try {
-      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(content), 0, 8);
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("Every JVM has SHA-256.", e);
-    }
+    return Digests.of(content).substring(0, 16);
   }
 
   private static byte[] read(Path file) {

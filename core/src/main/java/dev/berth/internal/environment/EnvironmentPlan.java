@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.Environment;
 import dev.berth.env.Modules;
+import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Layer;
 import dev.berth.spi.Recipe;
 import dev.berth.spi.RecipeFiles;
@@ -22,9 +23,9 @@ import java.util.stream.Stream;
  * on its content, so a file that is there is right, and a queued job's files never change.
  */
 final class EnvironmentPlan {
-  private static final Script LAYERS = resource("layers.sh");
-  private static final Script BUILD = resource("build.sh");
-  private static final Script CPU_TORCH = resource("cpu-torch.sh");
+  private static final Script LAYERS = Scripts.load("environment/layers.sh");
+  private static final Script BUILD = Scripts.load("environment/build.sh");
+  private static final Script CPU_TORCH = Scripts.load("environment/cpu-torch.sh");
 
   private final Site site;
   private final List<Layer> outer = new ArrayList<>();
@@ -87,7 +88,7 @@ final class EnvironmentPlan {
   private void addTorchCheck() {
     String innermost = outer.stream().anyMatch(Layer::isContainer) ? "/bin/sh" : shell;
     layerLines.append("[[ ${BERTH_GPUS:-0} == 0 ]] || berth_inside+=(" + innermost);
-    // It travels as text, since a container need not see the work directory.
+    // The script is passed as text, since a container need not see the work directory.
     String script = Sh.quote(addScript("cpu-torch", CPU_TORCH.text()));
     layerLines.append(" -c \"$(<" + script + ")\" sh)\n");
   }
@@ -136,9 +137,5 @@ final class EnvironmentPlan {
 
   private static String digest(String text) {
     return RecipeFiles.none().plus("text", text).digest();
-  }
-
-  static Script resource(String name) {
-    return Script.read(EnvironmentPlan.class.getResourceAsStream(name));
   }
 }

@@ -7,15 +7,14 @@ import dev.berth.Execution;
 import dev.berth.Profile;
 import dev.berth.Resources;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.AbortedException;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Reporter;
-import dev.berth.internal.util.TarWriter;
+import dev.berth.internal.util.Scripts;
+import dev.berth.internal.util.TarOutput;
 import dev.berth.internal.util.Waits;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -28,17 +27,17 @@ import java.util.function.Supplier;
 
 /** Puts environments on one cluster, and builds them where the profile says. Thread-safe. */
 public final class Environments {
-  private static final Script STAGE = EnvironmentPlan.resource("stage.sh");
+  private static final Script STAGE = Scripts.load("environment/stage.sh");
   private static final int FILES_MISSING = 2;
   private static final int NOT_BUILT = 3;
   private static final int NOT_ON_THIS_MACHINE = 69;
 
-  /** Another program may free an environment, so what is known of one holds only for a while. */
-  private static final Duration TRUSTED = Duration.ofMinutes(1);
+  /** Another program may free an environment, so a check of it is cached only this long. */
+  private static final Duration CACHE_TIME = Duration.ofMinutes(1);
 
   private final Supplier<Host> hosts;
   private final Reporter reporter;
-  private final Map<Goal, Deadline> reached = new ConcurrentHashMap<>();
+  private final Map<Goal, Deadline> readyUntil = new ConcurrentHashMap<>();
   private final Map<Environment, Deadline> leftToNodes = new ConcurrentHashMap<>();
   private final Map<Goal, CompletableFuture<Boolean>> underWay = new ConcurrentHashMap<>();
 
@@ -51,55 +50,58 @@ public final class Environments {
   }
 
   /**
-   * Makes an environment ready to be named in a command's script. Callers that come together share
-   * one try, and its failure.
+   * Makes an environment ready to be named in a command's script. Concurrent callers share one
+   * attempt, and its failure.
    */
   public void stage(Environment environment) {
-    reach(
+    runOnce(
         new Goal(environment, false),
         () -> {
           EnvironmentPlan plan = new EnvironmentPlan(hosts.get(), environment);
           if (!upload(environment, plan)
               && leftToNodes.getOrDefault(environment, Deadline.now()).passed()
               && !buildOnLogin(environment, build(plan, "build"))) {
-            // Finding out again could mean pulling an image for each job of a loop.
-            leftToNodes.put(environment, Deadline.in(TRUSTED));
+            // Remember that the login node cannot build it, or each job of a loop might pull the
+            // image again.
+            leftToNodes.put(environment, Deadline.in(CACHE_TIME));
           }
         });
   }
 
-  /** Like {@link #stage}, but looks again, so that a job does not wait in a queue only to build. */
+  /**
+   * Like {@link #stage}, but skips the cache, so that a job does not wait in a queue only to build.
+   */
   public void stageForJob(Environment environment) {
-    reached.remove(new Goal(environment, false));
+    readyUntil.remove(new Goal(environment, false));
     stage(environment);
   }
 
   /** Keeps a command on the login node from building there, where the profile says not to. */
   public void stageForLogin(Environment environment, Function<Resources, Allocation> allocate) {
     if (buildsOnNode()) {
-      reach(new Goal(environment, true), () -> prepare(environment, false, allocate));
+      runOnce(new Goal(environment, true), () -> prepare(environment, false, allocate));
     }
   }
 
-  private void reach(Goal goal, Runnable work) {
-    while (reached.getOrDefault(goal, Deadline.now()).passed()) {
+  private void runOnce(Goal goal, Runnable work) {
+    while (readyUntil.getOrDefault(goal, Deadline.now()).passed()) {
       CompletableFuture<Boolean> mine = new CompletableFuture<>();
       CompletableFuture<Boolean> running = underWay.putIfAbsent(goal, mine);
       if (running == null) {
-        workFor(mine, goal, work);
+        runAndShare(mine, goal, work);
       } else {
         Waits.get(running);
       }
     }
   }
 
-  private void workFor(CompletableFuture<Boolean> others, Goal goal, Runnable work) {
+  private void runAndShare(CompletableFuture<Boolean> others, Goal goal, Runnable work) {
     try {
       work.run();
-      reached.put(goal, Deadline.in(TRUSTED));
+      readyUntil.put(goal, Deadline.in(CACHE_TIME));
     } catch (RuntimeException e) {
       // One caller's interruption is no reason for the others to fail.
-      if (!Thread.currentThread().isInterrupted()) {
+      if (!(e instanceof AbortedException)) {
         others.completeExceptionally(e);
       }
       throw e;
@@ -123,12 +125,12 @@ public final class Environments {
         output.check(running.await().exitCode());
       }
     }
-    reached.put(new Goal(environment, false), Deadline.in(TRUSTED));
+    readyUntil.put(new Goal(environment, false), Deadline.in(CACHE_TIME));
   }
 
-  /** Forgets what is on the cluster. It is for after environments were removed. */
+  /** Forgets what is on the cluster. Call it after environments were removed. */
   public void forget() {
-    reached.clear();
+    readyUntil.clear();
   }
 
   /** Copies the files that are missing, and tells whether the environment is built. */
@@ -204,17 +206,13 @@ public final class Environments {
   }
 
   private static byte[] archive(Map<String, Supplier<byte[]>> files) {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    try {
-      TarWriter tar = new TarWriter(bytes);
-      for (var file : files.entrySet()) {
-        // A definition file copies these into an image, mode and all. Their folders are private.
-        tar.file(file.getKey(), 0755, file.getValue().get());
-      }
-      tar.finish();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return bytes.toByteArray();
+    return TarOutput.toBytes(
+        tar -> {
+          for (var file : files.entrySet()) {
+            // A definition file copies these into an image, mode and all. Their folders are
+            // private.
+            tar.file(file.getKey(), 0755, file.getValue().get());
+          }
+        });
   }
 }

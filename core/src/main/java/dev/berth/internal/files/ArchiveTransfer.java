@@ -14,8 +14,10 @@ import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.nio.channels.ClosedByInterruptException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
@@ -28,18 +30,18 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Carries the requests and streams of one transfer, and tries again when the link is cut. */
+/** Runs the requests and streams of one transfer, and retries when the link is cut. */
 public final class ArchiveTransfer {
   /** How long a script may take that copies, measures or removes a whole tree. */
   public static final Duration WHOLE_TREE = Duration.ofHours(6);
 
   /**
-   * This much rides in a request and costs one round trip. More gets a stream, which takes longer
-   * to open but holds up no other call.
+   * Up to this many bytes go in a request, in one round trip. More go in a stream, which takes
+   * longer to open but blocks no other call.
    */
   static final int SMALL = 1 << 20;
 
-  private static final int MOST_FRUITLESS_TRIES = 20;
+  private static final int MOST_TRIES_WITHOUT_PROGRESS = 20;
   private static final Pattern TRAILER = Pattern.compile("\nberth-exit (\\d{1,3})\n\\z");
 
   interface Attempt<T> {
@@ -57,21 +59,21 @@ public final class ArchiveTransfer {
   private final Link link;
   private final Reporter reporter;
   private final String subject;
-  private final TransferProgress meter;
-  private final AtomicInteger fruitlessTries = new AtomicInteger();
-  private final Set<String> told = ConcurrentHashMap.newKeySet();
+  private final TransferProgress progress;
+  private final AtomicInteger triesWithoutProgress = new AtomicInteger();
+  private final Set<String> reportedNotices = ConcurrentHashMap.newKeySet();
   private boolean wasCut;
 
-  /** Makes a courier for a subject such as "upload of x to y". */
+  /** The subject names the transfer in messages, such as "upload of x to y". */
   ArchiveTransfer(Link link, Reporter reporter, String subject) {
     this.link = link;
     this.reporter = reporter;
     this.subject = subject;
-    this.meter = new TransferProgress(reporter, subject);
+    this.progress = new TransferProgress(reporter, subject);
   }
 
   /** Runs an attempt, and runs it again after a cut for as long as the attempts make progress. */
-  <T> T persist(Attempt<T> attempt) {
+  <T> T retryAfterCuts(Attempt<T> attempt) {
     try {
       while (true) {
         try {
@@ -81,17 +83,17 @@ public final class ArchiveTransfer {
         }
       }
     } catch (IOException e) {
-      throw failedHere(e);
+      throw localFailure(e);
     } catch (UncheckedIOException e) {
-      throw failedHere(Objects.requireNonNull(e.getCause()));
+      throw localFailure(Objects.requireNonNull(e.getCause()));
     } finally {
-      meter.finish();
+      progress.finish();
     }
   }
 
-  /** Notes that something has arrived which will not be sent again. */
+  /** Resets the count of cuts, because something has arrived that will not be sent again. */
   void progressed() {
-    fruitlessTries.set(0);
+    triesWithoutProgress.set(0);
   }
 
   boolean wasCut() {
@@ -102,8 +104,8 @@ public final class ArchiveTransfer {
     return link;
   }
 
-  TransferProgress meter() {
-    return meter;
+  TransferProgress progress() {
+    return progress;
   }
 
   Reply run(Script script) {
@@ -118,9 +120,9 @@ public final class ArchiveTransfer {
     return new ClusterException("The " + subject + " failed: " + reason);
   }
 
-  /** Reports a notice, once however many tries give it. */
+  /** Reports a notice, only once even if each retry gives it. */
   void notice(String message) {
-    if (told.add(message)) {
+    if (reportedNotices.add(message)) {
       reporter.notice(subject, message);
     }
   }
@@ -134,7 +136,7 @@ public final class ArchiveTransfer {
         Threads.supply(
             () -> {
               try {
-                return receiver.read(MeteredStreams.input(channel, meter));
+                return receiver.read(MeteredStreams.input(channel, progress));
               } catch (IOException e) {
                 throw new UncheckedIOException(e);
               }
@@ -143,11 +145,11 @@ public final class ArchiveTransfer {
         Threads.run(
             () -> {
               try {
-                OutputStream out = MeteredStreams.output(channel, meter);
+                OutputStream out = MeteredStreams.output(channel, progress);
                 sender.write(out);
                 out.close();
               } catch (LinkCutException expected) {
-                // The reply tells a cut from a refusal.
+                // The reader finds out whether the link was cut or the script failed.
               } catch (IOException e) {
                 reply.completeExceptionally(new UncheckedIOException(e));
               } catch (RuntimeException | Error e) {
@@ -155,15 +157,15 @@ public final class ArchiveTransfer {
               }
             });
     try (channel) {
-      return meter.await(reply);
+      return progress.await(reply);
     } finally {
       writing.cancel(true);
       reply.cancel(true);
     }
   }
 
-  /** Reads the words and the exit code that end a script's output. */
-  static Reply trailer(byte[] rest) {
+  /** Reads the error text and the exit code that end a script's output. */
+  static Reply readTrailer(byte[] rest) {
     String text = new String(rest, UTF_8).replace("\0", "");
     Matcher end = TRAILER.matcher(text);
     if (!end.find()) {
@@ -173,19 +175,19 @@ public final class ArchiveTransfer {
   }
 
   private void countCut(LinkCutException cut) {
-    if (fruitlessTries.incrementAndGet() > MOST_FRUITLESS_TRIES) {
+    if (triesWithoutProgress.incrementAndGet() > MOST_TRIES_WITHOUT_PROGRESS) {
       throw ConnectionException.of(
           ConnectionException.Kind.LOST,
           "The %s was cut %s times in a row with no progress. %s"
-              .formatted(subject, MOST_FRUITLESS_TRIES, cut.getMessage()),
+              .formatted(subject, MOST_TRIES_WITHOUT_PROGRESS, cut.getMessage()),
           cut);
     }
     wasCut = true;
     notice("The link was cut. The transfer goes on from where it was.");
   }
 
-  private ClusterException failedHere(IOException e) {
-    if (Thread.currentThread().isInterrupted()) {
+  private ClusterException localFailure(IOException e) {
+    if (e instanceof ClosedByInterruptException || e instanceof InterruptedIOException) {
       return Waits.interrupted(new InterruptedException());
     }
     String reason = "";

@@ -9,6 +9,7 @@ import dev.berth.SyncResult;
 import dev.berth.internal.rundir.RecentWrites;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Link;
+import dev.berth.internal.util.Digests;
 import dev.berth.internal.util.Reporter;
 import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Reply;
@@ -24,7 +25,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The files at the far end of a link: the login node's, or an allocation's. */
+/** The files of the machine that a link leads to: the login node's, or an allocation's. */
 public final class LinkFiles implements RemoteFiles {
   private static final Script LIST = Scripts.load("files/common.sh", "files/list.sh");
   private static final Script READ = Scripts.load("files/common.sh", "files/read.sh");
@@ -48,7 +49,7 @@ public final class LinkFiles implements RemoteFiles {
   /**
    * Makes a handle, with no I/O.
    *
-   * @param place where the files are, in words
+   * @param place the machine's name, for {@code toString}
    * @param host expands paths
    * @param link is asked on each call, and may wait until a node is granted
    */
@@ -70,12 +71,14 @@ public final class LinkFiles implements RemoteFiles {
     }
     boolean inside = remote.endsWith("/") && !Files.isDirectory(local);
     Upload.run(
-        courier("upload of " + local + " to " + target), local, inside ? target + "/" : target);
+        transfer("upload of " + local + " to " + target), local, inside ? target + "/" : target);
     noteFolders(local, target);
     noteParent(target);
   }
 
-  /** Notes the folders that an upload may have added to. For a file, its target may be one. */
+  /**
+   * Notes the folders that an upload may have added to. A single file's target may be a folder too.
+   */
   private void noteFolders(Path local, String target) {
     try (Stream<Path> folders =
         Files.find(local.toRealPath(), DEEPEST_NOTED, (path, kind) -> kind.isDirectory())) {
@@ -97,7 +100,7 @@ public final class LinkFiles implements RemoteFiles {
   @Override
   public void download(String remote, Path local) {
     String source = expand(remote);
-    Download.run(courier("download of " + source + " to " + local), source, local);
+    Download.run(transfer("download of " + source + " to " + local), source, local);
   }
 
   @Override
@@ -120,7 +123,7 @@ public final class LinkFiles implements RemoteFiles {
 
   private SyncResult sync(Path top, String base, boolean isPrivate) {
     SyncResult result =
-        new Sync(courier("sync of " + top), top, base, isPrivate, synced.add(base)).run();
+        new Sync(transfer("sync of " + top), top, base, isPrivate, synced.add(base)).run();
     noteParent(result.remotePath());
     return result;
   }
@@ -163,7 +166,7 @@ public final class LinkFiles implements RemoteFiles {
     return WRITE.with(path).input(text.getBytes(UTF_8));
   }
 
-  private ArchiveTransfer courier(String subject) {
+  private ArchiveTransfer transfer(String subject) {
     return new ArchiveTransfer(link.get(), reporter, subject);
   }
 

@@ -3,6 +3,7 @@ package dev.berth.internal.files;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.berth.internal.util.LocalPaths;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -19,8 +20,8 @@ import org.jspecify.annotations.Nullable;
  * A file, folder or link on this machine, as one stat saw it.
  *
  * @param name its path from the top of its tree, with a leading slash; empty for the top itself
- * @param changed the last change of any kind, which no program can set back, where that is known
- * @param copy holds this version's bytes, if the file itself does not hold still
+ * @param changed the ctime, which no program can set back; on Windows, the modification time
+ * @param copy a temporary copy to read instead, if the file itself keeps changing
  */
 record LocalFile(
     Path path,
@@ -110,7 +111,10 @@ record LocalFile(
     }
   }
 
-  /** Returns the mode on the cluster. Without modes here, scripts and programs are executable. */
+  /**
+   * Returns the mode on the cluster. Where files have no modes, as on Windows, scripts and programs
+   * are executable.
+   */
   int remoteMode() throws IOException {
     return lacksMode() && (isScript() || startsWith("\177ELF")) ? 0755 : mode;
   }
@@ -124,7 +128,7 @@ record LocalFile(
   }
 
   String linkTarget() throws IOException {
-    return LocalNames.text(Files.readSymbolicLink(path));
+    return LocalPaths.text(Files.readSymbolicLink(path));
   }
 
   private boolean startsWith(String magic) throws IOException {

@@ -1,6 +1,9 @@
 package dev.berth.internal.files;
 
 import dev.berth.internal.files.LocalFile.Kind;
+import dev.berth.internal.gitignore.Git;
+import dev.berth.internal.gitignore.IgnoreRules;
+import dev.berth.internal.util.LocalPaths;
 import dev.berth.internal.util.Waits;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
@@ -33,11 +36,6 @@ final class LocalTree {
     return found;
   }
 
-  /** Returns about how long an archive of these is. */
-  static long archiveSize(List<LocalFile> files) {
-    return files.stream().mapToLong(file -> ArchiveEntry.archiveSize(file.size())).sum();
-  }
-
   private static void add(LocalFile file, @Nullable IgnoreRules rules, List<LocalFile> found)
       throws IOException {
     found.add(file);
@@ -63,7 +61,7 @@ final class LocalTree {
     List<LocalFile> children = new ArrayList<>();
     try (DirectoryStream<Path> paths = Files.newDirectoryStream(folder.path())) {
       for (Path path : paths) {
-        String name = LocalNames.text(path.getFileName());
+        String name = LocalPaths.text(path.getFileName());
         try {
           LocalFile child = LocalFile.of(path, folder.name() + "/" + name);
           if (child.kind() != Kind.OTHER

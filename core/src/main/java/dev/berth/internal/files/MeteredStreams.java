@@ -9,8 +9,9 @@ import java.io.InputStream;
 import java.io.OutputStream;
 
 /**
- * A channel's streams, buffered and metered. Their faults are {@link LinkCutException}s, so that an
- * {@link IOException} in a transfer is always one of this machine's disk.
+ * A channel's streams, buffered and counted for the progress report. Their errors are {@link
+ * LinkCutException}s, so that an {@link IOException} in a transfer always comes from this machine's
+ * disk.
  */
 final class MeteredStreams {
   private static final int BUFFER = 1 << 16;
@@ -21,7 +22,7 @@ final class MeteredStreams {
 
   private MeteredStreams() {}
 
-  static InputStream input(Channel channel, TransferProgress meter) {
+  static InputStream input(Channel channel, TransferProgress progress) {
     InputStream metered =
         new InputStream() {
           @Override
@@ -34,7 +35,7 @@ final class MeteredStreams {
           public int read(byte[] bytes, int offset, int length) {
             try {
               int count = channel.input().read(bytes, offset, length);
-              meter.add(Math.max(0, count));
+              progress.add(Math.max(0, count));
               return count;
             } catch (IOException e) {
               throw cut(e);
@@ -44,7 +45,7 @@ final class MeteredStreams {
     return new BufferedInputStream(metered, BUFFER);
   }
 
-  static OutputStream output(Channel channel, TransferProgress meter) {
+  static OutputStream output(Channel channel, TransferProgress progress) {
     OutputStream metered =
         new OutputStream() {
           @Override
@@ -55,7 +56,7 @@ final class MeteredStreams {
           @Override
           public void write(byte[] bytes, int offset, int length) {
             onLink(() -> channel.output().write(bytes, offset, length));
-            meter.add(length);
+            progress.add(length);
           }
 
           @Override

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.berth.internal.files.ArchiveEntry.Content;
 import dev.berth.internal.files.LocalFile.Kind;
-import java.io.ByteArrayInputStream;
+import dev.berth.internal.util.Digests;
 import java.io.IOException;
 import java.io.InputStream;
 import java.security.DigestInputStream;
@@ -18,8 +18,8 @@ import java.util.Map;
  * A project as one scan found it, and the hashes of its files as they become known.
  *
  * <p>Its manifest has a line of two digests, of all stamps and of all content, and then "STAMP MODE
- * SIZE HASH" for each file and link. The manifest lives with the snapshot, so that any later JVM
- * can skip reading the files whose stamps are unchanged.
+ * SIZE HASH" for each file and link. A stamp is a file's mtime and ctime. The manifest is stored
+ * with the snapshot, so that any later JVM can skip reading the files whose stamps are unchanged.
  */
 final class ProjectManifest {
   /** The stamp of a file so fresh that another write might leave its times as they are. */
@@ -39,7 +39,7 @@ final class ProjectManifest {
    * Takes what a scan found.
    *
    * @param scanned a moment before the scan
-   * @param hashes those that are known, which it adds to
+   * @param hashes the hashes known so far, to which new ones are added
    */
   ProjectManifest(List<LocalFile> all, Instant scanned, Map<LocalFile, String> hashes) {
     this.scanned = scanned;
@@ -51,7 +51,7 @@ final class ProjectManifest {
     for (LocalFile file : files) {
       String stamp = stamp(file);
       settled &= !stamp.equals(TOO_FRESH);
-      text.append(stamp).append(' ').append(shape(file)).append(file.name()).append('\0');
+      text.append(stamp).append(' ').append(modeAndSize(file)).append(file.name()).append('\0');
     }
     stamps = settled ? Digests.of(text) : TOO_FRESH;
   }
@@ -75,22 +75,22 @@ final class ProjectManifest {
    */
   boolean matches(LocalFile file, String line) throws IOException {
     String[] was = line.split(" ", -1);
-    if (was.length != 4 || !shape(file).equals(was[1] + " " + was[2])) {
+    if (was.length != 4 || !modeAndSize(file).equals(was[1] + " " + was[2])) {
       return false;
     }
-    boolean vouched = !was[0].equals(TOO_FRESH) && was[0].equals(stamp(file));
-    if (vouched) {
+    boolean hasSameStamp = !was[0].equals(TOO_FRESH) && was[0].equals(stamp(file));
+    if (hasSameStamp) {
       hashes.put(file, was[3]);
     }
     return hash(file).equals(was[3]);
   }
 
   /**
-   * Returns an entry as a part of an archive. Sending all of a file makes its hash known.
+   * Returns the archive entry for a file, folder or link. A file is hashed as it is sent.
    *
-   * @param latest no file gets a later time
+   * @param latest the latest modification time that a file may get
    */
-  ArchiveEntry part(String folder, LocalFile file, Instant latest) throws IOException {
+  ArchiveEntry entry(String folder, LocalFile file, Instant latest) throws IOException {
     ArchiveEntry plain = ArchiveEntry.of(folder + file.name(), file);
     if (file.kind() != Kind.FILE) {
       return plain;
@@ -109,7 +109,7 @@ final class ProjectManifest {
   String content() throws IOException {
     StringBuilder text = folderModes();
     for (LocalFile file : files) {
-      text.append(shape(file)).append(hash(file)).append(file.name()).append('\0');
+      text.append(modeAndSize(file)).append(hash(file)).append(file.name()).append('\0');
     }
     return Digests.of(text);
   }
@@ -123,7 +123,7 @@ final class ProjectManifest {
     return text.toString();
   }
 
-  /** Returns what is equal for two projects only if their manifests are. */
+  /** Returns a value that is equal for two projects only if their manifests are. */
   Object version() {
     return List.of(scanned, files, folderModes().toString());
   }
@@ -138,7 +138,7 @@ final class ProjectManifest {
   }
 
   private String lineStart(LocalFile file) {
-    return stamp(file) + " " + shape(file) + " ";
+    return stamp(file) + " " + modeAndSize(file) + " ";
   }
 
   private String hash(LocalFile file) throws IOException {
@@ -149,8 +149,7 @@ final class ProjectManifest {
     if (file.kind() == Kind.LINK) {
       hash = Digests.of(file.linkTarget());
     } else if (needsUnixLineEnds(file)) {
-      byte[] script = withUnixLineEnds(file);
-      hash = Digests.of(new ByteArrayInputStream(script), script.length);
+      hash = Digests.of(withUnixLineEnds(file));
     } else {
       try (InputStream in = file.open(0)) {
         hash = Digests.of(in, file.size());
@@ -198,7 +197,7 @@ final class ProjectManifest {
     return Long.toHexString(time.getEpochSecond() * 1_000_000_000 + time.getNano());
   }
 
-  private static String shape(LocalFile file) {
+  private static String modeAndSize(LocalFile file) {
     return (file.kind() == Kind.LINK ? "link" : Integer.toOctalString(file.mode()))
         + " "
         + file.size();

@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.internal.files.ArchiveTransfer.Receiver;
 import dev.berth.internal.transport.LinkCutException;
+import dev.berth.internal.util.Digests;
 import dev.berth.internal.util.Scripts;
+import dev.berth.internal.util.Streams;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import java.io.ByteArrayInputStream;
@@ -25,23 +27,23 @@ final class RemoteTree {
       Scripts.load("files/common.sh", "files/download.sh").timeout(ArchiveTransfer.WHOLE_TREE);
   private static final int RANGES_PER_REQUEST = 100;
 
-  /** Bytes of a file on the cluster, and the file here that should have the same. */
+  /** A byte range of a file on the cluster, and the local copy that should match it. */
   record Range(String name, Path copy, long from, long to) {}
 
-  private final ArchiveTransfer courier;
+  private final ArchiveTransfer transfer;
   private final String source;
   private Map<String, RemoteStamp> listed = new LinkedHashMap<>();
   private String lastListed = "";
 
-  RemoteTree(ArchiveTransfer courier, String source) {
-    this.courier = courier;
+  RemoteTree(ArchiveTransfer transfer, String source) {
+    this.transfer = transfer;
     this.source = source;
   }
 
   /** Returns the reply to the first request, which has all of a small tree. */
   InputStream first() {
     Script script = DOWNLOAD.with("first", source, Integer.toString(ArchiveTransfer.SMALL / 1024));
-    return new ByteArrayInputStream(courier.check(courier.link().runOnce(script)).bytes());
+    return new ByteArrayInputStream(transfer.check(transfer.link().runOnce(script)).bytes());
   }
 
   /** Lists everything, each folder ahead of what it holds. After a cut it goes on where it was. */
@@ -50,12 +52,12 @@ final class RemoteTree {
     Receiver<Reply> receiver =
         in -> {
           RemoteStamp.read(in, this::addListed);
-          return ArchiveTransfer.trailer(in.readAllBytes());
+          return ArchiveTransfer.readTrailer(in.readAllBytes());
         };
-    courier.check(
+    transfer.check(
         areFew
-            ? receiver.read(new ByteArrayInputStream(courier.run(script).bytes()))
-            : courier.exchange(courier.link().openStream(script), out -> {}, receiver));
+            ? receiver.read(new ByteArrayInputStream(transfer.run(script).bytes()))
+            : transfer.exchange(transfer.link().openStream(script), out -> {}, receiver));
     Map<String, RemoteStamp> all = listed;
     listed = new LinkedHashMap<>();
     lastListed = "";
@@ -64,13 +66,9 @@ final class RemoteTree {
 
   /** Streams an archive of some names, and a trailer, to a receiver. */
   Reply archive(List<String> names, Receiver<Reply> receiver) {
-    return courier.exchange(
-        courier.link().openStream(DOWNLOAD.with("archive", source)),
-        out -> {
-          for (String name : names) {
-            out.write((name + "\0").getBytes(UTF_8));
-          }
-        },
+    return transfer.exchange(
+        transfer.link().openStream(DOWNLOAD.with("archive", source)),
+        out -> Streams.writeFields(out, names),
         receiver);
   }
 
@@ -78,8 +76,8 @@ final class RemoteTree {
   boolean rest(Range range, String inode, Receiver<Boolean> receiver) {
     Script script =
         DOWNLOAD.with("rest", source, range.name, inode, "" + range.from, "" + range.to);
-    return courier.exchange(
-        courier.link().openStream(script),
+    return transfer.exchange(
+        transfer.link().openStream(script),
         out -> {},
         in -> {
           try {
@@ -90,15 +88,14 @@ final class RemoteTree {
         });
   }
 
-  /** Returns the names whose range differs between here and there. */
+  /** Returns the names whose range on the cluster differs from the local copy. */
   List<String> differing(List<Range> ranges) throws IOException {
     List<String> names = new ArrayList<>();
     for (int at = 0; at < ranges.size(); at += RANGES_PER_REQUEST) {
       List<Range> some = ranges.subList(at, Math.min(ranges.size(), at + RANGES_PER_REQUEST));
       List<String> arguments = new ArrayList<>(List.of("digests", source));
       some.forEach(range -> arguments.addAll(List.of(range.name, "" + range.from, "" + range.to)));
-      List<String> theirs =
-          courier.run(DOWNLOAD.with(arguments.toArray(String[]::new))).stdout().lines().toList();
+      List<String> theirs = transfer.run(DOWNLOAD.with(arguments)).stdout().lines().toList();
       for (int i = 0; i < some.size(); i++) {
         Range range = some.get(i);
         try (InputStream in = Files.newInputStream(range.copy)) {
@@ -126,6 +123,6 @@ final class RemoteTree {
   private void addListed(String name, RemoteStamp stamp) {
     listed.put(name, stamp);
     lastListed = name;
-    courier.progressed();
+    transfer.progressed();
   }
 }

@@ -5,9 +5,15 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardCopyOption.COPY_ATTRIBUTES;
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static java.nio.file.StandardOpenOption.APPEND;
+import static org.apache.commons.compress.archivers.tar.TarConstants.LF_DIR;
+import static org.apache.commons.compress.archivers.tar.TarConstants.LF_LINK;
+import static org.apache.commons.compress.archivers.tar.TarConstants.LF_NORMAL;
+import static org.apache.commons.compress.archivers.tar.TarConstants.LF_SYMLINK;
 
 import dev.berth.ClusterException;
-import dev.berth.internal.files.TarReader.Entry;
+import dev.berth.internal.files.TarInput.Header;
+import dev.berth.internal.util.LocalPaths;
+import dev.berth.internal.util.Streams;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -25,12 +31,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Unpacks an archive that it does not trust. Entries first become numbered files in a hidden
- * folder, so the archive's names touch the disk only once all of it has come.
+ * Unpacks an archive that it does not trust. Entries are first saved as numbered files in a hidden
+ * folder, and get their real names only once the whole archive has arrived.
  */
 final class Unpacker implements AutoCloseable {
-  /** An entry, and the file that holds what has come of it. */
-  record Staged(Entry entry, Path file) {}
+  /** An entry, and the file that holds the bytes received so far. */
+  record Staged(Header entry, Path file) {}
 
   private final Path target;
   private final boolean isFolder;
@@ -58,32 +64,32 @@ final class Unpacker implements AutoCloseable {
   synchronized void checkNames(Collection<String> paths) throws IOException {
     if (isFolder) {
       paths.forEach(this::names);
-      LocalNames.refuseTwins(
+      LocalNames.refuseCollisions(
           paths, (one, other) -> LocalNames.areOneFile(stage.path(), one, other));
     }
   }
 
-  /** Takes in an archive, and passes on the name of each entry that has come whole. */
-  synchronized void stage(TarReader tar, Consumer<String> arrived) throws IOException {
+  /** Saves the entries of an archive, and passes on the name of each that is complete. */
+  synchronized void stage(TarInput tar, Consumer<String> arrived) throws IOException {
     boolean isFirst = true;
-    for (Entry entry = tar.next(); entry != null && !closed; entry = tar.next()) {
+    for (Header entry = tar.next(); entry != null && !closed; entry = tar.next()) {
       List<String> names = key(entry.name());
       boolean expected =
           isFolder
-              ? !names.isEmpty() || entry.type() == TarReader.FOLDER
-              : entry.type() == TarReader.FILE && isFirst;
+              ? !names.isEmpty() || entry.type() == LF_DIR
+              : entry.type() == LF_NORMAL && isFirst;
       if (!expected) {
         throw refused(entry.name());
       }
       isFirst = false;
       drop(entry.name());
       Staged next = new Staged(entry, stage.next());
-      if (entry.type() == TarReader.FILE) {
-        // What comes of it before a cut is kept.
+      if (entry.type() == LF_NORMAL) {
+        // Note it before reading, so that a download that is cut can resume inside it.
         staged.put(names, next);
         unfinished = next;
       }
-      if (entry.type() == TarReader.FOLDER || save(entry, tar, next.file)) {
+      if (entry.type() == LF_DIR || save(entry, tar, next.file)) {
         staged.put(names, next);
       }
       unfinished = null;
@@ -141,7 +147,7 @@ final class Unpacker implements AutoCloseable {
     Path top = target.toRealPath();
     for (Map.Entry<List<String>, Staged> next : staged.entrySet()) {
       List<String> names = next.getKey();
-      if (next.getValue().entry.type() == TarReader.FOLDER) {
+      if (next.getValue().entry.type() == LF_DIR) {
         folder(top, names);
       } else {
         Path parent = folder(top, names.subList(0, names.size() - 1));
@@ -161,27 +167,27 @@ final class Unpacker implements AutoCloseable {
     return isFolder ? names(name) : List.of();
   }
 
-  private static void finish(Entry entry, Path file) throws IOException {
+  private static void finish(Header entry, Path file) throws IOException {
     Files.setLastModifiedTime(file, FileTime.from(entry.modified()));
     setMode(file, entry.mode());
   }
 
-  private boolean save(Entry entry, TarReader tar, Path file) throws IOException {
+  private boolean save(Header entry, TarInput tar, Path file) throws IOException {
     switch (entry.type()) {
-      case TarReader.FILE -> {
+      case LF_NORMAL -> {
         try (OutputStream out = Files.newOutputStream(file)) {
-          tar.copyTo(out);
+          Streams.copy(tar, out, entry.size());
         }
         finish(entry, file);
       }
-      case TarReader.HARD_LINK -> {
+      case LF_LINK -> {
         Staged first = staged.get(names(entry.target()));
-        if (first == null || first.entry.type() == TarReader.FOLDER) {
+        if (first == null || first.entry.type() == LF_DIR) {
           throw refused(entry.target());
         }
         Files.copy(first.file, file, COPY_ATTRIBUTES, NOFOLLOW_LINKS);
       }
-      case TarReader.LINK -> {
+      case LF_SYMLINK -> {
         return saveLink(entry, file);
       }
       default -> {
@@ -192,9 +198,9 @@ final class Unpacker implements AutoCloseable {
     return true;
   }
 
-  private boolean saveLink(Entry entry, Path file) throws IOException {
+  private boolean saveLink(Header entry, Path file) throws IOException {
     try {
-      Files.createSymbolicLink(file, LocalNames.path(file.getFileSystem(), entry.target()));
+      Files.createSymbolicLink(file, LocalPaths.path(file.getFileSystem(), entry.target()));
       return true;
     } catch (IOException | UnsupportedOperationException e) {
       if (LocalNames.hasModes(file)) {

@@ -1,26 +1,23 @@
 package dev.berth.internal.rundir;
 
 import dev.berth.internal.util.Deadline;
-import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Sh;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 
 /**
  * The folders in which this client has just written. On NFS another machine may remember for a
- * minute that a name there was missing, so each command that starts has it look again.
+ * minute that a name there was missing, so each command refreshes these folders as it starts.
  */
 public final class RecentWrites {
   public static final int MOST_FOLDERS = 200;
   private static final Duration MEMORY = Duration.ofMinutes(2);
-  private static final String REFRESH = Scripts.code("rundir/refresh.sh");
 
   private final Map<String, Deadline> folders = new LinkedHashMap<>();
 
-  /** Notes a folder by its absolute path. The oldest gives way. */
+  /** Notes a folder by its absolute path. The oldest is dropped when there are too many. */
   public synchronized void add(String folder) {
     folders.remove(folder);
     folders.put(folder, Deadline.in(MEMORY));
@@ -29,13 +26,10 @@ public final class RecentWrites {
     }
   }
 
-  /** Returns the lines to put ahead of a command's script; none if nothing was written. */
+  /** Returns the line that names the folders to a {@code CommandScript} after it, or no line. */
   public String lines() {
-    String calls =
-        current().stream()
-            .map(folder -> "berth_refresh " + Sh.quote(folder) + "\n")
-            .collect(Collectors.joining());
-    return calls.isEmpty() ? "" : REFRESH + calls;
+    List<String> current = current();
+    return current.isEmpty() ? "" : "berth_written=(" + Sh.join(current) + ")\n";
   }
 
   /** Adds the list that the wrapper reads, if anything was written. */

@@ -1,14 +1,10 @@
 package dev.berth.internal.rundir;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
+import dev.berth.internal.util.Digests;
 import java.security.SecureRandom;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
-import java.util.HexFormat;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -26,7 +22,7 @@ public final class RunIds {
 
   /** Returns the id that a key always gives, or a new one. */
   public static String forKey(Optional<String> key) {
-    return key.map(text -> "key-" + digest(text))
+    return key.map(text -> "key-" + Digests.of(text).substring(0, 20))
         .orElseGet(() -> STAMP.format(Instant.now()) + "-" + random(8));
   }
 
@@ -48,7 +44,7 @@ public final class RunIds {
     return ID.matcher(text.strip()).matches();
   }
 
-  /** Returns an id as the user gave it, less the white space of a copy and paste. */
+  /** Returns an id as the user gave it, without the white space around it. */
   public static String checked(String id) {
     if (!isId(id)) {
       throw new IllegalArgumentException(
@@ -64,14 +60,5 @@ public final class RunIds {
     StringBuilder text = new StringBuilder();
     RANDOM.ints(length, 0, LETTERS.length()).forEach(index -> text.append(LETTERS.charAt(index)));
     return text.toString();
-  }
-
-  private static String digest(String text) {
-    try {
-      byte[] hash = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
-      return HexFormat.of().formatHex(hash, 0, 10);
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError("Every JVM has SHA-256", e);
-    }
   }
 }

@@ -2,13 +2,12 @@ package dev.berth.internal.terminal;
 
 import dev.berth.Progress;
 import dev.berth.ProgressListener;
-import dev.berth.internal.text.Quantities;
+import dev.berth.spi.Units;
 import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** Shows progress as one rewritten line on a terminal, and as plain lines anywhere else. */
 public final class TerminalProgress implements ProgressListener {
@@ -44,61 +43,59 @@ public final class TerminalProgress implements ProgressListener {
   }
 
   @Override
-  public synchronized void onProgress(Progress news) {
+  public synchronized void onProgress(Progress progress) {
     if (!ownsScreen.getAsBoolean()) {
       waiting.clear();
       lineIsOpen = false;
-      if (news.kind() == Progress.Kind.NOTICE) {
-        screen.accept((rewrites ? "\r\n" : "") + words(news) + (rewrites ? "\r\n" : "\n"));
+      if (progress.kind() == Progress.Kind.NOTICE) {
+        screen.accept((rewrites ? "\r\n" : "") + text(progress) + (rewrites ? "\r\n" : "\n"));
       }
       return;
     }
-    switch (news.kind()) {
-      case STATUS -> status(news);
-      case DONE -> done(news);
-      default -> keep(news);
+    switch (progress.kind()) {
+      case STATUS -> status(progress);
+      case DONE -> done(progress);
+      default -> printLine(progress);
     }
   }
 
-  private void status(Progress news) {
-    Progress before = waiting.get(news.subject());
-    if (before != null && !isNews(before, news)) {
+  private void status(Progress progress) {
+    Progress before = waiting.get(progress.subject());
+    if (before != null && !hasChanged(before, progress)) {
       return;
     }
-    waiting.remove(news.subject());
-    waiting.put(news.subject(), news);
+    waiting.remove(progress.subject());
+    waiting.put(progress.subject(), progress);
     if (waiting.size() > MAX_SUBJECTS) {
       waiting.remove(waiting.keySet().iterator().next());
     }
-    screen.accept(rewrites ? ERASE + open(news) : line(news) + "\n");
+    screen.accept(rewrites ? ERASE + open(progress) : line(progress) + "\n");
   }
 
   /** A log gets a line for each tenth of the work, however often its message changes. */
-  private boolean isNews(Progress before, Progress now) {
+  private boolean hasChanged(Progress before, Progress now) {
     if (!rewrites && before.fraction().isPresent() && now.fraction().isPresent()) {
       return share(before, 10) != share(now, 10);
     }
     return !line(before).equals(line(now));
   }
 
-  /** What needed no waiting is not worth a line. */
-  private void done(Progress news) {
-    if (waiting.remove(news.subject()) != null) {
-      keep(news);
+  /** Prints the end only of a subject that has shown a status. */
+  private void done(Progress progress) {
+    if (waiting.remove(progress.subject()) != null) {
+      printLine(progress);
     }
   }
 
-  private void keep(Progress news) {
-    screen.accept((lineIsOpen ? ERASE : "") + words(news) + "\n");
-    // The status comes back only after a notice: after an end, the caller's own output follows.
-    Progress current = news.kind() == Progress.Kind.DONE ? null : waiting.get(news.subject());
-    reopen(lineIsOpen ? current : null);
-  }
-
-  private void reopen(@Nullable Progress status) {
-    lineIsOpen = false;
-    if (status != null) {
-      screen.accept(open(status));
+  private void printLine(Progress progress) {
+    screen.accept((lineIsOpen ? ERASE : "") + text(progress) + "\n");
+    // The status comes back only after a notice: after DONE, the caller's own output follows.
+    Progress current =
+        progress.kind() == Progress.Kind.DONE ? null : waiting.get(progress.subject());
+    if (lineIsOpen && current != null) {
+      screen.accept(open(current));
+    } else {
+      lineIsOpen = false;
     }
   }
 
@@ -109,9 +106,9 @@ public final class TerminalProgress implements ProgressListener {
   }
 
   private static String line(Progress status) {
-    String words = words(status).replaceAll("\\s+", " ");
+    String text = text(status).replaceAll("\\s+", " ");
     if (status.fraction().isEmpty()) {
-      return words;
+      return text;
     }
     int filled = share(status, BAR_WIDTH);
     String left =
@@ -121,19 +118,19 @@ public final class TerminalProgress implements ProgressListener {
             .map(
                 time ->
                     time.truncatedTo(time.toHours() > 0 ? ChronoUnit.MINUTES : ChronoUnit.SECONDS))
-            .map(time -> ", " + Quantities.text(time) + " left")
+            .map(time -> ", " + Units.format(time) + " left")
             .orElse("");
     String bar = "#".repeat(filled) + "-".repeat(BAR_WIDTH - filled);
-    return "[" + bar + "] " + share(status, 100) + "%" + left + "  " + words;
+    return "[" + bar + "] " + share(status, 100) + "%" + left + "  " + text;
   }
 
   private static int share(Progress status, int whole) {
     return (int) Math.max(0, Math.min(whole, status.fraction().orElse(0) * whole + 1e-9));
   }
 
-  /** The words are partly the cluster's, so they must not be able to steer the terminal. */
-  private static String words(Progress news) {
-    return (news.subject() + ": " + news.message())
+  /** Removes escape sequences, since the text comes partly from the cluster. */
+  private static String text(Progress progress) {
+    return (progress.subject() + ": " + progress.message())
         .replaceAll("\033\\[[0-9;?]*[A-Za-z]|[\\p{Cc}&&[^\n\t]]", "")
         .stripTrailing();
   }

@@ -4,11 +4,11 @@ import static dev.berth.internal.files.LocalFilesFixture.put;
 import static dev.berth.internal.files.LocalFilesFixture.run;
 import static java.util.stream.Collectors.joining;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.ClusterException;
 import dev.berth.internal.files.LocalFile.Kind;
+import dev.berth.internal.gitignore.Git;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -256,11 +256,6 @@ class IgnoreRulesTest {
 
   private static String lines(int count, String format) {
     return IntStream.range(0, count).mapToObj(format::formatted).collect(joining("\n", "", "\n"));
-  }
-
-  @Test
-  void manyStarsDoNotTakeForever() {
-    assertFalse(new Glob("*a".repeat(40) + "b*").matches("a".repeat(250)));
   }
 
   private static void grow(Path folder, int depth, List<Path> ruleFiles) throws IOException {

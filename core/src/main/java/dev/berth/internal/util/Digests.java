@@ -1,4 +1,4 @@
-package dev.berth.internal.files;
+package dev.berth.internal.util;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -8,16 +8,15 @@ import java.io.OutputStream;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
-import java.util.Arrays;
 import java.util.HexFormat;
 
-/** The first 128 bits of SHA-256, as text. */
-final class Digests {
-  static final int LENGTH = 32;
+/** The first 128 bits of SHA-256, in hexadecimal. Stored names and ids depend on them. */
+public final class Digests {
+  public static final int LENGTH = 32;
 
   private Digests() {}
 
-  static MessageDigest start() {
+  public static MessageDigest start() {
     try {
       return MessageDigest.getInstance("SHA-256");
     } catch (NoSuchAlgorithmException e) {
@@ -25,20 +24,24 @@ final class Digests {
     }
   }
 
-  static String finish(MessageDigest digest) {
-    return HexFormat.of().formatHex(Arrays.copyOf(digest.digest(), LENGTH / 2));
+  public static String finish(MessageDigest digest) {
+    return HexFormat.of().formatHex(digest.digest(), 0, LENGTH / 2);
   }
 
   /** Returns the digest of the next {@code length} bytes. */
-  static String of(InputStream in, long length) throws IOException {
+  public static String of(InputStream in, long length) throws IOException {
     MessageDigest digest = start();
     Streams.copy(in, new DigestOutputStream(OutputStream.nullOutputStream(), digest), length);
     return finish(digest);
   }
 
-  static String of(CharSequence text) {
+  public static String of(CharSequence text) {
+    return of(text.toString().getBytes(UTF_8));
+  }
+
+  public static String of(byte[] bytes) {
     MessageDigest digest = start();
-    digest.update(text.toString().getBytes(UTF_8));
+    digest.update(bytes);
     return finish(digest);
   }
 }

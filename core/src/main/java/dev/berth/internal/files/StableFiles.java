@@ -5,6 +5,7 @@ import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import dev.berth.internal.files.ArchiveTransfer.Attempt;
 import dev.berth.internal.files.LocalFile.Kind;
 import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Digests;
 import dev.berth.internal.util.Waits;
 import java.io.EOFException;
 import java.io.IOException;
@@ -29,11 +30,11 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds one whole version of each file of a tree that programs may be writing. Most files are sent
- * from where they lie, and a change under the reader leads to a new scan. A file that does not hold
- * still for that is sent from a copy.
+ * Gives a consistent version of each file in a tree that programs may be writing to. Most files are
+ * read in place, and a change during the read leads to a new scan. A file that keeps changing is
+ * read from a temporary copy.
  */
-final class LocalVersions implements AutoCloseable {
+final class StableFiles implements AutoCloseable {
   /** A file that was not written for this long is taken to be between two saves. */
   private static final Duration QUIET = Duration.ofMillis(50);
 
@@ -54,7 +55,7 @@ final class LocalVersions implements AutoCloseable {
     T of(List<LocalFile> files) throws IOException;
   }
 
-  LocalVersions(Attempt<List<LocalFile>> walk, Consumer<String> notices) {
+  StableFiles(Attempt<List<LocalFile>> walk, Consumer<String> notices) {
     this.walk = walk;
     this.notices = notices;
   }
@@ -114,7 +115,7 @@ final class LocalVersions implements AutoCloseable {
     return files.stream().anyMatch(file -> isFresh(file, start));
   }
 
-  /** A time in the future comes from another machine's clock, and tells nothing. */
+  /** A time in the future comes from another machine's clock, so it does not count as fresh. */
   private static boolean isFresh(LocalFile file, Instant start) {
     return file.changed().isAfter(start.minus(QUIET)) && !file.changed().isAfter(Instant.now());
   }

@@ -1,10 +1,10 @@
-package dev.berth.internal.files;
+package dev.berth.internal.gitignore;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;
+import dev.berth.internal.text.SavedText;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -29,7 +29,8 @@ final class IgnoreFile {
 
   private final Path file;
 
-  // A rule's rank is twice its number, plus one if it keeps. The highest that matches decides.
+  // A rule's rank is twice its number, plus one if it starts with '!'. The highest that matches
+  // decides.
   // A plain rule's key starts with '/' if it is anchored, and ends in '/' if it is for folders.
   private final Map<String, Integer> plain = new HashMap<>();
   private final List<Wildcard> wildcards = new ArrayList<>();
@@ -50,7 +51,7 @@ final class IgnoreFile {
     }
   }
 
-  /** Tells whether a path from this file's folder is ignored, if any rule speaks of it. */
+  /** Tells whether a path from this file's folder is ignored, if any rule matches it. */
   Optional<Boolean> ignores(String path, boolean isFolder) {
     String name = path.substring(path.lastIndexOf('/') + 1);
     int best = Math.max(rank(name), rank("/" + path));
@@ -102,12 +103,11 @@ final class IgnoreFile {
       content = in.readNBytes(MOST_BYTES + 1);
     }
     refuseIf(content.length > MOST_BYTES, "4 MiB");
-    String raw = new String(content, ISO_8859_1);
-    // PowerShell's "echo x > .gitignore" writes UTF-16.
-    if (raw.startsWith("\377\376") || raw.startsWith("\376\377")) {
-      return bytes(new String(content, UTF_16));
-    }
-    return raw.startsWith("\357\273\277") ? raw.substring(3) : raw;
+    // Git compares bytes, so a file is decoded only if it has a byte order mark, as one from
+    // PowerShell's "echo x > .gitignore" does.
+    return SavedText.markedCharset(content).isPresent()
+        ? bytes(SavedText.decode(content))
+        : new String(content, ISO_8859_1);
   }
 
   private void refuseIf(boolean isOver, String limit) {

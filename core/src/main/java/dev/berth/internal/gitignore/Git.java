@@ -1,8 +1,9 @@
-package dev.berth.internal.files;
+package dev.berth.internal.gitignore;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.berth.internal.util.LocalPaths;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
 import java.io.IOException;
@@ -19,15 +20,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /**
- * What a repository knows beyond its .gitignore files. Its index and settings are git's to read.
+ * Finds a repository's tracked files and its exclude files. It runs git for the index and settings.
  */
-final class Git {
+public final class Git {
   private static final int NOT_SET = 1;
 
   private final Map<String, String> environment;
   private final Consumer<String> notices;
 
-  Git(Map<String, String> environment, Consumer<String> notices) {
+  public Git(Map<String, String> environment, Consumer<String> notices) {
     this.environment = environment;
     this.notices = notices;
   }
@@ -45,11 +46,13 @@ final class Git {
     return List.of(usersIgnoreFile(top), git.resolve("info").resolve("exclude"));
   }
 
-  /** Returns the tracked paths below a folder, and the folders that lead to them, a byte a char. */
-  Set<String> tracked(Path folder) {
+  /**
+   * Returns the tracked paths below a folder, and the folders above them. Each char holds one byte.
+   */
+  public Set<String> tracked(Path folder) {
     Set<String> paths = new HashSet<>();
     try {
-      for (String path : new String(ask(folder, "ls-files", "-z"), ISO_8859_1).split("\0", -1)) {
+      for (String path : new String(run(folder, "ls-files", "-z"), ISO_8859_1).split("\0", -1)) {
         for (int end = path.length(); end > 0 && paths.add(path.substring(0, end)); ) {
           end = path.lastIndexOf('/', end - 1);
         }
@@ -66,8 +69,8 @@ final class Git {
   Path usersIgnoreFile(Path top) {
     String named;
     try {
-      named = new String(ask(top, "config", "-z", "--path", "core.excludesFile"), UTF_8);
-    } catch (IOException toldWithTheTrackedFiles) {
+      named = new String(run(top, "config", "-z", "--path", "core.excludesFile"), UTF_8);
+    } catch (IOException reportedByTracked) {
       named = "";
     }
     if (named.isEmpty()) {
@@ -75,10 +78,10 @@ final class Git {
       String config = environment.getOrDefault("XDG_CONFIG_HOME", "");
       named = (config.isEmpty() ? home + "/.config" : config) + "/git/ignore";
     }
-    return top.resolve(LocalNames.path(top.getFileSystem(), named.replace("\0", "")));
+    return top.resolve(LocalPaths.path(top.getFileSystem(), named.replace("\0", "")));
   }
 
-  private byte[] ask(Path folder, String... arguments) throws IOException {
+  private byte[] run(Path folder, String... arguments) throws IOException {
     if (!folder.getFileSystem().equals(FileSystems.getDefault())) {
       throw new IOException("It is not on a disk.");
     }
@@ -106,6 +109,6 @@ final class Git {
 
   private static Path follow(Path from, Path pointer) throws IOException {
     String named = new String(Files.readAllBytes(pointer), UTF_8).replaceFirst("^gitdir:", "");
-    return from.resolve(LocalNames.path(from.getFileSystem(), named.strip()));
+    return from.resolve(LocalPaths.path(from.getFileSystem(), named.strip()));
   }
 }
