@@ -13,6 +13,7 @@ import dev.berth.internal.rundir.RunStore.Note;
 import dev.berth.internal.submit.BatchRequest;
 import dev.berth.internal.submit.Submissions;
 import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.PromptPermit;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
 import java.time.Duration;
@@ -61,10 +62,11 @@ public final class Allocations {
 
   public NodeSession request(Resources resources) {
     BatchRequest request = Holder.request(cluster.site(), resources);
+    PromptPermit permit = new PromptPermit();
     // Were the caller's thread stopped in the middle of a submit, nobody would know of the job.
-    CompletableFuture<NodeSession> submitted = Threads.onBehalf(() -> submit(request));
+    CompletableFuture<NodeSession> submitted = Threads.onBehalf(permit, () -> submit(request));
     boolean handedOver = false;
-    try {
+    try (permit) {
       NodeSession session = Waits.get(submitted);
       if (closed) {
         throw tooLate();

@@ -12,6 +12,7 @@ import dev.berth.internal.rundir.Markers;
 import dev.berth.internal.rundir.Markers.Ending;
 import dev.berth.internal.util.AbortedException;
 import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.PromptPermit;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
 import java.time.Duration;
@@ -91,7 +92,9 @@ final class TrackedJobs {
   void record(Map<JobTracker, Ending> endings) {
     if (!endings.isEmpty()) {
       // An interrupt ends the caller's wait, and not the recording.
-      Waits.get(Threads.onBehalf(Executors.callable(() -> apply(write(endings)))));
+      try (PromptPermit permit = new PromptPermit()) {
+        Waits.get(Threads.onBehalf(permit, Executors.callable(() -> apply(write(endings)))));
+      }
     }
   }
 

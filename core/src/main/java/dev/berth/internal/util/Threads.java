@@ -95,14 +95,6 @@ public final class Threads {
     return GROUP.equals(Thread.currentThread().getThreadGroup()) ? USER_WAITS.get() : () -> true;
   }
 
-  /**
-   * Like {@link #supply}, for work that the current thread waits for. It may prompt if this thread
-   * may.
-   */
-  public static <T> CompletableFuture<T> onBehalf(Callable<T> work) {
-    return onBehalf(userWaits(), work);
-  }
-
   /** Like {@link #supply}, for work that may prompt only while {@code userWaits} says so. */
   public static <T> CompletableFuture<T> onBehalf(BooleanSupplier userWaits, Callable<T> work) {
     return supply(

@@ -3,11 +3,10 @@ package dev.berth.internal.transport.ssh.auth;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.berth.internal.transport.ssh.config.LocalMachine;
+import dev.berth.internal.util.Digests;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.security.PublicKey;
 import java.util.Base64;
 import java.util.Optional;
@@ -81,11 +80,7 @@ public record KeyBlob(String base64) {
   }
 
   String fingerprint() {
-    try {
-      byte[] digest = MessageDigest.getInstance("SHA-256").digest(plain().bytes());
-      return "SHA256:" + Base64.getEncoder().withoutPadding().encodeToString(digest);
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException(e);
-    }
+    byte[] digest = Digests.start().digest(plain().bytes());
+    return "SHA256:" + Base64.getEncoder().withoutPadding().encodeToString(digest);
   }
 }

@@ -14,8 +14,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import org.apache.commons.io.ByteOrderMark;
-import org.apache.commons.io.input.BOMInputStream;
 
 /** What SSH needs to know about the machine that it starts from. */
 public final class LocalMachine {
@@ -97,20 +95,15 @@ public final class LocalMachine {
       throw new IOException(file + " is larger than 64 MB");
     }
     // As for OpenSSH, one stray byte in a comment must not change how the other lines are read.
-    return markedCharset(BOMInputStream.builder().setByteArray(bytes)).isPresent()
+    return SavedText.markedCharset(bytes).isPresent()
         ? SavedText.decode(bytes)
         : new String(bytes, UTF_8);
   }
 
   /** Returns the encoding that a file's byte order mark names, if it has one and can be read. */
   public static Optional<Charset> markedCharset(Path file) {
-    return markedCharset(BOMInputStream.builder().setPath(file));
-  }
-
-  private static Optional<Charset> markedCharset(BOMInputStream.Builder source) {
-    source.setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE);
-    try (BOMInputStream in = source.get()) {
-      return Optional.ofNullable(in.getBOMCharsetName()).map(Charset::forName);
+    try (InputStream in = Files.newInputStream(file)) {
+      return SavedText.markedCharset(in.readNBytes(4));
     } catch (IOException unreadable) {
       return Optional.empty();
     }
