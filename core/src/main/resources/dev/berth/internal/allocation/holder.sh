@@ -3,13 +3,10 @@
 # leaves after $berth_idle seconds without work.
 # The lines above set $berth_run, $berth_idle, $berth_idle_text and $berth_tick.
 . ../rundir/refresh.sh # included
+. ../wrapper/marker.sh # included
 
 unset BERTH_ATTEMPT BERTH_REASON_FILE
-
-berth_mark() {
-  echo "$2" >"$berth_run/.$1" && mv -f "$berth_run/.$1" "$berth_run/$1" && [[ -s $berth_run/$1 ]] || return
-  echo "$BERTH_JOB_ID $1" >>"${berth_run%/*/*}/events" || :
-}
+berth_job=$berth_run
 
 berth_leave() {
   trap '' TERM

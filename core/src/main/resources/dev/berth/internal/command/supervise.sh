@@ -9,8 +9,7 @@
 #   KEY.in.N      input that comes later, in numbered pieces; an empty one ends it
 #   KEY.next      the number of the piece that the command reads now
 # Names start with berth_ wherever the command inherits them, since the login may export any other.
-. ../wrapper/output.sh # included
-. ../wrapper/memory.sh # included
+. ../wrapper/child.sh # included
 
 berth_wake() {
   local fifo
@@ -29,21 +28,18 @@ berth_feed() {
   done
 }
 
-berth_signal() { kill -s "$1" -- "-${berth_group:-$!}"; }
-
-# A user's "pkill sleep" must not stop the clock.
-berth_alarm() {
-  set -m
-  { SECONDS=0; sleep "$1" || until ((SECONDS > ${1%.*})); do sleep 1; done; kill -s "$2" "$berth_self"; } &
-  set +m
+berth_add_alarm() {
+  berth_alarm "$1" "$2" "$berth_self"
   berth_alarms+=("-$!")
   disown
 }
 
 # Arguments: the cause, and the seconds between TERM and KILL.
 berth_stop() {
+  # A trap may run between the fork and the line that sets berth_pid.
+  local berth_pid=${berth_pid:-$!}
   [[ $berth_cause != none ]] || berth_cause=$1
-  berth_signal TERM && berth_signal CONT && berth_alarm "$2" PROF
+  berth_signal_group TERM && berth_signal_group CONT && berth_add_alarm "$2" PROF
 }
 
 # Lmod has every bash define "module" anew, which takes longer than all the rest of a short command.
@@ -83,7 +79,7 @@ berth_become_command() {
 # comes from ("none", "fixed" or "pieces"), and the seconds it may take or "-".
 berth_supervise() {
   local berth_files=$berth_spool/$1 berth_script=$berth_spool/$1.$2 berth_how=$3 berth_cause=none
-  local berth_group='' berth_feeder='' berth_alarms=() berth_self berth_code berth_ending berth_kills_before
+  local berth_pid='' berth_feeder='' berth_alarms=() berth_self berth_exit berth_ending berth_kills_before
   berth_self=${BASHPID:-$(exec sh -c 'echo $PPID')}
   # A background shell starts with these ignored, and the command would inherit that.
   trap - INT QUIT
@@ -103,26 +99,18 @@ berth_supervise() {
   trap 'berth_stop killed 5' USR1
   set -m
   berth_become_command <&5 >&6 2>&7 3>&- 5<&- 6>&- 7>&- &
-  berth_group=$!
+  berth_pid=$!
   set +m
   exec 5<&- 6>&- 7>&-
   trap 'berth_stop timeout 5' ALRM
   trap 'berth_stop ending 3' TERM HUP
-  trap 'berth_signal KILL' PROF
-  [[ $5 == - ]] || berth_alarm "$5" ALRM
+  trap 'berth_signal_group KILL' PROF
+  [[ $5 == - ]] || berth_add_alarm "$5" ALRM
 
-  while kill -0 "$berth_group"; do wait "$berth_group"; done
-  # Bash loses the status of a child that ends as a signal comes, and would then wait for the timers.
-  if [[ $berth_cause != none && $(jobs -rp) == *"$berth_group"* ]]; then
-    berth_code=143
-  else
-    wait "$berth_group"
-    berth_code=$?
-  fi
+  berth_wait_for_command
   trap : ALRM
-  # A scheduler that ends a job signals all of its processes, and may have reached the command first.
-  [[ $berth_cause != none ]] || ((berth_code != 137 && berth_code != 143)) || sleep 0.5
-  berth_ending="exit $berth_code $berth_cause"
+  berth_wait_for_own_term 0.5
+  berth_ending="exit $berth_exit $berth_cause"
   berth_await_streams "$berth_files.output" || berth_ending+=' open'
   berth_is_whole "$berth_files.output" || berth_ending+=' lost'
   berth_count_kills
@@ -132,7 +120,7 @@ berth_supervise() {
   [[ -z $berth_feeder ]] || kill -KILL "$berth_feeder"
   [[ ! -p $berth_spool/orders ]] || echo "end $berth_self" >&3
   # What the command left behind must still be reached by KILL, and by the allocation's end.
-  while [[ $berth_cause != none || -p $berth_spool/orders ]] && berth_signal 0; do
+  while [[ $berth_cause != none || -p $berth_spool/orders ]] && berth_signal_group 0; do
     if [[ $berth_cause == none ]]; then sleep 2; else sleep 0.1; fi &
     wait $!
   done

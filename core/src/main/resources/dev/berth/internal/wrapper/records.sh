@@ -1,11 +1,9 @@
 # shellcheck shell=bash disable=SC2015,SC2034,SC2154
 # How the wrapper writes its markers, also on a disk that is full.
+. ./marker.sh # included
 
 # The exit code of a job that could not record its start, and so ran nothing. Verdict knows it too.
 berth_unrecorded=122
-
-# A scheduler's signal may reach every process of the job, and so end one of these helpers.
-berth_insist() { "$@" || "$@" || "$@"; }
 
 berth_read_time() { berth_now=$(date +%s); }
 
@@ -17,18 +15,6 @@ berth_measure() {
 # A purge can take a log at any moment, and a marker without sizes would count as absent.
 berth_measure_logs() {
   berth_insist berth_measure 2>/dev/null || { berth_sizes='0 0' && berth_lower_flag "$berth_flag"; }
-}
-
-# A marker appears whole, by rename. The line in "events" tells clients to come and read it.
-# Arguments: its name, its text, and perhaps a file to write over, which needs no free space.
-berth_mark() {
-  local draft=${3:-$berth_job/.$1} line
-  [[ -n ${3-} ]] || : >"$draft" || return
-  { echo "$2" && { [[ $1 == note ]] || times; }; } 1<>"$draft" || return
-  # NFS reports a failed write when the file is closed, and bash does not look.
-  IFS= read -r line <"$draft" && [[ $line == "${2%%$'\n'*}" ]] || return
-  berth_insist mv -f "$draft" "$berth_job/$1" || return
-  echo "$BERTH_JOB_ID $1" >>"${berth_run%/*/*}/events" || :
 }
 
 # Ends a job whose command does not start. Arguments: the outcome and the cause.

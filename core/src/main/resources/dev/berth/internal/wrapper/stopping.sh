@@ -1,8 +1,6 @@
 # shellcheck shell=bash disable=SC2015,SC2034,SC2154
 # How the wrapper warns and stops its command, and what it makes of the outcome.
 
-berth_signal_group() { kill -s "$1" -- "-$berth_pid" 2>/dev/null; }
-
 # Hands its argument, the signals to try, to warn.sh, whose findings add up in $berth_report.
 berth_signal_receivers() {
   if [[ ! -r /proc/self/status || ! -r $berth_run/warn.sh ]]; then

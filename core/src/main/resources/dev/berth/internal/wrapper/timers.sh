@@ -6,13 +6,6 @@
 #   berth_stop_at   send TERM
 #   berth_kill_at   send KILL
 
-# A user's "pkill sleep" must not stop the clock.
-berth_alarm() {
-  set -m
-  { SECONDS=0; sleep "$1" || until ((SECONDS > $1)); do sleep 1; done; kill -ALRM $$; } </dev/null >/dev/null 2>&1 &
-  set +m
-}
-
 # NFS keeps what is written to an open file on the node for half a minute. Asking for its size sends it.
 berth_flush_logs() {
   set -m
@@ -30,7 +23,7 @@ berth_flush_logs() {
 # Arguments: a deadline's name, and its value.
 berth_set_deadline() {
   eval "$1=\$2"
-  [[ -z $2 ]] || berth_alarm $(($2 > SECONDS ? $2 - SECONDS : 0))
+  [[ -z $2 ]] || berth_alarm $(($2 > SECONDS ? $2 - SECONDS : 0)) ALRM $$
 }
 
 # Tells whether a deadline has come, and then clears it.

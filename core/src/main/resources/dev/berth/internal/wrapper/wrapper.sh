@@ -3,8 +3,7 @@
 # Every name starts with berth_, since the command inherits any that the login exports.
 . ./processes.sh # included
 . ../rundir/refresh.sh # included
-. ./output.sh # included
-. ./memory.sh # included
+. ./child.sh # included
 . ./records.sh # included
 . ./timers.sh # included
 . ./stopping.sh # included
@@ -98,18 +97,10 @@ exec 6>&- 7>&-
 berth_start_timers
 berth_flush_logs
 
-while kill -0 "$berth_pid"; do wait "$berth_pid"; done 2>/dev/null
-# Bash loses the status of a child that ends as a signal comes, and would then wait for the alarms.
-if [[ $berth_cause != none && $'\n'$(jobs -rp)$'\n' == *$'\n'"$berth_pid"$'\n'* ]]; then
-  berth_exit=143
-else
-  wait "$berth_pid" 2>/dev/null
-  berth_exit=$?
-fi
+berth_wait_for_command
 berth_terminated_before_exit=$berth_terminated
 [[ $berth_cause != none ]] || berth_check_at='' berth_warn_at='' berth_stop_at=''
-# A scheduler that stops a job signals all of its processes, and may have reached the command first.
-[[ $berth_cause != none ]] || ((berth_exit != 137 && berth_exit != 143)) || sleep 1
+berth_wait_for_own_term 1
 berth_held=
 berth_await_streams "$berth_flag" || berth_held=yes
 if [[ $berth_cause == none ]] && declare -F berth_was_preempted >/dev/null &&

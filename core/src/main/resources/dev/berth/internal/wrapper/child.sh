@@ -1,0 +1,36 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# Timing, signalling and waiting for a command that runs as a child in a process group of its own.
+# wrapper.sh (for a batch job) and command/supervise.sh (for any other command) include it. They keep
+# the child's pid in berth_pid, and why they stopped it in berth_cause, which is "none" until then.
+. ./output.sh # included
+. ./memory.sh # included
+
+berth_signal_group() { kill -s "$1" -- "-$berth_pid" 2>/dev/null; }
+
+# Sends a signal later, from a background process group. Arguments: the seconds, the signal and the pid.
+# If a user's "pkill sleep" ends the sleep early, the loop waits out the rest.
+berth_alarm() {
+  set -m
+  { SECONDS=0; sleep "$1" || until ((SECONDS > ${1%.*})); do sleep 1; done; kill -s "$2" "$3"; } \
+    </dev/null >/dev/null 2>&1 &
+  set +m
+}
+
+# Waits until the command has ended, however many traps interrupt "wait", and sets berth_exit.
+berth_wait_for_command() {
+  while kill -0 "$berth_pid"; do wait "$berth_pid"; done 2>/dev/null
+  # If the child ends just as a signal arrives, bash loses its exit code and still lists it as running.
+  # Another "wait" would then block until the alarms have ended.
+  if [[ $berth_cause != none && $'\n'$(jobs -rp)$'\n' == *$'\n'"$berth_pid"$'\n'* ]]; then
+    berth_exit=143
+  else
+    wait "$berth_pid" 2>/dev/null
+    berth_exit=$?
+  fi
+}
+
+# A scheduler that stops a job signals all of its processes, and may reach the command before this
+# shell. So if the command died of TERM or KILL for no known cause, this waits $1 seconds for our own TERM.
+berth_wait_for_own_term() {
+  [[ $berth_cause != none ]] || ((berth_exit != 137 && berth_exit != 143)) || sleep "$1"
+}
