@@ -18,18 +18,18 @@ berth_leave() {
 }
 
 # Shows that the folder has room, and keeps some for the command that cleans up when it has filled.
-berth_reserve() {
+berth_reserve_space() {
   printf '%262144s' '' >"$berth_spool/reserve" && [[ -s $berth_spool/reserve ]]
 }
 
 # A service counts as work only while it writes to its standard output.
 berth_is_in_use() {
   local pid file alive=' '
-  for pid in $berth_busy; do
+  for pid in $berth_supervisors; do
     ! kill -0 "$pid" || alive+="$pid "
   done
-  berth_busy=$alive
-  [[ $berth_busy == ' ' ]] || return 0
+  berth_supervisors=$alive
+  [[ $berth_supervisors == ' ' ]] || return 0
   berth_refresh "$berth_run"
   ! read -r _ <"$berth_run/attended" || { : >"$berth_run/attended" && return 0; }
   # Times may be in whole seconds, so a tie counts as use.
@@ -41,7 +41,7 @@ berth_is_in_use() {
 
 for berth_base in "${TMPDIR:-/tmp}" /tmp /dev/shm "$berth_run"; do
   berth_spool=$(mktemp -d "$berth_base/berth-node.XXXXXX") || continue
-  berth_reserve && break
+  berth_reserve_space && break
   rm -rf "$berth_spool"
 done 2>/dev/null
 [[ -d $berth_spool ]] || {
@@ -58,17 +58,17 @@ berth_mark holder "$berth_spool" || exit
 
 # A timeout on "read" could strike in the middle of an order.
 while :; do sleep "$berth_tick"; echo tick; done >&3 &
-berth_busy=' ' berth_last_use=$SECONDS
+berth_supervisors=' ' berth_last_use=$SECONDS
 while read -r -u 3 berth_order berth_subject berth_details; do
   case $berth_order in
     start)
       # shellcheck disable=SC2086 # The details are plain words.
       berth_supervise "$berth_subject" $berth_details >/dev/null &
-      [[ $berth_subject == service-* ]] || berth_busy+="$! "
+      [[ $berth_subject == service-* ]] || berth_supervisors+="$! "
       disown
       ;;
     kill) kill -USR1 "$berth_subject" ;;
-    end) berth_busy=${berth_busy/ $berth_subject / } ;;
+    end) berth_supervisors=${berth_supervisors/ $berth_subject / } ;;
     tick)
       [[ -p $berth_spool/orders ]] || { berth_mark note "its folder $berth_spool on the node was removed"; exit 1; }
       ! berth_is_in_use || berth_last_use=$SECONDS

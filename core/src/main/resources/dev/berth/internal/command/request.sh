@@ -132,9 +132,9 @@ case $berth_action in
     ;;
   # Arguments: the keys whose files may go.
   forget)
-    doomed=()
-    for berth_key; do doomed+=("$berth_spool/$berth_key".*); done
-    rm -f "${doomed[@]}"
+    files=()
+    for berth_key; do files+=("$berth_spool/$berth_key".*); done
+    rm -f "${files[@]}"
     ;;
   services)
     for file in "$berth_spool"/service-*.state; do

@@ -69,8 +69,8 @@ berth_become_command() {
   # shellcheck disable=SC1090
   [[ ! -s $berth_script.secrets ]] || { . "$berth_script.secrets" && : >"$berth_script.secrets"; }
   # An environment's script counts on being a shell of its own.
-  [[ $berth_how != file ]] || exec "$BASH" "$berth_script.sh"
-  [[ $berth_how != line ]] || berth_skip_module_setup
+  [[ $berth_script_kind != file ]] || exec "$BASH" "$berth_script.sh"
+  [[ $berth_script_kind != line ]] || berth_skip_module_setup
   # shellcheck disable=SC1090
   . "$berth_script.sh"
 }
@@ -78,8 +78,8 @@ berth_become_command() {
 # Runs in the background. Arguments: the key, the tag, "line", "program" or "file", where the input
 # comes from ("none", "fixed" or "pieces"), and the seconds it may take or "-".
 berth_supervise() {
-  local berth_files=$berth_spool/$1 berth_script=$berth_spool/$1.$2 berth_how=$3 berth_cause=none
-  local berth_pid='' berth_feeder='' berth_alarms=() berth_self berth_exit berth_ending berth_kills_before
+  local berth_files=$berth_spool/$1 berth_script=$berth_spool/$1.$2 berth_script_kind=$3 berth_cause=none
+  local berth_pid='' berth_feeder='' berth_alarms=() berth_self berth_exit berth_ending berth_oom_kills_before
   berth_self=${BASHPID:-$(exec sh -c 'echo $PPID')}
   # A background shell starts with these ignored, and the command would inherit that.
   trap - INT QUIT
@@ -92,9 +92,9 @@ berth_supervise() {
     fixed) exec 5<"$berth_script.stdin" ;;
     pieces) exec 5< <(berth_feed) && berth_feeder=$! ;;
   esac
-  berth_count_kills
-  berth_kills_before=$berth_kills
-  berth_raise_flag "$berth_files.output"
+  berth_count_oom_kills
+  berth_oom_kills_before=$berth_oom_kills
+  berth_create_flag "$berth_files.output"
   berth_open_streams "$berth_files.out" "$berth_files.err" "$berth_files.output"
   trap 'berth_stop killed 5' USR1
   set -m
@@ -112,9 +112,9 @@ berth_supervise() {
   berth_wait_for_own_term 0.5
   berth_ending="exit $berth_exit $berth_cause"
   berth_await_streams "$berth_files.output" || berth_ending+=' open'
-  berth_is_whole "$berth_files.output" || berth_ending+=' lost'
-  berth_count_kills
-  ((berth_kills == berth_kills_before)) || berth_ending+=' memory'
+  berth_output_is_whole "$berth_files.output" || berth_ending+=' lost'
+  berth_count_oom_kills
+  ((berth_oom_kills == berth_oom_kills_before)) || berth_ending+=' memory'
   echo "$berth_ending" >>"$berth_files.state"
   berth_wake
   [[ -z $berth_feeder ]] || kill -KILL "$berth_feeder"

@@ -76,7 +76,7 @@ def prepare(folder, own_kernel):
     os.environ["JUPYTER_RUNTIME_DIR"] = folder + "/runtime"
 
 
-def claim(port):
+def probe_port(port):
     """Returns the port if it is free, or any free one for 0."""
     with socket.socket() as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -91,12 +91,12 @@ def free_port(allowed):
     first, _, last = (allowed or "0").partition("-")
     ports = list(range(int(first), int(last or first) + 1))
     random.shuffle(ports)
-    return next(filter(None, map(claim, ports)), None) or sys.exit(
+    return next(filter(None, map(probe_port, ports)), None) or sys.exit(
         'No port in %s is free. Close a notebook, or widen the profile\'s "jupyter.ports".' % allowed
     )
 
 
-def ask(port, path):
+def api_get(port, path):
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=10)
     try:
         connection.request("GET", path + "?no_track_activity=1", None, {"Authorization": "token " + TOKEN})
@@ -136,17 +136,17 @@ def await_server(server, port, folder):
                 continue
             if info["token"] != TOKEN:
                 sys.exit("Your Jupyter settings name a token of their own. Remove that line.")
-            if info["port"] == port and ask(port, info["base_url"] + "api/status"):
+            if info["port"] == port and api_get(port, info["base_url"] + "api/status"):
                 return info["base_url"]
     return None
 
 
 def watch(server, port, base, folder, seconds):
     paths = [base + "api/kernels", base + "api/terminals"]
-    paths = paths[:1] if ask(port, paths[1]) is None else paths
-    use = Use(server.pid, folder + "/runtime")
+    paths = paths[:1] if api_get(port, paths[1]) is None else paths
+    detector = UseDetector(server.pid, folder + "/runtime")
     while not ends_within(server, seconds):
-        if use.look([worker for path in paths for worker in ask(port, path) or []]):
+        if detector.was_used([worker for path in paths for worker in api_get(port, path) or []]):
             print(".", end="", flush=True)
 
 
@@ -161,7 +161,7 @@ def serve(command, port, folder, seconds):
     try:
         base = await_server(server, port, folder)
         if base is None:
-            return (server.returncode or 1) if claim(port) else None
+            return (server.returncode or 1) if probe_port(port) else None
         print("\nberth-ready %d %s" % (port, base), flush=True)
         watch(server, port, base, folder, seconds)
         return server.returncode

@@ -31,7 +31,7 @@ def cpu_seconds_under(ancestor):
     return found
 
 
-class Use:
+class UseDetector:
     """Each look tells of the time since the one before."""
 
     def __init__(self, server_pid, runtime_folder):
@@ -42,14 +42,14 @@ class Use:
         self.cpu_seconds = {}
         self.looked = time.monotonic()
 
-    def look(self, listed):
+    def was_used(self, listed):
         """Takes the kernels and the terminals that Jupyter lists."""
         return any([self.by_kernels(), self.by_jupyter(listed), self.by_cpu()])
 
     def by_kernels(self):
-        going_on = {file: kernel for file, kernel in self.kernels.items() if not kernel.has_ended}
+        running = {file: kernel for file, kernel in self.kernels.items() if not kernel.has_ended}
         self.kernels = {
-            (path, text): going_on.get((path, text)) or Kernel(text)
+            (path, text): running.get((path, text)) or Kernel(text)
             for path, text in read_all(self.connection_files)
         }
         return any([kernel.was_used() for kernel in self.kernels.values()])

@@ -28,7 +28,7 @@ berth_write() {
 }
 
 # A carriage return also ends a line, so that progress bars come through.
-berth_hold() {
+berth_buffer_part() {
   local berth_whole=${3%$'\r'?*}
   if [[ $berth_whole == "$3" ]]; then
     berth_pending[$2]+=$3
@@ -78,8 +78,8 @@ berth_read_messages() {
     case $berth_line in
       'o '*) berth_write 1 $((berth_rank * 2)) "${berth_text#* }"$'\n' ;;
       'e '*) berth_write 2 $((berth_rank * 2 + 1)) "${berth_text#* }"$'\n' ;;
-      'O '*) berth_hold 1 $((berth_rank * 2)) "${berth_text#* }" ;;
-      'E '*) berth_hold 2 $((berth_rank * 2 + 1)) "${berth_text#* }" ;;
+      'O '*) berth_buffer_part 1 $((berth_rank * 2)) "${berth_text#* }" ;;
+      'E '*) berth_buffer_part 2 $((berth_rank * 2 + 1)) "${berth_text#* }" ;;
       'node '*) berth_on_node $berth_text ;;
       'exit '*) berth_on_exit $berth_text ;;
       terminated) berth_signalled=yes berth_terminated=yes ;;
@@ -109,7 +109,7 @@ berth_launch_nodes() {
   rm -rf -- "$berth_folder"
 }
 
-berth_lead() {
+berth_run_leader() {
   local berth_name berth_status
   berth_counts=() berth_pending=() berth_running=0 berth_code=0
   berth_signalled='' berth_terminated='' berth_failure=''
@@ -137,6 +137,6 @@ berth_lead() {
   exit "$berth_code"
 }
 
-berth_each=$2 berth_processes=$3 berth_own=$4 berth_input=$5 berth_directory=$6
+berth_each=$2 berth_processes=$3 berth_own_variables=$4 berth_input=$5 berth_directory=$6
 export BERTH_NODES=${BERTH_NODES:-1}
-if [[ $1 == leader ]]; then berth_lead "${@:2}"; else berth_run_node "${@:7}"; fi
+if [[ $1 == leader ]]; then berth_run_leader "${@:2}"; else berth_run_node "${@:7}"; fi

@@ -21,12 +21,12 @@ berth_free_port() {
 
 # Turns the stream "o" or "e" into messages. Arguments: that letter, and its capital.
 berth_send_stream() {
-  local LC_ALL=C berth_text berth_most=480
+  local LC_ALL=C berth_text berth_longest=480
   # shellcheck disable=SC2064,SC2086
   trap '' $berth_signals
-  while IFS= read -r -n $berth_most berth_text; do
+  while IFS= read -r -n $berth_longest berth_text; do
     [[ $berth_text != *$'\4' || ! -e $berth_files.ended ]] || break
-    if ((${#berth_text} < berth_most)); then
+    if ((${#berth_text} < berth_longest)); then
       printf '%s\n' "$1 $berth_rank $berth_text"
     else
       printf '%s\n' "$2 $berth_rank $berth_text"
@@ -36,23 +36,23 @@ berth_send_stream() {
 }
 
 # Sets a variable for the rank, inside any container too, unless the command sets it.
-berth_set() {
+berth_set_default() {
   local berth_pair
   for berth_pair; do
-    [[ " $berth_own " == *" ${berth_pair%%=*} "* ]] || export "${berth_pair?}"
+    [[ " $berth_own_variables " == *" ${berth_pair%%=*} "* ]] || export "${berth_pair?}"
     export BERTH_VARIABLES+=" ${berth_pair%%=*}"
   done
 }
 
 berth_become_rank() {
   set +m
-  berth_set MASTER_ADDR="$berth_address" MASTER_PORT="$berth_port" NODE_RANK="$berth_node"
+  berth_set_default MASTER_ADDR="$berth_address" MASTER_PORT="$berth_port" NODE_RANK="$berth_node"
   if [[ $berth_each == gpu ]]; then
-    berth_set RANK="$berth_rank" WORLD_SIZE="$berth_world" LOCAL_RANK="$berth_local" \
+    berth_set_default RANK="$berth_rank" WORLD_SIZE="$berth_world" LOCAL_RANK="$berth_local" \
       LOCAL_WORLD_SIZE="$berth_count"
   else
     # torchrun takes the defaults of its options from these.
-    berth_set PET_NNODES="$BERTH_NODES" PET_NODE_RANK="$berth_node" \
+    berth_set_default PET_NNODES="$BERTH_NODES" PET_NODE_RANK="$berth_node" \
       PET_MASTER_ADDR="$MASTER_ADDR" PET_MASTER_PORT="$MASTER_PORT"
   fi
   BERTH_TASKS=$berth_count
@@ -62,7 +62,7 @@ berth_become_rank() {
 }
 
 # Runs one rank in a process group of its own, and reports its end after the last of its output.
-berth_keep_rank() {
+berth_run_rank() {
   local berth_files=$berth_folder/$berth_local berth_pid berth_code berth_senders berth_nap
   set +m
   # shellcheck disable=SC2064,SC2086
@@ -106,7 +106,7 @@ berth_start_ranks() {
   set -m
   for ((berth_local = 0; berth_local < berth_count; berth_local++)); do
     berth_rank=$((berth_first + berth_local))
-    berth_keep_rank "$@" </dev/null &
+    berth_run_rank "$@" </dev/null &
   done
   set +m
   berth_started=$berth_count
@@ -131,13 +131,13 @@ berth_end_ranks() {
   done
   if berth_signal_ranks 0; then
     # shellcheck disable=SC2046
-    berth_find_family $(berth_rank_groups)
-    berth_before=("${berth_family[@]}")
+    berth_find_tree $(berth_rank_groups)
+    berth_before=("${berth_tree[@]}")
     (($1 == 0)) || berth_signal_ranks TERM
     for ((berth_nap = 0; berth_nap < $1; berth_nap++)); do berth_signal_ranks 0 && sleep 0.1 || break; done
-    berth_keep_alive "${berth_before[@]}"
+    berth_find_alive "${berth_before[@]}"
     # shellcheck disable=SC2046
-    berth_kill_family $(berth_rank_groups) "${berth_alive[@]}"
+    berth_kill_tree $(berth_rank_groups) "${berth_alive[@]}"
   fi
   until wait; do :; done 2>/dev/null
   rm -rf -- "$berth_folder"
@@ -145,7 +145,7 @@ berth_end_ranks() {
 
 # Arguments: the program and its own.
 berth_run_node() {
-  local berth_order berth_words berth_patience=0
+  local berth_order berth_words berth_grace_tenths=0
   berth_node=${BERTH_NODE_RANK:-0} berth_count=1 berth_started=0
   [[ $berth_each != gpu ]] || berth_count=${BERTH_GPUS:-0}
   ((berth_count > 0)) || berth_fail "onEachGpu() found no GPU on $HOSTNAME. Ask for some with gpu(n)."
@@ -174,9 +174,9 @@ berth_run_node() {
         berth_start_ranks "$@"
         ;;
       signal) berth_signal_ranks "$berth_words" ;;
-      end) berth_patience=30 && break ;;
+      end) berth_grace_tenths=30 && break ;;
     esac
   done
   # With no order to end, the leader has been killed, and so are the ranks.
-  berth_end_ranks $berth_patience
+  berth_end_ranks $berth_grace_tenths
 }

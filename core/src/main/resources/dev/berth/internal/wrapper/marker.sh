@@ -3,7 +3,7 @@
 # (see docs/run-directory.md). records.sh and allocation/holder.sh include it.
 
 # A scheduler may signal every process of the job, and so kill a short command such as mv or date.
-berth_insist() { "$@" || "$@" || "$@"; }
+berth_retry() { "$@" || "$@" || "$@"; }
 
 # Writes a draft and renames it, so that a marker appears whole. The line in "events" tells clients to read it.
 # Arguments: the marker's name, its text, and optionally an existing file to use as the draft, which
@@ -14,6 +14,6 @@ berth_mark() {
   { echo "$2" && { [[ $1 == note || $1 == holder ]] || times; }; } 1<>"$draft" || return
   # NFS reports a failed write only on close, which bash does not check, so read the draft back.
   IFS= read -r line <"$draft" && [[ $line == "${2%%$'\n'*}" ]] || return
-  berth_insist mv -f "$draft" "$berth_job/$1" || return
+  berth_retry mv -f "$draft" "$berth_job/$1" || return
   echo "$BERTH_JOB_ID $1" >>"${berth_run%/*/*}/events" || :
 }

@@ -3,17 +3,17 @@
 # opens /dev/stderr would empty one, and nobody would learn of a write that failed.
 # A flag file says whether all was stored. It is written beforehand, since a full disk takes no new file.
 
-berth_raise_flag() { echo whole >"$1" && berth_is_whole "$1"; }
+berth_create_flag() { echo whole >"$1" && berth_output_is_whole "$1"; }
 
-berth_is_whole() {
+berth_output_is_whole() {
   local word
   read -r word <"$1" && [[ $word == whole ]]
 } 2>/dev/null
 
 # The file keeps its block if it can, for the wrapper's last marker.
-berth_lower_flag() {
+berth_flag_as_lost() {
   echo lost 1<>"$1"
-  ! berth_is_whole "$1" || : >"$1"
+  ! berth_output_is_whole "$1" || : >"$1"
 }
 
 # Appends standard input to the file $1, whose flag is $2. What cannot be written is dropped, so
@@ -23,10 +23,10 @@ berth_copy() {
   berth_own_flag=$2
   # A scheduler may signal every process of a job, and the command's last lines come after that.
   trap '' HUP INT QUIT TERM USR1 USR2 ALRM XCPU XFSZ
-  trap 'berth_lower_flag "$berth_own_flag"' EXIT
-  exec >>"$1" 2>/dev/null 3>&- 5<&- 6>&- 7>&- || { berth_lower_flag "$2" && exec cat >/dev/null; }
+  trap 'berth_flag_as_lost "$berth_own_flag"' EXIT
+  exec >>"$1" 2>/dev/null 3>&- 5<&- 6>&- 7>&- || { berth_flag_as_lost "$2" && exec cat >/dev/null; }
   until cat; do
-    berth_lower_flag "$2"
+    berth_flag_as_lost "$2"
     IFS= read -r -d '' -n 1 first || break
     printf '\n[Berth could not store some output here]\n'
     if [[ -n $first ]]; then printf %s "$first"; else printf '\0'; fi
@@ -45,7 +45,7 @@ berth_open_streams() {
 berth_is_copying() { kill -0 "${berth_copiers[0]}" || kill -0 "${berth_copiers[1]}"; } 2>/dev/null
 
 # Tells whether some process can still write to the streams. Without /proc, one may.
-berth_streams_are_held() {
+berth_streams_are_open() {
   local file copier
   [[ -d /proc/self/fd ]] || return 0
   for file in /proc/[0-9]*/fd/[1-9]*; do
@@ -64,10 +64,10 @@ berth_await_streams() {
     berth_is_copying || return 0
     sleep "$nap"
   done
-  ! berth_streams_are_held || return
+  ! berth_streams_are_open || return
   for ((nap = 0; nap < 1200; nap++)); do
     berth_is_copying || return 0
     sleep 0.5
   done
-  berth_lower_flag "$1"
+  berth_flag_as_lost "$1"
 }

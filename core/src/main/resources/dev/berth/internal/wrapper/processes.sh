@@ -1,11 +1,11 @@
 # shellcheck shell=bash
 # Finds the processes of a command. Without /proc there are none to find.
 
-# Reads every process into arrays by pid. Sets berth_family to the given processes, the members of
-# their process groups, and all that descends from these; and berth_eldest to those of them whose
+# Reads every process into arrays by pid. Sets berth_tree to the given processes, the members of
+# their process groups, and all that descends from these; and berth_tree_roots to those of them whose
 # parents are outside.
-berth_find_family() {
-  local file line name pid next=0 roots=" $* " chosen=() in_family=()
+berth_find_tree() {
+  local file line name pid next=0 roots=" $* " chosen=() in_tree=()
   berth_names=() berth_parents=() berth_groups=() berth_flags=() berth_children=()
   for file in /proc/[0-9]*/stat; do
     read -r line <"$file" || continue
@@ -21,16 +21,16 @@ berth_find_family() {
   while ((next < ${#chosen[@]})); do
     pid=${chosen[next++]}
     # shellcheck disable=SC2206
-    [[ -n ${in_family[pid]-} ]] || in_family[pid]=yes chosen+=(${berth_children[pid]-})
+    [[ -n ${in_tree[pid]-} ]] || in_tree[pid]=yes chosen+=(${berth_children[pid]-})
   done
-  berth_family=("${!in_family[@]}") berth_eldest=()
-  for pid in "${berth_family[@]}"; do
-    [[ -n ${in_family[berth_parents[pid]]-} ]] || berth_eldest+=("$pid")
+  berth_tree=("${!in_tree[@]}") berth_tree_roots=()
+  for pid in "${berth_tree[@]}"; do
+    [[ -n ${in_tree[berth_parents[pid]]-} ]] || berth_tree_roots+=("$pid")
   done
 } 2>/dev/null
 
 # Sets berth_alive to those of the processes that still run, and fails if there are none.
-berth_keep_alive() {
+berth_find_alive() {
   local pid line
   berth_alive=()
   for pid; do
@@ -40,7 +40,7 @@ berth_keep_alive() {
 } 2>/dev/null
 
 # Kills process groups, and descendants that have left them, as torchrun's workers do.
-berth_kill_family() {
-  berth_find_family "$@"
-  kill -KILL -- "${@/#/-}" "${berth_family[@]}"
+berth_kill_tree() {
+  berth_find_tree "$@"
+  kill -KILL -- "${@/#/-}" "${berth_tree[@]}"
 } 2>/dev/null

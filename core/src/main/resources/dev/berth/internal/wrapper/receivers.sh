@@ -87,14 +87,14 @@ choose_foreground() {
   for child in ${berth_children[$1]-}; do
     inspect "$child"
     has_signal "$ignored" "$quit" || has_signal "$ignored" "$number" || reads_pipe "$child" ||
-      { in_the_way+=("$child") && choose_foreground "$child"; }
+      { trap_blockers+=("$child") && choose_foreground "$child"; }
   done
 }
 
 # Arguments: a shell, and those of its children that are or lead to a receiver.
 choose_for_shell() {
   local child
-  for child in ${berth_children[$1]-}; do (($# == 1)) || ! reads_pipe "$child" || way=indirect; done
+  for child in ${berth_children[$1]-}; do (($# == 1)) || ! reads_pipe "$child" || delivery=indirect; done
   if has_signal "$caught" "$number" && { (($# == 1)) || ! may_catch_without_trap "$1"; }; then
     [[ $signal != INT ]] || ! may_catch_without_trap "$1" || return
     receivers+=("$1")
@@ -103,7 +103,7 @@ choose_for_shell() {
     return 1
   elif has_signal "$caught" "$(kill -l "$warning")" && ! has_signal "$caught" "$abort"; then
     # It has yet to run its trap for the warning.
-    way=indirect
+    delivery=indirect
   else
     pause "$@"
   fi
@@ -112,7 +112,7 @@ choose_for_shell() {
 
 # Arguments: a process with no handler, and those of its children that are or lead to a receiver.
 pause() {
-  has_signal "$ignored" "$number" || way=indirect paused[$1]=${*:2}
+  has_signal "$ignored" "$number" || delivery=indirect paused[$1]=${*:2}
 }
 
 # Decides about a process and its descendants, and fails if none of them is to be signalled.
@@ -125,9 +125,9 @@ choose() {
     launchers+=("$pid")
     return
   elif [[ $role == program ]] && handles_signal "$pid"; then
-    if [[ $3 == program ]] && has_signal "$caught" "$never_sent"; then
+    if [[ $3 == program ]] && has_signal "$caught" "$stkflt"; then
       # A helper written in Go, as wandb's is, catches every signal whether it has a use for it or not.
-      [[ $signal != U* ]] || helpers+=("$pid")
+      [[ $signal != U* ]] || go_helpers+=("$pid")
     elif [[ -z $above ]] || ! is_left_to "$pid" "$above"; then
       receivers+=("$pid")
       above=$pid
@@ -143,7 +143,7 @@ choose() {
       return
       ;;
     # torchrun must go on serving its ranks.
-    bystander) ((${#below[@]} == 0)) || way=indirect ;;
+    bystander) ((${#below[@]} == 0)) || delivery=indirect ;;
     program)
       [[ $above != "$pid" ]] || return 0
       ((${#below[@]} == 0)) || [[ -n $above ]] || pause "$pid" "${below[@]}"
@@ -152,18 +152,18 @@ choose() {
   ((${#below[@]}))
 }
 
-# Sets these for the family that berth_find_family found:
+# Sets these for the family that berth_find_tree found:
 #   receivers    get the signal
-#   helpers      get it too, but do not count as having handled it
+#   go_helpers      get it too, but do not count as having handled it
 #   spared       would die of it
 #   supervisors  are Berth's own, and are only told that the command has been signalled
 #   launchers    are the scheduler's, and run programs that are no descendants of theirs
 #   paused       shells and drivers with no handler, each with the children that lead to a receiver
-#   in_the_way   keep a shell from running its trap
+#   trap_blockers   keep a shell from running its trap
 #   way          "indirect" if the command's exit code need not be that of a receiver
 choose_receivers() {
-  local pid number quit=3 abort=6 never_sent=16
+  local pid number quit=3 abort=6 stkflt=16
   number=$(kill -l "$signal")
-  receivers=() helpers=() spared=() supervisors=() launchers=() paused=() in_the_way=() way=direct
-  for pid in "${berth_eldest[@]}"; do choose "$pid" '' ''; done
+  receivers=() go_helpers=() spared=() supervisors=() launchers=() paused=() trap_blockers=() delivery=direct
+  for pid in "${berth_tree_roots[@]}"; do choose "$pid" '' ''; done
 } 2>/dev/null

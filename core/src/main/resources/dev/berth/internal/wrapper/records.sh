@@ -7,25 +7,25 @@ berth_unrecorded=122
 
 berth_read_time() { berth_now=$(date +%s); }
 
-berth_measure() {
+berth_read_sizes() {
   local out err
   out=$(wc -c <"$berth_out") && err=$(wc -c <"$berth_err") && berth_sizes="$((out)) $((err))"
 }
 
 # A purge can take a log at any moment, and a marker without sizes would count as absent.
 berth_measure_logs() {
-  berth_insist berth_measure 2>/dev/null || { berth_sizes='0 0' && berth_lower_flag "$berth_flag"; }
+  berth_retry berth_read_sizes 2>/dev/null || { berth_sizes='0 0' && berth_flag_as_lost "$berth_flag"; }
 }
 
 # Ends a job whose command does not start. Arguments: the outcome and the cause.
-berth_give_up() {
-  berth_insist berth_read_time
-  berth_mark 'done' "$1 $berth_now - $2" || [[ $1 != FAILED ]] || berth_leave_unrecorded
+berth_end_without_running() {
+  berth_retry berth_read_time
+  berth_mark 'done' "$1 $berth_now - $2" || [[ $1 != FAILED ]] || berth_exit_unrecorded
   exit 1
 }
 
 # An attempt that left no record would not count, and the job could run any number of times.
-berth_leave_unrecorded() {
+berth_exit_unrecorded() {
   echo "Berth: cannot write in $berth_job from $HOSTNAME."
   exit "$berth_unrecorded"
 }

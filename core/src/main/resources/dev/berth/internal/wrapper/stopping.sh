@@ -1,22 +1,22 @@
 # shellcheck shell=bash disable=SC2015,SC2034,SC2154
 # How the wrapper warns and stops its command, and what it makes of the outcome.
 
-# Hands its argument, the signals to try, to warn.sh, whose findings add up in $berth_report.
+# Hands its argument, the signals to try, to warn.sh, whose findings add up in $berth_signal_log.
 berth_signal_receivers() {
   if [[ ! -r /proc/self/status || ! -r $berth_run/warn.sh ]]; then
     berth_signal_group "${1%%,*}"
-    echo "${1%%,*} direct" >>"$berth_report"
+    echo "${1%%,*} direct" >>"$berth_signal_log"
   elif [[ -n $berth_pid ]]; then
     set -m
-    bash "$berth_run/warn.sh" "$berth_signal" "$1" "$berth_pid" </dev/null >>"$berth_report" &
+    bash "$berth_run/warn.sh" "$berth_signal" "$1" "$berth_pid" </dev/null >>"$berth_signal_log" &
     set +m
     berth_warners+=("$!")
   fi
 }
 
-berth_reported() { grep -qsE "$1" "$berth_report"; }
-berth_was_handled() { berth_reported "^$berth_signal (in)?direct"; }
-berth_was_unhandled() { ((berth_attempts > 1)) && berth_reported "^$berth_signal nobody" && ! berth_was_handled; }
+berth_signal_log_has() { grep -qsE "$1" "$berth_signal_log"; }
+berth_was_handled() { berth_signal_log_has "^$berth_signal (in)?direct"; }
+berth_was_unhandled() { ((berth_attempts > 1)) && berth_signal_log_has "^$berth_signal nobody" && ! berth_was_handled; }
 
 # Argument: the cause.
 berth_warn() {
@@ -25,7 +25,7 @@ berth_warn() {
     berth_cause=$1 berth_warn_at=''
     [[ -n $berth_stop_at ]] && ((berth_stop_at <= stop)) || [[ $1 == limit ]] ||
       berth_set_deadline berth_stop_at "$stop"
-    berth_set_deadline berth_early_at $(((SECONDS + berth_stop_at + 1) / 2))
+    berth_set_deadline berth_early_stop_at $(((SECONDS + berth_stop_at + 1) / 2))
   fi
   berth_signal_receivers "$berth_signal"
 }
@@ -40,7 +40,7 @@ berth_terminate() {
 # The scheduler's own timer sends the signal too, up to a minute early. That only says to look.
 berth_on_warning() {
   berth_reminder=
-  berth_follow_scheduler && [[ -n $berth_reminder ]] || berth_warn warned
+  berth_update_deadlines && [[ -n $berth_reminder ]] || berth_warn warned
 }
 
 berth_on_term() {
@@ -54,12 +54,12 @@ berth_on_term() {
   elif [[ -n ${berth_term_reaches_all-} ]]; then
     berth_signal_receivers "$berth_signal"
     # A person may have sent TERM to this script alone.
-    berth_set_deadline berth_early_at $((SECONDS + berth_grace))
+    berth_set_deadline berth_early_stop_at $((SECONDS + berth_grace))
   else
     berth_signal_receivers "$berth_signal,TERM,all"
   fi
   # KILL may follow before the command has ended.
-  berth_insist berth_read_time
+  berth_retry berth_read_time
   berth_mark "attempt-$BERTH_ATTEMPT.exit" "STOPPED $berth_now - $berth_cause"
 }
 
@@ -71,7 +71,7 @@ berth_has_finished() {
     IFS= read -r -d '' goal <"$berth_inputs/finished-when"
     berth_refresh "${goal%/*}" && [[ -e $goal ]]
   else
-    [[ -z $berth_terminated_before_exit ]] && ! berth_reported ' indirect$' &&
+    [[ -z $berth_terminated_before_exit ]] && ! berth_signal_log_has ' indirect$' &&
       { [[ -z $berth_got_term ]] || berth_was_handled; }
   fi
 }

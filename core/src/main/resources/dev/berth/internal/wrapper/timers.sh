@@ -2,7 +2,7 @@
 # The wrapper's timers. Each deadline is a value of SECONDS, or empty.
 #   berth_check_at  ask the scheduler how long the job has
 #   berth_warn_at   give the warning
-#   berth_early_at  send TERM if nothing has handled the warning, which leaves time to save on that
+#   berth_early_stop_at  send TERM if nothing has handled the warning, which leaves time to save on that
 #   berth_stop_at   send TERM
 #   berth_kill_at   send KILL
 
@@ -41,7 +41,7 @@ berth_start_timers() {
 }
 
 # The scheduler may grant another limit than was asked for, change it, or suspend the job.
-berth_follow_scheduler() {
+berth_update_deadlines() {
   local asked=${berth_limit:-0} ahead=${berth_ahead-} start warn='' stop=''
   [[ ${berth_limit+set} ]] && declare -F berth_clock >/dev/null && berth_clock || return
   [[ $berth_cause == none ]] || return 0
@@ -66,13 +66,13 @@ berth_follow_scheduler() {
 berth_on_alarm() {
   local next=${berth_warn_at:-$berth_stop_at}
   [[ $berth_cause != none ]] ||
-    ! { berth_is_due berth_check_at || { [[ -n $next ]] && ((SECONDS >= next)); }; } || berth_follow_scheduler
+    ! { berth_is_due berth_check_at || { [[ -n $next ]] && ((SECONDS >= next)); }; } || berth_update_deadlines
   ! berth_is_due berth_warn_at || berth_warn limit
-  ! berth_is_due berth_early_at || berth_was_handled || berth_terminate
+  ! berth_is_due berth_early_stop_at || berth_was_handled || berth_terminate
   if berth_is_due berth_stop_at; then
     [[ $berth_cause != none ]] || berth_cause=limit
     berth_terminate
     berth_set_deadline berth_kill_at $((SECONDS + 5))
   fi
-  ! berth_is_due berth_kill_at || berth_kill_family "$berth_pid"
+  ! berth_is_due berth_kill_at || berth_kill_tree "$berth_pid"
 }

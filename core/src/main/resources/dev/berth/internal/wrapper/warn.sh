@@ -15,7 +15,7 @@ trap '' TERM PIPE
 signal_everyone() {
   local pid
   echo 'TERM all'
-  for pid in "${berth_family[@]}"; do
+  for pid in "${berth_tree[@]}"; do
     [[ " ${supervisors[*]} " == *" $pid "* ]] || { kill -TERM "$pid" && kill -CONT "$pid"; }
   done
 }
@@ -26,7 +26,7 @@ end_paused() {
   local parent
   for parent in "${!paused[@]}"; do
     # shellcheck disable=SC2086
-    ! berth_keep_alive ${paused[parent]} || continue
+    ! berth_find_alive ${paused[parent]} || continue
     # This gives tee the time for its last lines.
     sleep 0.3
     kill -TERM "$parent" && kill -CONT "$parent"
@@ -36,37 +36,37 @@ end_paused() {
 
 # What was spared the signal has nothing to save, and would keep the job on its node.
 await_receivers() {
-  while berth_keep_alive "${receivers[@]}" "${!paused[@]}" "$1"; do
+  while berth_find_alive "${receivers[@]}" "${!paused[@]}" "$1"; do
     end_paused
-    berth_keep_alive "${spared[@]}"
+    berth_find_alive "${spared[@]}"
     spared=("${berth_alive[@]}")
     sleep 0.2
   done
-  berth_keep_alive "${spared[@]}" && sleep 1 && kill -KILL "${berth_alive[@]}"
+  berth_find_alive "${spared[@]}" && sleep 1 && kill -KILL "${berth_alive[@]}"
 }
 
-berth_find_family "$@"
+berth_find_tree "$@"
 for signal in ${tries//,/ }; do
   [[ $signal != all ]] || break
   choose_receivers
   ((${#receivers[@]} + ${#launchers[@]} == 0)) || break
-  ((${#berth_family[@]} == 0)) || echo "$signal nobody"
+  ((${#berth_tree[@]} == 0)) || echo "$signal nobody"
 done
 
 {
   # URG harms no process, not even one that a supervisor has only just forked.
   kill -URG "${supervisors[@]}"
-  kill -s "$signal" "${helpers[@]}"
+  kill -s "$signal" "${go_helpers[@]}"
   if [[ $signal == all ]]; then
     signal_everyone
   elif ((${#receivers[@]} + ${#launchers[@]})); then
-    ((${#receivers[@]} == 0)) || echo "$signal $way"
-    ((${#receivers[@]})) || [[ $way == direct ]] || echo "steps indirect"
+    ((${#receivers[@]} == 0)) || echo "$signal $delivery"
+    ((${#receivers[@]})) || [[ $delivery == direct ]] || echo "steps indirect"
     kill -STOP "${!paused[@]}"
     kill -s "$signal" "${receivers[@]}"
     # An earlier signal may have had one of them paused.
     kill -CONT "${receivers[@]}"
-    kill -TERM "${in_the_way[@]}"
+    kill -TERM "${trap_blockers[@]}"
     ((${#launchers[@]} == 0)) || bash "$BERTH_STEPS" signal "$signal" bash "$0" "$warning" "$tries" &
     await_receivers "$1"
     wait

@@ -24,7 +24,7 @@ berth_out=$berth_job/stdout berth_err=$berth_job/stderr
 
 # One scheduler job owns the folder: a requeue passes, and a twin from a repeated submit leaves.
 if ! ln -sn "$berth_scheduler_id" "$berth_job/claim" 2>/dev/null; then
-  berth_owner=$(readlink "$berth_job/claim") || berth_leave_unrecorded
+  berth_owner=$(readlink "$berth_job/claim") || berth_exit_unrecorded
   [[ $berth_owner == "$berth_scheduler_id" ]] || { echo "Berth: job $berth_owner runs $berth_job." && exit 1; }
 fi
 # An earlier attempt on this node may have missed what a client or another node has written since.
@@ -40,31 +40,31 @@ for berth_file in "$berth_job"/attempt-*; do
   [[ ! $berth_file =~ attempt-([0-9]+)(\.exit)?$ ]] || ((BASH_REMATCH[1] < BERTH_ATTEMPT)) ||
     BERTH_ATTEMPT=$((BASH_REMATCH[1] + 1))
 done
-[[ ! -e $berth_job/cancelled && ! -e $berth_job/result ]] || berth_give_up STOPPED cancelled
-((BERTH_ATTEMPT <= berth_attempts)) || berth_give_up STOPPED restarted
+[[ ! -e $berth_job/cancelled && ! -e $berth_job/result ]] || berth_end_without_running STOPPED cancelled
+((BERTH_ATTEMPT <= berth_attempts)) || berth_end_without_running STOPPED restarted
 berth_flag=$berth_job/.output
-berth_raise_flag "$berth_flag" || berth_leave_unrecorded
+berth_create_flag "$berth_flag" || berth_exit_unrecorded
 umask "$berth_umask"
-: >>"$berth_out" && : >>"$berth_err" || berth_give_up FAILED logs
+: >>"$berth_out" && : >>"$berth_err" || berth_end_without_running FAILED logs
 umask 077
 
 berth_cause=none berth_pid='' berth_input=/dev/null berth_terminated='' berth_got_term='' berth_warners=()
-berth_check_at='' berth_warn_at='' berth_early_at='' berth_stop_at='' berth_kill_at=''
-berth_report=$berth_job/.signals-$BERTH_ATTEMPT
+berth_check_at='' berth_warn_at='' berth_early_stop_at='' berth_stop_at='' berth_kill_at=''
+berth_signal_log=$berth_job/.signals-$BERTH_ATTEMPT
 export BERTH_REASON_FILE=$berth_job/.reason-$BERTH_ATTEMPT
 # The report gets its space while there is some.
-((berth_attempts == 1)) || echo >"$berth_report" || berth_leave_unrecorded
+((berth_attempts == 1)) || echo >"$berth_signal_log" || berth_exit_unrecorded
 [[ ! -e $berth_inputs/stdin ]] || berth_input=$berth_inputs/stdin
-berth_count_kills
-berth_kills_before=$berth_kills
+berth_count_oom_kills
+berth_oom_kills_before=$berth_oom_kills
 
 ((berth_attempts == 1)) || trap berth_on_warning "$berth_signal"
 trap berth_on_term TERM
 trap berth_on_alarm ALRM
-berth_insist berth_read_time
+berth_retry berth_read_time
 berth_measure_logs
 berth_mark "attempt-$BERTH_ATTEMPT" "$berth_now $berth_scheduler_id $berth_sizes $HOSTNAME" ||
-  berth_leave_unrecorded
+  berth_exit_unrecorded
 
 # The client names the folders in which it wrote just before it submitted.
 if [[ -e $berth_run/written ]]; then
@@ -101,15 +101,15 @@ berth_wait_for_command
 berth_terminated_before_exit=$berth_terminated
 [[ $berth_cause != none ]] || berth_check_at='' berth_warn_at='' berth_stop_at=''
 berth_wait_for_own_term 1
-berth_held=
-berth_await_streams "$berth_flag" || berth_held=yes
+berth_left_open=
+berth_await_streams "$berth_flag" || berth_left_open=yes
 if [[ $berth_cause == none ]] && declare -F berth_was_preempted >/dev/null &&
   berth_was_preempted "${berth_script[0]}" "$berth_out" "$berth_err"; then
   berth_cause=warned berth_terminated_before_exit=yes
 fi
 # The rest of the command may still be writing a checkpoint.
 for ((berth_naps = 0; berth_naps < 5 || berth_naps < berth_grace * 5; berth_naps++)); do
-  berth_signal_group 0 || berth_keep_alive "${berth_warners[@]}" || break
+  berth_signal_group 0 || berth_find_alive "${berth_warners[@]}" || break
   [[ $berth_cause != none || $berth_naps -lt 5 ]] || break
   sleep 0.2
 done
@@ -120,8 +120,8 @@ for berth_helper in $(jobs -rp); do disown "$berth_helper"; kill -KILL -- "-$ber
 berth_await_streams "$berth_flag"
 
 # Where the cgroup is shared, the process that was killed may be somebody else's.
-berth_count_kills
-if [[ $berth_cause == none && $berth_kills != "$berth_kills_before" ]]; then
+berth_count_oom_kills
+if [[ $berth_cause == none && $berth_oom_kills != "$berth_oom_kills_before" ]]; then
   [[ -z $berth_cgroup_is_own && $berth_exit != 137 ]] || berth_cause=memory
 elif [[ $berth_cause == none && $berth_exit != 0 ]] && declare -F berth_step_ran_out_of_memory >/dev/null; then
   ! berth_step_ran_out_of_memory "$berth_err" || berth_cause=memory
@@ -143,8 +143,8 @@ berth_measure_logs
 [[ $berth_state != SUCCEEDED || $berth_cause == memory || ! -e $berth_inputs/finished-when ]] || berth_cause=none
 berth_ending="$berth_state $berth_now $berth_exit $berth_cause $berth_sizes"
 ! berth_was_unhandled || berth_ending+=$'\nunhandled'
-berth_is_whole "$berth_flag" || berth_ending+=$'\nlost'
-[[ -z $berth_held ]] || berth_ending+=$'\nopen'
+berth_output_is_whole "$berth_flag" || berth_ending+=$'\nlost'
+[[ -z $berth_left_open ]] || berth_ending+=$'\nopen'
 [[ $berth_state != FAILED || ! -s $BERTH_REASON_FILE ]] || berth_mark note "$(<"$BERTH_REASON_FILE")"
 
 # A client may delete the folder as soon as it sees "done", so nothing is written after that.
