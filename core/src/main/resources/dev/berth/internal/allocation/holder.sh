@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154,SC2329,SC2317
-# Holds an allocation: starts commands as its own children, on orders from a FIFO on its node, and
-# leaves after $berth_idle seconds without work.
-# The lines above set $berth_run, $berth_idle, $berth_idle_text and $berth_tick.
+# The holder: the command of an allocation's batch job. It starts the user's commands as its own children, so that
+# they have the job's GPUs, and exits after $berth_idle seconds without use. command/request.sh writes orders to the
+# FIFO "orders" in the spool folder: "start KEY ..." and "kill PID". A supervisor writes "end PID" there.
+# Holder.java puts command/supervise.sh before this, and sets $berth_run, $berth_idle, $berth_idle_text and $berth_tick.
 . ../rundir/refresh.sh # included
 . ../wrapper/marker.sh # included
 
@@ -11,18 +12,19 @@ berth_job=$berth_run
 berth_leave() {
   trap '' TERM
   kill 0
-  # Each supervisor holds the FIFO open until its command has gone.
+  # Each supervisor has the FIFO open until its command has ended, so end-of-file means that all have.
   exec 4<"$berth_spool/orders" 3>&-
   while read -r -t 4 -u 4 _; do :; done
   rm -rf "$berth_spool"
 }
 
-# Shows that the folder has room, and keeps some for the command that cleans up when it has filled.
+# Checks that the folder has room, and reserves 256 KB, so that a command can still start to clean up a full disk.
 berth_reserve_space() {
   printf '%262144s' '' >"$berth_spool/reserve" && [[ -s $berth_spool/reserve ]]
 }
 
-# A service counts as work only while it writes to its standard output.
+# Tells whether a command runs, or there was other use since the last tick. A service, such as Jupyter, counts only
+# while it writes to its standard output.
 berth_is_in_use() {
   local pid file alive=' '
   for pid in $berth_supervisors; do
@@ -32,7 +34,7 @@ berth_is_in_use() {
   [[ $berth_supervisors == ' ' ]] || return 0
   berth_refresh "$berth_run"
   ! read -r _ <"$berth_run/attended" || { : >"$berth_run/attended" && return 0; }
-  # Times may be in whole seconds, so a tie counts as use.
+  # File times may be in whole seconds, so a tie counts as use.
   for file in "$berth_spool/active" "$berth_spool"/service-*.out; do
     [[ ! -e $file || $berth_spool/looked -nt $file ]] || return 0
   done
@@ -50,13 +52,13 @@ done 2>/dev/null
 }
 mkfifo "$berth_spool/orders" && exec 3<>"$berth_spool/orders" || exit
 trap berth_leave EXIT
-# TERM comes from both the scheduler and the wrapper, and the second must not cut the cleaning short.
+# Both the scheduler and the wrapper send TERM, and the second must not interrupt the clean-up.
 trap 'trap "" TERM HUP; exit 143' TERM HUP
 echo $$ >"$berth_spool/holder"
 : >"$berth_spool/looked"
 berth_mark holder "$berth_spool" || exit
 
-# A timeout on "read" could strike in the middle of an order.
+# The idle check is driven by "tick" orders, because a timeout on "read" could drop half of a real order.
 while :; do sleep "$berth_tick"; echo tick; done >&3 &
 berth_supervisors=' ' berth_last_use=$SECONDS
 while read -r -u 3 berth_order berth_subject berth_details; do

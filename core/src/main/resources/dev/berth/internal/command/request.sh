@@ -1,12 +1,14 @@
 # shellcheck shell=bash disable=SC2154
-# Serves one request about a command. Each is safe to repeat. Where a holder runs, it starts the
-# command; on a login node this does.
-# Arguments: the action, the spool folder, the command's key, and the action's own.
+# Serves one request about a command: start it, report on it, kill it, and so on. Spool.java sends it, joined to
+# rundir/range.sh and supervise.sh, to a session of transport/agent.sh. Every request is safe to repeat.
+# In an allocation it passes orders to the holder, which an earlier release may have started, so the orders and
+# the files must keep their form. On a login node it starts the command itself.
+# Arguments: the action, the spool folder, the command's key, and then the action's own.
 berth_action=$1 berth_spool=$2 berth_files=$2/$3 berth_key=$3
-# The session's folder and slot tell this request from every other that is under way.
+# A name that no other running request has, made of the agent's folder and this request's slot in it.
 berth_tag=${berth_tmp##*.}-$berth_slot
 shift 3
-# A holder that leaves takes its folder away under a request.
+# A holder that exits removes its folder, perhaps during this request. Exit code 66 tells Spool.java so.
 trap '(($? == 0)) || [[ -d $berth_spool || ${berth_spool##*/} != berth-node.* ]] || exit 66' EXIT
 
 berth_read_state() {
@@ -15,15 +17,15 @@ berth_read_state() {
     2>/dev/null <"$berth_files.state" || berth_ended=
 }
 
-# A process in another PID namespace cannot be seen from here, and then neither can the holder.
+# A supervisor in another PID namespace is invisible from here, so it counts as gone only if the holder is visible.
 berth_supervisor_is_gone() {
   local holder=$$
   [[ ! -f $berth_spool/holder ]] || read -r holder <"$berth_spool/holder"
   [[ -n $berth_supervisor ]] && ! kill -0 "$berth_supervisor" && kill -0 "$holder"
 } 2>/dev/null
 
-# A size costs a process, so files that are older than this request's last look are passed over.
-# Arguments: standard output's offset and limit, then standard error's.
+# Tells whether a stream has grown past its offset. wc costs a fork, so it runs only if a file has changed since
+# this request last looked. Arguments: stdout's offset and limit, then stderr's.
 berth_has_new_output() {
   local seen=$berth_spool/seen-$berth_tag
   [[ -z $looked || ! $seen -nt $berth_files.out || ! $seen -nt $berth_files.err ]] || return 1
@@ -33,13 +35,14 @@ berth_has_new_output() {
   [[ $4 != 0 && -s $berth_files.err ]] && (($(wc -c <"$berth_files.err") > $3))
 }
 
-# Waits a minute at most. Arguments: "start", "output" or "end", then the two ranges.
+# Waits up to a minute for $1: "start", "output" or "end". The supervisor wakes it through a FIFO when the state
+# changes, and output is polled. The other arguments are those of berth_has_new_output.
 berth_await() {
   local until=$1 wake=wake-$berth_tag deadline=$((SECONDS + 60)) naps=(2) nap=0 looked='' waiters=''
   shift
   [[ -p $berth_spool/$wake ]] || mkfifo "$berth_spool/$wake" || return
   exec 7<>"$berth_spool/$wake"
-  # Following a command for a day must not make its list long.
+  # Register only once, or following a command for a day would make the list very long.
   read -r -d '' waiters <"$berth_files.waiters"
   [[ $waiters$'\n' == *"$wake"$'\n'* ]] || echo "$wake" >>"$berth_files.waiters"
   [[ $until != output ]] || naps=(0.01 0.02 0.02 0.05 0.05 0.1 0.1 0.1 0.1 0.2 0.2 0.2 0.2 0.2 0.5)
@@ -55,8 +58,8 @@ berth_await() {
   done
 } 2>/dev/null
 
-# Prints the host and the state on one line, and then the two ranges.
-# Arguments: what to wait for or "nothing", then the ranges.
+# Prints the host and the state on one line, and then a range of each stream, for CommandStatus.java.
+# Arguments: "nothing" or what berth_await is to wait for, then the offsets and limits.
 berth_report() {
   local lost=''
   [[ $1 == nothing ]] || berth_await "$@"
@@ -67,6 +70,7 @@ berth_report() {
   berth_range "$berth_files.out" "$2" "$3" && berth_range "$berth_files.err" "$4" "$5"
 }
 
+# A command that has not started yet finds the .kill file, and exits at once.
 berth_order_kill() {
   : >"$berth_files.kill"
   berth_read_state
@@ -79,7 +83,8 @@ berth_order_kill() {
   fi
 } 2>/dev/null
 
-# Arguments: "holder" or "login", the script, the secrets, then berth_supervise's last three.
+# Stores a command and has it started. On a full disk it first frees the space that the holder has reserved.
+# Arguments: "holder" or "login", the script, the secrets, then the last three of berth_supervise.
 berth_launch() {
   local berth_script=$berth_files.$berth_tag
   printf %s "$2" 2>/dev/null >"$berth_script.sh" ||
@@ -89,7 +94,7 @@ berth_launch() {
   if [[ $1 == holder ]]; then
     echo "start $berth_key $berth_tag $4 $5 $6" 1<>"$berth_spool/orders"
   else
-    # A bash that cannot fork sends TERM to its process group, which must not hold the supervisor.
+    # The supervisor gets its own process group, since a bash that cannot fork sends TERM to its whole group.
     set -m
     berth_supervise "$berth_key" "$berth_tag" "$4" "$5" "$6" </dev/null >/dev/null 2>&1 &
     set +m
@@ -97,7 +102,8 @@ berth_launch() {
 }
 
 case $berth_action in
-  # Arguments: the host that an earlier copy of this request went to or "", launch's, report's.
+  # Arguments: the host that an earlier copy of this request went to or "", then berth_launch's and berth_report's.
+  # A repeat that reaches another login node reports "absent", so that the command does not run twice.
   start)
     if [[ $2 == login && (-z $1 || $1 == "$HOSTNAME") && ! -d $berth_spool ]]; then
       mkdir -m 700 "$berth_spool" 2>/dev/null || [[ -d $berth_spool ]] || mkdir -m 700 "$berth_spool" || exit
@@ -113,7 +119,8 @@ case $berth_action in
     if [[ -e $berth_files.state ]]; then berth_report "$@"; else printf '%s absent\n0 0 0\n0 0 0\n' "$HOSTNAME"; fi
     ;;
   kill) berth_order_kill || : ;;
-  # Argument: the piece's number. Prints "closed" if nobody reads any more, or "full" to be retried.
+  # Stores standard input as piece number $1, unless four pieces are unread. Prints "closed" if the command has
+  # ended, or "full" if the client is to send the piece again.
   input)
     for ((naps = 0; naps < 600; naps++)); do
       berth_read_state
@@ -130,7 +137,7 @@ case $berth_action in
     done
     echo full
     ;;
-  # Arguments: the keys whose files may go.
+  # Removes the files of finished commands. Arguments: their keys.
   forget)
     files=()
     for berth_key; do files+=("$berth_spool/$berth_key".*); done

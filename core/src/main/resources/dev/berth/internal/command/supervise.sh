@@ -1,14 +1,15 @@
 # shellcheck shell=bash disable=SC2329,SC2317,SC2154
-# Runs one command and records how it ends. Its files are in $berth_spool and start with its key:
+# Defines berth_supervise, which runs one command and records how it ends. allocation/holder.sh calls it in an
+# allocation, and request.sh on a login node. A command's files are in $berth_spool and start with its key:
 #   KEY.state     the supervisor's pid, then "started", then "exit CODE CAUSE" and any of these words:
-#                 "lost" (some output was not stored), "open" (a process that it left holds its
-#                 streams), "memory" (the kernel killed a process for lack of it meanwhile)
-#   KEY.output    the flag of output.sh
-#   KEY.waiters   FIFOs to wake when the state changes
+#                 "lost" (some output was not stored), "open" (a process that it left running has its
+#                 streams open), "memory" (there was an out-of-memory kill while it ran)
+#   KEY.output    the flag file of wrapper/output.sh
+#   KEY.waiters   the FIFOs of the requests to wake when the state changes
 #   KEY.TAG.sh    the script, with .secrets and .stdin beside it; each request has its own tag
-#   KEY.in.N      input that comes later, in numbered pieces; an empty one ends it
+#   KEY.in.N      input that is written while it runs, in numbered pieces; an empty one ends it
 #   KEY.next      the number of the piece that the command reads now
-# Names start with berth_ wherever the command inherits them, since the login may export any other.
+# Every name that the command can inherit starts with berth_, so that the login's variables stay as they are.
 . ../wrapper/child.sh # included
 
 berth_wake() {
@@ -18,6 +19,7 @@ berth_wake() {
   done <"$berth_files.waiters"
 }
 
+# Prints the pieces of input in order. request.sh writes to the FIFO KEY.feed when it has stored one.
 berth_feed() {
   local piece
   mkfifo "$berth_files.feed" && exec 6<>"$berth_files.feed" || return
@@ -34,7 +36,7 @@ berth_add_alarm() {
   disown
 }
 
-# Arguments: the cause, and the seconds between TERM and KILL.
+# Sends TERM, and KILL after $2 seconds, by way of an alarm with the signal PROF. $1 is the cause to record.
 berth_stop() {
   # A trap may run between the fork and the line that sets berth_pid.
   local berth_pid=${berth_pid:-$!}
@@ -42,17 +44,18 @@ berth_stop() {
   berth_signal_group TERM && berth_signal_group CONT && berth_add_alarm "$2" PROF
 }
 
-# Lmod has every bash define "module" anew, which takes longer than all the rest of a short command.
-# The line's own bash inherits the function, and gives the variable back for its children.
+# Lmod sets BASH_ENV so that every bash defines "module" again, which takes longer than the rest of a short command.
+# So the command's bash inherits the function, and reads a BASH_ENV that only restores Lmod's for its children.
 berth_skip_module_setup() {
   [[ ${BASH_ENV-} == */init/bash ]] && export -f module 2>/dev/null || return 0
   [[ -s $berth_spool/bash-env ]] || printf 'BASH_ENV=%q\n' "$BASH_ENV" 1<>"$berth_spool/bash-env" || return 0
   BASH_ENV=$berth_spool/bash-env
 }
 
-# Runs a bash line of plain words, such as "git pull", without starting another bash for it.
+# Runs a bash line with no shell syntax, such as "git pull", without starting another bash for it.
+# Commands.java calls it by this name, also in a holder that an earlier release started.
 berth_words() {
-  # Most builtins, such as source, would show this shell's insides.
+  # Most builtins, such as source, would see this shell's variables and arguments, so they get a fresh bash.
   if [[ $1 == true || $1 == echo ]] || { [[ $1 != berth_* ]] && declare -F -- "$1" >/dev/null; }; then
     "$@"
     exit
@@ -68,22 +71,22 @@ berth_become_command() {
   [[ ! -e $berth_files.kill ]] || exit 143
   # shellcheck disable=SC1090
   [[ ! -s $berth_script.secrets ]] || { . "$berth_script.secrets" && : >"$berth_script.secrets"; }
-  # An environment's script counts on being a shell of its own.
+  # The script of an environment or of ranks expects a fresh bash.
   [[ $berth_script_kind != file ]] || exec "$BASH" "$berth_script.sh"
   [[ $berth_script_kind != line ]] || berth_skip_module_setup
   # shellcheck disable=SC1090
   . "$berth_script.sh"
 }
 
-# Runs in the background. Arguments: the key, the tag, "line", "program" or "file", where the input
-# comes from ("none", "fixed" or "pieces"), and the seconds it may take or "-".
+# Call it in the background. USR1 kills the command. Arguments: the key; the tag; the kind of script ("program",
+# "line" for a bash line, or "file"); the input ("none", "fixed" or "pieces"); and the timeout in seconds or "-".
 berth_supervise() {
   local berth_files=$berth_spool/$1 berth_script=$berth_spool/$1.$2 berth_script_kind=$3 berth_cause=none
   local berth_pid='' berth_feeder='' berth_alarms=() berth_self berth_exit berth_ending berth_oom_kills_before
   berth_self=${BASHPID:-$(exec sh -c 'echo $PPID')}
   # A background shell starts with these ignored, and the command would inherit that.
   trap - INT QUIT
-  # A request that was sent twice stops here.
+  # With noclobber only one supervisor can create the state file, so a request that was sent twice runs once.
   set -C
   echo "$berth_self" >"$berth_files.state" || return
   set +C
@@ -119,11 +122,11 @@ berth_supervise() {
   berth_wake
   [[ -z $berth_feeder ]] || kill -KILL "$berth_feeder"
   [[ ! -p $berth_spool/orders ]] || echo "end $berth_self" >&3
-  # What the command left behind must still be reached by KILL, and by the allocation's end.
+  # Stay while the command has left processes behind, to pass on the pending KILL, or the TERM that ends the allocation.
   while [[ $berth_cause != none || -p $berth_spool/orders ]] && berth_signal_group 0; do
     if [[ $berth_cause == none ]]; then sleep 2; else sleep 0.1; fi &
     wait $!
   done
-  # A process that has only just been forked still has this shell's trap, and would swallow TERM.
+  # KILL, because an alarm that has only just been forked still has this shell's trap, and would survive TERM.
   ((${#berth_alarms[@]} == 0)) || kill -KILL -- "${berth_alarms[@]}"
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Runs the environment's Python with these arguments.
+# Runs the environment's Python with these arguments. JupyterLaunch.java starts launch.py through it.
 for python in python3 python; do
   command -v "$python" >/dev/null && exec "$python" "$@"
 done

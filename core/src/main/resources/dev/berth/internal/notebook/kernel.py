@@ -1,18 +1,18 @@
-"""Follows a kernel on its own sockets, as one more client.
+"""Connects to a kernel's ZeroMQ sockets as one more client, to tell use.py whether it is busy.
 
-Jupyter keeps one state for a kernel, which the end of any request sets to idle, even under a
-running cell. This keeps track of each request.
+Jupyter's own report is not enough: it sets a kernel to idle when any request ends, even while a
+cell still runs. This tracks each request by its id.
 """
 import datetime, hmac, json, socket, threading, uuid
 
-# Editors send the other kinds of request by themselves.
+# The requests that a person causes. Editors send the other kinds on their own, so those are not use.
 DELIBERATE = {"execute_request", "comm_msg", "complete_request", "inspect_request"}
 OUTPUT = {"stream", "display_data", "update_display_data"}
 DELIMITER = b"<IDS|MSG>"
 
 
 class Channel:
-    """A ZeroMQ connection (ZMTP 3.0). This Python may lack pyzmq, as when Jupyter is from pipx."""
+    """A ZeroMQ connection (ZMTP 3.0). It needs no pyzmq, which is missing if Jupyter is from pipx."""
 
     MORE, LONG, COMMAND = 1, 2, 4
 
@@ -53,7 +53,7 @@ class Channel:
 
 
 class Kernel:
-    """One process of a kernel. It is followed until it ends or cannot be understood."""
+    """One kernel process, followed until it ends or sends something that cannot be parsed."""
 
     def __init__(self, connection_file):
         self.is_connected = False
@@ -75,7 +75,7 @@ class Kernel:
         return self.is_connected and not self.has_ended
 
     def was_used(self):
-        """Tells whether it has been at work since the last call."""
+        """Tells whether it is busy, or has been since the last call."""
         worked, self.has_worked = self.has_worked, False
         return self.is_followed() and (worked or bool(self.requests))
 
@@ -101,7 +101,7 @@ class Kernel:
             (self.requests.add if busy else self.requests.discard)(request["msg_id"])
 
     def await_earlier_cells(self, address):
-        """A cell may have begun unseen. The shell channel answers only when it is over."""
+        """A cell may have started before we connected. The kernel answers a request only after it."""
         header = dict(msg_type="kernel_info_request", version="5.3", username="berth")
         header.update(msg_id=uuid.uuid4().hex, session=uuid.uuid4().hex)
         header.update(date=datetime.datetime.now(datetime.timezone.utc).isoformat())

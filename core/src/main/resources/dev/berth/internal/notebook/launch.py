@@ -1,9 +1,9 @@
-"""Runs Jupyter on a free port, from the environment's own Python (3.6 or later).
+"""Runs Jupyter on a free port. JupyterLaunch.java starts it in the environment's Python (3.6 or later).
 
-Arguments: the allocation's folder, the port range or "", the seconds between looks at the kernels,
-"own" if the kernel must be this Python, "here" if Jupyter must show the current folder, and then
-Jupyter's. A container may see none of Berth's files, so all is said on standard output:
-"berth-ready PORT BASE_URL" once, and then a dot whenever the server has been in use.
+Arguments: the allocation's folder, the port range or "", the seconds between checks for use, "own"
+if the kernel must be this Python, "here" if Jupyter must show the current folder, and then Jupyter's
+own arguments. A container may see none of Berth's files, so this reports on standard output alone:
+"berth-ready PORT BASE_URL" once, and then a dot whenever the server was used, which the holder sees.
 """
 import glob, http.client, importlib.util, json, os, random, re, shutil, signal, socket
 import subprocess, sys, tempfile, threading, time
@@ -12,7 +12,7 @@ TOKEN = os.environ["JUPYTER_TOKEN"]
 START_SECONDS = 300
 PORT_TRIES = 5
 SERVERS = [("jupyterlab", "lab"), ("notebook", "notebook"), ("jupyter_server", "server")]
-# This outranks the user's own settings, which may name a token or a certificate.
+# This overrides the user's own Jupyter config, which may set a token or a certificate.
 SETTINGS = """import os
 c.IdentityProvider.token = c.PasswordIdentityProvider.token = os.environ["JUPYTER_TOKEN"]
 c.ServerApp.certfile = c.ServerApp.keyfile = ""
@@ -37,7 +37,7 @@ def server_command():
 
 
 def folder_options(arguments):
-    """Only the command line outranks every file of settings, and each class reads its own."""
+    """Roots Jupyter in this folder. Only options override every config file, and each class has its own."""
     here = os.getcwd()
     contents = ["FileContentsManager", "AsyncFileContentsManager", "LargeFileManager", "AsyncLargeFileManager"]
     owners = contents + ["MappingKernelManager", "AsyncMappingKernelManager"]
@@ -58,7 +58,7 @@ def write(path, text):
 
 
 def prepare(folder, own_kernel):
-    """Puts this Python first among the kernels, without touching the user's own."""
+    """Makes this Python the "python3" kernel, through a temporary folder and not the user's Jupyter folders."""
     package = importlib.util.find_spec("ipykernel")
     if package:
         argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
@@ -173,7 +173,7 @@ def serve(command, port, folder, seconds):
 
 
 def leave(*_):
-    # A container's runtime repeats the signal, which must not cut the cleaning up short.
+    # A container runtime sends TERM a second time, which must not interrupt the clean-up.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     sys.exit(0)
 
@@ -182,7 +182,7 @@ def main(spool, allowed, seconds, kernel, root, *arguments):
     command = server_command() + list(arguments)
     command += folder_options(arguments) if root == "here" else []
     signal.signal(signal.SIGTERM, leave)
-    # The allocation's folder goes even if this process is killed.
+    # Prefer the allocation's folder, which is removed even if this process is killed.
     parent = spool if os.access(spool, os.W_OK) else None
     with tempfile.TemporaryDirectory(prefix="berth-jupyter.", dir=parent) as folder:
         prepare(folder, kernel == "own")

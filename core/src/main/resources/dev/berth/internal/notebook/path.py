@@ -1,5 +1,5 @@
-"""The first part of the launcher, which goes on with kernel.py, use.py and launch.py."""
+"""The start of Jupyter's launcher. JupyterLaunch.java joins kernel.py, use.py and launch.py to it."""
 import sys
 
-# With -c, a user's random.py in the notebook's folder would hide the library's.
+# python -c imports from the current folder, where a user's random.py would hide the standard module.
 sys.path = [entry for entry in sys.path if entry]

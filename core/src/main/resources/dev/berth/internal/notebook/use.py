@@ -1,12 +1,12 @@
-"""Tells whether anybody is at work in a Jupyter server. An open tab polls for ever, and is not."""
+"""Tells launch.py whether a Jupyter server is in use. An open tab that only polls does not count."""
 import collections, glob, os, time
 
-# The share of one CPU from which a process computes. A debugger or an idle worker takes less.
+# A process that uses more than this share of one CPU is busy. A debugger or an idle worker uses less.
 COMPUTING = 0.1
 
 
 def read_all(pattern):
-    """Yields the path and the bytes of each matching file that does not vanish first."""
+    """Yields the path and the bytes of each matching file, and skips those that vanish meanwhile."""
     for path in glob.glob(pattern):
         try:
             with open(path, "rb") as file:
@@ -16,7 +16,7 @@ def read_all(pattern):
 
 
 def cpu_seconds_under(ancestor):
-    """Returns each descendant's CPU time, with its ended children's. It is empty without /proc."""
+    """Returns each descendant's CPU time, that of its ended children included. Needs /proc."""
     children = collections.defaultdict(list)
     for path, stat in read_all("/proc/[0-9]*/stat"):
         fields = stat.rpartition(b")")[2].split()
@@ -32,7 +32,7 @@ def cpu_seconds_under(ancestor):
 
 
 class UseDetector:
-    """Each look tells of the time since the one before."""
+    """Each call of was_used covers the time since the call before."""
 
     def __init__(self, server_pid, runtime_folder):
         self.server_pid = server_pid
@@ -43,7 +43,7 @@ class UseDetector:
         self.looked = time.monotonic()
 
     def was_used(self, listed):
-        """Takes the kernels and the terminals that Jupyter lists."""
+        """`listed` holds the kernels and terminals from Jupyter's API. Every check must run each time."""
         return any([self.by_kernels(), self.by_jupyter(listed), self.by_cpu()])
 
     def by_kernels(self):
@@ -55,7 +55,7 @@ class UseDetector:
         return any([kernel.was_used() for kernel in self.kernels.values()])
 
     def by_jupyter(self, listed):
-        """Jupyter's word stands for terminals, and for kernels that are not followed."""
+        """Goes by Jupyter's own report for terminals, and for kernels that kernel.py cannot follow."""
         followed = {
             os.path.basename(path) for (path, _), kernel in self.kernels.items() if kernel.is_followed()
         }

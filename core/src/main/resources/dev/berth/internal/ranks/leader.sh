@@ -1,9 +1,9 @@
 # shellcheck shell=bash disable=SC2015,SC2034,SC2154
-# Runs a command on each node or each GPU: starts node.sh on every node, joins the ranks' output in
-# whole lines, and ends all of them when one fails.
-# Arguments: "leader" or "node"; "node" or "gpu"; the processes that each rank starts, for
-# threads.sh; the names of the command's own variables; "input" if the ranks get standard input;
-# the folder to run in; then the program and its own.
+# Runs a command on each node or each GPU. The leader starts this same script on every node, where the part in node.sh
+# runs. It joins the ranks' output in whole lines, and ends all ranks when one fails. Ranks.java writes the call.
+# Arguments: "leader" or "node"; "node" or "gpu", for what gets a rank; how many processes each rank starts, for
+# environment/threads.sh; the names of the variables that the command sets; "input" if the ranks get standard input;
+# the folder to run in; then the program and its arguments.
 . ../wrapper/processes.sh # included
 . ../rundir/refresh.sh # included
 . ./node.sh # included
@@ -18,16 +18,18 @@ berth_make_folder() {
     berth_fail "the ranks need a temporary folder on $HOSTNAME. Free some space in /tmp."
 }
 
-# A trap may call this in the middle of a read, with IFS empty.
+# Sends an order to every node. A trap may call it during a read that has IFS empty, so it cannot use "$*".
 berth_order() { echo "$@" >&3; } 2>/dev/null
 
-# Arguments: the stream's number, and the index of what the rank has written of a line so far.
+# Prints the start of a line that was held back, and then $3. Arguments: the descriptor (1 or 2), the index in
+# berth_pending (twice the rank, plus 1 for stderr), and the text.
 berth_write() {
   printf '%s%s' "${berth_pending[$2]-}" "$3" >&"$1"
   berth_pending[$2]=
 }
 
-# A carriage return also ends a line, so that progress bars come through.
+# Holds back a part of a line, with the arguments of berth_write. What comes before a carriage return is printed at
+# once, so that progress bars show.
 berth_buffer_part() {
   local berth_whole=${3%$'\r'?*}
   if [[ $berth_whole == "$3" ]]; then
@@ -43,7 +45,8 @@ berth_flush_rank() {
   [[ -z ${berth_pending[$1 * 2 + 1]-} ]] || berth_write 2 $(($1 * 2 + 1)) $'\n'
 }
 
-# Arguments: the node's number, its count of ranks, and from node 0 the address and the port.
+# Notes that a node is ready, and starts the ranks once all are.
+# Arguments: the node's number, its count of ranks, and from node 0 MASTER_ADDR and MASTER_PORT.
 berth_on_node() {
   berth_counts[$1]=$2
   berth_running=$((berth_running + $2))
@@ -57,7 +60,8 @@ berth_on_node() {
   fi
 }
 
-# Arguments: the rank, its exit code and its host. After a signal, the others may still be saving.
+# The first rank to fail ends the others, except after a signal, when they may still be saving a checkpoint.
+# Arguments: the rank, its exit code and its host.
 berth_on_exit() {
   berth_flush_rank "$1"
   berth_running=$((berth_running - 1))
@@ -83,7 +87,7 @@ berth_read_messages() {
       'node '*) berth_on_node $berth_text ;;
       'exit '*) berth_on_exit $berth_text ;;
       terminated) berth_signalled=yes berth_terminated=yes ;;
-      # A site's task prolog may print too.
+      # Anything else is not from node.sh. A site's TaskProlog can print here, for example.
       *) printf '%s\n' "$berth_line" >&2 ;;
     esac
   done
@@ -99,7 +103,7 @@ berth_launch_nodes() {
   fi
   berth_make_folder
   mkfifo "$berth_folder"/{orders,messages} || exit
-  # In a process group of its own, srun does not turn a TERM for the command into KILL.
+  # srun turns a TERM into KILL for its tasks. Its own process group keeps the command's TERM away from it.
   set -m
   "${berth_steps[@]}" "$BASH" -c "$BASH_EXECUTION_STRING" "$0" node "$@" \
     <"$berth_folder/orders" >"$berth_folder/messages" &
@@ -113,7 +117,7 @@ berth_run_leader() {
   local berth_name berth_status
   berth_counts=() berth_pending=() berth_running=0 berth_code=0
   berth_signalled='' berth_terminated='' berth_failure=''
-  # URG says that the ranks have been signalled already.
+  # wrapper/warn.sh sends URG when it has signalled the ranks itself.
   trap berth_signalled=yes URG
   berth_launch_nodes "$@"
   trap '' PIPE
@@ -132,7 +136,7 @@ berth_run_leader() {
     echo "berth: $berth_failure" >&2
     [[ -z ${BERTH_REASON_FILE-} ]] || echo "$berth_failure" >"$BERTH_REASON_FILE"
   fi
-  # Many programs answer TERM with exit code 0.
+  # Many programs exit with 0 on TERM, which must not count as success.
   [[ -z $berth_terminated ]] || ((berth_code != 0)) || berth_code=143
   exit "$berth_code"
 }

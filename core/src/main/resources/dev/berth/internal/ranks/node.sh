@@ -1,14 +1,14 @@
 # shellcheck shell=bash disable=SC2015,SC2034,SC2154
-# Runs the ranks of one node. It takes orders on standard input and writes messages to standard
-# output, each one line that is short enough to pass through a pipe and through srun in one piece.
+# Runs the ranks of one node. leader.sh includes it, and calls berth_run_node on each node. Orders from the leader come
+# on standard input, and messages go to standard output, in lines short enough that no pipe or srun splits one.
 #   Orders:    input BASE64 | start ADDRESS PORT COUNT... | signal NAME | end
 #   Messages:  node NODE COUNT ADDRESS PORT | exit RANK CODE HOST | terminated
-#              o RANK TEXT, for a line of standard output; O for the start of a longer one; e and E
-# Its variables start with berth_, since the ranks inherit any that the login exports.
+#              o RANK TEXT for a line of stdout, and O for a part of one that goes on; e and E for stderr
+# Its variables start with berth_, so that the ranks get the login's variables unchanged.
 
 berth_signals='HUP INT QUIT TERM USR1 USR2'
 
-# The range is below the ports that the kernel hands out by itself.
+# Prints a free port for MASTER_PORT, below the ephemeral range, so that no outgoing connection takes it first.
 berth_free_port() {
   local berth_port berth_hex
   until
@@ -19,7 +19,7 @@ berth_free_port() {
   echo "$berth_port"
 }
 
-# Turns the stream "o" or "e" into messages. Arguments: that letter, and its capital.
+# Turns a rank's stdout or stderr into messages. Arguments: "o O" or "e E".
 berth_send_stream() {
   local LC_ALL=C berth_text berth_longest=480
   # shellcheck disable=SC2064,SC2086
@@ -35,7 +35,7 @@ berth_send_stream() {
   printf '%s\n' "$2 $berth_rank ${berth_text%$'\4'}"
 }
 
-# Sets a variable for the rank, inside any container too, unless the command sets it.
+# Exports each NAME=VALUE unless the command sets that name, and lists the name for a container to take in.
 berth_set_default() {
   local berth_pair
   for berth_pair; do
@@ -80,11 +80,11 @@ berth_run_rank() {
   while kill -0 "$berth_pid"; do wait "$berth_pid"; done
   wait "$berth_pid"
   berth_code=$?
-  # The number may go to another process while the other ranks still run.
+  # Forget an empty process group, since its id may be reused while the other ranks still run.
   kill -0 -- "-$berth_pid" || : >"$berth_files.group"
   # shellcheck disable=SC2086
   for ((berth_nap = 0; berth_nap < 50; berth_nap++)); do kill -0 $berth_senders && sleep 0.02 || break; done
-  # A process that the rank left behind may hold its streams open.
+  # A process that the rank left running may keep the streams open, so a line with Ctrl-D tells the senders to stop.
   : >"$berth_files.ended"
   printf '\4\n' 1<>"$berth_files.o"
   printf '\4\n' 1<>"$berth_files.e"
@@ -92,7 +92,7 @@ berth_run_rank() {
   echo "exit $berth_rank $berth_code $HOSTNAME"
 } 2>/dev/null
 
-# Arguments: the count of ranks on each node.
+# Sets berth_world to the count of all ranks, and berth_first to this node's first. Arguments: each node's count.
 berth_number_ranks() {
   local berth_index=0 berth_size
   berth_world=0
@@ -120,10 +120,10 @@ berth_signal_ranks() {
   return $berth_found
 } 2>/dev/null
 
-# Argument: how many tenths of a second the ranks have between TERM and KILL.
+# Ends this node's ranks and all that they started. Argument: the tenths of a second between TERM and KILL.
 berth_end_ranks() {
   local berth_nap berth_before
-  # A rank that has only just been started has yet to name its group.
+  # A rank that has only just started may not have written its process group's id yet.
   for ((berth_local = 0; berth_local < berth_started; berth_local++)); do
     for ((berth_nap = 0; berth_nap < 100; berth_nap++)); do
       [[ ! -e $berth_folder/$berth_local.group ]] && sleep 0.05 || break
@@ -143,7 +143,7 @@ berth_end_ranks() {
   rm -rf -- "$berth_folder"
 }
 
-# Arguments: the program and its own.
+# Arguments: the program and its arguments.
 berth_run_node() {
   local berth_order berth_words berth_grace_tenths=0
   berth_node=${BERTH_NODE_RANK:-0} berth_count=1 berth_started=0
@@ -154,7 +154,7 @@ berth_run_node() {
     berth_fail "cannot run in $berth_directory on $HOSTNAME. Use a folder that the nodes share."
   berth_make_folder
   : >"$berth_folder/input" || exit
-  # A scheduler that signals this process signals the ranks too.
+  # A scheduler that signals this process signals the ranks too, so nothing is forwarded.
   trap 'echo terminated' TERM
   trap : HUP INT USR1 USR2 PIPE
   if ((berth_node > 0)); then
@@ -177,6 +177,6 @@ berth_run_node() {
       end) berth_grace_tenths=30 && break ;;
     esac
   done
-  # With no order to end, the leader has been killed, and so are the ranks.
+  # If the input ended with no "end" order, the leader was killed, and the ranks are killed with no grace time.
   berth_end_ranks $berth_grace_tenths
 }

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
-# An SSH server on standard input and output that only forwards. It listens on no port.
-# Arguments: the action, a private folder, and for "prepare" the client's public key.
+# Runs an sshd on standard input and output, which only forwards ports and listens on none. BridgedPorts.java runs it
+# in the allocation. "prepare FOLDER CLIENT_KEY" makes the keys in that private folder, and prints the user's name and
+# the host key. "serve FOLDER" then starts the server.
 sshd=$(PATH=$PATH:/usr/sbin:/usr/local/sbin command -v sshd) || exit
 case $1 in
   prepare)

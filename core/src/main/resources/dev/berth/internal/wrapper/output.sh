@@ -1,7 +1,7 @@
 # shellcheck shell=bash
-# Carries a command's output to its files through pipes. Were the files its streams, a program that
-# opens /dev/stderr would empty one, and nobody would learn of a write that failed.
-# A flag file says whether all was stored. It is written beforehand, since a full disk takes no new file.
+# Copies a command's stdout and stderr to their files through pipes. child.sh includes it. If the command wrote
+# to the files directly, a program that opens /dev/stderr would truncate one, and a failed write would go unnoticed.
+# A flag file holds "whole" until some output is lost. It is created first, since a full disk takes no new file.
 
 berth_create_flag() { echo whole >"$1" && berth_output_is_whole "$1"; }
 
@@ -10,18 +10,18 @@ berth_output_is_whole() {
   read -r word <"$1" && [[ $word == whole ]]
 } 2>/dev/null
 
-# The file keeps its block if it can, for the wrapper's last marker.
+# Overwrites the flag in place, so that the file keeps its disk block. The wrapper reuses it for its last marker.
 berth_flag_as_lost() {
   echo lost 1<>"$1"
   ! berth_output_is_whole "$1" || : >"$1"
 }
 
-# Appends standard input to the file $1, whose flag is $2. What cannot be written is dropped, so
-# that the command goes on. cat starts at once, since the command may take every process there is.
+# Appends standard input to the file $1, and notes a loss in the flag file $2. What cannot be written is dropped,
+# so that the command goes on. cat is started at once, since the command may use up the process limit.
 berth_copy() {
   local LC_ALL=C first
   berth_own_flag=$2
-  # A scheduler may signal every process of a job, and the command's last lines come after that.
+  # A scheduler may signal every process of a job, and the command prints its last lines after that.
   trap '' HUP INT QUIT TERM USR1 USR2 ALRM XCPU XFSZ
   trap 'berth_flag_as_lost "$berth_own_flag"' EXIT
   exec >>"$1" 2>/dev/null 3>&- 5<&- 6>&- 7>&- || { berth_flag_as_lost "$2" && exec cat >/dev/null; }
@@ -34,7 +34,7 @@ berth_copy() {
   trap - EXIT
 }
 
-# Opens descriptors 6 and 7 for the command. Arguments: the two files, and the flag.
+# Opens descriptors 6 and 7, to be the command's stdout and stderr. Arguments: the two files, and the flag file.
 berth_open_streams() {
   exec 6> >(berth_copy "$1" "$3")
   berth_copiers=("$!")
@@ -44,7 +44,7 @@ berth_open_streams() {
 
 berth_is_copying() { kill -0 "${berth_copiers[0]}" || kill -0 "${berth_copiers[1]}"; } 2>/dev/null
 
-# Tells whether some process can still write to the streams. Without /proc, one may.
+# Tells whether any process but the two copiers has the pipes open. Without /proc, it assumes so.
 berth_streams_are_open() {
   local file copier
   [[ -d /proc/self/fd ]] || return 0
@@ -56,8 +56,9 @@ berth_streams_are_open() {
   return 1
 }
 
-# Gives a child such as tee two seconds for its last lines, and fails if the streams are still held
-# then, as a daemon holds them. A slow disk gets ten minutes. Argument: the flag.
+# Waits for the copiers once the command has exited. A child such as tee gets two seconds for its last lines, and
+# this fails if one (a daemon, say) has the pipes open after that. Otherwise the disk is slow, and gets ten
+# minutes before the output counts as lost. Argument: the flag file.
 berth_await_streams() {
   local nap
   for nap in 0.001 0.002 0.007 0.02 0.02 0.05 0.1 0.1 0.2 0.2 0.3 0.5 0.5; do

@@ -1,9 +1,10 @@
 # shellcheck shell=bash
-# Finds the processes of a command. Without /proc there are none to find.
+# Finds and kills the process tree of a command, by reading /proc. Without /proc it finds nothing.
+# wrapper.sh, warn.sh and ranks/leader.sh include it.
 
-# Reads every process into arrays by pid. Sets berth_tree to the given processes, the members of
-# their process groups, and all that descends from these; and berth_tree_roots to those of them whose
-# parents are outside.
+# Sets berth_tree to the pids in the arguments, the members of their process groups, and all their descendants,
+# and berth_tree_roots to those whose parents are not in the tree. It also fills berth_names, berth_parents,
+# berth_groups, berth_flags and berth_children, by pid, for every process.
 berth_find_tree() {
   local file line name pid next=0 roots=" $* " chosen=() in_tree=()
   berth_names=() berth_parents=() berth_groups=() berth_flags=() berth_children=()
@@ -29,7 +30,7 @@ berth_find_tree() {
   done
 } 2>/dev/null
 
-# Sets berth_alive to those of the processes that still run, and fails if there are none.
+# Sets berth_alive to those pids in the arguments that still run, and fails if there are none.
 berth_find_alive() {
   local pid line
   berth_alive=()
@@ -39,7 +40,7 @@ berth_find_alive() {
   ((${#berth_alive[@]}))
 } 2>/dev/null
 
-# Kills process groups, and descendants that have left them, as torchrun's workers do.
+# Kills the process groups in the arguments, and descendants that have left them, as torchrun's workers do.
 berth_kill_tree() {
   berth_find_tree "$@"
   kill -KILL -- "${@/#/-}" "${berth_tree[@]}"

@@ -1,10 +1,12 @@
 # shellcheck shell=bash disable=SC2015,SC2034,SC2154
-# Chooses the processes of a command that get a signal: those that can use it, and no others.
-# The signal's name is in $signal, and the job's warning in $warning.
+# Chooses the receivers of a signal: the processes of a command that handle it, and so can save a checkpoint.
+# warn.sh includes it and calls choose_receivers, with the signal's name in $signal and the job's warning signal in
+# $warning. "Who gets the warning" in docs/training.md has the rules.
 
+# Tells whether the hexadecimal mask $1 has the bit of signal number $2.
 has_signal() { ((0x${1: -8} >> ($2 - 1) & 1)); }
 
-# Sets argv, and the signal masks blocked, ignored and caught.
+# Reads the command line of process $1 into argv, and its signal masks into blocked, ignored and caught.
 inspect() {
   local key value
   argv=() blocked=00000000 ignored=00000000 caught=00000000
@@ -18,25 +20,26 @@ inspect() {
   done <"/proc/$1/status"
 }
 
-# Sets role, for the process that was inspected last.
+# Sets role for process $1, which must be the one inspected last.
 classify() {
   case ${berth_names[$1]}:${argv[0]##*/}:${argv[3]-} in
     *:*:berth-supervisor) role=supervisor ;;
     "${BERTH_STEP_PROGRAM:-/}":*) role=launcher ;;
-    # These would pass a second copy of the signal on, or take a container's files away.
+    # If signalled, these would forward a second copy of the signal, or unmount a container's files.
     timeout:* | starter:* | starter-suid:* | appinit:* | sinit:* | squashfuse* | fuse*) role=relay ;;
-    # torchrun would signal whole groups of processes, and a DataLoader's worker has nothing to save.
+    # torchrun would forward the signal to whole process groups, and a DataLoader's worker has nothing to save.
     pt_elastic:* | torchrun:* | pt_data_worker:*) role=bystander ;;
     *:sh:* | *:[bd]ash:* | *:[zkc]sh:* | *:tcsh:* | *:fish:*) role=shell ;;
     *) role=program ;;
   esac
 }
 
-# A program may also block the signal and wait for it. The kernel shows no mask during that wait.
+# Tells whether process $1 has a handler, or blocks the signal to take it with sigwait. During that wait the kernel
+# does not show the signal as blocked, so wchan is read too.
 handles_signal() {
   local waits_in=
   if has_signal "$caught" "$number"; then
-    # A JVM keeps USR2 for its own threads, and may crash on one from outside.
+    # A JVM uses USR2 to suspend its threads, unless _JAVA_SR_SIGNUM is set, and may crash on one from outside.
     [[ $signal != USR2 ]] || ! grep -qs libjvm "/proc/$1/maps" ||
       grep -qs _JAVA_SR_SIGNUM= "/proc/$1/environ"
   else
@@ -45,13 +48,14 @@ handles_signal() {
   fi
 }
 
+# Tells whether process $1 is a worker made by fork, or by Python's multiprocessing or joblib.
 is_copy_of_parent() {
   local forked_without_exec=0x40
   ((berth_flags[$1] & forked_without_exec)) ||
     grep -qsE 'from multiprocessing\.|popen_loky' "/proc/$1/cmdline"
 }
 
-# Tells whether a process does nothing but wait for its copies, which then have the state to save.
+# Tells whether process $1 only waits for its workers to exit, as in join(). Then they hold the state to save.
 only_joins_copies() {
   local waits_in='' child
   read -r waits_in <"/proc/$1/wchan"
@@ -59,9 +63,9 @@ only_joins_copies() {
   for child in ${berth_children[$1]-}; do is_copy_of_parent "$child" || return; done
 }
 
-# Tells whether process $1 is to be left to the receiver $2 above it. A worker has its handler only
-# as a copy, unless it has joined a distributed run or opened a GPU. A receiver that gave its child
-# a process group, as mpirun does, passes signals on itself.
+# Tells whether to skip process $1 because its ancestor $2 is a receiver. A worker only inherited its handler, so it
+# is skipped unless it has joined torch.distributed or opened a GPU. A child that $2 put in another process group,
+# as mpirun does, is skipped because $2 forwards signals to it.
 is_left_to() {
   if is_copy_of_parent "$1"; then
     ! grep -qsE '^(pt_gloo|pt_nccl|gloo|cuda)' "/proc/$1"/task/*/comm && ! only_joins_copies "$2"
@@ -70,7 +74,8 @@ is_left_to() {
   fi
 }
 
-# Bash catches INT while it waits, and with a trap on EXIT every signal that would end it.
+# Tells whether shell $1 may only seem to have a trap for the signal. Bash catches INT while it waits, and with a trap
+# on EXIT it catches every fatal signal, ABRT included. In those cases its script is searched for a trap.
 may_catch_without_trap() {
   { [[ $signal == INT ]] || has_signal "$caught" "$abort"; } &&
     ! grep -qsE "trap.*\\b(SIG)?($signal|$number)\\b" "/proc/$1/cmdline" "/proc/$1/fd/255"
@@ -81,7 +86,8 @@ reads_pipe() {
   [[ -p /proc/$1/fd/0 && ! /proc/$1/fd/0 -ef /proc/${berth_parents[$1]}/fd/0 ]]
 }
 
-# A shell runs its trap only once its foreground command has ended. A background one ignores QUIT.
+# Adds the foreground command of shell $1 to trap_blockers, since a shell runs a trap only once that has ended.
+# Background commands are known by ignoring QUIT.
 choose_foreground() {
   local child
   for child in ${berth_children[$1]-}; do
@@ -91,7 +97,8 @@ choose_foreground() {
   done
 }
 
-# Arguments: a shell, and those of its children that are or lead to a receiver.
+# Makes a shell a receiver if it has a trap, or else pauses it above a receiver. Fails if neither applies.
+# Arguments: the shell, and those of its children that are receivers or have one below them.
 choose_for_shell() {
   local child
   for child in ${berth_children[$1]-}; do (($# == 1)) || ! reads_pipe "$child" || delivery=indirect; done
@@ -102,7 +109,7 @@ choose_for_shell() {
   elif (($# == 1)); then
     return 1
   elif has_signal "$caught" "$(kill -l "$warning")" && ! has_signal "$caught" "$abort"; then
-    # It has yet to run its trap for the warning.
+    # The shell has a trap for the warning signal that has not run yet, so it is not paused.
     delivery=indirect
   else
     pause "$@"
@@ -110,13 +117,13 @@ choose_for_shell() {
   return 0
 }
 
-# Arguments: a process with no handler, and those of its children that are or lead to a receiver.
+# Adds a process with no handler to "paused". Arguments: as for choose_for_shell.
 pause() {
   has_signal "$ignored" "$number" || delivery=indirect paused[$1]=${*:2}
 }
 
-# Decides about a process and its descendants, and fails if none of them is to be signalled.
-# Arguments: the pid, that of the nearest program above it that is a receiver, and its parent's role.
+# Sorts a process and its descendants into the lists of choose_receivers, and fails if none is to be signalled.
+# Arguments: the pid, the pid of the nearest program above it that is a receiver, and its parent's role.
 choose() {
   local pid=$1 above=$2 role argv blocked ignored caught child below=()
   inspect "$pid"
@@ -126,7 +133,8 @@ choose() {
     return
   elif [[ $role == program ]] && handles_signal "$pid"; then
     if [[ $3 == program ]] && has_signal "$caught" "$stkflt"; then
-      # A helper written in Go, as wandb's is, catches every signal whether it has a use for it or not.
+      # A Go program, such as wandb's helper, catches every signal, even STKFLT, which nothing sends.
+      # So its handler does not show that it saves anything.
       [[ $signal != U* ]] || go_helpers+=("$pid")
     elif [[ -z $above ]] || ! is_left_to "$pid" "$above"; then
       receivers+=("$pid")
@@ -142,7 +150,7 @@ choose() {
       choose_for_shell "$pid" "${below[@]}"
       return
       ;;
-    # torchrun must go on serving its ranks.
+    # torchrun is not paused, since its ranks need it while they save.
     bystander) ((${#below[@]} == 0)) || delivery=indirect ;;
     program)
       [[ $above != "$pid" ]] || return 0
@@ -152,15 +160,15 @@ choose() {
   ((${#below[@]}))
 }
 
-# Sets these for the family that berth_find_tree found:
-#   receivers    get the signal
-#   go_helpers      get it too, but do not count as having handled it
-#   spared       would die of it
-#   supervisors  are Berth's own, and are only told that the command has been signalled
-#   launchers    are the scheduler's, and run programs that are no descendants of theirs
-#   paused       shells and drivers with no handler, each with the children that lead to a receiver
-#   trap_blockers   keep a shell from running its trap
-#   way          "indirect" if the command's exit code need not be that of a receiver
+# Sets these for the process tree that berth_find_tree found:
+#   receivers      get the signal
+#   go_helpers     get it too, but do not count as having handled it
+#   spared         do not get it, since it would kill them
+#   supervisors    are Berth's own, and get URG to tell them that the command has been signalled
+#   launchers      are the scheduler's, such as srun, whose programs run outside this tree
+#   paused         shells and drivers with no handler, each with those of its children that lead to a receiver
+#   trap_blockers  get TERM, so that the shell above them can run its trap
+#   delivery       "direct" if the command's exit code will be a receiver's, and else "indirect"
 choose_receivers() {
   local pid number quit=3 abort=6 stkflt=16
   number=$(kill -l "$signal")

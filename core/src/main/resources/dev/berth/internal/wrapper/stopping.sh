@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2015,SC2034,SC2154
-# How the wrapper warns and stops its command, and what it makes of the outcome.
+# Warns and stops the command, on a signal from the scheduler or on a timer. wrapper.sh includes it.
 
-# Hands its argument, the signals to try, to warn.sh, whose findings add up in $berth_signal_log.
+# Starts warn.sh with $1, the signals to try, and appends what it prints to $berth_signal_log.
+# Where warn.sh cannot work, the whole process group gets the first of the signals.
 berth_signal_receivers() {
   if [[ ! -r /proc/self/status || ! -r $berth_run/warn.sh ]]; then
     berth_signal_group "${1%%,*}"
@@ -18,7 +19,7 @@ berth_signal_log_has() { grep -qsE "$1" "$berth_signal_log"; }
 berth_was_handled() { berth_signal_log_has "^$berth_signal (in)?direct"; }
 berth_was_unhandled() { ((berth_attempts > 1)) && berth_signal_log_has "^$berth_signal nobody" && ! berth_was_handled; }
 
-# Argument: the cause.
+# Sends the warning signal, and the first time also sets the deadlines for TERM. Argument: "limit" or "warned".
 berth_warn() {
   local stop=$((SECONDS + berth_grace))
   if [[ $berth_cause == none ]]; then
@@ -30,14 +31,15 @@ berth_warn() {
   berth_signal_receivers "$berth_signal"
 }
 
-# A second TERM would interrupt a program that is saving on the first.
+# Sends TERM once only, since a second would interrupt a program that is saving a checkpoint on the first.
 berth_terminate() {
   [[ -z $berth_terminated ]] || return 0
   berth_terminated=yes
   if ((berth_attempts > 1)); then berth_signal_receivers TERM,all; else berth_signal_group TERM; fi
 }
 
-# The scheduler's own timer sends the signal too, up to a minute early. That only says to look.
+# The trap for the warning signal. Slurm's --signal also sends it, up to a minute early. That one only updates
+# the deadlines, and the wrapper's own timer gives the warning on time.
 berth_on_warning() {
   berth_reminder=
   berth_update_deadlines && [[ -n $berth_reminder ]] || berth_warn warned
@@ -49,22 +51,22 @@ berth_on_term() {
   berth_got_term=yes
   if ((berth_attempts == 1)) || [[ $berth_cause == cancelled ]]; then
     berth_signal_group TERM
-    # A shell may be paused since the warning.
+    # warn.sh may have paused a shell, which acts on TERM only once it runs again.
     berth_signal_group CONT
   elif [[ -n ${berth_term_reaches_all-} ]]; then
     berth_signal_receivers "$berth_signal"
-    # A person may have sent TERM to this script alone.
+    # The scheduler's TERM has reached the command too, unless a person sent this one to the wrapper alone.
     berth_set_deadline berth_early_stop_at $((SECONDS + berth_grace))
   else
     berth_signal_receivers "$berth_signal,TERM,all"
   fi
-  # KILL may follow before the command has ended.
+  # Record the stop now, since the scheduler's KILL may come before the command has ended.
   berth_retry berth_read_time
   berth_mark "attempt-$BERTH_ATTEMPT.exit" "STOPPED $berth_now - $berth_cause"
 }
 
-# Tells whether exit code 0 after a warning means that the work is done. It does not when it may be
-# that of tee or of a launcher, nor after TERM, on which many programs save and exit with 0.
+# Tells whether exit code 0 after a warning means that the work is done. With finishedWhen, its file decides.
+# Otherwise not if the code may be that of tee or a launcher, nor after TERM, on which many programs save and exit 0.
 berth_has_finished() {
   local goal
   if [[ -e $berth_inputs/finished-when ]]; then

@@ -1,12 +1,14 @@
 # shellcheck shell=bash disable=SC2015,SC2030,SC2031,SC2034,SC2154
-# The wrapper's timers. Each deadline is a value of SECONDS, or empty.
-#   berth_check_at  ask the scheduler how long the job has
-#   berth_warn_at   give the warning
-#   berth_early_stop_at  send TERM if nothing has handled the warning, which leaves time to save on that
-#   berth_stop_at   send TERM
-#   berth_kill_at   send KILL
+# The timers that warn and stop a job ahead of its time limit. wrapper.sh includes it, and calls berth_on_alarm
+# on each ALRM. Each deadline is a value of SECONDS, or empty:
+#   berth_check_at       ask the scheduler how much time the job has left
+#   berth_warn_at        send the warning signal
+#   berth_early_stop_at  send TERM if no process has handled the warning, so that a TERM handler has time to save
+#   berth_stop_at        send TERM
+#   berth_kill_at        send KILL
 
-# NFS keeps what is written to an open file on the node for half a minute. Asking for its size sends it.
+# NFS holds writes to an open file on the node for up to half a minute, which would delay a followed log.
+# Asking for the file's size flushes them, so this asks once a second, in the background.
 berth_flush_logs() {
   set -m
   {
@@ -20,7 +22,7 @@ berth_flush_logs() {
   set +m
 }
 
-# Arguments: a deadline's name, and its value.
+# Sets the deadline named $1 to $2, with an ALRM for that time.
 berth_set_deadline() {
   eval "$1=\$2"
   [[ -z $2 ]] || berth_alarm $(($2 > SECONDS ? $2 - SECONDS : 0)) ALRM $$
@@ -35,12 +37,13 @@ berth_start_timers() {
   SECONDS=0
   berth_set_deadline berth_warn_at "${berth_warn_after-}"
   berth_set_deadline berth_stop_at "${berth_stop_after-}"
-  # A job that ends at once need not ask.
+  # Ask the scheduler only after two seconds, so that a very short job costs no query.
   [[ -z $berth_warn_at$berth_stop_at${berth_signal-} ]] || ! declare -F berth_clock >/dev/null ||
     berth_set_deadline berth_check_at 2
 }
 
-# The scheduler may grant another limit than was asked for, change it, or suspend the job.
+# Moves the deadlines to fit the scheduler's clock, since it may grant another time limit than was asked for,
+# change the limit later, or suspend the job. Fails if the scheduler cannot be asked.
 berth_update_deadlines() {
   local asked=${berth_limit:-0} ahead=${berth_ahead-} start warn='' stop=''
   [[ ${berth_limit+set} ]] && declare -F berth_clock >/dev/null && berth_clock || return
@@ -49,14 +52,15 @@ berth_update_deadlines() {
   if [[ -z $berth_granted ]]; then
     :
   elif ((asked > 0 && berth_granted >= asked && berth_granted < asked + 60)); then
-    # A limit that the scheduler only rounded up is counted from the command's start.
+    # The limit is the one asked for, at most rounded up to a whole minute, so the planned times still hold.
+    # If it was rounded up, there is room to count them from the command's start.
     ((berth_granted == asked || start > 1)) || start=0
     warn=${berth_warn_after:+$((start + berth_warn_after))}
     stop=${berth_stop_after:+$((start + berth_stop_after))}
   elif [[ -n $ahead ]]; then
     ((asked > 0 && berth_granted > asked || ahead * 3 < berth_granted)) || ahead=$((berth_granted / 3))
     warn=$((start + berth_granted - ahead))
-    # The job must be back in the queue before the scheduler ends it for good.
+    # Stop up to 20 seconds early, to leave time to requeue the job before the scheduler ends it.
     stop=$((start + berth_granted - (ahead < 80 ? ahead / 4 : 20)))
   fi
   [[ $warn == "$berth_warn_at" ]] || berth_set_deadline berth_warn_at "$warn"

@@ -1,15 +1,16 @@
 # shellcheck shell=bash disable=SC2154
-# Signals the processes of a command that can use the signal, on every node, and stays until they
-# have ended.
-# Arguments: the job's warning signal; the signals to try in turn, with commas between, of which
-# "all" is TERM for every process; then the pids that the command starts from.
-# Prints for each node and try "SIGNAL direct", "SIGNAL indirect", "SIGNAL nobody" or "TERM all".
+# Signals those processes of a resumable job that handle the signal, on every node, and waits until they have ended.
+# stopping.sh runs it from the run directory, and it runs itself on the other nodes through $BERTH_STEPS.
+# Arguments: the job's warning signal; the signals to try until one has a receiver, with commas between, where
+# "all" means TERM for every process; then the pids at the top of the command.
+# Prints a line for each node and signal tried: "SIGNAL direct" or "SIGNAL indirect" (see "delivery" in
+# receivers.sh), "SIGNAL nobody" or "TERM all".
 . ./processes.sh # included
 . ./receivers.sh # included
 
 warning=$1 tries=$2
 shift 2
-# A scheduler's signal may reach every process of the job.
+# A scheduler's TERM may reach every process of the job, this one included.
 trap '' TERM PIPE
 
 signal_everyone() {
@@ -20,8 +21,8 @@ signal_everyone() {
   done
 }
 
-# A shell or driver must not go on to its next line as if the program had finished. Nor may it end
-# before the program has, since srun and torchrun would take that for the end of the task.
+# Ends each paused shell or driver whose program has exited. Left running, it would go on to its next line as if the
+# program had finished. Ended any earlier, srun and torchrun would take that for the end of the task.
 end_paused() {
   local parent
   for parent in "${!paused[@]}"; do
@@ -34,7 +35,8 @@ end_paused() {
   done
 }
 
-# What was spared the signal has nothing to save, and would keep the job on its node.
+# Waits for the receivers and for process $1. It then kills the spared processes that are left, since they have
+# nothing to save and would keep the job on its node.
 await_receivers() {
   while berth_find_alive "${receivers[@]}" "${!paused[@]}" "$1"; do
     end_paused
@@ -54,7 +56,7 @@ for signal in ${tries//,/ }; do
 done
 
 {
-  # URG harms no process, not even one that a supervisor has only just forked.
+  # URG is ignored by default, so it cannot kill a child that a supervisor has just forked under its own name.
   kill -URG "${supervisors[@]}"
   kill -s "$signal" "${go_helpers[@]}"
   if [[ $signal == all ]]; then
@@ -64,7 +66,7 @@ done
     ((${#receivers[@]})) || [[ $delivery == direct ]] || echo "steps indirect"
     kill -STOP "${!paused[@]}"
     kill -s "$signal" "${receivers[@]}"
-    # An earlier signal may have had one of them paused.
+    # An earlier run of this script may have paused one of them.
     kill -CONT "${receivers[@]}"
     kill -TERM "${trap_blockers[@]}"
     ((${#launchers[@]} == 0)) || bash "$BERTH_STEPS" signal "$signal" bash "$0" "$warning" "$tries" &

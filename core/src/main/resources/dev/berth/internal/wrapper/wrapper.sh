@@ -1,6 +1,13 @@
 # shellcheck shell=bash disable=SC2015,SC2034,SC2154,SC2329,SC2317
-# Runs one attempt of a Berth job and records how it went. The job script sets its first variables.
-# Every name starts with berth_, since the command inherits any that the login exports.
+# Runs one attempt of a batch job's command, and records its start and end in markers. The scheduler's job
+# script sources it on the node, after setting what spi/Submission.java lists and these, from SubmitFiles.java:
+#   berth_run, berth_points     the run directory, and for a sweep the point of each array index
+#   berth_attempts, berth_logs  the most attempts (1 unless it is resumable), and any prefix for the logs' paths
+#   berth_signal, berth_ahead   a resumable job's warning signal, and how long before the time limit it is due
+#   berth_grace                 how long the command may take to save, once it is warned
+#   berth_limit, berth_warn_after, berth_stop_after   the time limit asked for, and when to warn and to stop
+# Times are in seconds. Every name starts with berth_, because setting a variable that the user's login
+# exports would change it for the command too.
 . ./processes.sh # included
 . ../rundir/refresh.sh # included
 . ./child.sh # included
@@ -22,12 +29,13 @@ fi
 berth_out=$berth_job/stdout berth_err=$berth_job/stderr
 [[ -z ${berth_logs-} ]] || berth_out=$berth_logs.$BERTH_JOB_ID.out berth_err=$berth_logs.$BERTH_JOB_ID.err
 
-# One scheduler job owns the folder: a requeue passes, and a twin from a repeated submit leaves.
+# The first scheduler job to get here claims the folder. A requeue has the same id and goes on. A duplicate
+# from a submit that was sent twice has another id, and exits.
 if ! ln -sn "$berth_scheduler_id" "$berth_job/claim" 2>/dev/null; then
   berth_owner=$(readlink "$berth_job/claim") || berth_exit_unrecorded
   [[ $berth_owner == "$berth_scheduler_id" ]] || { echo "Berth: job $berth_owner runs $berth_job." && exit 1; }
 fi
-# An earlier attempt on this node may have missed what a client or another node has written since.
+# NFS may still show the folders as an earlier attempt on this node saw them.
 berth_refresh "$berth_job"
 berth_refresh "$berth_inputs/checkpoint"
 if [[ -s $berth_job/done ]]; then
@@ -35,7 +43,7 @@ if [[ -s $berth_job/done ]]; then
   [[ $berth_state == SUCCEEDED ]]
   exit
 fi
-# The newest marker counts, since a purge takes the oldest first.
+# Number this attempt after the highest marker. A count would be too low once a scratch purge has taken the oldest.
 for berth_file in "$berth_job"/attempt-*; do
   [[ ! $berth_file =~ attempt-([0-9]+)(\.exit)?$ ]] || ((BASH_REMATCH[1] < BERTH_ATTEMPT)) ||
     BERTH_ATTEMPT=$((BASH_REMATCH[1] + 1))
@@ -52,7 +60,7 @@ berth_cause=none berth_pid='' berth_input=/dev/null berth_terminated='' berth_go
 berth_check_at='' berth_warn_at='' berth_early_stop_at='' berth_stop_at='' berth_kill_at=''
 berth_signal_log=$berth_job/.signals-$BERTH_ATTEMPT
 export BERTH_REASON_FILE=$berth_job/.reason-$BERTH_ATTEMPT
-# The report gets its space while there is some.
+# Create the signal log now, since the disk may be full by the time of the warning.
 ((berth_attempts == 1)) || echo >"$berth_signal_log" || berth_exit_unrecorded
 [[ ! -e $berth_inputs/stdin ]] || berth_input=$berth_inputs/stdin
 berth_count_oom_kills
@@ -66,7 +74,7 @@ berth_measure_logs
 berth_mark "attempt-$BERTH_ATTEMPT" "$berth_now $berth_scheduler_id $berth_sizes $HOSTNAME" ||
   berth_exit_unrecorded
 
-# The client names the folders in which it wrote just before it submitted.
+# "written" lists folders that the client changed just before the submit, which NFS may not show here yet.
 if [[ -e $berth_run/written ]]; then
   while IFS= read -r -d '' berth_file; do berth_refresh "$berth_file"; done <"$berth_run/written"
 fi
@@ -88,7 +96,7 @@ berth_become_command() {
 }
 
 berth_open_streams "$berth_out" "$berth_err" "$berth_flag"
-# The command gets a process group of its own, so that a signal reaches all of it.
+# With job control on, the command gets a process group of its own, so one signal reaches all its processes.
 set -m
 berth_become_command <"$berth_input" >&6 2>&7 6>&- 7>&- &
 berth_pid=$!
@@ -107,19 +115,20 @@ if [[ $berth_cause == none ]] && declare -F berth_was_preempted >/dev/null &&
   berth_was_preempted "${berth_script[0]}" "$berth_out" "$berth_err"; then
   berth_cause=warned berth_terminated_before_exit=yes
 fi
-# The rest of the command may still be writing a checkpoint.
+# The command's other processes may still be writing a checkpoint. They get a second, or the grace time
+# if the command was warned or stopped, and are then killed.
 for ((berth_naps = 0; berth_naps < 5 || berth_naps < berth_grace * 5; berth_naps++)); do
   berth_signal_group 0 || berth_find_alive "${berth_warners[@]}" || break
   [[ $berth_cause != none || $berth_naps -lt 5 ]] || break
   sleep 0.2
 done
 berth_signal_group KILL
-# A signal from here on must not overwrite the record, nor end the commands that write it.
+# From here on a signal must neither run a trap that writes a marker, nor kill the commands that write the last one.
 trap '' TERM ALRM ${berth_signal:+"$berth_signal"}
 for berth_helper in $(jobs -rp); do disown "$berth_helper"; kill -KILL -- "-$berth_helper"; done 2>/dev/null
 berth_await_streams "$berth_flag"
 
-# Where the cgroup is shared, the process that was killed may be somebody else's.
+# In a cgroup shared with other work, an OOM kill counts only if the command itself died of KILL (137).
 berth_count_oom_kills
 if [[ $berth_cause == none && $berth_oom_kills != "$berth_oom_kills_before" ]]; then
   [[ -z $berth_cgroup_is_own && $berth_exit != 137 ]] || berth_cause=memory
@@ -139,7 +148,7 @@ case $berth_cause:$berth_exit:$berth_resumable in
 esac
 berth_read_time
 berth_measure_logs
-# The file shows that the warning did not disturb the command.
+# A success with finishedWhen means that its file exists, so the warning did not cut the work short.
 [[ $berth_state != SUCCEEDED || $berth_cause == memory || ! -e $berth_inputs/finished-when ]] || berth_cause=none
 berth_ending="$berth_state $berth_now $berth_exit $berth_cause $berth_sizes"
 ! berth_was_unhandled || berth_ending+=$'\nunhandled'
@@ -147,8 +156,8 @@ berth_output_is_whole "$berth_flag" || berth_ending+=$'\nlost'
 [[ -z $berth_left_open ]] || berth_ending+=$'\nopen'
 [[ $berth_state != FAILED || ! -s $BERTH_REASON_FILE ]] || berth_mark note "$(<"$BERTH_REASON_FILE")"
 
-# A client may delete the folder as soon as it sees "done", so nothing is written after that.
-# Argument: the file to write it over.
+# Writes "done". A client may delete the folder as soon as it sees that, so nothing is written afterwards.
+# A sweep's point keeps its secrets for a retry, unless it succeeded. Argument: the draft file for berth_mark.
 berth_finish() {
   [[ $berth_cause:$berth_exit != none:0 && ${berth_points+set} || ! -e $berth_inputs/secrets ]] ||
     rm -f "$berth_inputs/secrets"
@@ -156,7 +165,7 @@ berth_finish() {
 }
 if [[ $berth_state == STOPPED ]] && ((berth_resumable && BERTH_ATTEMPT < berth_attempts)); then
   berth_mark "attempt-$BERTH_ATTEMPT.exit" "$berth_ending" "$berth_flag"
-  # After TERM the scheduler may still requeue the job by itself, so the folder stays open.
+  # After TERM the scheduler may still requeue the job by itself, so "done" is not written.
   berth_requeue "$berth_cause" || [[ $berth_cause == terminated ]] || berth_finish ''
 else
   berth_finish "$berth_flag"
