@@ -48,7 +48,7 @@ record CommandStatus(
     ByteBuffer bytes = ByteBuffer.wrap(reply.bytes());
     String[] words = FileChunk.line(bytes).split(" ", -1);
     State state = State.valueOf(words[1].toUpperCase(Locale.ROOT));
-    List<FileChunk> slices = FileChunk.parse(bytes);
+    List<FileChunk> chunks = FileChunk.parse(bytes);
     boolean ended = state == State.EXIT;
     return new CommandStatus(
         words[0],
@@ -56,6 +56,6 @@ record CommandStatus(
         ended ? Integer.parseInt(words[2]) : 0,
         ended ? words[3] : "none",
         ended ? List.of(words).subList(4, words.length) : List.of(),
-        new Fetch(slices.get(0), slices.get(1), ended));
+        new Fetch(chunks.get(0), chunks.get(1), ended));
   }
 }

@@ -39,13 +39,13 @@ public final class Commands implements Runner {
   private static final Pattern PLAIN_WORDS =
       Pattern.compile("(?!time\\b)[\\w./][\\w./-]*( [\\w./:,@+= -]*)?");
 
-  private final ClusterContext engine;
+  private final ClusterContext context;
   private final Spool spool;
   private final Consumer<Environment> stage;
   private final int nodes;
   private final AtomicBoolean toldOfIdleNodes = new AtomicBoolean();
-  private final SpoolCleaner leftovers;
-  private final ProcessLimiter turns;
+  private final SpoolCleaner cleaner;
+  private final ProcessLimiter limiter;
   private final String client = RunIds.random(8);
   private final AtomicLong count = new AtomicLong();
 
@@ -55,29 +55,29 @@ public final class Commands implements Runner {
   private volatile String lastMachine;
 
   public Commands(
-      ClusterContext engine, Spool spool, String machine, int nodes, Consumer<Environment> stage) {
+      ClusterContext context, Spool spool, String machine, int nodes, Consumer<Environment> stage) {
     this.nodes = nodes;
-    this.engine = engine;
+    this.context = context;
     this.stage = stage;
     this.spool = spool;
-    this.leftovers = new SpoolCleaner(spool);
+    this.cleaner = new SpoolCleaner(spool);
     this.lastMachine = machine;
-    this.turns =
+    this.limiter =
         new ProcessLimiter(
             spool.link()::freeProcesses,
             () ->
-                engine
+                context
                     .reporter()
                     .notice(
                         machine,
                         "commands take turns, since the number of your processes there is limited"),
-            engine.duration("outageTimeout"));
+            context.duration("outageTimeout"));
   }
 
   @Override
   public Result run(Command command) {
     RemoteExecution execution = execution(newKey(), command, false);
-    return inTurn(execution, () -> execution.finish(launch(execution, command, Until.END), false));
+    return withSlot(execution, () -> execution.finish(launch(execution, command, Until.END), false));
   }
 
   @Override
@@ -87,13 +87,13 @@ public final class Commands implements Runner {
 
   private Execution start(String key, Command command) {
     RemoteExecution execution = execution(key, command, takesInput(command));
-    inTurn(execution, () -> launch(execution, command, Until.START));
+    withSlot(execution, () -> launch(execution, command, Until.START));
     return execution;
   }
 
   /** Kills the command only if the caller is interrupted or stopped, and never for a fault. */
-  private <T> T inTurn(RemoteExecution execution, Supplier<T> call) {
-    turns.take();
+  private <T> T withSlot(RemoteExecution execution, Supplier<T> call) {
+    limiter.take();
     boolean givenUp = true;
     try {
       T value = call.get();
@@ -102,9 +102,9 @@ public final class Commands implements Runner {
     } catch (ClusterException e) {
       givenUp = Thread.currentThread().isInterrupted() || e instanceof NotStartedException;
       boolean over = givenUp || e instanceof JobException || spool.link().isClosed();
-      throw over || !execution.isWithinReach() ? e : UnfinishedCommandException.of(execution, e);
+      throw over || !execution.canBeAwaited() ? e : UnfinishedCommandException.of(execution, e);
     } finally {
-      turns.giveBack(execution.isWithinReach() && !execution.hasEnded());
+      limiter.giveBack(execution.canBeAwaited() && !execution.hasEnded());
       if (givenUp) {
         abandon(execution);
       }
@@ -113,7 +113,7 @@ public final class Commands implements Runner {
 
   /** Refuses commands from now on, also those that wait for their turn. */
   void close(ClusterException why) {
-    turns.close(why);
+    limiter.close(why);
   }
 
   /**
@@ -148,23 +148,23 @@ public final class Commands implements Runner {
   private RemoteExecution execution(String key, Command command, boolean takesInput) {
     Ranks.idleNodes(nodes, command)
         .filter(text -> !key.startsWith(SERVICE) && !toldOfIdleNodes.getAndSet(true))
-        .ifPresent(text -> engine.reporter().notice("allocation", text));
+        .ifPresent(text -> context.reporter().notice("allocation", text));
     command.environment().ifPresent(stage);
     return new RemoteExecution(
         spool,
         key,
         command.toString(),
         takesInput,
-        key.startsWith(SERVICE) ? size -> {} : size -> leftovers.add(key, size));
+        key.startsWith(SERVICE) ? size -> {} : size -> cleaner.add(key, size));
   }
 
   private CommandStatus launch(RemoteExecution execution, Command command, Until until) {
-    String sentTo = spool.held() ? "" : lastMachine;
-    Runnable doubt =
+    String sentTo = spool.inAllocation() ? "" : lastMachine;
+    Runnable mayHaveArrived =
         () -> {
           // The first copy may still arrive, and must then find that the command has run.
-          leftovers.keep(execution.key());
-          execution.startIsInDoubt(request(execution, command, Until.START, sentTo));
+          cleaner.keep(execution.key());
+          execution.markStartUnconfirmed(request(execution, command, Until.START, sentTo));
         };
     Reply reply;
     try {
@@ -172,36 +172,36 @@ public final class Commands implements Runner {
     } catch (ConnectionException nothingWasSent) {
       throw nothingWasSent;
     } catch (LinkCutException e) {
-      doubt.run();
+      mayHaveArrived.run();
       reply = spool.link().run(request(execution, command, until, sentTo));
     } catch (RuntimeException | Error e) {
-      doubt.run();
+      mayHaveArrived.run();
       throw e;
     }
     // A request that could not store the command says nothing and exits with 1.
     if (!reply.ok() && (reply.exitCode() != 1 || reply.bytes().length > 0)) {
-      doubt.run();
+      mayHaveArrived.run();
     }
-    CommandStatus report = execution.checked(reply);
-    lastMachine = report.machine();
-    if (report.state() == State.WAITING) {
+    CommandStatus status = execution.checked(reply);
+    lastMachine = status.machine();
+    if (status.state() == State.WAITING) {
       throw new NotStartedException(
-          report.machine()
+          status.machine()
               + " has not started the command in a minute. Check that "
               + spool.folder()
               + " there is not full, and that the machine is not overloaded.");
     }
-    return report;
+    return status;
   }
 
   private Script request(RemoteExecution execution, Command command, Until until, String sentTo) {
-    Range first = until == Until.END ? RemoteExecution.FIRST_PIECE : Range.NOTHING;
+    Range first = until == Until.END ? RemoteExecution.FIRST_CHUNK : Range.NOTHING;
     List<String> arguments =
         new ArrayList<>(
             List.of(
                 sentTo,
-                spool.held() ? "holder" : "login",
-                engine.writes().lines() + script(command),
+                spool.inAllocation() ? "holder" : "login",
+                context.writes().lines() + script(command),
                 RunFiles.secrets(command),
                 kind(command),
                 command.stdin().isPresent() ? "fixed" : execution.takesInput() ? "pieces" : "none",
@@ -227,7 +227,7 @@ public final class Commands implements Runner {
   }
 
   private String script(Command command) {
-    Site site = engine.hosts().primary();
+    Site site = context.hosts().primary();
     return isPlainWords(command)
         ? CommandScript.setting(site, command) + "berth_words " + command.argv().get(2) + "\n"
         : Ranks.expectNodes(nodes, command) + CommandScript.render(site, command);

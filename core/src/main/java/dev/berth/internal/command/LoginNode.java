@@ -18,15 +18,15 @@ import java.util.function.Function;
 
 /** Runs commands on a login node. Those that still run are killed when it is closed. */
 public final class LoginNode implements Runner {
-  private final ClusterContext engine;
+  private final ClusterContext context;
   private final Runnable onFirstUse;
   private final Function<Resources, Allocation> allocate;
   private final Map<Spool, Commands> spools = new LinkedHashMap<>();
   private boolean closed;
 
   public LoginNode(
-      ClusterContext engine, Runnable onFirstUse, Function<Resources, Allocation> allocate) {
-    this.engine = engine;
+      ClusterContext context, Runnable onFirstUse, Function<Resources, Allocation> allocate) {
+    this.context = context;
     this.onFirstUse = onFirstUse;
     this.allocate = allocate;
   }
@@ -42,8 +42,8 @@ public final class LoginNode implements Runner {
   }
 
   private Commands readyFor(Command command) {
-    command.environment().ifPresent(env -> engine.environments().stageForLogin(env, allocate));
-    return commands(engine.hosts().any());
+    command.environment().ifPresent(env -> context.environments().stageForLogin(env, allocate));
+    return commands(context.hosts().any());
   }
 
   private synchronized Commands commands(Host host) {
@@ -67,7 +67,7 @@ public final class LoginNode implements Runner {
                     "It is not known how the command ended, and it may still run. The link to %s came back on another login node, or %s was removed. To stay on one login node, name it in the profile's hosts."
                         .formatted(host.name(), folder)));
     Commands commands =
-        new Commands(engine, spool, host.machine(), 1, engine.environments()::stage);
+        new Commands(context, spool, host.machine(), 1, context.environments()::stage);
     spools.put(spool, commands);
     return commands;
   }
@@ -88,6 +88,6 @@ public final class LoginNode implements Runner {
 
   @Override
   public String toString() {
-    return "Login node " + engine.hosts().primary().machine();
+    return "Login node " + context.hosts().primary().machine();
   }
 }

@@ -19,35 +19,35 @@ final class ProcessLimiter {
   /** Left for other calls, such as a submit or a kill. */
   private static final int SPARE_PROCESSES = 20;
 
-  private static final int FIRST_PLACES = 4;
+  private static final int FIRST_SLOTS = 4;
   private static final Duration TIME_TO_FORK = Duration.ofSeconds(1);
 
   private final Supplier<OptionalLong> freeProcesses;
   private final Runnable onFirstWait;
-  private final Duration patience;
-  private long places = FIRST_PLACES;
+  private final Duration timeout;
+  private long slots = FIRST_SLOTS;
   private int taken;
   private boolean counting;
   private boolean counted;
   private boolean waited;
-  private Deadline lastTurn = Deadline.now();
+  private Deadline lastRelease = Deadline.now();
   private Deadline nextCount = Deadline.now();
   private @Nullable ClusterException closed;
 
   /**
    * Makes the turns of one machine.
    *
-   * @param patience how long to wait for processes that no turn will give back
+   * @param timeout how long to wait for processes that no turn will give back
    */
-  ProcessLimiter(Supplier<OptionalLong> freeProcesses, Runnable onFirstWait, Duration patience) {
+  ProcessLimiter(Supplier<OptionalLong> freeProcesses, Runnable onFirstWait, Duration timeout) {
     this.freeProcesses = freeProcesses;
     this.onFirstWait = onFirstWait;
-    this.patience = patience;
+    this.timeout = timeout;
   }
 
   /** Waits for a place, which {@link #giveBack} must follow. */
   void take() {
-    Deadline deadline = Deadline.in(patience);
+    Deadline deadline = Deadline.in(timeout);
     while (!takeOrClaimCount()) {
       count();
       if (deadline.passed() && isStuck()) {
@@ -61,9 +61,9 @@ final class ProcessLimiter {
   /** Ends a turn. A command that goes on keeps its processes, so its place is gone. */
   synchronized void giveBack(boolean commandGoesOn) {
     taken--;
-    lastTurn = Deadline.now();
+    lastRelease = Deadline.now();
     if (commandGoesOn) {
-      places--;
+      slots--;
     }
     notifyAll();
   }
@@ -80,7 +80,7 @@ final class ProcessLimiter {
       if (closed != null) {
         throw closed;
       }
-      if (taken < places) {
+      if (taken < slots) {
         taken++;
         nextCount = Deadline.in(TIME_TO_FORK);
         return true;
@@ -96,7 +96,7 @@ final class ProcessLimiter {
   private void count() {
     try {
       int before = taken();
-      if (setPlaces(before, freeProcesses.get())) {
+      if (setSlots(before, freeProcesses.get())) {
         onFirstWait.run();
       }
     } finally {
@@ -105,16 +105,16 @@ final class ProcessLimiter {
   }
 
   /** Tells whether this is the first time that a command has to wait. */
-  private synchronized boolean setPlaces(int takenBefore, OptionalLong processes) {
+  private synchronized boolean setSlots(int takenBefore, OptionalLong processes) {
     long free = processes.orElse(Long.MAX_VALUE / 2);
     long more = Math.max(0, free - SPARE_PROCESSES) / PROCESSES_PER_COMMAND;
     // The first count comes at once, when the commands under way may not have forked yet.
-    places = counted ? Math.min(taken, takenBefore) + more : more;
-    if (places == 0 && free >= PROCESSES_PER_COMMAND) {
-      places = 1;
+    slots = counted ? Math.min(taken, takenBefore) + more : more;
+    if (slots == 0 && free >= PROCESSES_PER_COMMAND) {
+      slots = 1;
     }
     counted = true;
-    boolean first = !waited && taken >= places;
+    boolean first = !waited && taken >= slots;
     waited |= first;
     return first;
   }
@@ -124,7 +124,7 @@ final class ProcessLimiter {
   }
 
   private synchronized boolean isStuck() {
-    return taken == 0 && places <= 0 && lastTurn.since().compareTo(patience) >= 0;
+    return taken == 0 && slots <= 0 && lastRelease.since().compareTo(timeout) >= 0;
   }
 
   private synchronized void endCount() {

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * A command whose state and output are in a spool folder, where any link can ask for them again.
  */
 final class RemoteExecution extends LiveOutput implements Execution {
-  static final Range FIRST_PIECE = new Range(0, FileChunk.MOST / 4);
+  static final Range FIRST_CHUNK = new Range(0, FileChunk.MOST / 4);
 
   private final Spool spool;
   private final String key;
@@ -41,7 +41,7 @@ final class RemoteExecution extends LiveOutput implements Execution {
   private @Nullable CompletableFuture<Result> waiting;
   private final List<BooleanSupplier> waiters = new CopyOnWriteArrayList<>();
   private volatile @Nullable CommandOutcome outcome;
-  private volatile boolean withinReach;
+  private volatile boolean awaitable;
 
   /** The request that starts the command, while it is not known to have arrived. */
   private volatile @Nullable Script unconfirmedStart;
@@ -65,8 +65,8 @@ final class RemoteExecution extends LiveOutput implements Execution {
   }
 
   /** Tells whether the command may have started, and this handle can still learn how it ends. */
-  boolean isWithinReach() {
-    return withinReach;
+  boolean canBeAwaited() {
+    return awaitable;
   }
 
   boolean hasEnded() {
@@ -74,9 +74,9 @@ final class RemoteExecution extends LiveOutput implements Execution {
   }
 
   /** Notes that the start got no answer. The next question sends {@code start} first. */
-  void startIsInDoubt(Script start) {
+  void markStartUnconfirmed(Script start) {
     unconfirmedStart = start;
-    withinReach = true;
+    awaitable = true;
   }
 
   private void confirmStart() {
@@ -143,7 +143,7 @@ final class RemoteExecution extends LiveOutput implements Execution {
               () -> waiters.stream().anyMatch(BooleanSupplier::getAsBoolean),
               () -> {
                 endUnclaimedInput();
-                return finish(ask(Until.END, FIRST_PIECE, FIRST_PIECE), true);
+                return finish(ask(Until.END, FIRST_CHUNK, FIRST_CHUNK), true);
               });
     }
     return waiting;
@@ -151,11 +151,11 @@ final class RemoteExecution extends LiveOutput implements Execution {
 
   /** Waits for the end and reads the output, going on from a report that began at its start. */
   Result finish(CommandStatus first, boolean logsAreRead) {
-    CommandStatus report = first;
-    while (report.state() != State.EXIT) {
-      report = ask(Until.END, FIRST_PIECE, FIRST_PIECE);
+    CommandStatus status = first;
+    while (status.state() != State.EXIT) {
+      status = ask(Until.END, FIRST_CHUNK, FIRST_CHUNK);
     }
-    CommandOutcome ended = CommandOutcome.of(title, spool.held(), report, this::fetch);
+    CommandOutcome ended = CommandOutcome.of(title, spool.inAllocation(), status, this::fetch);
     OutputTail output = ended.output();
     outcome = ended;
     if (!logsAreRead || !output.truncated()) {
@@ -201,23 +201,23 @@ final class RemoteExecution extends LiveOutput implements Execution {
   }
 
   private LogSource.Fetch fetch(Range stdout, Range stderr, boolean wait) {
-    OutputTail whole = whole();
+    OutputTail whole = completeOutput();
     if (whole != null) {
       return whole.fetch(stdout, stderr, wait);
     }
     // Another thread may see the end and have the files removed while this one reads them.
     try {
       LogSource.Fetch read = ask(wait ? Until.OUTPUT : Until.NOTHING, stdout, stderr).output();
-      return whole() == null ? read : fetch(stdout, stderr, wait);
+      return completeOutput() == null ? read : fetch(stdout, stderr, wait);
     } catch (ClusterException e) {
-      if (whole() == null) {
+      if (completeOutput() == null) {
         throw e;
       }
       return fetch(stdout, stderr, wait);
     }
   }
 
-  private @Nullable OutputTail whole() {
+  private @Nullable OutputTail completeOutput() {
     CommandOutcome ended = outcome;
     return ended == null || ended.truncated() ? null : ended.output();
   }
@@ -229,23 +229,23 @@ final class RemoteExecution extends LiveOutput implements Execution {
 
   /** Reads a report, and throws if the command's ending cannot be known or is not its own. */
   CommandStatus checked(Reply reply) {
-    CommandStatus report = CommandStatus.parse(spool.checked(reply));
+    CommandStatus status = CommandStatus.parse(spool.checked(reply));
     unconfirmedStart = null;
-    withinReach = report.state() != State.ABSENT && report.state() != State.ORPHANED;
-    if (report.state() == State.ABSENT || (spool.held() && report.cause().equals("ending"))) {
+    awaitable = status.state() != State.ABSENT && status.state() != State.ORPHANED;
+    if (status.state() == State.ABSENT || (spool.inAllocation() && status.cause().equals("ending"))) {
       throw spool.whyGone().get();
     }
-    if (report.state() == State.ORPHANED) {
+    if (status.state() == State.ORPHANED) {
       throw new ClusterException(
           "It is not known how "
               + title
               + " ended: the bash that watched it on "
-              + report.machine()
+              + status.machine()
               + " was killed, or "
               + spool.folder()
               + " there is full.");
     }
-    return report;
+    return status;
   }
 
   @Override

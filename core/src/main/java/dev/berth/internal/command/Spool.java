@@ -15,10 +15,10 @@ import java.util.regex.Pattern;
  * The folder on one machine that holds its commands' state and output, as {@code request.sh} serves
  * it.
  *
- * @param held whether a holder starts the commands
+ * @param inAllocation whether a holder starts the commands
  * @param whyGone finds out why the folder or a command's supervisor has gone
  */
-public record Spool(Link link, String folder, boolean held, Supplier<ClusterException> whyGone) {
+public record Spool(Link link, String folder, boolean inAllocation, Supplier<ClusterException> whyGone) {
   private static final int FOLDER_GONE = 66;
   private static final Pattern FULL = Pattern.compile("No space left|[Qq]uota exceeded");
   private static final Script REQUEST =
@@ -51,7 +51,7 @@ public record Spool(Link link, String folder, boolean held, Supplier<ClusterExce
 
   /** On a login node the first command makes the folder, and a kill may overtake it. */
   void ensureFolder() {
-    if (!held) {
+    if (!inAllocation) {
       link.run(Script.line(Sh.join("mkdir", "-m", "700", folder)));
     }
   }

@@ -15,8 +15,8 @@ import org.slf4j.LoggerFactory;
  */
 final class SpoolCleaner {
   private static final Logger LOG = LoggerFactory.getLogger(SpoolCleaner.class);
-  private static final int MOST_COMMANDS = 32;
-  private static final long MOST_BYTES = 1 << 20;
+  private static final int MAX_COMMANDS = 32;
+  private static final long MAX_BYTES = 1 << 20;
 
   private final Spool spool;
   private final List<String> keys = new ArrayList<>();
@@ -38,7 +38,7 @@ final class SpoolCleaner {
     }
     keys.add(key);
     bytes += size;
-    if (keys.size() >= MOST_COMMANDS || bytes >= MOST_BYTES) {
+    if (keys.size() >= MAX_COMMANDS || bytes >= MAX_BYTES) {
       List<String> due = List.copyOf(keys);
       keys.clear();
       bytes = 0;

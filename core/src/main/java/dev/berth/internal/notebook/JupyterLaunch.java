@@ -38,15 +38,15 @@ final class JupyterLaunch {
               "notebook/path.py", "notebook/kernel.py", "notebook/use.py", "notebook/launch.py")
           .text();
   private static final Pattern READY = Pattern.compile("berth-ready (\\d+) (/\\S*)");
-  private static final Pattern JUPYTERS_OWN = Pattern.compile("\\[[DIWEC] |    ");
+  private static final Pattern JUPYTER_LOG_LINE = Pattern.compile("\\[[DIWEC] |    ");
   private static final SecureRandom RANDOM = new SecureRandom();
 
-  private final NodeSession lease;
+  private final NodeSession node;
   private final String name;
   private final String token = newToken();
 
-  JupyterLaunch(NodeSession lease, String name) {
-    this.lease = lease;
+  JupyterLaunch(NodeSession node, String name) {
+    this.node = node;
     this.name = name;
   }
 
@@ -54,18 +54,18 @@ final class JupyterLaunch {
   JupyterServer run(JupyterSpec spec, Tunnels tunnels) {
     // A local port that is taken shows before an environment is built.
     PortListener local = PortListener.bind(spec.localPort().orElse(0));
-    Reporter reporter = lease.engine().reporter();
-    String subject = "Jupyter on " + lease.host();
+    Reporter reporter = node.engine().reporter();
+    String subject = "Jupyter on " + node.host();
     boolean answers = false;
     try {
       reporter.status(subject, "starting");
       Execution process = start(spec);
       NotebookAddress address = awaitAddress(process, local, subject);
-      JupyterServer server = JupyterServer.open(lease, process, address, tunnels, local);
+      JupyterServer server = JupyterServer.open(node, process, address, tunnels, local);
       try {
         // A read from a socket cannot be interrupted, and this wait can.
         Waits.get(Threads.run(server::check));
-        address.save(lease, name);
+        address.save(node, name);
         answers = true;
         return server;
       } finally {
@@ -85,9 +85,9 @@ final class JupyterLaunch {
   private Execution start(JupyterSpec spec) {
     List<String> words =
         new ArrayList<>(List.of("bash", "-c", FIND_PYTHON, "bash", "-c", LAUNCHER));
-    words.add(lease.folder());
-    words.add(lease.engine().profile().setting("jupyter.ports").orElse(""));
-    words.add(Double.toString(lease.activity().interval().toMillis() / 1000.0));
+    words.add(node.folder());
+    words.add(node.engine().profile().setting("jupyter.ports").orElse(""));
+    words.add(Double.toString(node.activity().interval().toMillis() / 1000.0));
     words.add(spec.environment().isPresent() ? "own" : "any");
     words.add(spec.directory().isPresent() ? "here" : "any");
     words.addAll(spec.arguments());
@@ -100,7 +100,7 @@ final class JupyterLaunch {
     for (Map.Entry<String, String> variable : spec.secretEnv().entrySet()) {
       command = command.secretEnv(variable.getKey(), variable.getValue());
     }
-    return lease.commands().startService(name, command.secretEnv("JUPYTER_TOKEN", token));
+    return node.commands().startService(name, command.secretEnv("JUPYTER_TOKEN", token));
   }
 
   private NotebookAddress awaitAddress(Execution process, PortListener local, String subject) {
@@ -119,8 +119,8 @@ final class JupyterLaunch {
   }
 
   private void show(String subject, String line) {
-    if (!line.isBlank() && !JUPYTERS_OWN.matcher(line).lookingAt()) {
-      lease.engine().reporter().status(subject, line.strip());
+    if (!line.isBlank() && !JUPYTER_LOG_LINE.matcher(line).lookingAt()) {
+      node.engine().reporter().status(subject, line.strip());
     }
   }
 
@@ -135,7 +135,7 @@ final class JupyterLaunch {
 
   private void abandon() {
     try {
-      lease.commands().service(name).kill();
+      node.commands().service(name).kill();
     } catch (ClusterException e) {
       LOG.debug("Jupyter ends with its allocation: {}", e.getMessage());
     }

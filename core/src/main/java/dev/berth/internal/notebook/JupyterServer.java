@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
 /** A Jupyter server that has started, and the tunnel to it. */
 final class JupyterServer implements Notebook {
   /** An open tab polls the API and answers pings for ever. Loading a page or saving is a person. */
-  private static final Tunnels.Use USE = new Tunnels.Use(JupyterServer::isDeliberate, false);
+  private static final Tunnels.UseRule USE = new Tunnels.UseRule(JupyterServer::isDeliberate, false);
 
   private static final Logger LOG = LoggerFactory.getLogger(JupyterServer.class);
   private static final Pattern DELIBERATE =
@@ -45,9 +45,9 @@ final class JupyterServer implements Notebook {
   private volatile boolean closed;
 
   private JupyterServer(
-      NodeSession lease, Execution process, Tunnel tunnel, NotebookAddress address) {
-    this.host = lease.host();
-    this.login = lease.login();
+      NodeSession node, Execution process, Tunnel tunnel, NotebookAddress address) {
+    this.host = node.host();
+    this.login = node.login();
     this.process = process;
     this.tunnel = tunnel;
     this.basePath = address.basePath();
@@ -55,12 +55,12 @@ final class JupyterServer implements Notebook {
   }
 
   static JupyterServer open(
-      NodeSession lease,
+      NodeSession node,
       Execution process,
       NotebookAddress address,
       Tunnels tunnels,
       PortListener local) {
-    return new JupyterServer(lease, process, tunnels.open(address.port(), local, USE), address);
+    return new JupyterServer(node, process, tunnels.open(address.port(), local, USE), address);
   }
 
   boolean isClosed() {
@@ -81,12 +81,12 @@ final class JupyterServer implements Notebook {
     int code = process.await().exitCode();
     Log log = process.stderrLog();
     String tail = new String(log.read(Math.max(0, log.size() - LOG_TAIL), LOG_TAIL), UTF_8);
-    String mend =
+    String advice =
         code == 137
             ? "It was killed, often for lack of memory: ask for more with memory(...)."
             : "Mend what its log names, and call jupyter(...) again.";
     return new ClusterException(
-        "%s (exit code %d). %s Its log ends:\n%s".formatted(what, code, mend, tail.strip()));
+        "%s (exit code %d). %s Its log ends:\n%s".formatted(what, code, advice, tail.strip()));
   }
 
   /** Throws unless the server answers through the tunnel, and accepts the token. */
@@ -154,7 +154,7 @@ final class JupyterServer implements Notebook {
       try {
         return process.await();
       } catch (ConnectionException e) {
-        if (e.kind() != ConnectionException.Kind.LOST || loginWasInVain()) {
+        if (e.kind() != ConnectionException.Kind.LOST || loginPromptedAndFailed()) {
           throw e;
         }
         LOG.debug("Still waiting for {}: {}", this, e.getMessage());
@@ -163,7 +163,7 @@ final class JupyterServer implements Notebook {
   }
 
   /** Each further try would ring the user's phone again. */
-  private boolean loginWasInVain() {
+  private boolean loginPromptedAndFailed() {
     return !login.link().isUp() && login.transport().troubledUser();
   }
 

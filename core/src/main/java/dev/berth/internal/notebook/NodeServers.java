@@ -26,14 +26,14 @@ import org.jspecify.annotations.Nullable;
 public final class NodeServers {
   private static final String JUPYTER = "jupyter-";
 
-  private final NodeSession lease;
+  private final NodeSession node;
   private final Map<String, JupyterServer> known = new ConcurrentHashMap<>();
   private final Set<String> starting = ConcurrentHashMap.newKeySet();
   private final Object attaching = new Object();
   private @Nullable Tunnels tunnels;
 
-  public NodeServers(NodeSession lease) {
-    this.lease = lease;
+  public NodeServers(NodeSession node) {
+    this.node = node;
   }
 
   /** Opens a tunnel, from any free port if none is named. */
@@ -56,7 +56,7 @@ public final class NodeServers {
     try {
       Tunnels open = tunnels();
       JupyterServer server =
-          lease.activity().during(() -> new JupyterLaunch(lease, name).run(spec, open));
+          node.activity().during(() -> new JupyterLaunch(node, name).run(spec, open));
       known.put(name, server);
       return server;
     } finally {
@@ -66,7 +66,7 @@ public final class NodeServers {
 
   public List<Notebook> notebooks() {
     List<Notebook> running = new ArrayList<>();
-    for (String name : lease.commands().services().stream().sorted().toList()) {
+    for (String name : node.commands().services().stream().sorted().toList()) {
       if (name.startsWith(JUPYTER) && !starting.contains(name)) {
         find(name).ifPresent(running::add);
       }
@@ -79,7 +79,7 @@ public final class NodeServers {
       // One that was closed while the link was down still runs.
       known.values().removeIf(JupyterServer::isClosed);
       if (!known.containsKey(name)) {
-        NotebookAddress.load(lease, name)
+        NotebookAddress.load(node, name)
             .ifPresent(address -> known.put(name, attach(name, address)));
       }
       return Optional.ofNullable(known.get(name));
@@ -95,22 +95,22 @@ public final class NodeServers {
     } catch (ClusterException taken) {
       local = PortListener.bind(0);
     }
-    return JupyterServer.open(lease, lease.commands().service(name), address, open, local);
+    return JupyterServer.open(node, node.commands().service(name), address, open, local);
   }
 
   private Tunnels tunnels() {
     // This waits for the node, and throws once the allocation is over.
-    String folder = lease.folder();
+    String folder = node.folder();
     synchronized (this) {
       if (tunnels == null) {
-        Host login = lease.login();
-        String host = lease.host();
+        Host login = node.login();
+        String host = node.host();
         boolean isHere =
             login.transport() instanceof LocalTransport && host.equals(login.machine());
-        NodePorts route =
-            isHere ? new LocalPorts(host) : new BridgedPorts(lease.link(), folder, host);
-        tunnels = new Tunnels(host, route, lease.activity(), lease.engine().reporter());
-        lease.whenOver(tunnels::close);
+        NodePorts ports =
+            isHere ? new LocalPorts(host) : new BridgedPorts(node.link(), folder, host);
+        tunnels = new Tunnels(host, ports, node.activity(), node.engine().reporter());
+        node.whenOver(tunnels::close);
       }
       return tunnels;
     }

@@ -17,12 +17,12 @@ record NotebookAddress(int port, int localPort, String basePath, String token) {
   private static final Script RECORD = Scripts.load("notebook/record.sh");
 
   /** Returns nothing for a notebook that is still starting. */
-  static Optional<NotebookAddress> load(NodeSession lease, String name) {
+  static Optional<NotebookAddress> load(NodeSession node, String name) {
     List<String> lines =
-        lease
+        node
             .link()
-            .run(RECORD.with("get", file(lease, name)))
-            .orThrow("The notebook's address cannot be read on " + lease.host())
+            .run(RECORD.with("get", file(node, name)))
+            .orThrow("The notebook's address cannot be read on " + node.host())
             .stdout()
             .lines()
             .toList();
@@ -36,16 +36,16 @@ record NotebookAddress(int port, int localPort, String basePath, String token) {
                 lines.get(3)));
   }
 
-  void save(NodeSession lease, String name) {
+  void save(NodeSession node, String name) {
     String lines = port + "\n" + localPort + "\n" + basePath + "\n" + token + "\n";
-    lease
+    node
         .link()
-        .run(RECORD.with("put", file(lease, name)).input(lines.getBytes(UTF_8)))
-        .orThrow("The notebook's address cannot be kept on " + lease.host());
+        .run(RECORD.with("put", file(node, name)).input(lines.getBytes(UTF_8)))
+        .orThrow("The notebook's address cannot be kept on " + node.host());
   }
 
-  private static String file(NodeSession lease, String name) {
-    return lease.folder() + "/" + name + ".address";
+  private static String file(NodeSession node, String name) {
+    return node.folder() + "/" + name + ".address";
   }
 
   @Override

@@ -27,9 +27,9 @@ public record FileChunk(long size, long from, byte[] bytes) {
     return from + bytes.length;
   }
 
-  /** Reads the slices that fill the rest of a reply. */
+  /** Reads the chunks that fill the rest of a reply. */
   public static List<FileChunk> parse(ByteBuffer reply) {
-    List<FileChunk> slices = new ArrayList<>();
+    List<FileChunk> chunks = new ArrayList<>();
     while (reply.hasRemaining()) {
       String[] header = line(reply).split(" ", -1);
       byte[] bytes = new byte[Integer.parseInt(header[2])];
@@ -37,9 +37,9 @@ public record FileChunk(long size, long from, byte[] bytes) {
           && (reply.remaining() <= bytes.length || reply.get(bytes).get() != '\n')) {
         throw new ClusterException("A log was cut short while it was being read. Try again.");
       }
-      slices.add(new FileChunk(Long.parseLong(header[0]), Long.parseLong(header[1]), bytes));
+      chunks.add(new FileChunk(Long.parseLong(header[0]), Long.parseLong(header[1]), bytes));
     }
-    return slices;
+    return chunks;
   }
 
   /** Reads one line of a reply. */

@@ -18,12 +18,12 @@ public abstract class LiveOutput implements Output {
 
   @Override
   public final Log stdoutLog() {
-    return new OneStream(true);
+    return new StreamLog(true);
   }
 
   @Override
   public final Log stderrLog() {
-    return new OneStream(false);
+    return new StreamLog(false);
   }
 
   @Override
@@ -68,26 +68,26 @@ public abstract class LiveOutput implements Output {
     return new Range(offset, Math.min(limit, FileChunk.MOST));
   }
 
-  private final class OneStream implements Log {
+  private final class StreamLog implements Log {
     private final boolean isStdout;
 
-    OneStream(boolean isStdout) {
+    StreamLog(boolean isStdout) {
       this.isStdout = isStdout;
     }
 
     @Override
     public long size() {
-      return mine(fetch(source(), Range.NOTHING, false)).size();
+      return chunkOf(fetch(source(), Range.NOTHING, false)).size();
     }
 
     @Override
     public byte[] read(long offset, int limit) {
-      return mine(fetch(source(), range(offset, limit), false)).bytes();
+      return chunkOf(fetch(source(), range(offset, limit), false)).bytes();
     }
 
     @Override
     public InputStream open(long offset) {
-      return new Reader(range(offset, FileChunk.MOST));
+      return new LogInputStream(range(offset, FileChunk.MOST));
     }
 
     @Override
@@ -112,17 +112,17 @@ public abstract class LiveOutput implements Output {
       return source.fetch(isStdout ? range : Range.NOTHING, isStdout ? Range.NOTHING : range, wait);
     }
 
-    private FileChunk mine(Fetch fetch) {
+    private FileChunk chunkOf(Fetch fetch) {
       return isStdout ? fetch.stdout() : fetch.stderr();
     }
 
-    private final class Reader extends InputStream {
+    private final class LogInputStream extends InputStream {
       private final LogSource source = source();
       private Range next;
       private ByteArrayInputStream piece = new ByteArrayInputStream(new byte[0]);
       private boolean ended;
 
-      Reader(Range first) {
+      LogInputStream(Range first) {
         next = first;
       }
 
@@ -144,9 +144,9 @@ public abstract class LiveOutput implements Output {
       private ByteArrayInputStream filled() {
         while (piece.available() == 0 && !ended) {
           Fetch fetch = fetch(source, next, true);
-          piece = new ByteArrayInputStream(mine(fetch).bytes());
-          next = new Range(mine(fetch).end(), FileChunk.MOST);
-          ended = fetch.ended() && !hasMore(next, mine(fetch));
+          piece = new ByteArrayInputStream(chunkOf(fetch).bytes());
+          next = new Range(chunkOf(fetch).end(), FileChunk.MOST);
+          ended = fetch.ended() && !hasMore(next, chunkOf(fetch));
         }
         return piece;
       }

@@ -72,9 +72,9 @@ public record OutputTail(FileChunk stdout, FileChunk stderr, boolean lost) imple
     return (lost ? LOSS + "\n" : "") + decode(stream);
   }
 
-  private static String decode(FileChunk slice) {
-    byte[] bytes = slice.bytes();
-    if (slice.from() == 0) {
+  private static String decode(FileChunk chunk) {
+    byte[] bytes = chunk.bytes();
+    if (chunk.from() == 0) {
       return new String(bytes, UTF_8);
     }
     int start = 0;
@@ -82,7 +82,7 @@ public record OutputTail(FileChunk stdout, FileChunk stderr, boolean lost) imple
       start++;
     }
     return "[the first "
-        + (slice.from() + start)
+        + (chunk.from() + start)
         + " bytes are cut]\n"
         + new String(bytes, start, bytes.length - start, UTF_8);
   }
@@ -110,9 +110,9 @@ public record OutputTail(FileChunk stdout, FileChunk stderr, boolean lost) imple
     return lines.isEmpty() ? "" : "\n--- " + stream + " ---\n" + lines;
   }
 
-  private static String lastLines(FileChunk slice) {
-    int start = Math.max(0, slice.bytes().length - CHARACTERS_SHOWN);
-    String text = new String(slice.bytes(), start, slice.bytes().length - start, UTF_8);
+  private static String lastLines(FileChunk chunk) {
+    int start = Math.max(0, chunk.bytes().length - CHARACTERS_SHOWN);
+    String text = new String(chunk.bytes(), start, chunk.bytes().length - start, UTF_8);
     List<String> lines = text.stripTrailing().lines().toList();
     int first = Math.max(0, lines.size() - LINES_SHOWN);
     return (first > 0 || start > 0 ? "...\n" : "")

@@ -28,7 +28,7 @@ public final class PortListener implements AutoCloseable {
   private static final Duration ACCEPT_PAUSE = Duration.ofMillis(200);
 
   /** The far end of a tunnel. */
-  interface Target {
+  interface Destination {
     /** Connects, or returns nothing if that is refused. */
     Optional<Channel> connect() throws IOException;
 
@@ -69,15 +69,15 @@ public final class PortListener implements AutoCloseable {
     return server.getLocalPort();
   }
 
-  void serve(Target target) {
-    Threads.start("tunnel-" + number(), () -> accept(target));
+  void serve(Destination destination) {
+    Threads.start("tunnel-" + number(), () -> accept(destination));
   }
 
-  private void accept(Target target) {
+  private void accept(Destination destination) {
     while (!server.isClosed()) {
       try {
         Socket socket = server.accept();
-        Threads.execute(() -> join(socket, target));
+        Threads.execute(() -> join(socket, destination));
       } catch (IOException e) {
         LOG.debug("Port {} accepted no connection: {}", number(), e.getMessage());
         Waits.sleep(ACCEPT_PAUSE);
@@ -85,16 +85,16 @@ public final class PortListener implements AutoCloseable {
     }
   }
 
-  private void join(Socket socket, Target target) {
+  private void join(Socket socket, Destination destination) {
     try (socket) {
       track(socket);
       socket.setTcpNoDelay(true);
       // Until the node's side has ended in good order, closing resets, so a cut never passes for an
       // end.
       socket.setSoLinger(true, 0);
-      Optional<Channel> connected = target.connect();
+      Optional<Channel> connected = destination.connect();
       if (connected.isPresent()) {
-        carry(socket, connected.get(), target);
+        carry(socket, connected.get(), destination);
       }
     } catch (IOException | ClusterException e) {
       LOG.debug("A connection to port {} ended: {}", number(), e.getMessage());
@@ -103,14 +103,14 @@ public final class PortListener implements AutoCloseable {
     }
   }
 
-  private void carry(Socket socket, Channel channel, Target target) throws IOException {
+  private void carry(Socket socket, Channel channel, Destination destination) throws IOException {
     try (channel) {
       track(channel);
-      CompletableFuture<Void> sending = Threads.run(() -> send(socket, channel, target));
+      CompletableFuture<Void> sending = Threads.run(() -> send(socket, channel, destination));
       OutputStream client = socket.getOutputStream();
       byte[] chunk = new byte[CHUNK];
       for (int length; (length = channel.input().read(chunk)) >= 0; ) {
-        target.received();
+        destination.received();
         client.write(chunk, 0, length);
       }
       socket.setSoLinger(false, 0);
@@ -121,14 +121,14 @@ public final class PortListener implements AutoCloseable {
     }
   }
 
-  private static void send(Socket socket, Channel channel, Target target) {
+  private static void send(Socket socket, Channel channel, Destination destination) {
     boolean reading = true;
     try {
       InputStream client = socket.getInputStream();
       byte[] chunk = new byte[CHUNK];
       for (int length; (length = client.read(chunk)) >= 0; reading = true) {
         reading = false;
-        target.sent(chunk, length);
+        destination.sent(chunk, length);
         channel.output().write(chunk, 0, length);
         channel.output().flush();
       }

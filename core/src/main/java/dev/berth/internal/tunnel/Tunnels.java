@@ -15,20 +15,20 @@ import java.util.function.BiPredicate;
 /** The tunnels to one node. */
 public final class Tunnels {
   /** Which traffic keeps the allocation from idling out. */
-  public record Use(BiPredicate<byte[], Integer> sent, boolean received) {
-    static final Use ANY = new Use((bytes, length) -> true, true);
+  public record UseRule(BiPredicate<byte[], Integer> sent, boolean received) {
+    static final UseRule ANY = new UseRule((bytes, length) -> true, true);
   }
 
   private final String host;
-  private final NodePorts route;
+  private final NodePorts ports;
   private final IdleKeepAlive activity;
   private final Reporter reporter;
   private final Set<Tunnel> open = ConcurrentHashMap.newKeySet();
   private volatile boolean closed;
 
-  public Tunnels(String host, NodePorts route, IdleKeepAlive activity, Reporter reporter) {
+  public Tunnels(String host, NodePorts ports, IdleKeepAlive activity, Reporter reporter) {
     this.host = host;
-    this.route = route;
+    this.ports = ports;
     this.activity = activity;
     this.reporter = reporter;
   }
@@ -36,13 +36,13 @@ public final class Tunnels {
   /** Leads a local port, or any free one for 0, to a port of the node. */
   public Tunnel open(int remotePort, int localPort) {
     // A tunnel from a port of this machine to itself would connect to itself without end.
-    if (route instanceof LocalPorts && remotePort == localPort) {
+    if (ports instanceof LocalPorts && remotePort == localPort) {
       return new SamePort(localPort, remotePort);
     }
-    return open(remotePort, PortListener.bind(localPort), Use.ANY);
+    return open(remotePort, PortListener.bind(localPort), UseRule.ANY);
   }
 
-  public Tunnel open(int remotePort, PortListener local, Use use) {
+  public Tunnel open(int remotePort, PortListener local, UseRule use) {
     Forward tunnel = new Forward(remotePort, local, use);
     open.add(tunnel);
     if (closed) {
@@ -56,7 +56,7 @@ public final class Tunnels {
   public void close() {
     closed = true;
     open.forEach(Tunnel::close);
-    route.close();
+    ports.close();
   }
 
   private record SamePort(int localPort, int remotePort) implements Tunnel {
@@ -64,13 +64,13 @@ public final class Tunnels {
     public void close() {}
   }
 
-  private final class Forward implements Tunnel, PortListener.Target {
+  private final class Forward implements Tunnel, PortListener.Destination {
     private final int remotePort;
     private final PortListener local;
-    private final Use use;
+    private final UseRule use;
     private final AtomicBoolean refused = new AtomicBoolean();
 
-    Forward(int remotePort, PortListener local, Use use) {
+    Forward(int remotePort, PortListener local, UseRule use) {
       this.remotePort = remotePort;
       this.local = local;
       this.use = use;
@@ -88,7 +88,7 @@ public final class Tunnels {
 
     @Override
     public Optional<Channel> connect() throws IOException {
-      Optional<Channel> channel = route.connect(remotePort);
+      Optional<Channel> channel = ports.connect(remotePort);
       if (!refused.getAndSet(channel.isEmpty()) && channel.isEmpty()) {
         reporter.notice(toString(), "Nothing listens on port " + remotePort + " of " + host + ".");
       }

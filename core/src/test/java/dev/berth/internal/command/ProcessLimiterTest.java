@@ -18,7 +18,7 @@ class ProcessLimiterTest {
   private final AtomicInteger counts = new AtomicInteger();
   private final AtomicInteger notices = new AtomicInteger();
   private volatile OptionalLong free = OptionalLong.empty();
-  private final ProcessLimiter turns =
+  private final ProcessLimiter limiter =
       new ProcessLimiter(
           () -> {
             counts.incrementAndGet();
@@ -30,12 +30,12 @@ class ProcessLimiterTest {
   @Test
   void commandsOneAfterAnotherCostNoCountAndManyAtOnceCostOne() {
     for (int i = 0; i < 100; i++) {
-      turns.take();
-      turns.giveBack(false);
+      limiter.take();
+      limiter.giveBack(false);
     }
     assertEquals(0, counts.get());
     for (int i = 0; i < 1000; i++) {
-      turns.take();
+      limiter.take();
     }
     assertEquals(1, counts.get());
     assertEquals(0, notices.get());
@@ -45,14 +45,14 @@ class ProcessLimiterTest {
   void aCommandWaitsUntilAnotherEnds() throws Exception {
     free = OptionalLong.of(70);
     for (int i = 0; i < 5; i++) {
-      turns.take();
+      limiter.take();
     }
     free = OptionalLong.of(20);
-    CompletableFuture<Void> sixth = Threads.run(turns::take);
+    CompletableFuture<Void> sixth = Threads.run(limiter::take);
     await().atMost(Duration.ofMinutes(1)).until(() -> notices.get() == 1);
     assertFalse(sixth.isDone());
 
-    turns.giveBack(false);
+    limiter.giveBack(false);
 
     sixth.get();
   }
@@ -60,12 +60,12 @@ class ProcessLimiterTest {
   @Test
   void namesTheLimitWhenStartedCommandsUseItUp() {
     for (int i = 0; i < 4; i++) {
-      turns.take();
-      turns.giveBack(true);
+      limiter.take();
+      limiter.giveBack(true);
     }
     free = OptionalLong.of(3);
 
     assertTrue(
-        assertThrows(ClusterException.class, turns::take).getMessage().contains("ulimit -u"));
+        assertThrows(ClusterException.class, limiter::take).getMessage().contains("ulimit -u"));
   }
 }
