@@ -17,6 +17,7 @@ import dev.berth.internal.ranks.Ranks;
 import dev.berth.internal.rundir.RunFiles;
 import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.transport.LinkCutException;
+import dev.berth.internal.util.AbortedException;
 import dev.berth.internal.util.Threads;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
@@ -100,8 +101,8 @@ public final class Commands implements Runner {
       givenUp = false;
       return value;
     } catch (ClusterException e) {
-      givenUp = Thread.currentThread().isInterrupted() || e instanceof NotStartedException;
-      boolean over = givenUp || e instanceof JobException || spool.link().isClosed();
+      givenUp = e instanceof AbortedException || e instanceof NotStartedException;
+      boolean over = givenUp || e instanceof JobException;
       throw over || !execution.canBeAwaited() ? e : UnfinishedCommandException.of(execution, e);
     } finally {
       limiter.giveBack(execution.canBeAwaited() && !execution.hasEnded());
@@ -111,9 +112,15 @@ public final class Commands implements Runner {
     }
   }
 
-  /** Refuses commands from now on, also those that wait for their turn. */
-  void close(ClusterException why) {
-    limiter.close(why);
+  /** Returns the error for a command or an allocation that is asked for too late. */
+  public static AbortedException clusterClosed() {
+    return new AbortedException(
+        "The cluster is closed, or the JVM is exiting, so nothing more is started. Connect again; its jobs go on.");
+  }
+
+  /** Refuses commands from now on, also those that wait for a slot. */
+  void close() {
+    limiter.close(clusterClosed());
   }
 
   /**

@@ -7,7 +7,6 @@ import dev.berth.Execution;
 import dev.berth.Resources;
 import dev.berth.Result;
 import dev.berth.Runner;
-import dev.berth.internal.allocation.Allocations;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.transport.Host;
@@ -48,7 +47,7 @@ public final class LoginNode implements Runner {
 
   private synchronized Commands commands(Host host) {
     if (closed) {
-      throw Allocations.tooLate();
+      throw Commands.clusterClosed();
     }
     for (Map.Entry<Spool, Commands> known : spools.entrySet()) {
       if (known.getKey().link().equals(host.link())) {
@@ -77,7 +76,7 @@ public final class LoginNode implements Runner {
     List<Spool> used;
     synchronized (this) {
       closed = true;
-      spools.values().forEach(commands -> commands.close(Allocations.tooLate()));
+      spools.values().forEach(Commands::close);
       used = List.copyOf(spools.keySet());
       spools.clear();
     }
