@@ -63,15 +63,11 @@ public final class Commands implements Runner {
     this.spool = spool;
     this.cleaner = new SpoolCleaner(spool);
     this.lastMachine = machine;
+    String notice = "commands take turns, since the number of your processes there is limited";
     this.limiter =
         new ProcessLimiter(
             spool.link()::freeProcesses,
-            () ->
-                context
-                    .reporter()
-                    .notice(
-                        machine,
-                        "commands take turns, since the number of your processes there is limited"),
+            () -> context.reporter().notice(machine, notice),
             context.duration("outageTimeout"));
   }
 
@@ -112,6 +108,10 @@ public final class Commands implements Runner {
     }
   }
 
+  Spool spool() {
+    return spool;
+  }
+
   /** Returns the error for a command or an allocation that is asked for too late. */
   public static AbortedException clusterClosed() {
     return new AbortedException(
@@ -135,7 +135,7 @@ public final class Commands implements Runner {
 
   /** Returns the names of the services that run. */
   public List<String> services() {
-    return spool.call("services", "-", List.of()).stdout().lines().toList();
+    return spool.call("services").stdout().lines().toList();
   }
 
   /** Attaches to a service. */
@@ -145,7 +145,7 @@ public final class Commands implements Runner {
 
   /** Tells the holder that its allocation is in use. */
   public void noteActivity() {
-    spool.call("touch", "-", List.of());
+    spool.call("touch");
   }
 
   private String newKey() {
@@ -193,10 +193,8 @@ public final class Commands implements Runner {
     lastMachine = status.machine();
     if (status.state() == State.WAITING) {
       throw new NotStartedException(
-          status.machine()
-              + " has not started the command in a minute. Check that "
-              + spool.folder()
-              + " there is not full, and that the machine is not overloaded.");
+          "%s has not started the command in a minute. Check that %s there is not full, and that the machine is not overloaded."
+              .formatted(status.machine(), spool.folder()));
     }
     return status;
   }

@@ -10,6 +10,7 @@ import dev.berth.Runner;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.transport.Link;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +21,7 @@ public final class LoginNode implements Runner {
   private final ClusterContext context;
   private final Runnable onFirstUse;
   private final Function<Resources, Allocation> allocate;
-  private final Map<Spool, Commands> spools = new LinkedHashMap<>();
+  private final Map<Link, Commands> byLink = new LinkedHashMap<>();
   private boolean closed;
 
   public LoginNode(
@@ -49,11 +50,10 @@ public final class LoginNode implements Runner {
     if (closed) {
       throw Commands.clusterClosed();
     }
-    for (Map.Entry<Spool, Commands> known : spools.entrySet()) {
-      if (known.getKey().link().equals(host.link())) {
-        return known.getValue();
-      }
-    }
+    return byLink.computeIfAbsent(host.link(), link -> open(host));
+  }
+
+  private Commands open(Host host) {
     onFirstUse.run();
     String folder = host.temporary() + "/berth-login." + RunIds.random(12);
     Spool spool =
@@ -65,10 +65,7 @@ public final class LoginNode implements Runner {
                 new ClusterException(
                     "It is not known how the command ended, and it may still run. The link to %s came back on another login node, or %s was removed. To stay on one login node, name it in the profile's hosts."
                         .formatted(host.name(), folder)));
-    Commands commands =
-        new Commands(context, spool, host.machine(), 1, context.environments()::stage);
-    spools.put(spool, commands);
-    return commands;
+    return new Commands(context, spool, host.machine(), 1, context.environments()::stage);
   }
 
   /** Cleans up where the link is up: that is not worth a wait or a second factor. */
@@ -76,13 +73,11 @@ public final class LoginNode implements Runner {
     List<Spool> used;
     synchronized (this) {
       closed = true;
-      spools.values().forEach(Commands::close);
-      used = List.copyOf(spools.keySet());
-      spools.clear();
+      byLink.values().forEach(Commands::close);
+      used = byLink.values().stream().map(Commands::spool).toList();
+      byLink.clear();
     }
-    used.stream()
-        .filter(spool -> spool.link().isUp())
-        .forEach(spool -> spool.call("clear", "-", List.of()));
+    used.stream().filter(spool -> spool.link().isUp()).forEach(spool -> spool.call("clear"));
   }
 
   @Override

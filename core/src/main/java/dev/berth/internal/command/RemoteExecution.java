@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A command whose state and output are in a spool folder, where any link can ask for them again.
  */
-final class RemoteExecution extends LiveOutput implements Execution {
+final class RemoteExecution extends LiveOutput implements Execution, LogSource {
   static final Range FIRST_CHUNK = new Range(0, FileChunk.MOST / 4);
 
   private final Spool spool;
@@ -115,21 +115,16 @@ final class RemoteExecution extends LiveOutput implements Execution {
     BooleanSupplier waiter = Threads.userWaits();
     waiters.add(waiter);
     try {
-      return await(result(), timeout);
+      CompletableFuture<Result> result = result();
+      if (!Waits.isDoneWithin(result, timeout)) {
+        throw new WaitTimeoutException(
+            "%s still runs after %s. It goes on; await it again, or kill() it."
+                .formatted(title, Units.format(timeout)));
+      }
+      return Waits.get(result);
     } finally {
       waiters.remove(waiter);
     }
-  }
-
-  private Result await(CompletableFuture<Result> result, Duration timeout) {
-    if (!Waits.isDoneWithin(result, timeout)) {
-      throw new WaitTimeoutException(
-          title
-              + " still runs after "
-              + Units.format(timeout)
-              + ". It goes on; await it again, or kill() it.");
-    }
-    return Waits.get(result);
   }
 
   /**
@@ -142,7 +137,7 @@ final class RemoteExecution extends LiveOutput implements Execution {
           Threads.onBehalf(
               () -> waiters.stream().anyMatch(BooleanSupplier::getAsBoolean),
               () -> {
-                endUnclaimedInput();
+                beforeFollowing();
                 return finish(ask(Until.END, FIRST_CHUNK, FIRST_CHUNK), true);
               });
     }
@@ -155,7 +150,7 @@ final class RemoteExecution extends LiveOutput implements Execution {
     while (status.state() != State.EXIT) {
       status = ask(Until.END, FIRST_CHUNK, FIRST_CHUNK);
     }
-    CommandOutcome ended = CommandOutcome.of(title, spool.inAllocation(), status, this::fetch);
+    CommandOutcome ended = CommandOutcome.of(title, spool.inAllocation(), status, this);
     OutputTail output = ended.output();
     outcome = ended;
     if (!logsAreRead || !output.truncated()) {
@@ -171,7 +166,7 @@ final class RemoteExecution extends LiveOutput implements Execution {
         spool.ensureFolder();
       }
       if (outcome == null) {
-        spool.call("kill", key, List.of());
+        spool.call(spool.request("kill", key, List.of()));
       }
     } catch (JobException allocationEnded) {
       // The command has gone with it.
@@ -180,34 +175,27 @@ final class RemoteExecution extends LiveOutput implements Execution {
 
   @Override
   protected LogSource source() {
-    return new LogSource() {
-      @Override
-      public Fetch fetch(Range stdout, Range stderr, boolean wait) {
-        return RemoteExecution.this.fetch(stdout, stderr, wait);
-      }
-
-      @Override
-      public void beforeFollowing() {
-        endUnclaimedInput();
-      }
-    };
+    return this;
   }
 
-  private void endUnclaimedInput() {
+  /** Ends the input unless the user has asked for it, or a command that reads would never end. */
+  @Override
+  public void beforeFollowing() {
     if (input != null && outcome == null) {
       confirmStart();
       input.endUnlessClaimed();
     }
   }
 
-  private LogSource.Fetch fetch(Range stdout, Range stderr, boolean wait) {
+  @Override
+  public Fetch fetch(Range stdout, Range stderr, boolean wait) {
     OutputTail whole = completeOutput();
     if (whole != null) {
       return whole.fetch(stdout, stderr, wait);
     }
     // Another thread may see the end and have the files removed while this one reads them.
     try {
-      LogSource.Fetch read = ask(wait ? Until.OUTPUT : Until.NOTHING, stdout, stderr).output();
+      Fetch read = ask(wait ? Until.OUTPUT : Until.NOTHING, stdout, stderr).output();
       return completeOutput() == null ? read : fetch(stdout, stderr, wait);
     } catch (ClusterException e) {
       if (completeOutput() == null) {
@@ -237,13 +225,8 @@ final class RemoteExecution extends LiveOutput implements Execution {
     }
     if (status.state() == State.ORPHANED) {
       throw new ClusterException(
-          "It is not known how "
-              + title
-              + " ended: the bash that watched it on "
-              + status.machine()
-              + " was killed, or "
-              + spool.folder()
-              + " there is full.");
+          "It is not known how %s ended: the bash that watched it on %s was killed, or %s there is full."
+              .formatted(title, status.machine(), spool.folder()));
     }
     return status;
   }

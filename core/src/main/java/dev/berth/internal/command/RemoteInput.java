@@ -93,7 +93,7 @@ final class RemoteInput extends OutputStream {
     Script request = spool.request("input", key, List.of(Integer.toString(pieces))).input(piece);
     String answer;
     do {
-      answer = spool.checked(spool.link().run(request)).stdout().strip();
+      answer = spool.call(request).stdout().strip();
     } while (answer.equals("full"));
     pieces++;
     unsent.reset();

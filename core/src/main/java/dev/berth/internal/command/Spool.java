@@ -30,16 +30,18 @@ public record Spool(Link link, String folder, boolean inAllocation, Supplier<Clu
     return REQUEST.with(arguments);
   }
 
-  Reply call(String action, String key, List<String> more) {
-    return checked(link.run(request(action, key, more)));
+  /** Sends a request that is not about one command. */
+  Reply call(String action, String... arguments) {
+    return call(request(action, "-", List.of(arguments)));
+  }
+
+  Reply call(Script request) {
+    return checked(link.run(request));
   }
 
   Reply checked(Reply reply) {
     if (reply.exitCode() == FOLDER_GONE) {
       throw whyGone.get();
-    }
-    if (reply.ok()) {
-      return reply;
     }
     return reply.orThrow(
         FULL.matcher(reply.stderr()).find()

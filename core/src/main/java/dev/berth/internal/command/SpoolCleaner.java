@@ -39,19 +39,19 @@ final class SpoolCleaner {
     keys.add(key);
     bytes += size;
     if (keys.size() >= MAX_COMMANDS || bytes >= MAX_BYTES) {
-      List<String> due = List.copyOf(keys);
+      String[] due = keys.toArray(String[]::new);
       keys.clear();
       bytes = 0;
       Threads.execute(() -> remove(due));
     }
   }
 
-  private void remove(List<String> due) {
+  private void remove(String[] due) {
     try {
-      spool.call("forget", "-", due);
+      spool.call("forget", due);
     } catch (ClusterException e) {
       LOG.debug(
-          "The files of {} commands stay in {}: {}", due.size(), spool.folder(), e.getMessage());
+          "The files of {} commands stay in {}: {}", due.length, spool.folder(), e.getMessage());
     }
   }
 }

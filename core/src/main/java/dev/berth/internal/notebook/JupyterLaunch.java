@@ -61,7 +61,7 @@ final class JupyterLaunch {
       reporter.status(subject, "starting");
       Execution process = start(spec);
       NotebookAddress address = awaitAddress(process, local, subject);
-      JupyterServer server = JupyterServer.open(node, process, address, tunnels, local);
+      JupyterServer server = new JupyterServer(node, process, address, tunnels, local);
       try {
         // A read from a socket cannot be interrupted, and this wait can.
         Waits.get(Threads.run(server::check));

@@ -40,27 +40,21 @@ final class JupyterServer implements Notebook {
   private final Host login;
   private final Execution process;
   private final Tunnel tunnel;
-  private final String basePath;
-  private final String token;
+  private final NotebookAddress address;
   private volatile boolean closed;
 
-  private JupyterServer(
-      NodeSession node, Execution process, Tunnel tunnel, NotebookAddress address) {
-    this.host = node.host();
-    this.login = node.login();
-    this.process = process;
-    this.tunnel = tunnel;
-    this.basePath = address.basePath();
-    this.token = address.token();
-  }
-
-  static JupyterServer open(
+  /** Opens the tunnel from {@code local} to a server that runs. */
+  JupyterServer(
       NodeSession node,
       Execution process,
       NotebookAddress address,
       Tunnels tunnels,
       PortListener local) {
-    return new JupyterServer(node, process, tunnels.open(address.port(), local, USE), address);
+    this.host = node.host();
+    this.login = node.login();
+    this.process = process;
+    this.address = address;
+    this.tunnel = tunnels.open(address.port(), local, USE);
   }
 
   boolean isClosed() {
@@ -94,8 +88,8 @@ final class JupyterServer implements Notebook {
     try {
       HttpURLConnection request =
           (HttpURLConnection)
-              URI.create(address() + "api/status").toURL().openConnection(Proxy.NO_PROXY);
-      request.setRequestProperty("Authorization", "token " + token);
+              URI.create(baseUrl() + "api/status").toURL().openConnection(Proxy.NO_PROXY);
+      request.setRequestProperty("Authorization", "token " + token());
       request.setReadTimeout(ANSWER_MILLIS);
       try {
         if (request.getResponseCode() != HttpURLConnection.HTTP_OK) {
@@ -115,18 +109,18 @@ final class JupyterServer implements Notebook {
     }
   }
 
-  private String address() {
-    return "http://" + PortListener.ADDRESS + ":" + tunnel.localPort() + basePath;
+  private String baseUrl() {
+    return "http://" + PortListener.ADDRESS + ":" + tunnel.localPort() + address.basePath();
   }
 
   @Override
   public URI url() {
-    return URI.create(address() + "?token=" + token);
+    return URI.create(baseUrl() + "?token=" + token());
   }
 
   @Override
   public String token() {
-    return token;
+    return address.token();
   }
 
   @Override
@@ -184,6 +178,6 @@ final class JupyterServer implements Notebook {
 
   @Override
   public String toString() {
-    return "Jupyter on " + host + " at " + address() + " (url() has the token)";
+    return "Jupyter on " + host + " at " + baseUrl() + " (url() has the token)";
   }
 }

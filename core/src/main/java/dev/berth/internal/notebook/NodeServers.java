@@ -95,7 +95,7 @@ public final class NodeServers {
     } catch (ClusterException taken) {
       local = PortListener.bind(0);
     }
-    return JupyterServer.open(node, node.commands().service(name), address, open, local);
+    return new JupyterServer(node, node.commands().service(name), address, open, local);
   }
 
   private Tunnels tunnels() {
@@ -109,7 +109,7 @@ public final class NodeServers {
             login.transport() instanceof LocalTransport && host.equals(login.machine());
         NodePorts ports =
             isHere ? new LocalPorts(host) : new BridgedPorts(node.link(), folder, host);
-        tunnels = new Tunnels(host, ports, node.activity(), node.engine().reporter());
+        tunnels = new Tunnels(host, ports, node.activity()::note, node.engine().reporter());
         node.whenOver(tunnels::close);
       }
       return tunnels;

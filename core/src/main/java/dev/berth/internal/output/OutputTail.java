@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.internal.output.FileChunk.Range;
 import dev.berth.internal.output.LogSource.Fetch;
+import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
@@ -29,26 +30,20 @@ public record OutputTail(FileChunk stdout, FileChunk stderr, boolean lost) imple
   }
 
   private static FileChunk tail(FileChunk first, Function<Range, FileChunk> reader) {
-    if (first.from() == 0 && first.end() == first.size()) {
-      return first;
-    }
     long from = Math.max(0, first.size() - KEPT);
-    byte[] bytes = new byte[(int) (first.size() - from)];
-    int filled = 0;
-    for (FileChunk piece = first.from() == from ? first : null;
-        filled < bytes.length;
-        piece = null) {
-      if (piece == null) {
-        piece =
-            reader.apply(new Range(from + filled, Math.min(FileChunk.MOST, bytes.length - filled)));
-        if (piece.bytes().length == 0) {
-          return new FileChunk(from + filled, from, Arrays.copyOf(bytes, filled));
-        }
-      }
-      System.arraycopy(piece.bytes(), 0, bytes, filled, piece.bytes().length);
-      filled += piece.bytes().length;
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream((int) (first.size() - from));
+    if (first.from() == from) {
+      bytes.writeBytes(first.bytes());
     }
-    return new FileChunk(first.size(), from, bytes);
+    for (long next; (next = from + bytes.size()) < first.size(); ) {
+      int limit = (int) Math.min(FileChunk.MOST, first.size() - next);
+      byte[] more = reader.apply(new Range(next, limit)).bytes();
+      if (more.length == 0) {
+        break;
+      }
+      bytes.writeBytes(more);
+    }
+    return new FileChunk(from + bytes.size(), from, bytes.toByteArray());
   }
 
   public boolean truncated() {

@@ -5,6 +5,7 @@ import dev.berth.internal.transport.Channel;
 import dev.berth.internal.transport.Link;
 import dev.berth.internal.transport.ssh.PortForwarder;
 import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Scripts;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
 import dev.berth.spi.Reply;
@@ -26,9 +27,8 @@ import org.slf4j.LoggerFactory;
  */
 public final class BridgedPorts implements NodePorts {
   private static final Logger LOG = LoggerFactory.getLogger(BridgedPorts.class);
-  private static final Script SSHD = Script.read(BridgedPorts.class.getResourceAsStream("sshd.sh"));
-  private static final Script CONNECT =
-      Script.read(BridgedPorts.class.getResourceAsStream("connect.sh"));
+  private static final Script SSHD = Scripts.load("tunnel/sshd.sh");
+  private static final Script CONNECT = Scripts.load("tunnel/connect.sh");
   private static final Duration LOGIN = Duration.ofSeconds(45);
   private static final Duration FIRST_PAUSE = Duration.ofSeconds(5);
 

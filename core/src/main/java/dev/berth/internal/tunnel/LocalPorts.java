@@ -1,7 +1,6 @@
 package dev.berth.internal.tunnel;
 
 import dev.berth.internal.transport.Channel;
-import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -10,6 +9,8 @@ import java.net.Proxy;
 import java.net.Socket;
 import java.util.List;
 import java.util.Optional;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.output.ProxyOutputStream;
 
 /** The ports of a node that is this machine. */
 public final class LocalPorts implements NodePorts {
@@ -26,8 +27,7 @@ public final class LocalPorts implements NodePorts {
       try {
         socket.setTcpNoDelay(true);
         socket.connect(new InetSocketAddress(address, port));
-        return Optional.of(
-            new SocketChannel(socket, socket.getInputStream(), new HalfClosing(socket)));
+        return Optional.of(new SocketChannel(socket, socket.getInputStream(), halfClosing(socket)));
       } catch (IOException refused) {
         socket.close();
       }
@@ -44,26 +44,17 @@ public final class LocalPorts implements NodePorts {
 
     @Override
     public void close() {
-      PortListener.closeQuietly(socket);
+      IOUtils.closeQuietly(socket);
     }
   }
 
-  private static final class HalfClosing extends FilterOutputStream {
-    private final Socket socket;
-
-    HalfClosing(Socket socket) throws IOException {
-      super(socket.getOutputStream());
-      this.socket = socket;
-    }
-
-    @Override
-    public void write(byte[] bytes, int offset, int length) throws IOException {
-      out.write(bytes, offset, length);
-    }
-
-    @Override
-    public void close() throws IOException {
-      socket.shutdownOutput();
-    }
+  /** Closing a socket's own output stream would close its input too. */
+  private static OutputStream halfClosing(Socket socket) throws IOException {
+    return new ProxyOutputStream(socket.getOutputStream()) {
+      @Override
+      public void close() throws IOException {
+        socket.shutdownOutput();
+      }
+    };
   }
 }

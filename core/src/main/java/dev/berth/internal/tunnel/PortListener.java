@@ -4,6 +4,7 @@ import dev.berth.ClusterException;
 import dev.berth.internal.transport.Channel;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -15,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.io.IOUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,24 +42,22 @@ public final class PortListener implements AutoCloseable {
   }
 
   private final ServerSocket server;
-  private final Set<AutoCloseable> open = ConcurrentHashMap.newKeySet();
+  private final Set<Closeable> open = ConcurrentHashMap.newKeySet();
 
   private PortListener(ServerSocket server) {
     this.server = server;
   }
 
   /** Takes a port, or any free one for 0. Connections wait until {@link #serve} is called. */
-  public @SuppressWarnings("AddressSelection") // The loopback address that Java prefers may be ::1.
-  static PortListener bind(int port) {
+  @SuppressWarnings("AddressSelection") // The loopback address that Java prefers may be ::1.
+  public static PortListener bind(int port) {
     ServerSocket server = null;
     try {
       server = new ServerSocket();
       server.bind(new InetSocketAddress(ADDRESS, port), BACKLOG);
       return new PortListener(server);
     } catch (IOException e) {
-      if (server != null) {
-        closeQuietly(server);
-      }
+      IOUtils.closeQuietly(server);
       throw new ClusterException(
           "Cannot listen on port %d of this machine: %s. Name another local port, or none to get a free one."
               .formatted(port, e.getMessage()),
@@ -104,8 +104,9 @@ public final class PortListener implements AutoCloseable {
   }
 
   private void carry(Socket socket, Channel channel, Destination destination) throws IOException {
-    try (channel) {
-      track(channel);
+    Closeable remote = channel::close;
+    try (remote) {
+      track(remote);
       CompletableFuture<Void> sending = Threads.run(() -> send(socket, channel, destination));
       OutputStream client = socket.getOutputStream();
       byte[] chunk = new byte[CHUNK];
@@ -117,7 +118,7 @@ public final class PortListener implements AutoCloseable {
       socket.shutdownOutput();
       Waits.get(sending);
     } finally {
-      open.remove(channel);
+      open.remove(remote);
     }
   }
 
@@ -143,7 +144,7 @@ public final class PortListener implements AutoCloseable {
     }
   }
 
-  private void track(AutoCloseable end) throws IOException {
+  private void track(Closeable end) throws IOException {
     open.add(end);
     if (server.isClosed()) {
       throw new IOException("the tunnel is closed");
@@ -152,15 +153,7 @@ public final class PortListener implements AutoCloseable {
 
   @Override
   public void close() {
-    closeQuietly(server);
-    open.forEach(PortListener::closeQuietly);
-  }
-
-  static void closeQuietly(AutoCloseable end) {
-    try {
-      end.close();
-    } catch (Exception e) {
-      LOG.debug("Closing failed", e);
-    }
+    IOUtils.closeQuietly(server);
+    open.forEach(IOUtils::closeQuietly);
   }
 }

@@ -2,7 +2,6 @@ package dev.berth.internal.tunnel;
 
 import dev.berth.ClusterException;
 import dev.berth.Tunnel;
-import dev.berth.internal.allocation.IdleKeepAlive;
 import dev.berth.internal.transport.Channel;
 import dev.berth.internal.util.Reporter;
 import java.io.IOException;
@@ -21,15 +20,15 @@ public final class Tunnels {
 
   private final String host;
   private final NodePorts ports;
-  private final IdleKeepAlive activity;
+  private final Runnable onUse;
   private final Reporter reporter;
   private final Set<Tunnel> open = ConcurrentHashMap.newKeySet();
   private volatile boolean closed;
 
-  public Tunnels(String host, NodePorts ports, IdleKeepAlive activity, Reporter reporter) {
+  public Tunnels(String host, NodePorts ports, Runnable onUse, Reporter reporter) {
     this.host = host;
     this.ports = ports;
-    this.activity = activity;
+    this.onUse = onUse;
     this.reporter = reporter;
   }
 
@@ -98,14 +97,14 @@ public final class Tunnels {
     @Override
     public void sent(byte[] bytes, int length) {
       if (use.sent().test(bytes, length)) {
-        activity.note();
+        onUse.run();
       }
     }
 
     @Override
     public void received() {
       if (use.received()) {
-        activity.note();
+        onUse.run();
       }
     }
 
@@ -117,14 +116,7 @@ public final class Tunnels {
 
     @Override
     public String toString() {
-      return "Tunnel "
-          + PortListener.ADDRESS
-          + ":"
-          + localPort()
-          + " to "
-          + host
-          + ":"
-          + remotePort;
+      return "Tunnel %s:%s to %s:%s".formatted(PortListener.ADDRESS, localPort(), host, remotePort);
     }
   }
 }
