@@ -5,11 +5,11 @@ import dev.berth.Result;
 import dev.berth.internal.output.LogSource;
 import dev.berth.internal.output.OutputTail;
 
-/** A command's ending, with the ends of its output. */
+/** The result of a command that has ended, with the last part of its output. */
 record CommandOutcome(
     String title, String machine, int exitCode, boolean timedOut, String remark, OutputTail output)
     implements Result {
-  /** Takes the report of an exit, which began at the output's start, and reads the rest. */
+  /** Takes the final status, whose output starts at offset 0, and fetches the rest. */
   static CommandOutcome of(String title, boolean inAllocation, CommandStatus exit, LogSource logs) {
     return new CommandOutcome(
         title,

@@ -9,11 +9,11 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * How a command stands, with a piece of its output.
+ * The state of a command and a chunk of its output, as {@code request.sh} reports them.
  *
- * @param cause what stopped it: {@code none}, {@code killed}, {@code timeout}, or {@code ending}
- *     for the end of what it ran in
- * @param remarks the words that {@code supervise.sh} adds to an exit
+ * @param cause what stopped it: {@code none}, {@code killed}, {@code timeout}, or {@code ending} if
+ *     its allocation or login session ended
+ * @param remarks the words that {@code supervise.sh} adds to an exit, such as {@code memory}
  */
 record CommandStatus(
     String machine, State state, int exitCode, String cause, List<String> remarks, Fetch output) {

@@ -51,7 +51,8 @@ public final class Commands implements Runner {
   private final AtomicLong count = new AtomicLong();
 
   /**
-   * One name may stand for several login nodes, and only the one that got a request knows of it.
+   * The machine that answered last. One host name may lead to several login nodes, and a repeated
+   * start must not run on another than the first did.
    */
   private volatile String lastMachine;
 
@@ -74,7 +75,8 @@ public final class Commands implements Runner {
   @Override
   public Result run(Command command) {
     RemoteExecution execution = execution(newKey(), command, false);
-    return withSlot(execution, () -> execution.finish(launch(execution, command, Until.END), false));
+    return withSlot(
+        execution, () -> execution.finish(launch(execution, command, Until.END), false));
   }
 
   @Override
@@ -88,7 +90,11 @@ public final class Commands implements Runner {
     return execution;
   }
 
-  /** Kills the command only if the caller is interrupted or stopped, and never for a fault. */
+  /**
+   * Runs the call within the process limit. The command is killed if the call is aborted (or its
+   * thread stopped, as by JShell) or reports that it did not start. After any other error it runs
+   * on.
+   */
   private <T> T withSlot(RemoteExecution execution, Supplier<T> call) {
     limiter.take();
     boolean givenUp = true;
@@ -124,8 +130,9 @@ public final class Commands implements Runner {
   }
 
   /**
-   * Starts a command that any client can find again, and that keeps an allocation from idling out
-   * only by writing to its standard output. A second start under one name gives the first command.
+   * Starts a service, such as Jupyter: a command that any client can find again by its name, and
+   * that resets the allocation's idle timeout only by writing to its standard output. Starting the
+   * same name again returns the first command.
    *
    * @param name letters, digits and dashes
    */
@@ -169,7 +176,8 @@ public final class Commands implements Runner {
     String sentTo = spool.inAllocation() ? "" : lastMachine;
     Runnable mayHaveArrived =
         () -> {
-          // The first copy may still arrive, and must then find that the command has run.
+          // The request may still arrive later, and must then find the files
+          // that show the command has run.
           cleaner.keep(execution.key());
           execution.markStartUnconfirmed(request(execution, command, Until.START, sentTo));
         };
@@ -185,7 +193,7 @@ public final class Commands implements Runner {
       mayHaveArrived.run();
       throw e;
     }
-    // A request that could not store the command says nothing and exits with 1.
+    // Only exit code 1 with no output, from a failure to store the command, proves no start.
     if (!reply.ok() && (reply.exitCode() != 1 || reply.bytes().length > 0)) {
       mayHaveArrived.run();
     }
@@ -224,6 +232,7 @@ public final class Commands implements Runner {
     return command.stdin().isEmpty() && !Ranks.areWanted(command);
   }
 
+  /** Returns the word that tells {@code supervise.sh} how to run the script. */
   private static String kind(Command command) {
     if (command.environment().isPresent() || Ranks.areWanted(command)) {
       return "file";
@@ -238,7 +247,7 @@ public final class Commands implements Runner {
         : Ranks.expectNodes(nodes, command) + CommandScript.render(site, command);
   }
 
-  /** A line that has no syntax in it, and no variables of its own, needs no fresh bash. */
+  /** Tells whether this is a bash line with no syntax or variables, which needs no fresh bash. */
   private static boolean isPlainWords(Command command) {
     List<String> argv = command.argv();
     return argv.size() == 3
@@ -261,7 +270,7 @@ public final class Commands implements Runner {
         });
   }
 
-  /** The caller is told that the command did not start, so it must not start later. */
+  /** The caller hears that the command did not start, so it is killed in case it starts late. */
   private static final class NotStartedException extends ClusterException {
     private static final long serialVersionUID = 1;
 

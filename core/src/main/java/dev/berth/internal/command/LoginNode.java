@@ -68,7 +68,9 @@ public final class LoginNode implements Runner {
     return new Commands(context, spool, host.machine(), 1, context.environments()::stage);
   }
 
-  /** Cleans up where the link is up: that is not worth a wait or a second factor. */
+  /**
+   * Kills and cleans up only where the link is up, since that is not worth a wait or a 2FA push.
+   */
   public void close() {
     List<Spool> used;
     synchronized (this) {

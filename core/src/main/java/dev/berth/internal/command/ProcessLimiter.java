@@ -9,11 +9,12 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes commands take turns where the user may have few processes. The machine is asked how many
- * are free only when all the places that it was known to have are taken.
+ * Limits how many commands run at once where the user's processes are limited, by {@code ulimit -u}
+ * or a cgroup. Each command takes a slot. The machine is asked how many processes are free only
+ * when all known slots are taken.
  */
 final class ProcessLimiter {
-  /** Those that start, watch and report a command, its own, and a few children. */
+  /** Berth's processes around a command, the command itself, and a few children. */
   private static final int PROCESSES_PER_COMMAND = 10;
 
   /** Left for other calls, such as a submit or a kill. */
@@ -35,9 +36,9 @@ final class ProcessLimiter {
   private @Nullable ClusterException closed;
 
   /**
-   * Makes the turns of one machine.
+   * Makes the limiter of one machine.
    *
-   * @param timeout how long to wait for processes that no turn will give back
+   * @param timeout how long to wait when there is no slot, and no command has one to give back
    */
   ProcessLimiter(Supplier<OptionalLong> freeProcesses, Runnable onFirstWait, Duration timeout) {
     this.freeProcesses = freeProcesses;
@@ -45,7 +46,7 @@ final class ProcessLimiter {
     this.timeout = timeout;
   }
 
-  /** Waits for a place, which {@link #giveBack} must follow. */
+  /** Waits for a slot. The caller must then call {@link #giveBack}. */
   void take() {
     Deadline deadline = Deadline.in(timeout);
     while (!takeOrClaimCount()) {
@@ -58,7 +59,7 @@ final class ProcessLimiter {
     }
   }
 
-  /** Ends a turn. A command that goes on keeps its processes, so its place is gone. */
+  /** Returns a slot. A command that still runs keeps its processes, so there is one slot fewer. */
   synchronized void giveBack(boolean commandGoesOn) {
     taken--;
     lastRelease = Deadline.now();
@@ -68,13 +69,13 @@ final class ProcessLimiter {
     notifyAll();
   }
 
-  /** Makes those who wait, and all later ones, throw {@code why}. */
+  /** Makes waiting and later calls of {@link #take} throw {@code why}. */
   synchronized void close(ClusterException why) {
     closed = why;
     notifyAll();
   }
 
-  /** Returns true with a place, or false once it falls to the caller to count. */
+  /** Returns true with a slot, or false if the caller is to count the free processes first. */
   private synchronized boolean takeOrClaimCount() {
     while (true) {
       if (closed != null) {
@@ -104,11 +105,11 @@ final class ProcessLimiter {
     }
   }
 
-  /** Tells whether this is the first time that a command has to wait. */
+  /** Recomputes the slots, and tells whether this is the first time that a command must wait. */
   private synchronized boolean setSlots(int takenBefore, OptionalLong processes) {
     long free = processes.orElse(Long.MAX_VALUE / 2);
     long more = Math.max(0, free - SPARE_PROCESSES) / PROCESSES_PER_COMMAND;
-    // The first count comes at once, when the commands under way may not have forked yet.
+    // The first count is made at once, so the commands that hold slots may not have forked yet.
     slots = counted ? Math.min(taken, takenBefore) + more : more;
     if (slots == 0 && free >= PROCESSES_PER_COMMAND) {
       slots = 1;

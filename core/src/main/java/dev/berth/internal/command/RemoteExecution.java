@@ -27,9 +27,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A command whose state and output are in a spool folder, where any link can ask for them again.
- */
+/** A handle on a command. Its state and output are in the spool folder, so they outlast a link. */
 final class RemoteExecution extends LiveOutput implements Execution, LogSource {
   static final Range FIRST_CHUNK = new Range(0, FileChunk.MOST / 4);
 
@@ -73,7 +71,7 @@ final class RemoteExecution extends LiveOutput implements Execution, LogSource {
     return outcome != null;
   }
 
-  /** Notes that the start got no answer. The next question sends {@code start} first. */
+  /** Notes that the start request got no answer, so that it is sent again before the next. */
   void markStartUnconfirmed(Script start) {
     unconfirmedStart = start;
     awaitable = true;
@@ -128,8 +126,8 @@ final class RemoteExecution extends LiveOutput implements Execution, LogSource {
   }
 
   /**
-   * All who wait share one request, which may prompt only while a user is among them. A wait that
-   * failed, as in a long outage, can be made again.
+   * All waiting threads share one request, which may prompt for a login only while a user's thread
+   * is among them. After a failure, such as a long outage, the next wait sends a new one.
    */
   private synchronized CompletableFuture<Result> result() {
     if (waiting == null || waiting.isCompletedExceptionally()) {
@@ -144,7 +142,7 @@ final class RemoteExecution extends LiveOutput implements Execution, LogSource {
     return waiting;
   }
 
-  /** Waits for the end and reads the output, going on from a report that began at its start. */
+  /** Waits for the end and returns the result. The output in {@code first} starts at offset 0. */
   Result finish(CommandStatus first, boolean logsAreRead) {
     CommandStatus status = first;
     while (status.state() != State.EXIT) {
@@ -169,7 +167,7 @@ final class RemoteExecution extends LiveOutput implements Execution, LogSource {
         spool.call(spool.request("kill", key, List.of()));
       }
     } catch (JobException allocationEnded) {
-      // The command has gone with it.
+      // The command ended with its allocation.
     }
   }
 
@@ -215,12 +213,13 @@ final class RemoteExecution extends LiveOutput implements Execution, LogSource {
     return checked(spool.link().run(spool.request("report", key, until.arguments(stdout, stderr))));
   }
 
-  /** Reads a report, and throws if the command's ending cannot be known or is not its own. */
+  /** Parses a status, and throws if the command is lost or was ended with its allocation. */
   CommandStatus checked(Reply reply) {
     CommandStatus status = CommandStatus.parse(spool.checked(reply));
     unconfirmedStart = null;
     awaitable = status.state() != State.ABSENT && status.state() != State.ORPHANED;
-    if (status.state() == State.ABSENT || (spool.inAllocation() && status.cause().equals("ending"))) {
+    if (status.state() == State.ABSENT
+        || (spool.inAllocation() && status.cause().equals("ending"))) {
       throw spool.whyGone().get();
     }
     if (status.state() == State.ORPHANED) {

@@ -10,9 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/**
- * A command's standard input. It goes in numbered pieces, so one that is sent again arrives once.
- */
+/** A command's standard input, sent in numbered pieces so that a repeated request adds nothing. */
 final class RemoteInput extends OutputStream {
   private final Spool spool;
   private final String key;
@@ -88,7 +86,7 @@ final class RemoteInput extends OutputStream {
     }
   }
 
-  /** Waits while the command is some pieces behind, and tells whether it still runs. */
+  /** Sends a piece, waiting while the command is far behind, and tells whether it still runs. */
   private boolean send(byte[] piece) {
     Script request = spool.request("input", key, List.of(Integer.toString(pieces))).input(piece);
     String answer;

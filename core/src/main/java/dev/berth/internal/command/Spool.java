@@ -12,13 +12,14 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /**
- * The folder on one machine that holds its commands' state and output, as {@code request.sh} serves
+ * The folder on one machine with the state and output of its commands. {@code request.sh} serves
  * it.
  *
- * @param inAllocation whether a holder starts the commands
- * @param whyGone finds out why the folder or a command's supervisor has gone
+ * @param inAllocation whether an allocation's holder starts the commands
+ * @param whyGone returns the error for a folder or a command that is no longer there
  */
-public record Spool(Link link, String folder, boolean inAllocation, Supplier<ClusterException> whyGone) {
+public record Spool(
+    Link link, String folder, boolean inAllocation, Supplier<ClusterException> whyGone) {
   private static final int FOLDER_GONE = 66;
   private static final Pattern FULL = Pattern.compile("No space left|[Qq]uota exceeded");
   private static final Script REQUEST =
@@ -51,7 +52,7 @@ public record Spool(Link link, String folder, boolean inAllocation, Supplier<Clu
             : "A request about the commands in " + folder + " failed");
   }
 
-  /** On a login node the first command makes the folder, and a kill may overtake it. */
+  /** On a login node the first start makes the folder, and a kill may arrive before that start. */
   void ensureFolder() {
     if (!inAllocation) {
       link.run(Script.line(Sh.join("mkdir", "-m", "700", folder)));

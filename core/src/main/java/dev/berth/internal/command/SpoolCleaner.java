@@ -9,10 +9,7 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Removes the files of finished commands, many at a time, since a process costs as much as a
- * command.
- */
+/** Removes the files of finished commands in bulk, since one rm costs as much as a command. */
 final class SpoolCleaner {
   private static final Logger LOG = LoggerFactory.getLogger(SpoolCleaner.class);
   private static final int MAX_COMMANDS = 32;

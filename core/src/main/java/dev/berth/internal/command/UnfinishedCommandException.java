@@ -6,7 +6,7 @@ import dev.berth.Execution;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A call failed, and left its command alone. */
+/** A call failed while its command may still run. {@link #execution} returns the command. */
 final class UnfinishedCommandException extends ClusterException {
   private static final long serialVersionUID = 1;
 
@@ -20,7 +20,7 @@ final class UnfinishedCommandException extends ClusterException {
     this.execution = execution;
   }
 
-  /** Returns an error that leads back to the command. A lost link is still caught as one. */
+  /** Adds the command to an error. A {@link ConnectionException} keeps its type and kind. */
   static ClusterException of(Execution execution, ClusterException cause) {
     ClusterException error = new UnfinishedCommandException(execution, cause);
     return cause instanceof ConnectionException lost

@@ -29,7 +29,7 @@ import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One start of Jupyter on a node. */
+/** Starts one Jupyter server on a node, and waits until it answers through a tunnel. */
 final class JupyterLaunch {
   private static final Logger LOG = LoggerFactory.getLogger(JupyterLaunch.class);
   private static final String FIND_PYTHON = Scripts.load("notebook/find-python.sh").text();
@@ -50,9 +50,9 @@ final class JupyterLaunch {
     this.name = name;
   }
 
-  /** Returns once the server answers. If anything ends the wait, it leaves nothing behind. */
+  /** If the wait fails or is interrupted, the server is killed and the local port freed. */
   JupyterServer run(JupyterSpec spec, Tunnels tunnels) {
-    // A local port that is taken shows before an environment is built.
+    // Bind first, so that a port in use fails before a long build of the environment.
     PortListener local = PortListener.bind(spec.localPort().orElse(0));
     Reporter reporter = node.engine().reporter();
     String subject = "Jupyter on " + node.host();
@@ -104,7 +104,7 @@ final class JupyterLaunch {
   }
 
   private NotebookAddress awaitAddress(Execution process, PortListener local, String subject) {
-    // A build on the node, which can take many minutes, writes to the log too.
+    // Show the log as progress, since building the environment there can take many minutes.
     CompletableFuture<Void> showing =
         process.stderrLog().followAsync(0, line -> show(subject, line));
     try {

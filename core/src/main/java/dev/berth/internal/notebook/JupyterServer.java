@@ -25,8 +25,9 @@ import org.slf4j.LoggerFactory;
 
 /** A Jupyter server that has started, and the tunnel to it. */
 final class JupyterServer implements Notebook {
-  /** An open tab polls the API and answers pings for ever. Loading a page or saving is a person. */
-  private static final Tunnels.UseRule USE = new Tunnels.UseRule(JupyterServer::isDeliberate, false);
+  /** An open tab polls the API for ever, so only loading a page or a change counts as use. */
+  private static final Tunnels.UseRule USE =
+      new Tunnels.UseRule(JupyterServer::isDeliberate, false);
 
   private static final Logger LOG = LoggerFactory.getLogger(JupyterServer.class);
   private static final Pattern DELIBERATE =
@@ -142,7 +143,7 @@ final class JupyterServer implements Notebook {
     }
   }
 
-  /** A laptop that sleeps through lunch must find its tunnel again. */
+  /** Waits through outages of any length, so that the tunnel works again after a laptop's sleep. */
   private Result awaitAcrossOutages() {
     while (true) {
       try {
@@ -156,7 +157,7 @@ final class JupyterServer implements Notebook {
     }
   }
 
-  /** Each further try would ring the user's phone again. */
+  /** After a login that prompted and failed, each retry would send the user another 2FA push. */
   private boolean loginPromptedAndFailed() {
     return !login.link().isUp() && login.transport().troubledUser();
   }

@@ -50,7 +50,7 @@ public final class NodeServers {
   }
 
   public Notebook jupyter(JupyterSpec spec) {
-    // Names sort by age.
+    // With the time in it, names sort from oldest to newest.
     String name = JUPYTER + System.currentTimeMillis() + "-" + RunIds.random(6);
     starting.add(name);
     try {
@@ -76,7 +76,7 @@ public final class NodeServers {
 
   private Optional<JupyterServer> find(String name) {
     synchronized (attaching) {
-      // One that was closed while the link was down still runs.
+      // A server that was closed while the link was down still runs, and needs a new handle.
       known.values().removeIf(JupyterServer::isClosed);
       if (!known.containsKey(name)) {
         NotebookAddress.load(node, name)
@@ -90,7 +90,7 @@ public final class NodeServers {
     Tunnels open = tunnels();
     PortListener local;
     try {
-      // A browser's tab or an editor may still point there.
+      // Prefer the port that it had before, since a browser tab or an editor may still use it.
       local = PortListener.bind(address.localPort());
     } catch (ClusterException taken) {
       local = PortListener.bind(0);

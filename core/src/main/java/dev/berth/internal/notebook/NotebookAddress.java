@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * How to reach a notebook. It is kept on the node, for a client that comes later.
+ * How to reach a notebook. It is stored on the node, for a client that attaches later.
  *
  * @param localPort the port that the first client listened on
  */

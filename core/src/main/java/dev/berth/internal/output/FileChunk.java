@@ -15,7 +15,7 @@ import java.util.List;
  */
 @SuppressWarnings("ArrayRecordComponent") // Pieces are large, and are neither copied nor compared.
 public record FileChunk(long size, long from, byte[] bytes) {
-  /** The most that one request reads, so that no reply holds up the others for long. */
+  /** The most bytes that one request reads, so that no reply delays the others for long. */
   public static final int MOST = 1 << 20;
 
   /** A piece to ask for. A negative offset counts from the end. */

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.ByteArrayOutputStream;
 import java.util.function.Consumer;
 
-/** Cuts bytes that come in any pieces into lines, at LF, CR and CRLF. */
+/** Splits bytes that arrive in chunks of any size into lines, at LF, CR and CRLF. */
 final class LineSplitter {
   private static final int LONGEST = 1 << 20;
 
@@ -24,7 +24,7 @@ final class LineSplitter {
       if (next == '\n' || next == '\r') {
         line.write(bytes, start, i - start);
         start = i + 1;
-        // A bar that starts with CR, and the LF of a CRLF, make no empty line.
+        // Neither the CR that starts a progress bar nor the LF of a CRLF makes an empty line.
         boolean isLine = line.size() > 0 || (next == '\n' && !endedByReturn);
         endedByReturn = next == '\r' && (isLine || endedByReturn);
         if (isLine) {
@@ -40,7 +40,7 @@ final class LineSplitter {
     line.write(bytes, start, bytes.length - start);
   }
 
-  /** Passes on a last line that has no end. */
+  /** Passes on a last line that has no line break. */
   void finish() {
     if (line.size() > 0) {
       emit();

@@ -12,7 +12,7 @@ import java.io.InputStream;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-/** The reading and following that jobs and commands share. */
+/** Reads and follows stdout and stderr from a {@link LogSource}, for both jobs and commands. */
 public abstract class LiveOutput implements Output {
   protected abstract LogSource source();
 

@@ -10,9 +10,9 @@ import java.util.List;
 import java.util.function.Function;
 
 /**
- * The ends of the two streams of work that has ended.
+ * The last 8 MiB of the stdout and of the stderr of a job or command that has ended.
  *
- * @param lost whether the cluster lacks some of what was printed
+ * @param lost whether some of the output could not be stored on the cluster
  */
 public record OutputTail(FileChunk stdout, FileChunk stderr, boolean lost) implements LogSource {
   private static final String LOSS =
@@ -21,7 +21,7 @@ public record OutputTail(FileChunk stdout, FileChunk stderr, boolean lost) imple
   private static final int LINES_SHOWN = 20;
   private static final int CHARACTERS_SHOWN = 4000;
 
-  /** Completes what a first fetch from offset 0 brought, which is all of it for most work. */
+  /** Fetches what a first fetch from offset 0 left out, which is usually nothing. */
   public static OutputTail from(LogSource source, Fetch first, boolean lost) {
     return new OutputTail(
         tail(first.stdout(), range -> source.fetch(range, Range.NOTHING, false).stdout()),
@@ -50,7 +50,7 @@ public record OutputTail(FileChunk stdout, FileChunk stderr, boolean lost) imple
     return lost || stdout.from() > 0 || stderr.from() > 0;
   }
 
-  /** Serves output that is all here. */
+  /** Reads from memory. Use it only if the output is not {@link #truncated}. */
   @Override
   public Fetch fetch(Range out, Range err, boolean wait) {
     return new Fetch(part(stdout, out), part(stderr, err), true);

@@ -8,9 +8,11 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** How a command is spread over processes and nodes. The work is in {@code ranks/leader.sh}. */
+/** Writes the bash that runs a command on each node or GPU, by way of {@code ranks/leader.sh}. */
 public final class Ranks {
-  /** The line that {@link #leader} needs before it. The code travels with it to every node. */
+  /**
+   * Defines the variable that {@link #leader} uses: the script, which is passed on to every node.
+   */
   public static final String DEFINITION =
       "berth_ranks=" + Sh.quote(Scripts.code("ranks/leader.sh")) + "\n";
 
@@ -25,8 +27,8 @@ public final class Ranks {
   }
 
   /**
-   * Returns a line for a command with ranks whose job script may be an earlier release's, which
-   * does not count the nodes. With it, the command fails rather than use one node of several.
+   * Returns a line that sets the count of nodes, which the job script of an earlier release does
+   * not. With it, a command with ranks fails there rather than silently use one node of several.
    */
   public static String expectNodes(int nodes, Command command) {
     return areWanted(command) ? "export BERTH_NODES=${BERTH_NODES:-" + nodes + "}\n" : "";
@@ -53,7 +55,7 @@ public final class Ranks {
     return option.group(1) == null ? 0 : Integer.parseInt(option.group(1));
   }
 
-  /** Returns the words that go before the program, whose own variables have these names. */
+  /** Returns the words to put before the program. The command itself sets {@code variables}. */
   public static String leader(Command command, Set<String> variables) {
     return "\"$BASH\" -c \"$berth_ranks\" berth-supervisor leader "
         + Sh.join(

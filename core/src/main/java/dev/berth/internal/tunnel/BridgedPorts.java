@@ -22,8 +22,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The ports of a remote node. All connections share one {@code sshd -i} inside the job, which costs
- * one scheduler step. Where that does not work, each is a relay through the allocation's bridge.
+ * Reaches the ports of a remote node. All connections share one {@code sshd -i} inside the job,
+ * which costs one job step. Where that does not work, each is relayed through the allocation's
+ * bridge.
  */
 public final class BridgedPorts implements NodePorts {
   private static final Logger LOG = LoggerFactory.getLogger(BridgedPorts.class);
@@ -51,7 +52,7 @@ public final class BridgedPorts implements NodePorts {
     try {
       return connectOnce(port);
     } catch (IOException cut) {
-      // A cut shows only when the link is used, and nothing has been sent yet.
+      // A dropped link shows only when it is used. No data has been sent, so a retry is safe.
       LOG.debug("Connecting to port {} again: {}", port, cut.getMessage());
       return connectOnce(port);
     }
@@ -114,7 +115,7 @@ public final class BridgedPorts implements NodePorts {
       return forwarder;
     }
     forwarder.close();
-    // A try may cost a scheduler step, so a node on which it never works is soon left alone.
+    // Each try may cost a job step, so back off fast on a node where sshd never works.
     nextTry = Deadline.in(pause);
     pause = Deadline.shorter(pause.multipliedBy(10), Duration.ofDays(1));
     return null;

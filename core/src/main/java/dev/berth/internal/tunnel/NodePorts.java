@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 
-/** A way to the TCP ports of a node. Thread-safe. */
+/** Connects to the TCP ports of a node. Thread-safe. */
 public interface NodePorts extends AutoCloseable {
   /** Returns where a server on the node may listen, in the order to try. */
   static List<String> addresses(String host) {

@@ -34,10 +34,10 @@ public final class PortListener implements AutoCloseable {
     /** Connects, or returns nothing if that is refused. */
     Optional<Channel> connect() throws IOException;
 
-    /** Hears of bytes on their way to the node. */
+    /** Called with the bytes that are about to go to the node. */
     void sent(byte[] bytes, int length);
 
-    /** Hears that bytes came from the node. */
+    /** Called when bytes have come from the node. */
     void received();
   }
 
@@ -89,8 +89,8 @@ public final class PortListener implements AutoCloseable {
     try (socket) {
       track(socket);
       socket.setTcpNoDelay(true);
-      // Until the node's side has ended in good order, closing resets, so a cut never passes for an
-      // end.
+      // Closing sends a reset until the node's side has ended normally, so that the client
+      // never takes a dropped link for the end of the data.
       socket.setSoLinger(true, 0);
       Optional<Channel> connected = destination.connect();
       if (connected.isPresent()) {
@@ -136,8 +136,8 @@ public final class PortListener implements AutoCloseable {
       reading = false;
       channel.output().close();
     } catch (IOException e) {
-      // A server that has stopped reading may still have a reply under way. A reset client wants
-      // none.
+      // If the client failed, nobody wants the reply. If the write to the node failed, the
+      // server may only have stopped reading, and its reply must still get through.
       if (reading) {
         channel.close();
       }

@@ -13,7 +13,7 @@ import java.util.function.BiPredicate;
 
 /** The tunnels to one node. */
 public final class Tunnels {
-  /** Which traffic keeps the allocation from idling out. */
+  /** Which traffic counts as use of the allocation, and so resets its idle timeout. */
   public record UseRule(BiPredicate<byte[], Integer> sent, boolean received) {
     static final UseRule ANY = new UseRule((bytes, length) -> true, true);
   }
@@ -32,7 +32,7 @@ public final class Tunnels {
     this.reporter = reporter;
   }
 
-  /** Leads a local port, or any free one for 0, to a port of the node. */
+  /** Forwards a local port, or any free one for 0, to a port of the node. */
   public Tunnel open(int remotePort, int localPort) {
     // A tunnel from a port of this machine to itself would connect to itself without end.
     if (ports instanceof LocalPorts && remotePort == localPort) {
