@@ -91,9 +91,8 @@ public final class Commands implements Runner {
   }
 
   /**
-   * Runs the call within the process limit. The command is killed if the call is aborted (or its
-   * thread stopped, as by JShell) or reports that it did not start. After any other error it runs
-   * on.
+   * Runs the call within the process limit. Kills the command if the call is aborted, its thread is
+   * stopped (as by JShell) or the command is late to start. After any other error it runs on.
    */
   private <T> T withSlot(RemoteExecution execution, Supplier<T> call) {
     limiter.take();

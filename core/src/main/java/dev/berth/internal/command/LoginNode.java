@@ -68,9 +68,7 @@ public final class LoginNode implements Runner {
     return new Commands(context, spool, host.machine(), 1, context.environments()::stage);
   }
 
-  /**
-   * Kills and cleans up only where the link is up, since that is not worth a wait or a 2FA push.
-   */
+  /** Cleans up only where the link is up, since it is not worth a wait or a 2FA push. */
   public void close() {
     List<Spool> used;
     synchronized (this) {

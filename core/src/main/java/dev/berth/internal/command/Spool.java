@@ -12,8 +12,7 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /**
- * The folder on one machine with the state and output of its commands. {@code request.sh} serves
- * it.
+ * A machine's folder for the state and output of commands, as {@code request.sh} serves it.
  *
  * @param inAllocation whether an allocation's holder starts the commands
  * @param whyGone returns the error for a folder or a command that is no longer there
