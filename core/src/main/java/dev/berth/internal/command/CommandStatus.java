@@ -9,11 +9,11 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * How a command stands, with a piece of its output.
+ * The state of a command and a chunk of its output, as {@code request.sh} reports them.
  *
- * @param cause what stopped it: {@code none}, {@code killed}, {@code timeout}, or {@code ending}
- *     for the end of what it ran in
- * @param remarks the words that {@code supervise.sh} adds to an exit
+ * @param cause what stopped it: {@code none}, {@code killed}, {@code timeout}, or {@code ending} if
+ *     its allocation or login session ended
+ * @param remarks the words that {@code supervise.sh} adds to an exit, such as {@code memory}
  */
 record CommandStatus(
     String machine, State state, int exitCode, String cause, List<String> remarks, Fetch output) {
@@ -48,7 +48,7 @@ record CommandStatus(
     ByteBuffer bytes = ByteBuffer.wrap(reply.bytes());
     String[] words = FileChunk.line(bytes).split(" ", -1);
     State state = State.valueOf(words[1].toUpperCase(Locale.ROOT));
-    List<FileChunk> slices = FileChunk.parse(bytes);
+    List<FileChunk> chunks = FileChunk.parse(bytes);
     boolean ended = state == State.EXIT;
     return new CommandStatus(
         words[0],
@@ -56,6 +56,6 @@ record CommandStatus(
         ended ? Integer.parseInt(words[2]) : 0,
         ended ? words[3] : "none",
         ended ? List.of(words).subList(4, words.length) : List.of(),
-        new Fetch(slices.get(0), slices.get(1), ended));
+        new Fetch(chunks.get(0), chunks.get(1), ended));
   }
 }

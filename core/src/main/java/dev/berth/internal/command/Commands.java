@@ -17,6 +17,7 @@ import dev.berth.internal.ranks.Ranks;
 import dev.berth.internal.rundir.RunFiles;
 import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.transport.LinkCutException;
+import dev.berth.internal.util.AbortedException;
 import dev.berth.internal.util.Threads;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
@@ -39,45 +40,43 @@ public final class Commands implements Runner {
   private static final Pattern PLAIN_WORDS =
       Pattern.compile("(?!time\\b)[\\w./][\\w./-]*( [\\w./:,@+= -]*)?");
 
-  private final ClusterContext engine;
+  private final ClusterContext context;
   private final Spool spool;
   private final Consumer<Environment> stage;
   private final int nodes;
   private final AtomicBoolean toldOfIdleNodes = new AtomicBoolean();
-  private final SpoolCleaner leftovers;
-  private final ProcessLimiter turns;
+  private final SpoolCleaner cleaner;
+  private final ProcessLimiter limiter;
   private final String client = RunIds.random(8);
   private final AtomicLong count = new AtomicLong();
 
   /**
-   * One name may stand for several login nodes, and only the one that got a request knows of it.
+   * The machine that answered last. One host name may lead to several login nodes, and a repeated
+   * start must not run on another than the first did.
    */
   private volatile String lastMachine;
 
   public Commands(
-      ClusterContext engine, Spool spool, String machine, int nodes, Consumer<Environment> stage) {
+      ClusterContext context, Spool spool, String machine, int nodes, Consumer<Environment> stage) {
     this.nodes = nodes;
-    this.engine = engine;
+    this.context = context;
     this.stage = stage;
     this.spool = spool;
-    this.leftovers = new SpoolCleaner(spool);
+    this.cleaner = new SpoolCleaner(spool);
     this.lastMachine = machine;
-    this.turns =
+    String notice = "commands take turns, since the number of your processes there is limited";
+    this.limiter =
         new ProcessLimiter(
             spool.link()::freeProcesses,
-            () ->
-                engine
-                    .reporter()
-                    .notice(
-                        machine,
-                        "commands take turns, since the number of your processes there is limited"),
-            engine.duration("outageTimeout"));
+            () -> context.reporter().notice(machine, notice),
+            context.duration("outageTimeout"));
   }
 
   @Override
   public Result run(Command command) {
     RemoteExecution execution = execution(newKey(), command, false);
-    return inTurn(execution, () -> execution.finish(launch(execution, command, Until.END), false));
+    return withSlot(
+        execution, () -> execution.finish(launch(execution, command, Until.END), false));
   }
 
   @Override
@@ -87,38 +86,52 @@ public final class Commands implements Runner {
 
   private Execution start(String key, Command command) {
     RemoteExecution execution = execution(key, command, takesInput(command));
-    inTurn(execution, () -> launch(execution, command, Until.START));
+    withSlot(execution, () -> launch(execution, command, Until.START));
     return execution;
   }
 
-  /** Kills the command only if the caller is interrupted or stopped, and never for a fault. */
-  private <T> T inTurn(RemoteExecution execution, Supplier<T> call) {
-    turns.take();
+  /**
+   * Runs the call within the process limit. Kills the command if the call is aborted, its thread is
+   * stopped (as by JShell) or the command is late to start. After any other error it runs on.
+   */
+  private <T> T withSlot(RemoteExecution execution, Supplier<T> call) {
+    limiter.take();
     boolean givenUp = true;
     try {
       T value = call.get();
       givenUp = false;
       return value;
     } catch (ClusterException e) {
-      givenUp = Thread.currentThread().isInterrupted() || e instanceof NotStartedException;
-      boolean over = givenUp || e instanceof JobException || spool.link().isClosed();
-      throw over || !execution.isWithinReach() ? e : UnfinishedCommandException.of(execution, e);
+      givenUp = e instanceof AbortedException || e instanceof NotStartedException;
+      boolean over = givenUp || e instanceof JobException;
+      throw over || !execution.canBeAwaited() ? e : UnfinishedCommandException.of(execution, e);
     } finally {
-      turns.giveBack(execution.isWithinReach() && !execution.hasEnded());
+      limiter.giveBack(execution.canBeAwaited() && !execution.hasEnded());
       if (givenUp) {
         abandon(execution);
       }
     }
   }
 
-  /** Refuses commands from now on, also those that wait for their turn. */
-  void close(ClusterException why) {
-    turns.close(why);
+  Spool spool() {
+    return spool;
+  }
+
+  /** Returns the error for a command or an allocation that is asked for too late. */
+  public static AbortedException clusterClosed() {
+    return new AbortedException(
+        "The cluster is closed, or the JVM is exiting, so nothing more is started. Connect again; its jobs go on.");
+  }
+
+  /** Refuses commands from now on, also those that wait for a slot. */
+  void close() {
+    limiter.close(clusterClosed());
   }
 
   /**
-   * Starts a command that any client can find again, and that keeps an allocation from idling out
-   * only by writing to its standard output. A second start under one name gives the first command.
+   * Starts a service, such as Jupyter: a command that any client can find again by its name, and
+   * that resets the allocation's idle timeout only by writing to its standard output. Starting the
+   * same name again returns the first command.
    *
    * @param name letters, digits and dashes
    */
@@ -128,7 +141,7 @@ public final class Commands implements Runner {
 
   /** Returns the names of the services that run. */
   public List<String> services() {
-    return spool.call("services", "-", List.of()).stdout().lines().toList();
+    return spool.call("services").stdout().lines().toList();
   }
 
   /** Attaches to a service. */
@@ -138,7 +151,7 @@ public final class Commands implements Runner {
 
   /** Tells the holder that its allocation is in use. */
   public void noteActivity() {
-    spool.call("touch", "-", List.of());
+    spool.call("touch");
   }
 
   private String newKey() {
@@ -148,23 +161,24 @@ public final class Commands implements Runner {
   private RemoteExecution execution(String key, Command command, boolean takesInput) {
     Ranks.idleNodes(nodes, command)
         .filter(text -> !key.startsWith(SERVICE) && !toldOfIdleNodes.getAndSet(true))
-        .ifPresent(text -> engine.reporter().notice("allocation", text));
+        .ifPresent(text -> context.reporter().notice("allocation", text));
     command.environment().ifPresent(stage);
     return new RemoteExecution(
         spool,
         key,
         command.toString(),
         takesInput,
-        key.startsWith(SERVICE) ? size -> {} : size -> leftovers.add(key, size));
+        key.startsWith(SERVICE) ? size -> {} : size -> cleaner.add(key, size));
   }
 
   private CommandStatus launch(RemoteExecution execution, Command command, Until until) {
-    String sentTo = spool.held() ? "" : lastMachine;
-    Runnable doubt =
+    String sentTo = spool.inAllocation() ? "" : lastMachine;
+    Runnable mayHaveArrived =
         () -> {
-          // The first copy may still arrive, and must then find that the command has run.
-          leftovers.keep(execution.key());
-          execution.startIsInDoubt(request(execution, command, Until.START, sentTo));
+          // The request may still arrive later, and must then find the files
+          // that show the command has run.
+          cleaner.keep(execution.key());
+          execution.markStartUnconfirmed(request(execution, command, Until.START, sentTo));
         };
     Reply reply;
     try {
@@ -172,36 +186,34 @@ public final class Commands implements Runner {
     } catch (ConnectionException nothingWasSent) {
       throw nothingWasSent;
     } catch (LinkCutException e) {
-      doubt.run();
+      mayHaveArrived.run();
       reply = spool.link().run(request(execution, command, until, sentTo));
     } catch (RuntimeException | Error e) {
-      doubt.run();
+      mayHaveArrived.run();
       throw e;
     }
-    // A request that could not store the command says nothing and exits with 1.
+    // Only exit code 1 with no output, from a failure to store the command, proves no start.
     if (!reply.ok() && (reply.exitCode() != 1 || reply.bytes().length > 0)) {
-      doubt.run();
+      mayHaveArrived.run();
     }
-    CommandStatus report = execution.checked(reply);
-    lastMachine = report.machine();
-    if (report.state() == State.WAITING) {
+    CommandStatus status = execution.checked(reply);
+    lastMachine = status.machine();
+    if (status.state() == State.WAITING) {
       throw new NotStartedException(
-          report.machine()
-              + " has not started the command in a minute. Check that "
-              + spool.folder()
-              + " there is not full, and that the machine is not overloaded.");
+          "%s has not started the command in a minute. Check that %s there is not full, and that the machine is not overloaded."
+              .formatted(status.machine(), spool.folder()));
     }
-    return report;
+    return status;
   }
 
   private Script request(RemoteExecution execution, Command command, Until until, String sentTo) {
-    Range first = until == Until.END ? RemoteExecution.FIRST_PIECE : Range.NOTHING;
+    Range first = until == Until.END ? RemoteExecution.FIRST_CHUNK : Range.NOTHING;
     List<String> arguments =
         new ArrayList<>(
             List.of(
                 sentTo,
-                spool.held() ? "holder" : "login",
-                engine.writes().lines() + script(command),
+                spool.inAllocation() ? "holder" : "login",
+                context.writes().lines() + script(command),
                 RunFiles.secrets(command),
                 kind(command),
                 command.stdin().isPresent() ? "fixed" : execution.takesInput() ? "pieces" : "none",
@@ -219,6 +231,7 @@ public final class Commands implements Runner {
     return command.stdin().isEmpty() && !Ranks.areWanted(command);
   }
 
+  /** Returns the word that tells {@code supervise.sh} how to run the script. */
   private static String kind(Command command) {
     if (command.environment().isPresent() || Ranks.areWanted(command)) {
       return "file";
@@ -227,13 +240,13 @@ public final class Commands implements Runner {
   }
 
   private String script(Command command) {
-    Site site = engine.hosts().primary();
+    Site site = context.hosts().primary();
     return isPlainWords(command)
         ? CommandScript.setting(site, command) + "berth_words " + command.argv().get(2) + "\n"
         : Ranks.expectNodes(nodes, command) + CommandScript.render(site, command);
   }
 
-  /** A line that has no syntax in it, and no variables of its own, needs no fresh bash. */
+  /** Tells whether this is a bash line with no syntax or variables, which needs no fresh bash. */
   private static boolean isPlainWords(Command command) {
     List<String> argv = command.argv();
     return argv.size() == 3
@@ -256,7 +269,7 @@ public final class Commands implements Runner {
         });
   }
 
-  /** The caller is told that the command did not start, so it must not start later. */
+  /** The caller hears that the command did not start, so it is killed in case it starts late. */
   private static final class NotStartedException extends ClusterException {
     private static final long serialVersionUID = 1;
 

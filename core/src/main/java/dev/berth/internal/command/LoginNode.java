@@ -7,10 +7,10 @@ import dev.berth.Execution;
 import dev.berth.Resources;
 import dev.berth.Result;
 import dev.berth.Runner;
-import dev.berth.internal.allocation.Allocations;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.transport.Link;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,15 +18,15 @@ import java.util.function.Function;
 
 /** Runs commands on a login node. Those that still run are killed when it is closed. */
 public final class LoginNode implements Runner {
-  private final ClusterContext engine;
+  private final ClusterContext context;
   private final Runnable onFirstUse;
   private final Function<Resources, Allocation> allocate;
-  private final Map<Spool, Commands> spools = new LinkedHashMap<>();
+  private final Map<Link, Commands> byLink = new LinkedHashMap<>();
   private boolean closed;
 
   public LoginNode(
-      ClusterContext engine, Runnable onFirstUse, Function<Resources, Allocation> allocate) {
-    this.engine = engine;
+      ClusterContext context, Runnable onFirstUse, Function<Resources, Allocation> allocate) {
+    this.context = context;
     this.onFirstUse = onFirstUse;
     this.allocate = allocate;
   }
@@ -42,19 +42,18 @@ public final class LoginNode implements Runner {
   }
 
   private Commands readyFor(Command command) {
-    command.environment().ifPresent(env -> engine.environments().stageForLogin(env, allocate));
-    return commands(engine.hosts().any());
+    command.environment().ifPresent(env -> context.environments().stageForLogin(env, allocate));
+    return commands(context.hosts().any());
   }
 
   private synchronized Commands commands(Host host) {
     if (closed) {
-      throw Allocations.tooLate();
+      throw Commands.clusterClosed();
     }
-    for (Map.Entry<Spool, Commands> known : spools.entrySet()) {
-      if (known.getKey().link().equals(host.link())) {
-        return known.getValue();
-      }
-    }
+    return byLink.computeIfAbsent(host.link(), link -> open(host));
+  }
+
+  private Commands open(Host host) {
     onFirstUse.run();
     String folder = host.temporary() + "/berth-login." + RunIds.random(12);
     Spool spool =
@@ -66,28 +65,23 @@ public final class LoginNode implements Runner {
                 new ClusterException(
                     "It is not known how the command ended, and it may still run. The link to %s came back on another login node, or %s was removed. To stay on one login node, name it in the profile's hosts."
                         .formatted(host.name(), folder)));
-    Commands commands =
-        new Commands(engine, spool, host.machine(), 1, engine.environments()::stage);
-    spools.put(spool, commands);
-    return commands;
+    return new Commands(context, spool, host.machine(), 1, context.environments()::stage);
   }
 
-  /** Cleans up where the link is up: that is not worth a wait or a second factor. */
+  /** Cleans up only where the link is up, since it is not worth a wait or a 2FA push. */
   public void close() {
     List<Spool> used;
     synchronized (this) {
       closed = true;
-      spools.values().forEach(commands -> commands.close(Allocations.tooLate()));
-      used = List.copyOf(spools.keySet());
-      spools.clear();
+      byLink.values().forEach(Commands::close);
+      used = byLink.values().stream().map(Commands::spool).toList();
+      byLink.clear();
     }
-    used.stream()
-        .filter(spool -> spool.link().isUp())
-        .forEach(spool -> spool.call("clear", "-", List.of()));
+    used.stream().filter(spool -> spool.link().isUp()).forEach(spool -> spool.call("clear"));
   }
 
   @Override
   public String toString() {
-    return "Login node " + engine.hosts().primary().machine();
+    return "Login node " + context.hosts().primary().machine();
   }
 }

@@ -27,11 +27,9 @@ import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A command whose state and output are in a spool folder, where any link can ask for them again.
- */
-final class RemoteExecution extends LiveOutput implements Execution {
-  static final Range FIRST_PIECE = new Range(0, FileChunk.MOST / 4);
+/** A handle on a command. Its state and output are in the spool folder, so they outlast a link. */
+final class RemoteExecution extends LiveOutput implements Execution, LogSource {
+  static final Range FIRST_CHUNK = new Range(0, FileChunk.MOST / 4);
 
   private final Spool spool;
   private final String key;
@@ -41,7 +39,7 @@ final class RemoteExecution extends LiveOutput implements Execution {
   private @Nullable CompletableFuture<Result> waiting;
   private final List<BooleanSupplier> waiters = new CopyOnWriteArrayList<>();
   private volatile @Nullable CommandOutcome outcome;
-  private volatile boolean withinReach;
+  private volatile boolean awaitable;
 
   /** The request that starts the command, while it is not known to have arrived. */
   private volatile @Nullable Script unconfirmedStart;
@@ -65,18 +63,18 @@ final class RemoteExecution extends LiveOutput implements Execution {
   }
 
   /** Tells whether the command may have started, and this handle can still learn how it ends. */
-  boolean isWithinReach() {
-    return withinReach;
+  boolean canBeAwaited() {
+    return awaitable;
   }
 
   boolean hasEnded() {
     return outcome != null;
   }
 
-  /** Notes that the start got no answer. The next question sends {@code start} first. */
-  void startIsInDoubt(Script start) {
+  /** Notes that the start request got no answer, so that it is sent again before the next. */
+  void markStartUnconfirmed(Script start) {
     unconfirmedStart = start;
-    withinReach = true;
+    awaitable = true;
   }
 
   private void confirmStart() {
@@ -115,26 +113,21 @@ final class RemoteExecution extends LiveOutput implements Execution {
     BooleanSupplier waiter = Threads.userWaits();
     waiters.add(waiter);
     try {
-      return await(result(), timeout);
+      CompletableFuture<Result> result = result();
+      if (!Waits.isDoneWithin(result, timeout)) {
+        throw new WaitTimeoutException(
+            "%s still runs after %s. It goes on; await it again, or kill() it."
+                .formatted(title, Units.format(timeout)));
+      }
+      return Waits.get(result);
     } finally {
       waiters.remove(waiter);
     }
   }
 
-  private Result await(CompletableFuture<Result> result, Duration timeout) {
-    if (!Waits.isDoneWithin(result, timeout)) {
-      throw new WaitTimeoutException(
-          title
-              + " still runs after "
-              + Units.format(timeout)
-              + ". It goes on; await it again, or kill() it.");
-    }
-    return Waits.get(result);
-  }
-
   /**
-   * All who wait share one request, which may prompt only while a user is among them. A wait that
-   * failed, as in a long outage, can be made again.
+   * All waiting threads share one request, which may prompt for a login only while a user's thread
+   * is among them. After a failure, such as a long outage, the next wait sends a new one.
    */
   private synchronized CompletableFuture<Result> result() {
     if (waiting == null || waiting.isCompletedExceptionally()) {
@@ -142,20 +135,20 @@ final class RemoteExecution extends LiveOutput implements Execution {
           Threads.onBehalf(
               () -> waiters.stream().anyMatch(BooleanSupplier::getAsBoolean),
               () -> {
-                endUnclaimedInput();
-                return finish(ask(Until.END, FIRST_PIECE, FIRST_PIECE), true);
+                beforeFollowing();
+                return finish(ask(Until.END, FIRST_CHUNK, FIRST_CHUNK), true);
               });
     }
     return waiting;
   }
 
-  /** Waits for the end and reads the output, going on from a report that began at its start. */
+  /** Waits for the end and returns the result. The output in {@code first} starts at offset 0. */
   Result finish(CommandStatus first, boolean logsAreRead) {
-    CommandStatus report = first;
-    while (report.state() != State.EXIT) {
-      report = ask(Until.END, FIRST_PIECE, FIRST_PIECE);
+    CommandStatus status = first;
+    while (status.state() != State.EXIT) {
+      status = ask(Until.END, FIRST_CHUNK, FIRST_CHUNK);
     }
-    CommandOutcome ended = CommandOutcome.of(title, spool.held(), report, this::fetch);
+    CommandOutcome ended = CommandOutcome.of(title, spool.inAllocation(), status, this);
     OutputTail output = ended.output();
     outcome = ended;
     if (!logsAreRead || !output.truncated()) {
@@ -171,53 +164,46 @@ final class RemoteExecution extends LiveOutput implements Execution {
         spool.ensureFolder();
       }
       if (outcome == null) {
-        spool.call("kill", key, List.of());
+        spool.call(spool.request("kill", key, List.of()));
       }
     } catch (JobException allocationEnded) {
-      // The command has gone with it.
+      // The command ended with its allocation.
     }
   }
 
   @Override
   protected LogSource source() {
-    return new LogSource() {
-      @Override
-      public Fetch fetch(Range stdout, Range stderr, boolean wait) {
-        return RemoteExecution.this.fetch(stdout, stderr, wait);
-      }
-
-      @Override
-      public void beforeFollowing() {
-        endUnclaimedInput();
-      }
-    };
+    return this;
   }
 
-  private void endUnclaimedInput() {
+  /** Ends the input unless the user has asked for it, or a command that reads would never end. */
+  @Override
+  public void beforeFollowing() {
     if (input != null && outcome == null) {
       confirmStart();
       input.endUnlessClaimed();
     }
   }
 
-  private LogSource.Fetch fetch(Range stdout, Range stderr, boolean wait) {
-    OutputTail whole = whole();
+  @Override
+  public Fetch fetch(Range stdout, Range stderr, boolean wait) {
+    OutputTail whole = completeOutput();
     if (whole != null) {
       return whole.fetch(stdout, stderr, wait);
     }
     // Another thread may see the end and have the files removed while this one reads them.
     try {
-      LogSource.Fetch read = ask(wait ? Until.OUTPUT : Until.NOTHING, stdout, stderr).output();
-      return whole() == null ? read : fetch(stdout, stderr, wait);
+      Fetch read = ask(wait ? Until.OUTPUT : Until.NOTHING, stdout, stderr).output();
+      return completeOutput() == null ? read : fetch(stdout, stderr, wait);
     } catch (ClusterException e) {
-      if (whole() == null) {
+      if (completeOutput() == null) {
         throw e;
       }
       return fetch(stdout, stderr, wait);
     }
   }
 
-  private @Nullable OutputTail whole() {
+  private @Nullable OutputTail completeOutput() {
     CommandOutcome ended = outcome;
     return ended == null || ended.truncated() ? null : ended.output();
   }
@@ -227,25 +213,21 @@ final class RemoteExecution extends LiveOutput implements Execution {
     return checked(spool.link().run(spool.request("report", key, until.arguments(stdout, stderr))));
   }
 
-  /** Reads a report, and throws if the command's ending cannot be known or is not its own. */
+  /** Parses a status, and throws if the command is lost or was ended with its allocation. */
   CommandStatus checked(Reply reply) {
-    CommandStatus report = CommandStatus.parse(spool.checked(reply));
+    CommandStatus status = CommandStatus.parse(spool.checked(reply));
     unconfirmedStart = null;
-    withinReach = report.state() != State.ABSENT && report.state() != State.ORPHANED;
-    if (report.state() == State.ABSENT || (spool.held() && report.cause().equals("ending"))) {
+    awaitable = status.state() != State.ABSENT && status.state() != State.ORPHANED;
+    if (status.state() == State.ABSENT
+        || (spool.inAllocation() && status.cause().equals("ending"))) {
       throw spool.whyGone().get();
     }
-    if (report.state() == State.ORPHANED) {
+    if (status.state() == State.ORPHANED) {
       throw new ClusterException(
-          "It is not known how "
-              + title
-              + " ended: the bash that watched it on "
-              + report.machine()
-              + " was killed, or "
-              + spool.folder()
-              + " there is full.");
+          "It is not known how %s ended: the bash that watched it on %s was killed, or %s there is full."
+              .formatted(title, status.machine(), spool.folder()));
     }
-    return report;
+    return status;
   }
 
   @Override

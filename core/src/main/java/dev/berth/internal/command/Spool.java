@@ -12,13 +12,13 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /**
- * The folder on one machine that holds its commands' state and output, as {@code request.sh} serves
- * it.
+ * A machine's folder for the state and output of commands, as {@code request.sh} serves it.
  *
- * @param held whether a holder starts the commands
- * @param whyGone finds out why the folder or a command's supervisor has gone
+ * @param inAllocation whether an allocation's holder starts the commands
+ * @param whyGone returns the error for a folder or a command that is no longer there
  */
-public record Spool(Link link, String folder, boolean held, Supplier<ClusterException> whyGone) {
+public record Spool(
+    Link link, String folder, boolean inAllocation, Supplier<ClusterException> whyGone) {
   private static final int FOLDER_GONE = 66;
   private static final Pattern FULL = Pattern.compile("No space left|[Qq]uota exceeded");
   private static final Script REQUEST =
@@ -30,16 +30,18 @@ public record Spool(Link link, String folder, boolean held, Supplier<ClusterExce
     return REQUEST.with(arguments);
   }
 
-  Reply call(String action, String key, List<String> more) {
-    return checked(link.run(request(action, key, more)));
+  /** Sends a request that is not about one command. */
+  Reply call(String action, String... arguments) {
+    return call(request(action, "-", List.of(arguments)));
+  }
+
+  Reply call(Script request) {
+    return checked(link.run(request));
   }
 
   Reply checked(Reply reply) {
     if (reply.exitCode() == FOLDER_GONE) {
       throw whyGone.get();
-    }
-    if (reply.ok()) {
-      return reply;
     }
     return reply.orThrow(
         FULL.matcher(reply.stderr()).find()
@@ -49,9 +51,9 @@ public record Spool(Link link, String folder, boolean held, Supplier<ClusterExce
             : "A request about the commands in " + folder + " failed");
   }
 
-  /** On a login node the first command makes the folder, and a kill may overtake it. */
+  /** On a login node the first start makes the folder, and a kill may arrive before that start. */
   void ensureFolder() {
-    if (!held) {
+    if (!inAllocation) {
       link.run(Script.line(Sh.join("mkdir", "-m", "700", folder)));
     }
   }

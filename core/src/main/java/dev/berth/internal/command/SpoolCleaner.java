@@ -9,14 +9,11 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Removes the files of finished commands, many at a time, since a process costs as much as a
- * command.
- */
+/** Removes the files of finished commands in bulk, since one rm costs as much as a command. */
 final class SpoolCleaner {
   private static final Logger LOG = LoggerFactory.getLogger(SpoolCleaner.class);
-  private static final int MOST_COMMANDS = 32;
-  private static final long MOST_BYTES = 1 << 20;
+  private static final int MAX_COMMANDS = 32;
+  private static final long MAX_BYTES = 1 << 20;
 
   private final Spool spool;
   private final List<String> keys = new ArrayList<>();
@@ -38,20 +35,20 @@ final class SpoolCleaner {
     }
     keys.add(key);
     bytes += size;
-    if (keys.size() >= MOST_COMMANDS || bytes >= MOST_BYTES) {
-      List<String> due = List.copyOf(keys);
+    if (keys.size() >= MAX_COMMANDS || bytes >= MAX_BYTES) {
+      String[] due = keys.toArray(String[]::new);
       keys.clear();
       bytes = 0;
       Threads.execute(() -> remove(due));
     }
   }
 
-  private void remove(List<String> due) {
+  private void remove(String[] due) {
     try {
-      spool.call("forget", "-", due);
+      spool.call("forget", due);
     } catch (ClusterException e) {
       LOG.debug(
-          "The files of {} commands stay in {}: {}", due.size(), spool.folder(), e.getMessage());
+          "The files of {} commands stay in {}: {}", due.length, spool.folder(), e.getMessage());
     }
   }
 }

@@ -25,8 +25,9 @@ import org.slf4j.LoggerFactory;
 
 /** A Jupyter server that has started, and the tunnel to it. */
 final class JupyterServer implements Notebook {
-  /** An open tab polls the API and answers pings for ever. Loading a page or saving is a person. */
-  private static final Tunnels.Use USE = new Tunnels.Use(JupyterServer::isDeliberate, false);
+  /** An open tab polls the API for ever, so only loading a page or a change counts as use. */
+  private static final Tunnels.UseRule USE =
+      new Tunnels.UseRule(JupyterServer::isDeliberate, false);
 
   private static final Logger LOG = LoggerFactory.getLogger(JupyterServer.class);
   private static final Pattern DELIBERATE =
@@ -40,27 +41,21 @@ final class JupyterServer implements Notebook {
   private final Host login;
   private final Execution process;
   private final Tunnel tunnel;
-  private final String basePath;
-  private final String token;
+  private final NotebookAddress address;
   private volatile boolean closed;
 
-  private JupyterServer(
-      NodeSession lease, Execution process, Tunnel tunnel, NotebookAddress address) {
-    this.host = lease.host();
-    this.login = lease.login();
-    this.process = process;
-    this.tunnel = tunnel;
-    this.basePath = address.basePath();
-    this.token = address.token();
-  }
-
-  static JupyterServer open(
-      NodeSession lease,
+  /** Opens the tunnel from {@code local} to a server that runs. */
+  JupyterServer(
+      NodeSession node,
       Execution process,
       NotebookAddress address,
       Tunnels tunnels,
       PortListener local) {
-    return new JupyterServer(lease, process, tunnels.open(address.port(), local, USE), address);
+    this.host = node.host();
+    this.login = node.login();
+    this.process = process;
+    this.address = address;
+    this.tunnel = tunnels.open(address.port(), local, USE);
   }
 
   boolean isClosed() {
@@ -81,12 +76,12 @@ final class JupyterServer implements Notebook {
     int code = process.await().exitCode();
     Log log = process.stderrLog();
     String tail = new String(log.read(Math.max(0, log.size() - LOG_TAIL), LOG_TAIL), UTF_8);
-    String mend =
+    String advice =
         code == 137
             ? "It was killed, often for lack of memory: ask for more with memory(...)."
             : "Mend what its log names, and call jupyter(...) again.";
     return new ClusterException(
-        "%s (exit code %d). %s Its log ends:\n%s".formatted(what, code, mend, tail.strip()));
+        "%s (exit code %d). %s Its log ends:\n%s".formatted(what, code, advice, tail.strip()));
   }
 
   /** Throws unless the server answers through the tunnel, and accepts the token. */
@@ -94,8 +89,8 @@ final class JupyterServer implements Notebook {
     try {
       HttpURLConnection request =
           (HttpURLConnection)
-              URI.create(address() + "api/status").toURL().openConnection(Proxy.NO_PROXY);
-      request.setRequestProperty("Authorization", "token " + token);
+              URI.create(baseUrl() + "api/status").toURL().openConnection(Proxy.NO_PROXY);
+      request.setRequestProperty("Authorization", "token " + token());
       request.setReadTimeout(ANSWER_MILLIS);
       try {
         if (request.getResponseCode() != HttpURLConnection.HTTP_OK) {
@@ -115,18 +110,18 @@ final class JupyterServer implements Notebook {
     }
   }
 
-  private String address() {
-    return "http://" + PortListener.ADDRESS + ":" + tunnel.localPort() + basePath;
+  private String baseUrl() {
+    return "http://" + PortListener.ADDRESS + ":" + tunnel.localPort() + address.basePath();
   }
 
   @Override
   public URI url() {
-    return URI.create(address() + "?token=" + token);
+    return URI.create(baseUrl() + "?token=" + token());
   }
 
   @Override
   public String token() {
-    return token;
+    return address.token();
   }
 
   @Override
@@ -148,13 +143,13 @@ final class JupyterServer implements Notebook {
     }
   }
 
-  /** A laptop that sleeps through lunch must find its tunnel again. */
+  /** Waits through outages of any length, so that the tunnel works again after a laptop's sleep. */
   private Result awaitAcrossOutages() {
     while (true) {
       try {
         return process.await();
       } catch (ConnectionException e) {
-        if (e.kind() != ConnectionException.Kind.LOST || loginWasInVain()) {
+        if (e.kind() != ConnectionException.Kind.LOST || loginPromptedAndFailed()) {
           throw e;
         }
         LOG.debug("Still waiting for {}: {}", this, e.getMessage());
@@ -162,8 +157,8 @@ final class JupyterServer implements Notebook {
     }
   }
 
-  /** Each further try would ring the user's phone again. */
-  private boolean loginWasInVain() {
+  /** After a login that prompted and failed, each retry would send the user another 2FA push. */
+  private boolean loginPromptedAndFailed() {
     return !login.link().isUp() && login.transport().troubledUser();
   }
 
@@ -184,6 +179,6 @@ final class JupyterServer implements Notebook {
 
   @Override
   public String toString() {
-    return "Jupyter on " + host + " at " + address() + " (url() has the token)";
+    return "Jupyter on " + host + " at " + baseUrl() + " (url() has the token)";
   }
 }

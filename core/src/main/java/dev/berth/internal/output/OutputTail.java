@@ -4,14 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.internal.output.FileChunk.Range;
 import dev.berth.internal.output.LogSource.Fetch;
+import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 
 /**
- * The ends of the two streams of work that has ended.
+ * The last 8 MiB of the stdout and of the stderr of a job or command that has ended.
  *
- * @param lost whether the cluster lacks some of what was printed
+ * @param lost whether some of the output could not be stored on the cluster
  */
 public record OutputTail(FileChunk stdout, FileChunk stderr, boolean lost) implements LogSource {
   private static final String LOSS =
@@ -20,7 +21,7 @@ public record OutputTail(FileChunk stdout, FileChunk stderr, boolean lost) imple
   private static final int LINES_SHOWN = 20;
   private static final int CHARACTERS_SHOWN = 4000;
 
-  /** Completes what a first fetch from offset 0 brought, which is all of it for most work. */
+  /** Fetches what a first fetch from offset 0 left out, which is usually nothing. */
   public static OutputTail from(LogSource source, Fetch first, boolean lost) {
     return new OutputTail(
         tail(first.stdout(), range -> source.fetch(range, Range.NOTHING, false).stdout()),
@@ -29,33 +30,27 @@ public record OutputTail(FileChunk stdout, FileChunk stderr, boolean lost) imple
   }
 
   private static FileChunk tail(FileChunk first, Function<Range, FileChunk> reader) {
-    if (first.from() == 0 && first.end() == first.size()) {
-      return first;
-    }
     long from = Math.max(0, first.size() - KEPT);
-    byte[] bytes = new byte[(int) (first.size() - from)];
-    int filled = 0;
-    for (FileChunk piece = first.from() == from ? first : null;
-        filled < bytes.length;
-        piece = null) {
-      if (piece == null) {
-        piece =
-            reader.apply(new Range(from + filled, Math.min(FileChunk.MOST, bytes.length - filled)));
-        if (piece.bytes().length == 0) {
-          return new FileChunk(from + filled, from, Arrays.copyOf(bytes, filled));
-        }
-      }
-      System.arraycopy(piece.bytes(), 0, bytes, filled, piece.bytes().length);
-      filled += piece.bytes().length;
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream((int) (first.size() - from));
+    if (first.from() == from) {
+      bytes.writeBytes(first.bytes());
     }
-    return new FileChunk(first.size(), from, bytes);
+    for (long next; (next = from + bytes.size()) < first.size(); ) {
+      int limit = (int) Math.min(FileChunk.MOST, first.size() - next);
+      byte[] more = reader.apply(new Range(next, limit)).bytes();
+      if (more.length == 0) {
+        break;
+      }
+      bytes.writeBytes(more);
+    }
+    return new FileChunk(from + bytes.size(), from, bytes.toByteArray());
   }
 
   public boolean truncated() {
     return lost || stdout.from() > 0 || stderr.from() > 0;
   }
 
-  /** Serves output that is all here. */
+  /** Reads from memory. Use it only if the output is not {@link #truncated}. */
   @Override
   public Fetch fetch(Range out, Range err, boolean wait) {
     return new Fetch(part(stdout, out), part(stderr, err), true);
@@ -72,9 +67,9 @@ public record OutputTail(FileChunk stdout, FileChunk stderr, boolean lost) imple
     return (lost ? LOSS + "\n" : "") + decode(stream);
   }
 
-  private static String decode(FileChunk slice) {
-    byte[] bytes = slice.bytes();
-    if (slice.from() == 0) {
+  private static String decode(FileChunk chunk) {
+    byte[] bytes = chunk.bytes();
+    if (chunk.from() == 0) {
       return new String(bytes, UTF_8);
     }
     int start = 0;
@@ -82,7 +77,7 @@ public record OutputTail(FileChunk stdout, FileChunk stderr, boolean lost) imple
       start++;
     }
     return "[the first "
-        + (slice.from() + start)
+        + (chunk.from() + start)
         + " bytes are cut]\n"
         + new String(bytes, start, bytes.length - start, UTF_8);
   }
@@ -110,9 +105,9 @@ public record OutputTail(FileChunk stdout, FileChunk stderr, boolean lost) imple
     return lines.isEmpty() ? "" : "\n--- " + stream + " ---\n" + lines;
   }
 
-  private static String lastLines(FileChunk slice) {
-    int start = Math.max(0, slice.bytes().length - CHARACTERS_SHOWN);
-    String text = new String(slice.bytes(), start, slice.bytes().length - start, UTF_8);
+  private static String lastLines(FileChunk chunk) {
+    int start = Math.max(0, chunk.bytes().length - CHARACTERS_SHOWN);
+    String text = new String(chunk.bytes(), start, chunk.bytes().length - start, UTF_8);
     List<String> lines = text.stripTrailing().lines().toList();
     int first = Math.max(0, lines.size() - LINES_SHOWN);
     return (first > 0 || start > 0 ? "...\n" : "")

@@ -4,6 +4,7 @@ import dev.berth.ClusterException;
 import dev.berth.internal.transport.Channel;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -15,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.io.IOUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,36 +30,34 @@ public final class PortListener implements AutoCloseable {
   private static final Duration ACCEPT_PAUSE = Duration.ofMillis(200);
 
   /** The far end of a tunnel. */
-  interface Target {
+  interface Destination {
     /** Connects, or returns nothing if that is refused. */
     Optional<Channel> connect() throws IOException;
 
-    /** Hears of bytes on their way to the node. */
+    /** Called with the bytes that are about to go to the node. */
     void sent(byte[] bytes, int length);
 
-    /** Hears that bytes came from the node. */
+    /** Called when bytes have come from the node. */
     void received();
   }
 
   private final ServerSocket server;
-  private final Set<AutoCloseable> open = ConcurrentHashMap.newKeySet();
+  private final Set<Closeable> open = ConcurrentHashMap.newKeySet();
 
   private PortListener(ServerSocket server) {
     this.server = server;
   }
 
   /** Takes a port, or any free one for 0. Connections wait until {@link #serve} is called. */
-  public @SuppressWarnings("AddressSelection") // The loopback address that Java prefers may be ::1.
-  static PortListener bind(int port) {
+  @SuppressWarnings("AddressSelection") // The loopback address that Java prefers may be ::1.
+  public static PortListener bind(int port) {
     ServerSocket server = null;
     try {
       server = new ServerSocket();
       server.bind(new InetSocketAddress(ADDRESS, port), BACKLOG);
       return new PortListener(server);
     } catch (IOException e) {
-      if (server != null) {
-        closeQuietly(server);
-      }
+      IOUtils.closeQuietly(server);
       throw new ClusterException(
           "Cannot listen on port %d of this machine: %s. Name another local port, or none to get a free one."
               .formatted(port, e.getMessage()),
@@ -69,15 +69,15 @@ public final class PortListener implements AutoCloseable {
     return server.getLocalPort();
   }
 
-  void serve(Target target) {
-    Threads.start("tunnel-" + number(), () -> accept(target));
+  void serve(Destination destination) {
+    Threads.start("tunnel-" + number(), () -> accept(destination));
   }
 
-  private void accept(Target target) {
+  private void accept(Destination destination) {
     while (!server.isClosed()) {
       try {
         Socket socket = server.accept();
-        Threads.execute(() -> join(socket, target));
+        Threads.execute(() -> join(socket, destination));
       } catch (IOException e) {
         LOG.debug("Port {} accepted no connection: {}", number(), e.getMessage());
         Waits.sleep(ACCEPT_PAUSE);
@@ -85,16 +85,16 @@ public final class PortListener implements AutoCloseable {
     }
   }
 
-  private void join(Socket socket, Target target) {
+  private void join(Socket socket, Destination destination) {
     try (socket) {
       track(socket);
       socket.setTcpNoDelay(true);
-      // Until the node's side has ended in good order, closing resets, so a cut never passes for an
-      // end.
+      // Closing sends a reset until the node's side has ended normally, so that the client
+      // never takes a dropped link for the end of the data.
       socket.setSoLinger(true, 0);
-      Optional<Channel> connected = target.connect();
+      Optional<Channel> connected = destination.connect();
       if (connected.isPresent()) {
-        carry(socket, connected.get(), target);
+        carry(socket, connected.get(), destination);
       }
     } catch (IOException | ClusterException e) {
       LOG.debug("A connection to port {} ended: {}", number(), e.getMessage());
@@ -103,47 +103,48 @@ public final class PortListener implements AutoCloseable {
     }
   }
 
-  private void carry(Socket socket, Channel channel, Target target) throws IOException {
-    try (channel) {
-      track(channel);
-      CompletableFuture<Void> sending = Threads.run(() -> send(socket, channel, target));
+  private void carry(Socket socket, Channel channel, Destination destination) throws IOException {
+    Closeable remote = channel::close;
+    try (remote) {
+      track(remote);
+      CompletableFuture<Void> sending = Threads.run(() -> send(socket, channel, destination));
       OutputStream client = socket.getOutputStream();
       byte[] chunk = new byte[CHUNK];
       for (int length; (length = channel.input().read(chunk)) >= 0; ) {
-        target.received();
+        destination.received();
         client.write(chunk, 0, length);
       }
       socket.setSoLinger(false, 0);
       socket.shutdownOutput();
       Waits.get(sending);
     } finally {
-      open.remove(channel);
+      open.remove(remote);
     }
   }
 
-  private static void send(Socket socket, Channel channel, Target target) {
+  private static void send(Socket socket, Channel channel, Destination destination) {
     boolean reading = true;
     try {
       InputStream client = socket.getInputStream();
       byte[] chunk = new byte[CHUNK];
       for (int length; (length = client.read(chunk)) >= 0; reading = true) {
         reading = false;
-        target.sent(chunk, length);
+        destination.sent(chunk, length);
         channel.output().write(chunk, 0, length);
         channel.output().flush();
       }
       reading = false;
       channel.output().close();
     } catch (IOException e) {
-      // A server that has stopped reading may still have a reply under way. A reset client wants
-      // none.
+      // If the client failed, nobody wants the reply. If the write to the node failed, the
+      // server may only have stopped reading, and its reply must still get through.
       if (reading) {
         channel.close();
       }
     }
   }
 
-  private void track(AutoCloseable end) throws IOException {
+  private void track(Closeable end) throws IOException {
     open.add(end);
     if (server.isClosed()) {
       throw new IOException("the tunnel is closed");
@@ -152,15 +153,7 @@ public final class PortListener implements AutoCloseable {
 
   @Override
   public void close() {
-    closeQuietly(server);
-    open.forEach(PortListener::closeQuietly);
-  }
-
-  static void closeQuietly(AutoCloseable end) {
-    try {
-      end.close();
-    } catch (Exception e) {
-      LOG.debug("Closing failed", e);
-    }
+    IOUtils.closeQuietly(server);
+    open.forEach(IOUtils::closeQuietly);
   }
 }

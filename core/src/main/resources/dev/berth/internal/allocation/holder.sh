@@ -1,41 +1,40 @@
 # shellcheck shell=bash disable=SC2154,SC2329,SC2317
-# Holds an allocation: starts commands as its own children, on orders from a FIFO on its node, and
-# leaves after $berth_idle seconds without work.
-# The lines above set $berth_run, $berth_idle, $berth_idle_text and $berth_tick.
+# The holder: the command of an allocation's batch job. It starts the user's commands as its own children, so that
+# they have the job's GPUs, and exits after $berth_idle seconds without use. command/request.sh writes orders to the
+# FIFO "orders" in the spool folder: "start KEY ..." and "kill PID". A supervisor writes "end PID" there.
+# Holder.java puts command/supervise.sh before this, and sets $berth_run, $berth_idle, $berth_idle_text and $berth_tick.
 . ../rundir/refresh.sh # included
+. ../wrapper/marker.sh # included
 
 unset BERTH_ATTEMPT BERTH_REASON_FILE
-
-berth_mark() {
-  echo "$2" >"$berth_run/.$1" && mv -f "$berth_run/.$1" "$berth_run/$1" && [[ -s $berth_run/$1 ]] || return
-  echo "$BERTH_JOB_ID $1" >>"${berth_run%/*/*}/events" || :
-}
+berth_job=$berth_run
 
 berth_leave() {
   trap '' TERM
   kill 0
-  # Each supervisor holds the FIFO open until its command has gone.
+  # Each supervisor has the FIFO open until its command has ended, so end-of-file means that all have.
   exec 4<"$berth_spool/orders" 3>&-
   while read -r -t 4 -u 4 _; do :; done
   rm -rf "$berth_spool"
 }
 
-# Shows that the folder has room, and keeps some for the command that cleans up when it has filled.
-berth_reserve() {
+# Checks that the folder has room, and reserves 256 KB, so that a command can still start to clean up a full disk.
+berth_reserve_space() {
   printf '%262144s' '' >"$berth_spool/reserve" && [[ -s $berth_spool/reserve ]]
 }
 
-# A service counts as work only while it writes to its standard output.
+# Tells whether a command runs, or there was other use since the last tick. A service, such as Jupyter, counts only
+# while it writes to its standard output.
 berth_is_in_use() {
   local pid file alive=' '
-  for pid in $berth_busy; do
+  for pid in $berth_supervisors; do
     ! kill -0 "$pid" || alive+="$pid "
   done
-  berth_busy=$alive
-  [[ $berth_busy == ' ' ]] || return 0
+  berth_supervisors=$alive
+  [[ $berth_supervisors == ' ' ]] || return 0
   berth_refresh "$berth_run"
   ! read -r _ <"$berth_run/attended" || { : >"$berth_run/attended" && return 0; }
-  # Times may be in whole seconds, so a tie counts as use.
+  # File times may be in whole seconds, so a tie counts as use.
   for file in "$berth_spool/active" "$berth_spool"/service-*.out; do
     [[ ! -e $file || $berth_spool/looked -nt $file ]] || return 0
   done
@@ -44,7 +43,7 @@ berth_is_in_use() {
 
 for berth_base in "${TMPDIR:-/tmp}" /tmp /dev/shm "$berth_run"; do
   berth_spool=$(mktemp -d "$berth_base/berth-node.XXXXXX") || continue
-  berth_reserve && break
+  berth_reserve_space && break
   rm -rf "$berth_spool"
 done 2>/dev/null
 [[ -d $berth_spool ]] || {
@@ -53,25 +52,25 @@ done 2>/dev/null
 }
 mkfifo "$berth_spool/orders" && exec 3<>"$berth_spool/orders" || exit
 trap berth_leave EXIT
-# TERM comes from both the scheduler and the wrapper, and the second must not cut the cleaning short.
+# Both the scheduler and the wrapper send TERM, and the second must not interrupt the clean-up.
 trap 'trap "" TERM HUP; exit 143' TERM HUP
 echo $$ >"$berth_spool/holder"
 : >"$berth_spool/looked"
 berth_mark holder "$berth_spool" || exit
 
-# A timeout on "read" could strike in the middle of an order.
+# The idle check is driven by "tick" orders, because a timeout on "read" could drop half of a real order.
 while :; do sleep "$berth_tick"; echo tick; done >&3 &
-berth_busy=' ' berth_last_use=$SECONDS
+berth_supervisors=' ' berth_last_use=$SECONDS
 while read -r -u 3 berth_order berth_subject berth_details; do
   case $berth_order in
     start)
       # shellcheck disable=SC2086 # The details are plain words.
       berth_supervise "$berth_subject" $berth_details >/dev/null &
-      [[ $berth_subject == service-* ]] || berth_busy+="$! "
+      [[ $berth_subject == service-* ]] || berth_supervisors+="$! "
       disown
       ;;
     kill) kill -USR1 "$berth_subject" ;;
-    end) berth_busy=${berth_busy/ $berth_subject / } ;;
+    end) berth_supervisors=${berth_supervisors/ $berth_subject / } ;;
     tick)
       [[ -p $berth_spool/orders ]] || { berth_mark note "its folder $berth_spool on the node was removed"; exit 1; }
       ! berth_is_in_use || berth_last_use=$SECONDS
