@@ -22,6 +22,8 @@ import java.util.StringJoiner;
  *
  * <p>An unknown key, a bad value, or a getter of the wrong type is an {@link
  * IllegalArgumentException}. The getters return a key's default where it has one and is not set.
+ * Keys under {@code schedulers} belong to added schedulers: they are text here, and are checked on
+ * connecting.
  */
 public final class Profile {
   private final String name;
@@ -144,15 +146,15 @@ public final class Profile {
 
   /** Sets any key. Numbers, flags and times are written as text: {@code "5"}, {@code "12h"}. */
   public Profile with(String key, String value) {
-    ProfileKeys.check(key, value);
+    ProfileKeys.find(key).validate(key, value);
     return put(key, List.of(value));
   }
 
   /** Sets a key that holds a list, in place of the whole list it had. */
   public Profile with(String key, List<String> values) {
-    row(key, ProfileKey.Type.LIST);
+    ProfileKey row = row(key, ProfileKey.Type.LIST);
     List<String> items = List.copyOf(values);
-    items.forEach(item -> ProfileKeys.check(key, item));
+    items.forEach(item -> row.validate(key, item));
     return items.isEmpty() ? without(key) : put(key, items);
   }
 

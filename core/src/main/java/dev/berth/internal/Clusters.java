@@ -25,8 +25,8 @@ public final class Clusters {
 
   public static Cluster connect(Profile profile, ConnectOptions options) {
     Schedulers schedulers = new Schedulers(options.schedulers());
-    // A missing module is reported before a login costs a second factor.
-    profile.scheduler().ifPresent(schedulers::named);
+    // A missing module or a wrong key is reported before a login costs a second factor.
+    schedulers.check(profile);
     List<String> names = profile.settingList("hosts");
     Function<String, Transport> ssh = SshTransports.byHost(profile, options.prompter());
     SubmitHosts hosts =

@@ -4,9 +4,10 @@ import dev.berth.ClusterException;
 import dev.berth.Profile;
 import dev.berth.SchedulerProvider;
 import dev.berth.internal.direct.DirectScheduler;
+import dev.berth.internal.text.Words;
 import dev.berth.internal.transport.Host;
 import dev.berth.spi.Scheduler;
-import java.util.LinkedHashMap;
+import dev.berth.spi.SchedulerKey;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,8 +22,10 @@ final class Schedulers {
       Map.of("sbatch", "slurm", "condor_submit", "condor");
 
   private final Map<String, Scheduler> byName = new TreeMap<>();
+  private final List<SchedulerProvider> added;
 
   Schedulers(List<SchedulerProvider> added) {
+    this.added = added;
     add(new DirectScheduler());
     // Berth's own loader may not be the thread's, as in JShell or an application server.
     ServiceLoader.load(Scheduler.class).forEach(this::add);
@@ -40,11 +43,43 @@ final class Schedulers {
     byName.put(scheduler.name(), scheduler);
   }
 
+  /** Returns the commands to look for on a host, such as sbatch. */
   List<String> telltales() {
-    return List.copyOf(namesByTelltale().keySet());
+    return Stream.concat(
+            PUBLISHED.keySet().stream().sorted(),
+            byName.values().stream().flatMap(scheduler -> scheduler.telltaleCommand().stream()))
+        .distinct()
+        .toList();
   }
 
-  Scheduler named(String name) {
+  /** Checks that the profile's scheduler exists, and the keys that schedulers declare. */
+  void check(Profile profile) {
+    profile.scheduler().ifPresent(this::named);
+    Map<String, SchedulerKey<?>> declared = new TreeMap<>();
+    byName
+        .values()
+        .forEach(each -> each.profileKeys().forEach(key -> declared.put(key.name(), key)));
+    for (String suffix : profile.settingsUnder("schedulers").keySet()) {
+      String name = "schedulers." + suffix;
+      SchedulerKey<?> key = declared.get(name);
+      if (key == null) {
+        throw new ClusterException(
+            "No scheduler of this program has the profile key \"%s\". %s"
+                .formatted(
+                    name,
+                    Words.nearest(name, declared.keySet())
+                        .map("Did you mean \"%s\"?"::formatted)
+                        .orElse("Remove it, or add its scheduler.")));
+      }
+      try {
+        key.read(profile);
+      } catch (IllegalArgumentException bad) {
+        throw new ClusterException(String.valueOf(bad.getMessage()), bad);
+      }
+    }
+  }
+
+  private Scheduler named(String name) {
     Scheduler scheduler = byName.get(name);
     if (scheduler != null) {
       return scheduler;
@@ -76,6 +111,7 @@ final class Schedulers {
 
   /** Returns the scheduler for a profile when there is no host to ask. */
   Scheduler offline(Profile profile) {
+    check(profile);
     List<Scheduler> detectable =
         byName.values().stream().filter(known -> known.telltaleCommand().isPresent()).toList();
     if (profile.scheduler().isEmpty() && detectable.size() != 1) {
@@ -86,25 +122,43 @@ final class Schedulers {
   }
 
   private String detect(Host host) {
-    Map<String, String> names = namesByTelltale();
+    List<String> present = telltales().stream().filter(host::has).toList();
     List<String> found =
-        names.keySet().stream().filter(host::has).map(names::get).distinct().toList();
+        present.stream().flatMap(command -> owners(command, host).stream()).distinct().toList();
     if (found.size() == 1) {
       return found.get(0);
     }
+    if (found.size() > 1) {
+      throw new ClusterException(
+          "%s has more than one scheduler: %s. Choose one, as in profile.scheduler(\"%s\")."
+              .formatted(host.name(), String.join(" and ", found), found.get(0)));
+    }
     throw new ClusterException(
-        found.isEmpty()
+        present.isEmpty()
             ? "No scheduler was found on %s: a login shell there has none of %s. Add the scheduler's folder to the profile's \"path\"; or, for a machine where work may run as plain processes, use profile.scheduler(\"direct\")."
-                .formatted(host.name(), String.join(", ", names.keySet()))
-            : "%s has more than one scheduler: %s. Choose one, as in profile.scheduler(\"%s\")."
-                .formatted(host.name(), String.join(" and ", found), found.get(0)));
+                .formatted(host.name(), String.join(", ", telltales()))
+            : "%s has %s, but none of the schedulers %s recognises it. Name one with profile.scheduler(...), or add yours with ConnectOptions.addScheduler(...)."
+                .formatted(host.name(), String.join(" and ", present), byName.keySet()));
   }
 
-  private Map<String, String> namesByTelltale() {
-    Map<String, String> names = new LinkedHashMap<>(new TreeMap<>(PUBLISHED));
-    byName.forEach(
-        (name, scheduler) ->
-            scheduler.telltaleCommand().ifPresent(command -> names.put(command, name)));
-    return names;
+  /** Returns the names of the schedulers that recognise the host's command as theirs. */
+  private List<String> owners(String command, Host host) {
+    List<Scheduler> candidates =
+        byName.values().stream()
+            .filter(scheduler -> scheduler.telltaleCommand().equals(Optional.of(command)))
+            .toList();
+    List<Scheduler> owners =
+        candidates.stream().filter(scheduler -> scheduler.detect(host)).toList();
+    String published = PUBLISHED.get(command);
+    if (owners.isEmpty() && published != null && !names(candidates).contains(published)) {
+      return List.of(published);
+    }
+    // A program that adds its own variant of Slurm means it to be used in place of the module's.
+    List<Scheduler> preferred = owners.stream().filter(added::contains).toList();
+    return names(preferred.isEmpty() ? owners : preferred);
+  }
+
+  private static List<String> names(List<Scheduler> schedulers) {
+    return schedulers.stream().map(Scheduler::name).toList();
   }
 }

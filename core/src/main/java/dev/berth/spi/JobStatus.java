@@ -12,7 +12,9 @@ import java.util.OptionalInt;
  * @param state a final state only if the scheduler will not run the job again; a job that is still
  *     being stopped, or is in a state unknown to this code, is {@code RUNNING}
  * @param reason why it waits, is held or ended, as a short phrase in plain words that keeps the
- *     scheduler's own; for {@code CANCELLED}, by whom. It may be empty.
+ *     scheduler's own. It may be empty. For a job that somebody cancelled, start it with {@code "by
+ *     "}, as in {@code "by alice"}: Berth then reports that, where it would otherwise look for a
+ *     failed dependency to blame.
  * @param node where it runs or ran: the node of the job script. It may be empty.
  * @param exitCode the job script's exit code, if it exited
  * @param stuck whether it cannot start unless somebody steps in: held for an error, or asking for

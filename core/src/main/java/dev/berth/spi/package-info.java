@@ -1,4 +1,4 @@
-/** What a scheduler or an environment implements. Experimental: it may change between releases. */
+/** What a scheduler or an environment implements. Later releases only add to it. */
 @NullMarked
 package dev.berth.spi;
 

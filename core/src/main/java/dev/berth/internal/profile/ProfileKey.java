@@ -1,9 +1,11 @@
 package dev.berth.internal.profile;
 
+import dev.berth.internal.text.Limits;
 import dev.berth.internal.text.Quantities;
 import dev.berth.internal.text.Words;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +28,7 @@ public record ProfileKey(
   private static final Pattern PORTS = Pattern.compile("(\\d{1,5})(?:-(\\d{1,5}))?");
 
   /** Text on one line, not empty. */
-  static ProfileKey text(String name) {
+  public static ProfileKey text(String name) {
     return new ProfileKey(name, Type.TEXT, null, value -> Words.filled("It", value));
   }
 
@@ -39,51 +41,67 @@ public record ProfileKey(
     return new ProfileKey(name, Type.LIST, null, item -> Words.filled("An item", item));
   }
 
-  static ProfileKey duration(String name) {
+  public static ProfileKey duration(String name) {
     return new ProfileKey(name, Type.DURATION, null, Quantities::duration);
   }
 
-  static ProfileKey number(String name) {
+  public static ProfileKey number(String name) {
     return new ProfileKey(name, Type.NUMBER, null, value -> {})
         .matching("[1-9]\\d{0,8}", "a whole number above zero");
   }
 
-  static ProfileKey flag(String name) {
+  public static ProfileKey flag(String name) {
     return new ProfileKey(name, Type.FLAG, null, value -> {})
         .matching("true|false", "true or false");
   }
 
   static ProfileKey choice(String name, String... choices) {
     List<String> known = List.of(choices);
-    return text(name)
-        .also(value -> require(known.contains(value), value, "one of " + String.join(", ", known)));
+    return text(name).requiring(known::contains, "one of " + String.join(", ", known));
   }
 
   static ProfileKey ports(String name) {
-    return text(name).also(ProfileKey::checkPorts);
+    return text(name).requiring(ProfileKey::isPortRange, "a port or a range such as 5900-5999");
   }
 
-  ProfileKey orElse(String fallback) {
+  public ProfileKey orElse(String fallback) {
     return new ProfileKey(name, type, fallback, check);
   }
 
   ProfileKey matching(String regex, String expected) {
-    Pattern pattern = Pattern.compile(regex);
-    return also(value -> require(pattern.matcher(value).matches(), value, expected));
+    return requiring(Pattern.compile(regex).asMatchPredicate(), expected);
   }
 
   /** Refuses a duration below the given one. */
   ProfileKey atLeast(String least) {
-    return also(
-        value ->
-            require(
-                Quantities.duration(value).compareTo(Quantities.duration(least)) >= 0,
-                value,
-                least + " or more"));
+    return requiring(
+        value -> Quantities.duration(value).compareTo(Quantities.duration(least)) >= 0,
+        least + " or more");
   }
 
   ProfileKey atMost(int most) {
-    return also(value -> require(Integer.parseInt(value) <= most, value, most + " or less"));
+    return requiring(value -> Integer.parseInt(value) <= most, most + " or less");
+  }
+
+  public ProfileKey requiring(Predicate<String> test, String expected) {
+    Consumer<String> more =
+        value -> {
+          if (!test.test(value)) {
+            throw new IllegalArgumentException(
+                "It must be " + expected + ", not \"" + value + "\".");
+          }
+        };
+    return new ProfileKey(name, type, fallback, check.andThen(more));
+  }
+
+  /** Checks a value, or an item of a list, and names the key if it is bad. */
+  public void validate(String key, String value) {
+    try {
+      check.accept(Limits.word("It", value));
+    } catch (IllegalArgumentException bad) {
+      throw new IllegalArgumentException(
+          "Profile key \"" + key + "\" has a bad value. " + bad.getMessage(), bad);
+    }
   }
 
   boolean isFamily() {
@@ -95,22 +113,13 @@ public record ProfileKey(
     return isFamily() ? name.substring(0, name.length() - 2) : name;
   }
 
-  private ProfileKey also(Consumer<String> more) {
-    return new ProfileKey(name, type, fallback, check.andThen(more));
-  }
-
-  private static void checkPorts(String value) {
+  private static boolean isPortRange(String value) {
     Matcher range = PORTS.matcher(value);
-    String expected = "a port or a range such as 5900-5999";
-    require(range.matches(), value, expected);
+    if (!range.matches()) {
+      return false;
+    }
     int first = Integer.parseInt(range.group(1));
     int last = range.group(2) == null ? first : Integer.parseInt(range.group(2));
-    require(0 < first && first <= last && last <= 65_535, value, expected);
-  }
-
-  private static void require(boolean met, String value, String expected) {
-    if (!met) {
-      throw new IllegalArgumentException("It must be " + expected + ", not \"" + value + "\".");
-    }
+    return 0 < first && first <= last && last <= 65_535;
   }
 }

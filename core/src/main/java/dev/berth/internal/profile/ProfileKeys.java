@@ -9,7 +9,6 @@ import static dev.berth.internal.profile.ProfileKey.number;
 import static dev.berth.internal.profile.ProfileKey.ports;
 import static dev.berth.internal.profile.ProfileKey.text;
 
-import dev.berth.internal.text.Limits;
 import dev.berth.internal.text.Words;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,7 +16,10 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Every key of a profile, with its type and default. Each has a row in docs/profiles.md. */
+/**
+ * Berth's own profile keys, with their types and defaults. Each has a row in docs/profiles.md. The
+ * keys of Slurm and HTCondor are here since a profile may set them when their module is absent.
+ */
 public final class ProfileKeys {
   public static final List<ProfileKey> ALL =
       List.of(
@@ -91,13 +93,10 @@ public final class ProfileKeys {
           // Jupyter
           ports("jupyter.ports"));
 
-  private static final Map<String, ProfileKey> BY_NAME = new LinkedHashMap<>();
   private static final Pattern VARIABLE_KEY = Pattern.compile("\\w+\\.[A-Za-z_][A-Za-z0-9_]*");
   private static final Pattern OPTION_KEY = Pattern.compile("options\\.[a-z][a-z0-9_-]*\\.\\S+");
-
-  static {
-    ALL.forEach(key -> BY_NAME.put(key.name(), key));
-  }
+  private static final Pattern SCHEDULER_KEY =
+      Pattern.compile("schedulers\\.[a-z][a-z0-9_-]*\\.\\S+");
 
   private ProfileKeys() {}
 
@@ -108,12 +107,12 @@ public final class ProfileKeys {
   /** Returns the row for a key, or throws with the nearest right key. */
   public static ProfileKey find(String key) {
     Words.filled("A profile key", key);
-    ProfileKey exact = BY_NAME.get(key);
-    if (exact != null && !exact.isFamily()) {
-      return exact;
+    if (isSchedulerKey(key)) {
+      // Its scheduler is not known yet, so Schedulers checks the name and the value later.
+      return anyText(key);
     }
     for (ProfileKey row : ALL) {
-      if (row.isFamily() && key.startsWith(row.stem() + ".")) {
+      if (row.isFamily() ? key.startsWith(row.stem() + ".") : key.equals(row.name())) {
         checkMember(row, key);
         return row;
       }
@@ -121,20 +120,18 @@ public final class ProfileKeys {
     throw new IllegalArgumentException(unknown(key));
   }
 
-  /** Checks a value, or an item of a list, and names the key if it is bad. */
-  public static void check(String key, String value) {
-    ProfileKey row = find(key);
-    try {
-      row.check().accept(Limits.word("It", value));
-    } catch (IllegalArgumentException bad) {
-      throw new IllegalArgumentException(
-          "Profile key \"" + key + "\" has a bad value. " + bad.getMessage(), bad);
-    }
+  /** Tells whether this is a key that a scheduler may declare, like schedulers.pbs.queue. */
+  public static boolean isSchedulerKey(String key) {
+    return SCHEDULER_KEY.matcher(key).matches() && !namesPassword(key);
+  }
+
+  private static boolean namesPassword(String key) {
+    return key.toLowerCase(Locale.ROOT).matches(".*(passw|passphrase).*");
   }
 
   /** Tells whether keys lie under this name, as they do under "limits" and "options.slurm". */
   public static boolean isGroup(String name) {
-    return name.matches("options\\.[^.]+")
+    return name.matches("schedulers|(options|schedulers)\\.[^.]+")
         || ALL.stream().anyMatch(row -> row.name().startsWith(name + "."));
   }
 
@@ -160,11 +157,12 @@ public final class ProfileKeys {
   }
 
   private static String unknown(String key) {
-    if (key.toLowerCase(Locale.ROOT).matches(".*(passw|passphrase).*")) {
+    if (namesPassword(key)) {
       return "Berth never stores passwords, so there is no profile key \"%s\". Remove it: Berth asks when it connects."
           .formatted(key);
     }
-    if (isGroup(key)) {
+    // A value under "schedulers" itself is most likely meant for "scheduler".
+    if (isGroup(key) && !key.equals("schedulers")) {
       return "Profile key \"%s\" is a group: set a key under it, as \"%1$s.NAME\".".formatted(key);
     }
     Map<String, String> candidates = new LinkedHashMap<>();

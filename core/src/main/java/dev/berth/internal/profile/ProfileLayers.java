@@ -138,7 +138,7 @@ public final class ProfileLayers {
     if (row.type() == ProfileKey.Type.NUMBER) {
       text = text.replaceFirst("\\.0+$", "");
     }
-    ProfileKeys.check(key, text);
+    row.validate(key, text);
     return LOCAL_PATHS.contains(key) && isRelative(text)
         ? users.folder().resolve(text).toString()
         : text;
