@@ -59,7 +59,9 @@ public abstract class Contract {
 
   /** Opens a further connection that asks the scheduler often. It is closed after the test. */
   protected final Cluster connect(Profile profile) {
-    Cluster opened = Cluster.connect(profile.with("queryInterval", "2s").with("fileGrace", "4s"));
+    Cluster opened =
+        Cluster.connect(
+            profile.with("queryInterval", "2s").with("fileGrace", "4s"), fixture().options());
     connections.add(opened);
     return opened;
   }
@@ -148,7 +150,7 @@ public abstract class Contract {
     try (SchedulerFixture used = fixture) {
       connections.forEach(Cluster::close);
       if (!used.queuedNames().isEmpty()) {
-        try (Cluster last = Cluster.connect(used.profile())) {
+        try (Cluster last = Cluster.connect(used.profile(), used.options())) {
           last.jobs().forEach(Job::cancel);
           last.sweepIds().forEach(last::cancel);
         }

@@ -1,5 +1,6 @@
 package dev.berth.testkit.contract;
 
+import dev.berth.ConnectOptions;
 import dev.berth.Job;
 import dev.berth.Profile;
 import dev.berth.testkit.FaultyLink;
@@ -16,6 +17,11 @@ import java.util.List;
 public interface SchedulerFixture extends AutoCloseable {
   /** Returns the profile. The contracts shorten its {@code queryInterval} and {@code fileGrace}. */
   Profile profile();
+
+  /** Returns the options to connect with, which add a scheduler that is not a service. */
+  default ConnectOptions options() {
+    return ConnectOptions.defaults();
+  }
 
   /** Returns the absolute path of a folder for this test alone, which the nodes share. */
   String folder();
