@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -16,11 +15,10 @@ final class EventParser {
   // The date is skipped, because its form and zone vary. Events are in the order of the file.
   private static final Pattern HEADER =
       Pattern.compile("(\\d{3}) \\((\\d{1,9})\\.(-?\\d{1,9})\\.\\d+\\) (.*)", Pattern.DOTALL);
-  private static final Pattern XML_ATTRIBUTE =
-      Pattern.compile("<a n=\"(\\w+)\">\\s*(?:<b v=\"(.)\"/>|<[sir]>([^<]*)</)");
-  private static final Pattern JSON_ATTRIBUTE =
-      Pattern.compile("(?m)^ {0,4}\"(\\w+)\": ?(?:\"(.*)\"|([\\w.+-]+)),?$");
-  private static final Pattern JSON_ESCAPE = Pattern.compile("\\\\(?:u(\\p{XDigit}{4})|(.))");
+  // After a write that stopped in mid-line, the next event opens at the end of that line. The
+  // look-behinds rule out the start of a nested ad.
+  private static final Pattern LATE_OPENER =
+      Pattern.compile("(?:(?<!\\s|\">|<l>|</c>)<c>|(?<![\\s:\\[])\\{)$");
   private static final Map<String, Pattern> CLASSIC_DETAILS =
       Map.of(
           "ReturnValue", Pattern.compile("Normal termination \\(return value (\\d+)"),
@@ -47,7 +45,11 @@ final class EventParser {
       String line = new String(text.substring(start, end).getBytes(ISO_8859_1), UTF_8);
       line = line.stripTrailing();
       start = end + 1;
-      if (line.equals("<c>") || line.equals("{") || HEADER.matcher(line).matches()) {
+      if (!open.isEmpty() && isOpener(open.get(0))) {
+        Matcher opener = LATE_OPENER.matcher(line);
+        line = opener.find() ? opener.group() : line;
+      }
+      if (isOpener(line) || HEADER.matcher(line).matches()) {
         // An event that a full disk cut short is dropped when the next one begins.
         open.clear();
         open.add(line);
@@ -64,6 +66,10 @@ final class EventParser {
     return new Parsed(events, consumed);
   }
 
+  private static boolean isOpener(String line) {
+    return line.equals("<c>") || line.equals("{");
+  }
+
   private static String closerOf(String opener) {
     return switch (opener) {
       case "<c>" -> "</c>";
@@ -77,8 +83,8 @@ final class EventParser {
     if (header.matches()) {
       return classic(header, lines.stream().skip(1).map(String::strip).toList());
     }
-    String text = String.join("\n", lines);
-    Ad ad = new Ad(text.startsWith("{") ? json(text) : xml(text));
+    String text = String.join("\n", lines) + closerOf(lines.get(0));
+    Ad ad = text.startsWith("{") ? EventAds.fromJson(text) : EventAds.fromXml(text);
     int type = (int) ad.amount("EventTypeNumber").orElse(-1);
     return new Event(type, ad.number("Cluster"), (int) ad.amount("Proc").orElse(-1), ad);
   }
@@ -100,42 +106,5 @@ final class EventParser {
         Integer.parseInt(header.group(2)),
         Integer.parseInt(header.group(3)),
         new Ad(details));
-  }
-
-  private static Map<String, String> xml(String text) {
-    Map<String, String> values = new HashMap<>();
-    for (Matcher found = XML_ATTRIBUTE.matcher(text); found.find(); ) {
-      String value =
-          found.group(2) != null
-              ? String.valueOf(found.group(2).equals("t"))
-              : found
-                  .group(3)
-                  .replace("&lt;", "<")
-                  .replace("&gt;", ">")
-                  .replace("&quot;", "\"")
-                  .replace("&apos;", "'")
-                  .replace("&amp;", "&");
-      values.putIfAbsent(found.group(1), value);
-    }
-    return values;
-  }
-
-  private static Map<String, String> json(String text) {
-    Map<String, String> values = new HashMap<>();
-    for (Matcher found = JSON_ATTRIBUTE.matcher(text); found.find(); ) {
-      String value =
-          found.group(2) == null
-              ? found.group(3)
-              : JSON_ESCAPE.matcher(found.group(2)).replaceAll(EventParser::unescaped);
-      values.putIfAbsent(found.group(1), value);
-    }
-    return values;
-  }
-
-  private static String unescaped(MatchResult escape) {
-    if (escape.group(1) != null) {
-      return Matcher.quoteReplacement(Character.toString(Integer.parseInt(escape.group(1), 16)));
-    }
-    return "bfnrt".contains(escape.group(2)) ? " " : Matcher.quoteReplacement(escape.group(2));
   }
 }

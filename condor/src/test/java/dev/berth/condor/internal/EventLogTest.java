@@ -12,19 +12,26 @@ import static dev.berth.JobState.SUCCEEDED;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.JobState;
 import dev.berth.spi.EventLog;
 import dev.berth.spi.JobStatus;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Random;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class EventLogTest {
   private static final Map<String, Integer> CLUSTER_BY_FORMAT =
@@ -138,6 +145,70 @@ class EventLogTest {
       String bytes = new String(text.getBytes(UTF_8), ISO_8859_1);
       assertEquals("\"é\" <&> \\ x", log.parse(bytes).statuses().get(0).reason());
     }
+  }
+
+  @Test
+  void anEventCutShortAnywhereDoesNotSpoilTheOthers() {
+    for (String closer : List.of("\n</c>\n", "\n}\n")) {
+      String text = Samples.captured(closer.contains("}") ? "events-json" : "events-xml");
+      List<String> events = List.of(text.split("(?<=" + Pattern.quote(closer) + ")", 0));
+      String before = events.get(0);
+      String next = events.get(1);
+      String after = events.get(2);
+      List<JobStatus> whole = log.parse(before + next + after).statuses();
+      Random random = new Random(6);
+      for (int round = 0; round < 200; round++) {
+        String event = events.get(3 + random.nextInt(events.size() - 3));
+        String cut = event.substring(0, 4 + random.nextInt(event.length() - 12));
+
+        assertThat(log.parse(before + cut + next + after).statuses())
+            .as(cut)
+            .startsWith(whole.get(0))
+            .endsWith(whole.get(2))
+            .isSubsetOf(
+                Stream.concat(whole.stream(), log.parse(event).statuses().stream()).toList());
+      }
+      assertThat(log.parse(before + after.substring(0, 10) + next + after).statuses())
+          .isEqualTo(whole);
+    }
+  }
+
+  @Test
+  void aNestedAdDoesNotHideTheEventsOwnAttributes() {
+    String xml =
+        """
+        <c>
+            <a n="ToE"><c>
+                <a n="Reason"><s>nested</s></a>
+            </c></a>
+            <a n="Reason"><s>own\u0007reason</s></a>
+            <a n="EventTypeNumber"><i>9</i></a>
+        </c>
+        """;
+    String json =
+        """
+        {
+          "ToE": {
+            "Reason": "nested"
+          },
+          "Reason": "own\\treason",
+          "EventTypeNumber": 9
+        }
+        """;
+
+    assertThat(log.parse(xml + json).statuses())
+        .extracting(JobStatus::reason)
+        .containsExactly("own reason", "own reason");
+  }
+
+  @Test
+  void anXmlEventCannotReadAFile(@TempDir Path folder) throws IOException {
+    Path file = Files.writeString(folder.resolve("private"), "hush");
+    String xml =
+        "<!DOCTYPE c [<!ENTITY x SYSTEM \"%s\">]><c><a n=\"Reason\"><s>&x;</s></a></c>"
+            .formatted(file.toUri());
+
+    assertThat(EventAds.fromXml(xml).values()).isEmpty();
   }
 
   @Test
