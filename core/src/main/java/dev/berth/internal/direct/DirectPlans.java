@@ -2,6 +2,7 @@ package dev.berth.internal.direct;
 
 import dev.berth.ClusterException;
 import dev.berth.Resources;
+import dev.berth.internal.util.Scripts;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
@@ -20,7 +21,7 @@ final class DirectPlans {
   static final String SCRIPT_ERR = "script.err";
 
   private static final String PROLOGUE =
-      QueueScript.resource("job.sh").replaceFirst("# shellcheck.*\n", "");
+      Scripts.load("direct/job.sh").text().replaceFirst("# shellcheck.*\n", "");
 
   private DirectPlans() {}
 
@@ -61,7 +62,7 @@ final class DirectPlans {
     Map<String, String> files = new LinkedHashMap<>(extra);
     files.put("job.sh", jobScript(submission));
     files.put("request.sh", request(site, submission));
-    files.put("direct.sh", QueueScript.TEXT);
+    files.put("direct.sh", QueueScript.SCRIPT.text());
     String notice = submission.mail().isPresent() ? "echo 'Plain processes send no mail.'; " : "";
     // Another process may start the job later, so the submitter's variables travel with it.
     String submit = Sh.join("bash", "direct.sh", QueueScript.stateFolder(site), "submit");

@@ -38,9 +38,6 @@ public final class DirectScheduler implements Scheduler {
   private static final Pattern CPU_TIME = Pattern.compile("(\\d+)m(\\d+)\\.(\\d{3})s");
   private static final int JOBS_NAMED = 3;
 
-  /** Makes the scheduler, which holds no state. */
-  public DirectScheduler() {}
-
   @Override
   public String name() {
     return "direct";

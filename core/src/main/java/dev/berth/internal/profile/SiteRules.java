@@ -185,7 +185,7 @@ public final class SiteRules {
   }
 
   private void checkOptions(Resources request) {
-    List<String> missing = missingOptions(profile, request);
+    List<String> missing = missingOptions(request);
     if (!missing.isEmpty()) {
       String[] first = missing.get(0).split("\\.", 2);
       throw refusal(
@@ -196,7 +196,7 @@ public final class SiteRules {
     }
   }
 
-  private static List<String> missingOptions(Profile profile, Resources request) {
+  private List<String> missingOptions(Resources request) {
     return profile.settingList("rules.requiredOptions").stream()
         .filter(
             required -> {

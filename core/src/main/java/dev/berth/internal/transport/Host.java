@@ -2,6 +2,7 @@ package dev.berth.internal.transport;
 
 import dev.berth.ClusterException;
 import dev.berth.Profile;
+import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import dev.berth.spi.Shell;
@@ -10,7 +11,7 @@ import java.util.List;
 
 /** A login node that has been reached. */
 public final class Host implements Shell {
-  private static final Script HELLO = Script.read(Host.class.getResourceAsStream("hello.sh"));
+  private static final Script HELLO = Scripts.load("transport/hello.sh");
   private static final List<String> NEEDED =
       List.of("cat", "date", "dd", "head", "ln", "mkdir", "mv", "rm", "sleep", "tail", "tar", "wc");
 

@@ -6,6 +6,8 @@ import dev.berth.Diagnosis;
 import dev.berth.Profile;
 import dev.berth.Resources;
 import dev.berth.internal.profile.SiteRules;
+import dev.berth.internal.util.AbortedException;
+import dev.berth.internal.util.Scripts;
 import dev.berth.spi.CheckRow;
 import dev.berth.spi.Scheduler;
 import dev.berth.spi.Script;
@@ -20,7 +22,7 @@ import java.util.Map;
 
 /** Checks that jobs can run, without submitting one or leaving a file. */
 public final class Doctor {
-  private static final Script FACTS = Script.read(Doctor.class.getResourceAsStream("doctor.sh"));
+  private static final Script FACTS = Scripts.load("view/doctor.sh");
   private static final List<String> OPTIONAL_TOOLS =
       List.of("python3", "module", "conda", "apptainer", "singularity", "git");
   private static final long LITTLE_SPACE = 1L << 30;
@@ -54,7 +56,7 @@ public final class Doctor {
 
   /** Reports why there is no {@code Cluster}, with the checks that need none. */
   public static Diagnosis failedToConnect(Profile profile, ClusterException failure) {
-    if (Thread.currentThread().isInterrupted()) {
+    if (failure instanceof AbortedException && failure.getCause() instanceof InterruptedException) {
       throw failure;
     }
     // Berth's messages give the cause in their first sentence, and the mend after it.

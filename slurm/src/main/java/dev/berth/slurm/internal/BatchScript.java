@@ -2,7 +2,6 @@ package dev.berth.slurm.internal;
 
 import dev.berth.ClusterException;
 import dev.berth.spi.JobRef;
-import dev.berth.spi.Script;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
 import dev.berth.spi.Submission;
@@ -20,11 +19,8 @@ final class BatchScript {
   static final String FILE = "job.sh";
 
   private static final String REQUEUE_FILE = "requeue.sh";
-  private static final String REQUEUE = resource(REQUEUE_FILE);
   private static final String QUERIES_FILE = "queries.sh";
-  private static final String QUERIES = resource(QUERIES_FILE);
   private static final String STEPS_FILE = "steps.sh";
-  private static final String STEPS = resource(STEPS_FILE);
 
   /** What a #SBATCH line reads exactly as written. Anything else goes on the command line. */
   private static final Pattern PLAIN = Pattern.compile("[\\w.,:@+=-]+");
@@ -60,10 +56,10 @@ final class BatchScript {
     BatchScript batch = new BatchScript(site, submission);
     Map<String, String> files = new LinkedHashMap<>();
     files.put(FILE, batch.script());
-    files.put(QUERIES_FILE, QUERIES);
-    files.put(STEPS_FILE, STEPS);
-    batch.modelLookUp.ifPresent(lines -> files.put(GpuSpelling.FILE, GpuSpelling.SCRIPT));
-    submission.resume().ifPresent(resume -> files.put(REQUEUE_FILE, REQUEUE));
+    files.put(QUERIES_FILE, SlurmScripts.QUERIES);
+    files.put(STEPS_FILE, SlurmScripts.STEPS);
+    batch.modelLookUp.ifPresent(lines -> files.put(GpuSpelling.FILE, SlurmScripts.GPU_MODEL));
+    submission.resume().ifPresent(resume -> files.put(REQUEUE_FILE, SlurmScripts.REQUEUE));
     return new SubmitPlan(files, batch.command());
   }
 
@@ -119,10 +115,6 @@ final class BatchScript {
     return Sh.quote(submission.directory() + "/" + file);
   }
 
-  private static String resource(String name) {
-    return Script.read(BatchScript.class.getResourceAsStream(name)).text();
-  }
-
   private String command() {
     List<String> variables = new ArrayList<>(List.of(NEVER_INHERITED));
     DEFAULTS.keySet().stream()
@@ -132,7 +124,7 @@ final class BatchScript {
         .forEach(variables::add);
     List<String> lines = new ArrayList<>(List.of("unset " + String.join(" ", variables)));
     // A program that submits from inside a job would pass that job's shape on to this one's steps.
-    lines.add("[[ -z ${SLURM_JOB_ID-} ]] || unset " + Steps.INHERITED);
+    lines.add("[[ -z ${SLURM_JOB_ID-} ]] || " + Steps.UNSET_INHERITED);
 
     List<String> words = new ArrayList<>(List.of("sbatch", "--parsable"));
     words.add("--job-name=" + submission.jobName());

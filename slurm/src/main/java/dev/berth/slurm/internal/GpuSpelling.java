@@ -3,7 +3,6 @@ package dev.berth.slurm.internal;
 import static java.util.stream.Collectors.joining;
 
 import dev.berth.Profile;
-import dev.berth.spi.Script;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Submission;
 import java.util.ArrayList;
@@ -14,7 +13,6 @@ import java.util.stream.Stream;
 /** Slurm minds the case of a GPU model's name, so the submit command looks up the site's. */
 final class GpuSpelling {
   static final String FILE = "gpu-model.sh";
-  static final String SCRIPT = Script.read(GpuSpelling.class.getResourceAsStream(FILE)).text();
 
   /** The shell word for the options that {@link #lookUp} sets, which must come last. */
   static final String OPTIONS = "\"${berth_respelled[@]}\"";

@@ -15,8 +15,6 @@ import java.util.regex.Pattern;
 
 /** Reads why Slurm stopped a job from what it wrote to the job's log, for lack of accounting. */
 final class LoggedEndings {
-  private static final Script LOGS =
-      Script.read(LoggedEndings.class.getResourceAsStream("logs.sh"));
   private static final Pattern STOPPED =
       Pattern.compile("\\*\\*\\* JOB (\\d+) ON (\\S+) (?:CANCELLED|FAILED) .*\\*\\*\\*");
   private static final Pattern OUT_OF_MEMORY = Pattern.compile("Detected \\d+ oom.kill event");
@@ -29,7 +27,7 @@ final class LoggedEndings {
     if (jobs.isEmpty()) {
       return List.of();
     }
-    Script script = LOGS.with(jobs.stream().map(LoggedEndings::path).toList());
+    Script script = SlurmScripts.LOGS.with(jobs.stream().map(LoggedEndings::path).toList());
     Map<Integer, List<String>> lines = new TreeMap<>();
     for (ToolOutput.Row row :
         new ToolOutput(shell.run(script).orThrow("Cannot read Slurm's logs")).rows("logs", 2)) {

@@ -7,10 +7,9 @@ import java.util.List;
 
 /** Writes the srun lines that get into a running job. */
 final class Steps {
-  /** Shell words for the variables by which a job's shape reaches the srun commands within it. */
-  static final String INHERITED =
-      "\"${!SLURM_MEM_@}\" \"${!SLURM_CPU@}\" \"${!SLURM_GPU@}\" \"${!SLURM_NTASKS@}\""
-          + " \"${!SLURM_TRES_@}\" \"${!SLURM_ARRAY_@}\" \"${!SRUN_@}\" SLURM_{NPROCS,RESTART_COUNT}";
+  /** Unsets what the job that Berth itself runs in would pass on to another job's steps. */
+  static final String UNSET_INHERITED =
+      SlurmScripts.UNSET_RESOURCES + " \"${!SLURM_ARRAY_@}\" SLURM_RESTART_COUNT";
 
   private Steps() {}
 
@@ -19,7 +18,7 @@ final class Steps {
     List<String> words = srun(job, node, "berth-bridge");
     words.addAll(List.of("--cpus-per-task=1", "--mem=0", "--gres=none", "--cpu-bind=none"));
     words.addAll(List.of("--chdir=/", "--export=ALL", "--quiet", "--unbuffered", "bash"));
-    return "unset " + INHERITED + " SLURM_{LABELIO,STDINMODE,STDOUTMODE}; exec " + Sh.join(words);
+    return UNSET_INHERITED + " SLURM_{LABELIO,STDINMODE,STDOUTMODE}; exec " + Sh.join(words);
   }
 
   static String shell(JobRef job, String node) {

@@ -2,7 +2,6 @@ package dev.berth.slurm.internal;
 
 import dev.berth.spi.JobRef;
 import dev.berth.spi.Reply;
-import dev.berth.spi.Script;
 import dev.berth.spi.Shell;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -12,7 +11,6 @@ import java.util.TreeSet;
 
 /** Sends a request to {@code tools.sh}, for one or more of a site's clusters. */
 final class Tools {
-  private static final Script SCRIPT = Script.read(Tools.class.getResourceAsStream("tools.sh"));
   private static final String LOGINS_OWN = "-";
 
   private final Shell shell;
@@ -50,7 +48,7 @@ final class Tools {
   Reply run(String request, List<String> arguments) {
     List<String> all = new ArrayList<>(List.of(String.join(",", clusters), request));
     all.addAll(arguments);
-    return shell.run(SCRIPT.with(all));
+    return shell.run(SlurmScripts.TOOLS.with(all));
   }
 
   private static String cluster(JobRef job) {

@@ -5,8 +5,9 @@
 
 # Arguments: more options, and the program. The job's shape would otherwise be the step's.
 berth_become_step() {
-  unset "${!SLURM_MEM_@}" "${!SLURM_CPU@}" "${!SLURM_GPU@}" "${!SLURM_NTASKS@}" "${!SLURM_TRES_@}" \
-    "${!SRUN_@}" SLURM_{NPROCS,LABELIO,UNBUFFEREDIO,STDINMODE,STDOUTMODE,STDERRMODE,DISTRIBUTION}
+  # shellcheck source=/dev/null
+  . ./unset-resources.sh # included
+  unset SLURM_{LABELIO,UNBUFFEREDIO,STDINMODE,STDOUTMODE,STDERRMODE,DISTRIBUTION}
   exec srun --overlap --nodes="$SLURM_JOB_NUM_NODES" --ntasks="$SLURM_JOB_NUM_NODES" \
     --ntasks-per-node=1 --mem=0 --cpu-bind=none --mpi=none --export=ALL --quiet "$@"
 }
