@@ -72,7 +72,7 @@ final class CondorDoctor {
         : CheckRow.failed(
             name,
             "No machine is in this host's FILESYSTEM_DOMAIN, \"" + domain + "\".",
-            SubmitReplies.SHARED_FILES_MEND);
+            CondorSubmitReply.SHARED_FILES_MEND);
   }
 
   private CheckRow bridge() {

@@ -24,14 +24,14 @@ enum CondorEventLog implements EventLog {
   public Events parse(String text) {
     EventParser.Parsed parsed = EventParser.parse(text);
     List<JobStatus> statuses = new ArrayList<>();
-    for (Event event : parsed.events()) {
+    for (UserLogEvent event : parsed.events()) {
       // A removal and a hold also log an eviction first, so one alone does not mean "pending".
-      if (event.type() == Event.EVICTED && !event.details().is("TerminatedAndRequeued")) {
+      if (event.type() == UserLogEvent.EVICTED && !event.details().is("TerminatedAndRequeued")) {
         continue;
       }
       event
-          .standing()
-          .map(standing -> standing.status("", event.cluster(), event.index(), event.node()))
+          .jobState()
+          .map(jobState -> jobState.status("", event.cluster(), event.index(), event.node()))
           .ifPresent(statuses::add);
     }
     return new Events(statuses, parsed.consumed());

@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 
 /** Finds out why a job waits. */
 final class CondorExplainer {
-  private static final Columns COLUMNS = JobAds.columnsWith("BerthGateOf");
+  private static final AdColumns COLUMNS = JobAds.columnsWith("BerthGateOf");
   private static final Pattern SECTION = Pattern.compile("~analysis~\n");
 
   private CondorExplainer() {}
@@ -26,17 +26,17 @@ final class CondorExplainer {
     Script script =
         CondorScripts.ANALYZE.with(COLUMNS.after(job.schedulerId().get(), job.jobName()));
     String[] parts = SECTION.split(shell.run(script).orThrow("condor_q failed").stdout(), -1);
-    Map<Boolean, List<Ad>> byIsGate =
+    Map<Boolean, List<ClassAd>> byIsGate =
         COLUMNS.parse(parts[0]).stream()
             .collect(partitioningBy(ad -> !ad.text("BerthGateOf").isEmpty()));
-    List<Ad> own = byIsGate.getOrDefault(false, List.of());
+    List<ClassAd> own = byIsGate.getOrDefault(false, List.of());
     if (own.isEmpty()) {
       return new Explanation(
           "The job is not in HTCondor's queue: it has just ended, or it waits for earlier jobs of"
               + " its array.",
           false);
     }
-    Ad ad = own.get(0);
+    ClassAd ad = own.get(0);
     JobStatus status = JobAds.queued(ad);
     if (status.state() == JobState.HELD) {
       return held(status);
@@ -46,17 +46,17 @@ final class CondorExplainer {
     }
     return ad.is("BerthWaiting")
         ? gated(byIsGate.getOrDefault(true, List.of()))
-        : idle(Analysis.parse(parts[1]), Analysis.parse(parts[2]));
+        : idle(MatchAnalysis.parse(parts[1]), MatchAnalysis.parse(parts[2]));
   }
 
   private static Explanation held(JobStatus status) {
-    String mend =
+    String advice =
         status.stuck() ? "Mend that, then call releaseHold()." : "It runs after releaseHold().";
     String reason = status.reason().replaceFirst("\\.$", "");
-    return new Explanation("HTCondor holds the job: " + reason + ". " + mend, status.stuck());
+    return new Explanation("HTCondor holds the job: " + reason + ". " + advice, status.stuck());
   }
 
-  private static Explanation gated(List<Ad> gates) {
+  private static Explanation gated(List<ClassAd> gates) {
     if (gates.isEmpty()) {
       return new Explanation(
           "The job waits for others, but the gate job that would let it run has been removed."
@@ -75,14 +75,14 @@ final class CondorExplainer {
   }
 
   /** Explains an idle job from the pool as it is, and as it would be if it were empty. */
-  static Explanation idle(Analysis now, Analysis empty) {
+  static Explanation idle(MatchAnalysis now, MatchAnalysis empty) {
     if (empty.slots() == 0) {
       return new Explanation("The pool reports no machines at the moment.", false);
     }
     if (empty.suitable() == 0) {
       return new Explanation(
           "No machine can ever match this job, even when idle. Of the pool's %d slots, none meets %s. %s"
-              .formatted(empty.slots(), conditions(empty), mend(empty)),
+              .formatted(empty.slots(), conditions(empty), advice(empty)),
           true);
     }
     String suited =
@@ -103,15 +103,15 @@ final class CondorExplainer {
         suited + ". It waits for one to be free, and for its turn by user priority.", false);
   }
 
-  private static String conditions(Analysis analysis) {
+  private static String conditions(MatchAnalysis analysis) {
     return analysis.unmet().isEmpty()
         ? "all of its requirements together"
         : GpuModels.inWords(String.join(", nor ", analysis.unmet()));
   }
 
-  private static String mend(Analysis analysis) {
+  private static String advice(MatchAnalysis analysis) {
     return conditions(analysis).contains("FileSystemDomain")
-        ? SubmitReplies.SHARED_FILES_MEND
+        ? CondorSubmitReply.SHARED_FILES_MEND
         : "Ask for less or for something else: availability() shows what the machines have.";
   }
 }

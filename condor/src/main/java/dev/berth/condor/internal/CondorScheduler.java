@@ -120,7 +120,7 @@ public final class CondorScheduler implements Scheduler {
 
   @Override
   public SubmitOutcome readSubmitReply(Shell shell, Reply reply) {
-    return SubmitReplies.read(reply);
+    return CondorSubmitReply.read(reply);
   }
 
   @Override
@@ -140,12 +140,12 @@ public final class CondorScheduler implements Scheduler {
 
   @Override
   public List<JobStatus> live(Shell shell, List<JobRef> known) {
-    return JobQueue.live(schedd.through(shell), known);
+    return CondorQueue.live(schedd.through(shell), known);
   }
 
   @Override
   public List<JobStatus> history(Shell shell, List<JobRef> jobs) {
-    return History.of(schedd.through(shell), jobs);
+    return CondorHistory.of(schedd.through(shell), jobs);
   }
 
   @Override
@@ -169,14 +169,15 @@ public final class CondorScheduler implements Scheduler {
   @Override
   public void cancelNamed(Shell shell, List<String> jobNames) {
     if (!jobNames.isEmpty()) {
-      String named = ClassAds.among("BerthName ?: BerthGateOf", jobNames);
-      remove(shell, CondorScripts.REMOVE.with(ClassAds.ownedBy(shell.user()) + " && " + named));
+      String named = ClassAdSyntax.among("BerthName ?: BerthGateOf", jobNames);
+      remove(
+          shell, CondorScripts.REMOVE.with(ClassAdSyntax.ownedBy(shell.user()) + " && " + named));
     }
   }
 
   @Override
   public void cancelAll(Shell shell) {
-    remove(shell, CondorScripts.REMOVE.with(ClassAds.ownedBy(shell.user())));
+    remove(shell, CondorScripts.REMOVE.with(ClassAdSyntax.ownedBy(shell.user())));
   }
 
   private void remove(Shell shell, Script script) {
@@ -202,7 +203,7 @@ public final class CondorScheduler implements Scheduler {
 
   @Override
   public Consumption consumption(Shell shell, JobRef job) {
-    return JobQueue.consumption(schedd.through(shell), job);
+    return CondorQueue.consumption(schedd.through(shell), job);
   }
 
   @Override
@@ -225,12 +226,12 @@ public final class CondorScheduler implements Scheduler {
 
   @Override
   public List<NodeRow> availability(Shell shell) {
-    return Machines.availability(shell);
+    return PoolMachines.availability(shell);
   }
 
   @Override
   public List<QueueRow> queue(Shell shell, boolean everyone) {
-    return JobQueue.rows(schedd.through(shell), everyone);
+    return CondorQueue.rows(schedd.through(shell), everyone);
   }
 
   @Override

@@ -17,7 +17,7 @@ import javax.xml.stream.XMLStreamReader;
  * event has no attributes, so that it changes no job's state and the log is read on.
  */
 final class EventAds {
-  private static final Ad DAMAGED = new Ad(Map.of());
+  private static final ClassAd DAMAGED = new ClassAd(Map.of());
   private static final JsonFactory JSON =
       JsonFactory.builder()
           .enable(JsonReadFeature.ALLOW_UNESCAPED_CONTROL_CHARS)
@@ -28,7 +28,7 @@ final class EventAds {
 
   private EventAds() {}
 
-  static Ad fromJson(String text) {
+  static ClassAd fromJson(String text) {
     Map<String, String> values = new HashMap<>();
     try (JsonParser json = JSON.createParser(text)) {
       json.nextToken();
@@ -39,14 +39,14 @@ final class EventAds {
         }
         json.skipChildren();
       }
-      return new Ad(values);
+      return new ClassAd(values);
     } catch (IOException malformed) {
       return DAMAGED;
     }
   }
 
   /** Reads {@code <c><a n="Proc"><i>0</i></a>...</c>}. */
-  static Ad fromXml(String text) {
+  static ClassAd fromXml(String text) {
     XMLInputFactory factory = XMLInputFactory.newDefaultFactory();
     factory.setProperty(XMLInputFactory.SUPPORT_DTD, false);
     factory.setProperty(XMLInputFactory.IS_SUPPORTING_EXTERNAL_ENTITIES, false);
@@ -59,7 +59,7 @@ final class EventAds {
       while (xml.nextTag() == XMLStreamReader.START_ELEMENT) {
         readAttribute(xml, values);
       }
-      return new Ad(values);
+      return new ClassAd(values);
     } catch (XMLStreamException malformed) {
       return DAMAGED;
     }

@@ -31,13 +31,13 @@ final class EventParser {
    *
    * @param consumed how many characters need not be read again
    */
-  record Parsed(List<Event> events, int consumed) {}
+  record Parsed(List<UserLogEvent> events, int consumed) {}
 
   private EventParser() {}
 
   /** Reads text that has one character for each byte, and may start and end anywhere. */
   static Parsed parse(String text) {
-    List<Event> events = new ArrayList<>();
+    List<UserLogEvent> events = new ArrayList<>();
     List<String> open = new ArrayList<>();
     int consumed = 0;
     int start = 0;
@@ -78,18 +78,18 @@ final class EventParser {
     };
   }
 
-  private static Event event(List<String> lines) {
+  private static UserLogEvent event(List<String> lines) {
     Matcher header = HEADER.matcher(lines.get(0));
     if (header.matches()) {
       return classic(header, lines.stream().skip(1).map(String::strip).toList());
     }
     String text = String.join("\n", lines) + closerOf(lines.get(0));
-    Ad ad = text.startsWith("{") ? EventAds.fromJson(text) : EventAds.fromXml(text);
+    ClassAd ad = text.startsWith("{") ? EventAds.fromJson(text) : EventAds.fromXml(text);
     int type = (int) ad.amount("EventTypeNumber").orElse(-1);
-    return new Event(type, ad.number("Cluster"), (int) ad.amount("Proc").orElse(-1), ad);
+    return new UserLogEvent(type, ad.number("Cluster"), (int) ad.amount("Proc").orElse(-1), ad);
   }
 
-  private static Event classic(Matcher header, List<String> body) {
+  private static UserLogEvent classic(Matcher header, List<String> body) {
     String text = String.join("\n", body);
     Map<String, String> details = new HashMap<>();
     CLASSIC_DETAILS.forEach(
@@ -101,10 +101,10 @@ final class EventParser {
     details.put("ExecuteHost", header.group(4));
     details.put("TerminatedNormally", String.valueOf(details.containsKey("ReturnValue")));
     details.put("TerminatedAndRequeued", String.valueOf(text.contains("and was requeued")));
-    return new Event(
+    return new UserLogEvent(
         Integer.parseInt(header.group(1)),
         Integer.parseInt(header.group(2)),
         Integer.parseInt(header.group(3)),
-        new Ad(details));
+        new ClassAd(details));
   }
 }

@@ -24,7 +24,7 @@ final class JobAds {
           "LastRemoteHost",
           "RemoveReason",
           "HoldReason");
-  static final Columns COLUMNS = new Columns(ATTRIBUTES);
+  static final AdColumns COLUMNS = new AdColumns(ATTRIBUTES);
   static final String WAITS_FOR_OTHERS = "waiting for the jobs that it depends on";
 
   private static final int IDLE = 1;
@@ -37,26 +37,26 @@ final class JobAds {
   private JobAds() {}
 
   /** Returns the standard columns and more. */
-  static Columns columnsWith(String... more) {
-    return new Columns(Stream.concat(ATTRIBUTES.stream(), Stream.of(more)).toList());
+  static AdColumns columnsWith(String... more) {
+    return new AdColumns(Stream.concat(ATTRIBUTES.stream(), Stream.of(more)).toList());
   }
 
   /** Reads a job in the queue, where a removed job stays while its processes are stopped. */
-  static JobStatus queued(Ad ad) {
+  static JobStatus queued(ClassAd ad) {
     boolean stopping = ad.number("JobStatus") == REMOVED && ad.number("LastJobStatus") == RUNNING;
-    return status(ad, stopping ? CondorState.of(JobState.RUNNING, "being removed") : standing(ad));
+    return status(ad, stopping ? CondorState.of(JobState.RUNNING, "being removed") : jobState(ad));
   }
 
-  static JobStatus departed(Ad ad) {
-    return status(ad, standing(ad));
+  static JobStatus departed(ClassAd ad) {
+    return status(ad, jobState(ad));
   }
 
-  private static JobStatus status(Ad ad, CondorState standing) {
+  private static JobStatus status(ClassAd ad, CondorState jobState) {
     String slot = ad.text("RemoteHost");
-    if (slot.isEmpty() && standing.state().isFinal()) {
+    if (slot.isEmpty() && jobState.state().isFinal()) {
       slot = ad.text("LastRemoteHost");
     }
-    return standing.status(ad.text("BerthName"), ad.number("ClusterId"), ad.index(), machine(slot));
+    return jobState.status(ad.text("BerthName"), ad.number("ClusterId"), ad.index(), machine(slot));
   }
 
   /** Returns the machine of a slot such as {@code slot1_2@gpu01}. */
@@ -64,7 +64,7 @@ final class JobAds {
     return slot.substring(slot.lastIndexOf('@') + 1);
   }
 
-  private static CondorState standing(Ad ad) {
+  private static CondorState jobState(ClassAd ad) {
     // A job whose end cannot be logged, as on a full disk, stays in the queue but runs no more.
     int status = ad.number("JobStatus");
     boolean ended = ad.is("TerminationPending") && (status == IDLE || status == RUNNING);

@@ -30,14 +30,14 @@ final class JobPlan {
   private final Schedd schedd;
   private final Submission submission;
   private final Resources resources;
-  private final Options options;
+  private final SubmitOptions options;
 
   private JobPlan(Site site, Schedd schedd, Submission submission) {
     this.site = site;
     this.schedd = schedd;
     this.submission = submission;
     this.resources = submission.resources();
-    this.options = new Options(site.profile(), resources);
+    this.options = new SubmitOptions(site.profile(), resources);
   }
 
   static SubmitPlan of(Site site, Schedd schedd, Submission submission) {
@@ -65,7 +65,7 @@ final class JobPlan {
       files.put("factory", "HTCondor makes these jobs a few at a time.\n");
     }
     if (!submission.after().isEmpty()) {
-      files.putAll(GatePlan.files(site, schedd, submission, options));
+      files.putAll(DependencyJobPlan.files(site, schedd, submission, options));
     }
     return new SubmitPlan(
         files,
@@ -94,7 +94,7 @@ final class JobPlan {
     List<String> tests = new ArrayList<>(List.of(GpuModels.deviceTest(model)));
     options.value("require_gpus").ifPresent(tests::add);
     SubmitFile file =
-        submitFile(Optional.empty()).set("require_gpus", ClassAds.joined("&&", tests));
+        submitFile(Optional.empty()).set("require_gpus", ClassAdSyntax.joined("&&", tests));
     return Map.of(
         "job-mixed.sub",
         file.queue(size()),
@@ -108,7 +108,7 @@ final class JobPlan {
         new SubmitFile()
             .set("universe", "vanilla")
             .set("batch_name", submission.jobName())
-            .set("+BerthName", ClassAds.string(submission.jobName()))
+            .set("+BerthName", ClassAdSyntax.string(submission.jobName()))
             .set("initialdir", submission.directory())
             .set("executable", "/bin/bash")
             .setWithMacros("arguments", "job.sh $(Cluster).$(Process)")
@@ -118,7 +118,7 @@ final class JobPlan {
             .setWithMacros("error", log)
             .set("log", CondorEventLog.OWN_LOG)
             .set("dagman_log", schedd.eventLog(site))
-            .set("+DAGManNodesMask", ClassAds.string(CondorEventLog.WANTED_EVENTS));
+            .set("+DAGManNodesMask", ClassAdSyntax.string(CondorEventLog.WANTED_EVENTS));
     writeResources(file);
     writePlacement(file, modelRequirement);
     writePolicy(file);
@@ -141,7 +141,7 @@ final class JobPlan {
   private void writeTimeAttribute(SubmitFile file, Duration limit) {
     site.profile()
         .setting("condor.timeAttribute")
-        .map(name -> Options.checked(name.startsWith("+") ? name : "+" + name))
+        .map(name -> SubmitOptions.checked(name.startsWith("+") ? name : "+" + name))
         .filter(key -> !options.isOfRequest(key))
         .ifPresent(key -> file.set(key, limit.plus(POOL_DELAY).toSeconds()));
   }
@@ -184,16 +184,16 @@ final class JobPlan {
       needs.add("MY.BerthWaiting =!= true");
     }
     if (!needs.isEmpty()) {
-      file.set("requirements", ClassAds.joined("&&", needs));
+      file.set("requirements", ClassAdSyntax.joined("&&", needs));
     }
     if (!options.expressions("rank").isEmpty()) {
-      file.set("rank", ClassAds.joined("+", options.expressions("rank")));
+      file.set("rank", ClassAdSyntax.joined("+", options.expressions("rank")));
     }
   }
 
   private static String isMachine(String node) {
     String name = node.contains(".") ? "TARGET.Machine" : "split(TARGET.Machine, \".\")[0]";
-    return name + " == " + ClassAds.string(node);
+    return name + " == " + ClassAdSyntax.string(node);
   }
 
   private void writePolicy(SubmitFile file) {
@@ -206,18 +206,18 @@ final class JobPlan {
             seconds ->
                 reasonByTest.put(
                     "JobStatus == 2 && time() - EnteredCurrentStatus > " + seconds,
-                    ClassAds.string(CondorEndings.OVER_TIME)));
+                    ClassAdSyntax.string(CondorEndings.OVER_TIME)));
     if (submission.resume().isPresent()) {
       file.set("on_exit_remove", "ExitBySignal =!= true || ExitSignal =!= " + REQUEUE_SIGNAL);
     } else {
       // HTCondor reruns every job that it evicts, and this one would wait for a slot only to exit.
       reasonByTest.put(
-          "JobStatus == 1 && NumJobStarts > 0", ClassAds.string(CondorEndings.NOT_RESUMABLE));
+          "JobStatus == 1 && NumJobStarts > 0", ClassAdSyntax.string(CondorEndings.NOT_RESUMABLE));
     }
     if (isFactory()) {
       reasonByTest.put(
           "eval(strcat(\"MY.BerthCancel\", ProcId))",
-          ClassAds.string(CondorEndings.CANCELLED_UNMADE));
+          ClassAdSyntax.string(CondorEndings.CANCELLED_UNMADE));
     }
     List<String> tests = new ArrayList<>();
     StringBuilder reason = new StringBuilder();
@@ -227,7 +227,7 @@ final class JobPlan {
           reason.append("(").append(test).append(") =?= true ? ").append(text).append(" : ");
         });
     tests.addAll(options.expressions("periodic_remove"));
-    file.set("periodic_remove", ClassAds.joined("||", tests));
+    file.set("periodic_remove", ClassAdSyntax.joined("||", tests));
     file.set("+PeriodicRemoveReason", reason + "undefined");
   }
 }

@@ -10,7 +10,7 @@ final class SubmitFile {
 
   /** Sets a value in which nothing is expanded. */
   SubmitFile set(String key, Object value) {
-    return setWithMacros(key, ClassAds.submitValue(key, value.toString()));
+    return setWithMacros(key, ClassAdSyntax.submitValue(key, value.toString()));
   }
 
   /** Sets a value that is Berth's own text. */

@@ -22,7 +22,8 @@ final class UserSubmitFiles {
       Pattern.compile("(?im)^[ \\t]*(max_materialize|max_idle|materialize_max_idle)[ \\t]*=");
   private static final Pattern EXECUTABLE = Pattern.compile("(?im)^[ \\t]*executable[ \\t]*=(.*)");
   private static final Pattern QUEUE = Pattern.compile("(?im)^[ \\t]*queue\\b");
-  private static final Columns COLUMNS = new Columns("ClusterId", "ProcId", "Iwd", "Out", "Err");
+  private static final AdColumns COLUMNS =
+      new AdColumns("ClusterId", "ProcId", "Iwd", "Out", "Err");
 
   private UserSubmitFiles() {}
 
@@ -35,8 +36,8 @@ final class UserSubmitFiles {
             "-terse",
             setting("log", directory + "/" + CondorEventLog.OWN_LOG),
             setting("dagman_log", schedd.eventLog(site)),
-            setting("MY.DAGManNodesMask", ClassAds.string(CondorEventLog.WANTED_EVENTS)),
-            setting("MY.BerthName", ClassAds.string(jobName)),
+            setting("MY.DAGManNodesMask", ClassAdSyntax.string(CondorEventLog.WANTED_EVENTS)),
+            setting("MY.BerthName", ClassAdSyntax.string(jobName)),
             setting("batch_name", jobName),
             "-file",
             directory + "/" + FILE);
@@ -70,17 +71,17 @@ final class UserSubmitFiles {
   }
 
   private static String setting(String key, String value) {
-    return key + "=" + ClassAds.submitValue(key, value);
+    return key + "=" + ClassAdSyntax.submitValue(key, value);
   }
 
   static List<ScriptJob> jobs(Shell shell, JobRef submission) {
-    String named = "BerthName == " + ClassAds.string(submission.jobName());
+    String named = "BerthName == " + ClassAdSyntax.string(submission.jobName());
     Reply reply =
         shell
             .run(CondorScripts.ADS.with(COLUMNS.after(named, Integer.toString(MOST_JOBS))))
             .orThrow("condor_q could not list the jobs of " + submission.jobName());
     Map<Integer, ScriptJob> jobs = new TreeMap<>();
-    for (Ad ad : COLUMNS.parse(reply.stdout())) {
+    for (ClassAd ad : COLUMNS.parse(reply.stdout())) {
       String stdout = path(ad, "Out");
       String stderr = path(ad, "Err");
       jobs.putIfAbsent(
@@ -90,7 +91,7 @@ final class UserSubmitFiles {
     return List.copyOf(jobs.values());
   }
 
-  private static String path(Ad ad, String attribute) {
+  private static String path(ClassAd ad, String attribute) {
     String path = ad.text(attribute);
     if (path.isEmpty() || path.equals("/dev/null")) {
       return "";

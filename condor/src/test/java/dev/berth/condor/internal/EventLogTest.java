@@ -257,7 +257,7 @@ class EventLogTest {
   }
 
   private static List<JobStatus> history(String text, String id) {
-    return History.fromLog(text, List.of(Samples.job(id)));
+    return CondorHistory.fromLog(text, List.of(Samples.job(id)));
   }
 
   private static List<JobState> attempts(String text, String id) {

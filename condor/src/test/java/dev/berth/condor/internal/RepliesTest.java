@@ -135,7 +135,7 @@ class RepliesTest {
             .toList();
     assertEquals(
         List.of(
-            "5.1|PENDING||" + JobQueue.WAITS_FOR_ITS_TURN,
+            "5.1|PENDING||" + CondorQueue.WAITS_FOR_ITS_TURN,
             "5.2|CANCELLED||" + CondorEndings.CANCELLED_UNMADE,
             "5.0|HELD||a\tb\nc",
             "6.0|RUNNING|n1|being removed"),
@@ -154,28 +154,28 @@ class RepliesTest {
 
   @Test
   void namesTheConditionThatNoMachineMeets() {
-    Analysis gpus = Analysis.parse(Samples.captured("analysis-gpus"));
+    MatchAnalysis gpus = MatchAnalysis.parse(Samples.captured("analysis-gpus"));
     assertEquals(
-        new Analysis(2, 2, 0, List.of("TARGET.GPUs >= RequestGPUs (RequestGPUs = 8)")), gpus);
+        new MatchAnalysis(2, 2, 0, List.of("TARGET.GPUs >= RequestGPUs (RequestGPUs = 8)")), gpus);
     assertTrue(CondorExplainer.idle(gpus, gpus).hopeless());
     assertEquals(
         List.of("Machine == \"gpu01\" && Machine == \"gpu02\""),
-        Analysis.parse(Samples.captured("analysis-conflict")).unmet());
+        MatchAnalysis.parse(Samples.captured("analysis-conflict")).unmet());
   }
 
   @Test
   void busyUnwillingOrAbsentMachinesAreNotHopeless() {
-    Analysis taken = Analysis.parse(Samples.captured("analysis-gpus"));
-    Explanation busy = CondorExplainer.idle(taken, new Analysis(2, 0, 0, List.of()));
+    MatchAnalysis taken = MatchAnalysis.parse(Samples.captured("analysis-gpus"));
+    Explanation busy = CondorExplainer.idle(taken, new MatchAnalysis(2, 0, 0, List.of()));
     assertFalse(busy.hopeless());
     assertTrue(busy.text().contains("busy"), busy.text());
-    assertFalse(CondorExplainer.idle(taken, new Analysis(2, 0, 2, List.of())).hopeless());
-    assertFalse(CondorExplainer.idle(taken, Analysis.parse("")).hopeless());
+    assertFalse(CondorExplainer.idle(taken, new MatchAnalysis(2, 0, 2, List.of())).hopeless());
+    assertFalse(CondorExplainer.idle(taken, MatchAnalysis.parse("")).hopeless());
   }
 
   @Test
   void staticSlotsAddUpToTheirMachine() {
-    List<Ad> slots = Stream.of("Claimed", "Unclaimed").map(RepliesTest::slot).toList();
+    List<ClassAd> slots = Stream.of("Claimed", "Unclaimed").map(RepliesTest::slot).toList();
     assertEquals(
         List.of(
             new NodeRow(
@@ -189,7 +189,7 @@ class RepliesTest {
                 8,
                 1 << 20,
                 2 << 20)),
-        Machines.rows(slots, Map.of("eldar", "Eldar")));
+        PoolMachines.rows(slots, Map.of("eldar", "Eldar")));
   }
 
   @Test
@@ -205,8 +205,8 @@ class RepliesTest {
     assertTrue(CondorDoctor.read("version 127 not found\n").get(0).mend().contains("\"path\""));
   }
 
-  private static Ad slot(String state) {
-    return new Ad(
+  private static ClassAd slot(String state) {
+    return new ClassAd(
         Map.of(
             "Machine",
             "n1",

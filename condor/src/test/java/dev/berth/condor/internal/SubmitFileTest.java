@@ -97,7 +97,7 @@ class SubmitFileTest {
             "GeForce GTX 1080 Ti");
     devices.forEach(
         (model, own) -> {
-          for (String spelling : List.of(model, Machines.shortName(own))) {
+          for (String spelling : List.of(model, PoolMachines.shortName(own))) {
             Pattern pattern =
                 Pattern.compile(GpuModels.pattern(spelling), Pattern.CASE_INSENSITIVE);
             assertEquals(
@@ -149,7 +149,7 @@ class SubmitFileTest {
             "(a) and (b)", "\"(a) and (b)\"",
             "\"a\" or \"b\"", "\"\\\"a\\\" or \\\"b\\\"\"",
             "", "\"\"")
-        .forEach((written, meant) -> assertEquals(meant, ClassAds.attributeValue(written)));
+        .forEach((written, meant) -> assertEquals(meant, ClassAdSyntax.attributeValue(written)));
   }
 
   @Test
@@ -160,8 +160,8 @@ class SubmitFileTest {
     for (int round = 0; round < 5_000; round++) {
       String text =
           random.ints(random.nextInt(9), 0, bits.size()).mapToObj(bits::get).collect(joining());
-      String expression = ClassAds.string(text);
-      String line = ClassAds.submitValue("+A", expression);
+      String expression = ClassAdSyntax.string(text);
+      String line = ClassAdSyntax.submitValue("+A", expression);
       assertFalse(line.replace("$(DOLLAR)", "").contains("$") || line.endsWith("\\"), line);
       assertEquals(expression, line.replace("$(DOLLAR)", "$"));
     }

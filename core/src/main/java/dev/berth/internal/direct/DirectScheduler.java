@@ -260,7 +260,7 @@ public final class DirectScheduler implements Scheduler {
 
   @Override
   public List<NodeRow> availability(Shell shell) {
-    return List.of(Machine.survey(shell));
+    return List.of(MachineFacts.survey(shell));
   }
 
   @Override
@@ -273,7 +273,7 @@ public final class DirectScheduler implements Scheduler {
   @Override
   public List<CheckRow> diagnose(Shell shell) {
     try {
-      return new Machine(shell).checks();
+      return new MachineFacts(shell).checks();
     } catch (ClusterException e) {
       return List.of(
           CheckRow.failed(

@@ -27,7 +27,7 @@ public final class SiteRules {
   /**
    * Returns the request as it goes to the scheduler. Applying it again changes nothing.
    *
-   * @throws ClusterException with the rule, the mend and the profile key that overrides the rule
+   * @throws ClusterException with the rule, the fix and the profile key that overrides the rule
    */
   public static Resources apply(Profile profile, Resources wanted, boolean interactive) {
     SiteRules rules = new SiteRules(profile, interactive);
@@ -119,12 +119,12 @@ public final class SiteRules {
                   interactive ? "interactive" : "batch",
                   Units.format(limit.get()),
                   Units.format(time)),
-          timeMend(time),
+          timeAdvice(time),
           timeKey());
     }
   }
 
-  private String timeMend(Duration time) {
+  private String timeAdvice(Duration time) {
     Optional<Duration> batch = profile.settingDuration("limits.batchTime");
     if (interactive && batch.map(limit -> time.compareTo(limit) <= 0).orElse(true)) {
       return "Use submit(...)"
@@ -215,13 +215,13 @@ public final class SiteRules {
     return key.startsWith("--") ? key.substring(2) : key;
   }
 
-  private ClusterException refusal(String rule, String mend, String key) {
+  private ClusterException refusal(String rule, String advice, String key) {
     return new ClusterException(
         profile.name()
             + " "
             + rule
             + ". "
-            + mend
+            + advice
             + ". The profile key "
             + key
             + " sets this rule.");

@@ -46,7 +46,7 @@ final class Accounting {
               + Duration.between(first, Instant.now()).abs().plus(MARGIN).toMinutes()
               + "minutes");
     }
-    Reply reply = Tools.on(shell, jobs).run("list_records", arguments);
+    Reply reply = SlurmTools.on(shell, jobs).run("list_records", arguments);
     if (!reply.ok()
         && reply.stderr().matches("(?s).*(storage is disabled|sacct: command not found).*")) {
       return LoggedEndings.read(shell, jobs);
@@ -114,25 +114,25 @@ final class Accounting {
     Optional<Duration> elapsed =
         listing.rows("queued", 3).stream()
             .findFirst()
-            .flatMap(row -> Values.time(row.get(2)))
-            .or(() -> whole.flatMap(row -> Values.time(row.get(1))));
+            .flatMap(row -> SlurmValues.time(row.get(2)))
+            .or(() -> whole.flatMap(row -> SlurmValues.time(row.get(1))));
 
     // Accounting has the steps that have ended, and sstat those that run.
     List<Duration> cpu = new ArrayList<>();
     List<String> peaks = new ArrayList<>();
     if (whole.isPresent()) {
-      Values.time(whole.get().get(2)).filter(time -> !time.isZero()).ifPresent(cpu::add);
+      SlurmValues.time(whole.get().get(2)).filter(time -> !time.isZero()).ifPresent(cpu::add);
       recorded.forEach(row -> peaks.add(row.get(3)));
     }
     for (ToolOutput.Row step : listing.rows("running", 3)) {
       // A step that has not been sampled shows a time of millions of years, which does not parse.
-      Values.time(step.get(0))
-          .ifPresent(time -> cpu.add(time.multipliedBy(Values.number(step.get(1), 1))));
+      SlurmValues.time(step.get(0))
+          .ifPresent(time -> cpu.add(time.multipliedBy(SlurmValues.number(step.get(1), 1))));
       peaks.add(step.get(2));
     }
     OptionalLong peak =
         peaks.stream()
-            .flatMapToLong(size -> Values.bytes(size, 1).stream())
+            .flatMapToLong(size -> SlurmValues.bytes(size, 1).stream())
             .filter(bytes -> bytes > 0)
             .max();
     return new Consumption(elapsed, cpu.stream().reduce(Duration::plus), peak);
@@ -142,17 +142,17 @@ final class Accounting {
     String[] words = row.get(1).split(" ", -1);
     String state = words[0];
     String name = row.get(4);
-    String node = Values.hosts(row.get(3)).stream().findFirst().orElse("");
-    if (States.of(state, "").isFinal()) {
+    String node = SlurmValues.hosts(row.get(3)).stream().findFirst().orElse("");
+    if (SlurmStates.of(state, "").isFinal()) {
       String detail = words.length == 3 ? canceller(words[2], users) : "";
-      return States.ended(name, id, state, row.get(2), node, detail);
+      return SlurmStates.ended(name, id, state, row.get(2), node, detail);
     }
     boolean requeued = state.equals("REQUEUED");
     return new JobStatus(
         name,
         id.index(),
         id.toString(),
-        requeued ? JobState.PREEMPTED : States.of(state, ""),
+        requeued ? JobState.PREEMPTED : SlurmStates.of(state, ""),
         requeued ? "it was stopped and put back in the queue" : "",
         node,
         OptionalInt.empty(),

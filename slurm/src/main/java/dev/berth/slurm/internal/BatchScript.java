@@ -49,7 +49,7 @@ final class BatchScript {
   private BatchScript(Site site, Submission submission) {
     this.submission = submission;
     this.request = new SbatchOptions(site.profile(), submission, submission.resources().gpuModel());
-    this.modelLookUp = GpuSpelling.lookUp(site.profile(), submission);
+    this.modelLookUp = GpuModelLookup.lookUp(site.profile(), submission);
   }
 
   static SubmitPlan plan(Site site, Submission submission) {
@@ -58,7 +58,7 @@ final class BatchScript {
     files.put(FILE, batch.script());
     files.put(QUERIES_FILE, SlurmScripts.QUERIES);
     files.put(STEPS_FILE, SlurmScripts.STEPS);
-    batch.modelLookUp.ifPresent(lines -> files.put(GpuSpelling.FILE, SlurmScripts.GPU_MODEL));
+    batch.modelLookUp.ifPresent(lines -> files.put(GpuModelLookup.FILE, SlurmScripts.GPU_MODEL));
     submission.resume().ifPresent(resume -> files.put(REQUEUE_FILE, SlurmScripts.REQUEUE));
     return new SubmitPlan(files, batch.command());
   }
@@ -124,7 +124,7 @@ final class BatchScript {
         .forEach(variables::add);
     List<String> lines = new ArrayList<>(List.of("unset " + String.join(" ", variables)));
     // A program that submits from inside a job would pass that job's shape on to this one's steps.
-    lines.add("[[ -z ${SLURM_JOB_ID-} ]] || " + Steps.UNSET_INHERITED);
+    lines.add("[[ -z ${SLURM_JOB_ID-} ]] || " + SrunCommands.UNSET_INHERITED);
 
     List<String> words = new ArrayList<>(List.of("sbatch", "--parsable"));
     words.add("--job-name=" + submission.jobName());
@@ -146,7 +146,7 @@ final class BatchScript {
     }
     raw.forEach((name, value) -> words.add(Flags.spell(name, value)));
     modelLookUp.ifPresent(lines::add);
-    String model = modelLookUp.isPresent() ? " " + GpuSpelling.OPTIONS : "";
+    String model = modelLookUp.isPresent() ? " " + GpuModelLookup.OPTIONS : "";
     String signal = "";
     if (request.signalWithoutLead().isPresent()) {
       // A sweep keeps the wrapper that it was stored with, two folders above its batches. One that

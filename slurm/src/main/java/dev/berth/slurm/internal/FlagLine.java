@@ -56,10 +56,10 @@ public final class FlagLine {
 
   /** Returns 0 for a range of counts. */
   private static int nodes(Map<String, String> options) {
-    int tasks = Values.number(options.getOrDefault("ntasks", ""), 0);
-    int each = Values.number(options.getOrDefault("ntasks-per-node", ""), 0);
+    int tasks = SlurmValues.number(options.getOrDefault("ntasks", ""), 0);
+    int each = SlurmValues.number(options.getOrDefault("ntasks-per-node", ""), 0);
     if (options.containsKey("nodes") || tasks < 1 || each < 1) {
-      return Values.number(options.getOrDefault("nodes", "1"), 0);
+      return SlurmValues.number(options.getOrDefault("nodes", "1"), 0);
     }
     return (tasks - 1) / each + 1;
   }
@@ -68,8 +68,8 @@ public final class FlagLine {
   private static Resources withGpusOfTasks(
       Resources resources, Map<String, String> options, int nodes) {
     String value = options.get("gpus-per-task");
-    int eachNode = Values.number(options.getOrDefault("ntasks-per-node", "1"), 0);
-    int tasks = Values.number(options.getOrDefault("ntasks", ""), eachNode * nodes);
+    int eachNode = SlurmValues.number(options.getOrDefault("ntasks-per-node", "1"), 0);
+    int tasks = SlurmValues.number(options.getOrDefault("ntasks", ""), eachNode * nodes);
     if (value == null || resources.gpus() > 0 || nodes == 0 || tasks < 1 || tasks % nodes != 0) {
       return resources;
     }
@@ -78,7 +78,7 @@ public final class FlagLine {
   }
 
   private static Resources apply(Resources resources, String name, String value, int nodes) {
-    RawOptions.objection(name)
+    ReservedOptions.objection(name)
         .ifPresent(
             objection -> {
               throw new IllegalArgumentException(objection);
@@ -108,7 +108,7 @@ public final class FlagLine {
   }
 
   private static Resources gres(Resources resources, String list, Resources raw) {
-    List<String> others = new ArrayList<>(Values.items(list));
+    List<String> others = new ArrayList<>(SlurmValues.items(list));
     List<String> gpus = others.stream().filter(Gres::isGpu).toList();
     if (gpus.size() != 1) {
       return raw;
@@ -144,7 +144,7 @@ public final class FlagLine {
   }
 
   private static int count(String name, String value) {
-    int count = Values.number(value, 0);
+    int count = SlurmValues.number(value, 0);
     if (count < 1) {
       throw new IllegalArgumentException(
           "--" + name + " takes a number of 1 or more, not \"" + value + "\".");
@@ -157,7 +157,7 @@ public final class FlagLine {
   }
 
   private static Duration time(String value) {
-    return Values.time(value)
+    return SlurmValues.time(value)
         .orElseThrow(
             () ->
                 new IllegalArgumentException(
@@ -167,7 +167,7 @@ public final class FlagLine {
   }
 
   private static long memory(String value) {
-    return Values.bytes(value, Values.MEBIBYTE)
+    return SlurmValues.bytes(value, SlurmValues.MEBIBYTE)
         .orElseThrow(
             () ->
                 new IllegalArgumentException(

@@ -60,7 +60,7 @@ record Flags(Map<String, String> options, List<String> rest) {
   private static String bothMailTypes(String first, String second) {
     List<String> types =
         Stream.of(first, second)
-            .map(Values::items)
+            .map(SlurmValues::items)
             .filter(list -> list.stream().noneMatch("NONE"::equalsIgnoreCase))
             .flatMap(List::stream)
             .distinct()

@@ -20,7 +20,7 @@ final class Gres {
   /** Counts by model in a list such as {@code gpu:a100:4(S:0-3),nsight:no_consume:1}. */
   static Map<String, Integer> byModel(String list) {
     Map<String, Integer> counts = new LinkedHashMap<>();
-    for (String item : Values.items(list)) {
+    for (String item : SlurmValues.items(list)) {
       if (!isGpu(item)) {
         continue;
       }
@@ -28,7 +28,7 @@ final class Gres {
           item.replace(":(null)", "").replaceFirst("\\(.*", "").replaceFirst("^gres.", "");
       List<String> words = new ArrayList<>(List.of(bare.split("[:=]", -1)));
       words.remove("no_consume");
-      int count = Values.number(words.get(words.size() - 1), -1);
+      int count = SlurmValues.number(words.get(words.size() - 1), -1);
       boolean named = words.size() > (count < 0 ? 1 : 2);
       counts.merge(named ? words.get(1) : UNNAMED, count < 0 ? 1 : count, Integer::sum);
     }

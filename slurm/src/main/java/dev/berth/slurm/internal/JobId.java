@@ -29,7 +29,7 @@ record JobId(String job, String tasks, String cluster) {
       throw new IllegalArgumentException(
           "\"" + text + "\" is not a Slurm job id. Give one such as 4711 or 4711_3.");
     }
-    return new JobId(id.group(1), Values.group(id, 2), Values.group(id, 3));
+    return new JobId(id.group(1), SlurmValues.group(id, 2), SlurmValues.group(id, 3));
   }
 
   /** Expands a list such as {@code 1,4-10:2%3}. */
@@ -44,13 +44,14 @@ record JobId(String job, String tasks, String cluster) {
       Matcher range = RANGE.matcher(item);
       int last =
           range.matches()
-              ? Values.number(Values.group(range, 2), Values.number(range.group(1), 0))
+              ? SlurmValues.number(
+                  SlurmValues.group(range, 2), SlurmValues.number(range.group(1), 0))
               : -1;
       if (last < 0 || last > HIGHEST_INDEX) {
         throw new IllegalArgumentException(
             "\"" + list + "\" is not a list of array indexes, such as 0-9 or 1,3,5-11:2%4.");
       }
-      int step = Values.number(Values.group(range, 3), 1);
+      int step = SlurmValues.number(SlurmValues.group(range, 3), 1);
       for (int index = Integer.parseInt(range.group(1));
           index <= last && indexes.size() <= most;
           index += step) {
@@ -78,7 +79,7 @@ record JobId(String job, String tasks, String cluster) {
   }
 
   int index() {
-    return Values.number(tasks, 0);
+    return SlurmValues.number(tasks, 0);
   }
 
   /** Returns the id as Slurm's tools take it, without the cluster. */

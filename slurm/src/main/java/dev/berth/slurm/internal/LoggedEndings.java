@@ -31,7 +31,7 @@ final class LoggedEndings {
     Map<Integer, List<String>> lines = new TreeMap<>();
     for (ToolOutput.Row row :
         new ToolOutput(shell.run(script).orThrow("Cannot read Slurm's logs")).rows("logs", 2)) {
-      int position = Values.number(row.get(0), jobs.size());
+      int position = SlurmValues.number(row.get(0), jobs.size());
       if (position < jobs.size()) {
         lines.computeIfAbsent(position, none -> new ArrayList<>()).add(row.get(1));
       }
@@ -55,14 +55,14 @@ final class LoggedEndings {
       if (line.startsWith("Berth: start ")) {
         ending = Optional.empty();
       } else if (OUT_OF_MEMORY.matcher(line).find() && ending.isEmpty()) {
-        ending = Optional.of(States.ended(job.jobName(), id, "OUT_OF_MEMORY", "0:0", "", ""));
+        ending = Optional.of(SlurmStates.ended(job.jobName(), id, "OUT_OF_MEMORY", "0:0", "", ""));
       } else if (stopped.find() && (!id.tasks().isEmpty() || stopped.group(1).equals(id.job()))) {
         // A twin shares the log. A job of an array is named by an id of its own.
         ending =
             state(stopped.group().toUpperCase(Locale.ROOT))
                 .map(
                     state ->
-                        States.ended(
+                        SlurmStates.ended(
                             job.jobName(),
                             id,
                             state,

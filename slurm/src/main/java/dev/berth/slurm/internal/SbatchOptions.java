@@ -32,7 +32,7 @@ final class SbatchOptions {
     Resources resources = submission.resources();
     raw = Flags.byLongName(resources.options("slurm"));
     for (String name : raw.keySet()) {
-      Optional<String> objection = RawOptions.objection(name);
+      Optional<String> objection = ReservedOptions.objection(name);
       if (objection.isPresent()) {
         throw new ClusterException(objection.get());
       }
@@ -49,7 +49,7 @@ final class SbatchOptions {
     put(oneNode && !impliesNodes() ? "ntasks" : "ntasks-per-node", "1");
     resources.cpus().ifPresent(cpus -> put("cpus-per-task", Integer.toString(cpus)));
     resources.memoryBytes().ifPresent(bytes -> memory(profile, bytes, resources.cpus().orElse(1)));
-    resources.time().ifPresent(limit -> put("time", Values.time(limit)));
+    resources.time().ifPresent(limit -> put("time", SlurmValues.time(limit)));
     resources.account().ifPresent(account -> put("account", account));
     resources.partition().ifPresent(partition -> put("partition", partition));
     resources.qos().ifPresent(qos -> put("qos", qos));
@@ -111,7 +111,7 @@ final class SbatchOptions {
 
   private void memory(Profile profile, long bytes, int cpus) {
     String style = profile.setting("slurm.memoryStyle").orElseThrow();
-    put(style, Values.size(bytes, style.equals("mem") ? 1 : cpus));
+    put(style, SlurmValues.size(bytes, style.equals("mem") ? 1 : cpus));
   }
 
   private void gpus(Profile profile, Resources resources, Optional<String> gpuModel) {
@@ -121,7 +121,7 @@ final class SbatchOptions {
       type = "";
     }
     String rawGres = raw.getOrDefault("gres", "");
-    if (isRaw("gpus") || Values.items(rawGres).stream().anyMatch(Gres::isGpu)) {
+    if (isRaw("gpus") || SlurmValues.items(rawGres).stream().anyMatch(Gres::isGpu)) {
       return;
     }
     switch (profile.setting("slurm.gpuStyle").orElseThrow()) {

@@ -91,7 +91,7 @@ final class SlurmDoctor {
 
   private static CheckRow partition(ToolOutput site, String chosen) {
     List<String> names = site.partitions().stream().map(row -> row.get(0)).toList();
-    return names.containsAll(Values.items(chosen))
+    return names.containsAll(SlurmValues.items(chosen))
         ? CheckRow.ok("Slurm partition", chosen + " exists.")
         : CheckRow.warning(
             "Slurm partition",

@@ -32,7 +32,7 @@ final class SlurmExplainer {
           "Slurm shows it as " + job.get(Field.STATE) + " on " + job.get(Field.NODES) + ".", false);
     }
     String reason = job.get(Field.REASON);
-    Reasons.Meaning meaning = job.meaning();
+    PendingReasons.Meaning meaning = job.meaning();
     String opening =
         job.state() == JobState.HELD
             ? "It is held: "
@@ -48,7 +48,7 @@ final class SlurmExplainer {
     if (reason.matches("|Resources|Priority|ReqNodeNotAvail.*|Nodes.required.*")) {
       sentences.addAll(ownJobsInTheWay(own, job));
     }
-    sentences.add(meaning.mend());
+    sentences.add(meaning.advice());
     if (job.state() == JobState.PENDING && !job.isStuck()) {
       estimate(listing, job).ifPresent(sentences::add);
     }
@@ -65,19 +65,19 @@ final class SlurmExplainer {
   private static List<String> partitionLimits(ToolOutput listing, SqueueLine job) {
     String asked = job.limit().map(Units::format).orElse("more");
     return listing.partitions().stream()
-        .filter(row -> Values.items(job.get(Field.PARTITION)).contains(row.get(0)))
+        .filter(row -> SlurmValues.items(job.get(Field.PARTITION)).contains(row.get(0)))
         .map(
             row ->
                 "Partition %s allows %s, and it asks for %s."
                     .formatted(
                         row.get(0),
-                        Values.time(row.get(1)).map(Units::format).orElse(row.get(1)),
+                        SlurmValues.time(row.get(1)).map(Units::format).orElse(row.get(1)),
                         asked))
         .toList();
   }
 
   private static List<String> ownJobsInTheWay(List<SqueueLine> own, SqueueLine job) {
-    List<String> wanted = Values.hosts(job.get(Field.WANTED_NODES));
+    List<String> wanted = SlurmValues.hosts(job.get(Field.WANTED_NODES));
     return own.stream()
         .filter(other -> !Collections.disjoint(other.nodes(), wanted))
         .sorted(Comparator.comparingInt(other -> -other.toRow().gpus()))

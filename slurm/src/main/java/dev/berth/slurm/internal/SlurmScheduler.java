@@ -61,8 +61,9 @@ public final class SlurmScheduler implements Scheduler {
 
   @Override
   public int maxArraySize(Shell shell) {
-    ToolOutput site = new ToolOutput(Tools.on(shell).run("show_config").orThrow("scontrol failed"));
-    int size = Values.number(site.config("MaxArraySize").orElse(""), 0);
+    ToolOutput site =
+        new ToolOutput(SlurmTools.on(shell).run("show_config").orThrow("scontrol failed"));
+    int size = SlurmValues.number(site.config("MaxArraySize").orElse(""), 0);
     Matcher tasks = ARRAY_TASKS.matcher(site.config("SchedulerParameters").orElse(""));
     return tasks.find() ? Math.min(size, Integer.parseInt(tasks.group(1))) : size;
   }
@@ -80,7 +81,7 @@ public final class SlurmScheduler implements Scheduler {
   @Override
   public SubmitPlan planScript(
       Site site, String jobName, String directory, String text, String fileName) {
-    return new OwnScript(site, jobName, directory, text, fileName).plan();
+    return new UserSbatchScript(site, jobName, directory, text, fileName).plan();
   }
 
   @Override
@@ -91,7 +92,7 @@ public final class SlurmScheduler implements Scheduler {
 
   @Override
   public SubmitOutcome readSubmitReply(Shell shell, Reply reply) {
-    return SubmitReply.read(shell, reply);
+    return SbatchReply.read(shell, reply);
   }
 
   @Override
@@ -104,7 +105,7 @@ public final class SlurmScheduler implements Scheduler {
     String directory = submission.submissionDirectory();
     String read =
         "cd %s && cat %s && { [[ ! -e %3$s ]] || { printf '\\0' && cat %3$s; }; }"
-            .formatted(Sh.quote(directory), BatchScript.FILE, OwnScript.NAME_FILE);
+            .formatted(Sh.quote(directory), BatchScript.FILE, UserSbatchScript.NAME_FILE);
     String[] parts =
         shell
             .run(Script.line(read))
@@ -112,7 +113,7 @@ public final class SlurmScheduler implements Scheduler {
             .stdout()
             .split("\0", 2);
     String fileName = parts.length == 2 ? parts[1] : submission.jobName();
-    return new OwnScript(shell, submission.jobName(), directory, parts[0], fileName)
+    return new UserSbatchScript(shell, submission.jobName(), directory, parts[0], fileName)
         .jobs(idOf(submission).whole());
   }
 
@@ -122,7 +123,7 @@ public final class SlurmScheduler implements Scheduler {
         known.stream().flatMap(job -> job.schedulerId().stream()).collect(Collectors.toSet());
     // The login's own cluster is listed twice if another job names it, and that makes no twins.
     Map<String, JobStatus> statuses = new LinkedHashMap<>();
-    for (SqueueLine job : jobs(Tools.on(shell, known), "--me", "--array", "--states=all")) {
+    for (SqueueLine job : jobs(SlurmTools.on(shell, known), "--me", "--array", "--states=all")) {
       for (JobStatus status : job.statuses()) {
         String key = status.jobName() + " " + job.id().job() + " " + status.index();
         if (ids.contains(status.schedulerId())) {
@@ -156,29 +157,29 @@ public final class SlurmScheduler implements Scheduler {
           byCluster.computeIfAbsent(whole.cluster(), cluster -> new ArrayList<>()).add(id.local());
         });
     byCluster.forEach(
-        (cluster, ids) -> checkCancelled(Tools.on(shell, cluster).run("cancel", ids)));
+        (cluster, ids) -> checkCancelled(SlurmTools.on(shell, cluster).run("cancel", ids)));
   }
 
   @Override
   public void cancelNamed(Shell shell, List<String> jobNames) {
-    checkCancelled(Tools.on(shell).run("cancel_named", jobNames));
+    checkCancelled(SlurmTools.on(shell).run("cancel_named", jobNames));
   }
 
   @Override
   public void cancelAll(Shell shell) {
-    checkCancelled(Tools.on(shell).run("cancel", "--user=" + shell.user()));
+    checkCancelled(SlurmTools.on(shell).run("cancel", "--user=" + shell.user()));
   }
 
   @Override
   public void release(Shell shell, JobRef job) {
-    Tools.on(shell, List.of(job))
+    SlurmTools.on(shell, List.of(job))
         .run("release", idOf(job).local())
         .orThrow("Slurm did not release job " + idOf(job));
   }
 
   @Override
   public Explanation explain(Shell shell, JobRef job) {
-    Reply reply = Tools.on(shell, List.of(job)).run("explain", SqueueLine.FORMAT);
+    Reply reply = SlurmTools.on(shell, List.of(job)).run("explain", SqueueLine.FORMAT);
     return SlurmExplainer.explain(new ToolOutput(reply.orThrow("squeue failed")), job);
   }
 
@@ -188,37 +189,39 @@ public final class SlurmScheduler implements Scheduler {
       return Consumption.UNKNOWN;
     }
     // Any of the three tools may be unavailable, and what the others say still holds.
-    Reply reply = Tools.on(shell, List.of(job)).run("measure", idOf(job).local(), job.jobName());
+    Reply reply =
+        SlurmTools.on(shell, List.of(job)).run("measure", idOf(job).local(), job.jobName());
     return Accounting.consumption(new ToolOutput(reply), job.jobName());
   }
 
   @Override
   public String bridgeCommand(Site site, JobRef job, String node) {
-    return Steps.bridge(job, node);
+    return SrunCommands.bridge(job, node);
   }
 
   @Override
   public String shellCommand(Site site, JobRef job, String node) {
-    return Steps.shell(job, node);
+    return SrunCommands.shell(job, node);
   }
 
   @Override
   public List<NodeRow> availability(Shell shell) {
-    return Nodes.parse(new ToolOutput(Tools.on(shell).run("list_nodes").orThrow("sinfo failed")));
+    return SinfoNodes.parse(
+        new ToolOutput(SlurmTools.on(shell).run("list_nodes").orThrow("sinfo failed")));
   }
 
   // Everyone's arrays stay folded, or a large site's queue would take many megabytes.
   @Override
   public List<QueueRow> queue(Shell shell, boolean everyone) {
     List<SqueueLine> jobs =
-        everyone ? jobs(Tools.on(shell)) : jobs(Tools.on(shell), "--me", "--array");
+        everyone ? jobs(SlurmTools.on(shell)) : jobs(SlurmTools.on(shell), "--me", "--array");
     return jobs.stream().filter(job -> !job.state().isFinal()).map(SqueueLine::toRow).toList();
   }
 
   @Override
   public List<CheckRow> diagnose(Shell shell) {
     try {
-      return SlurmDoctor.of(new ToolOutput(Tools.on(shell).run("diagnose")), shell.profile());
+      return SlurmDoctor.of(new ToolOutput(SlurmTools.on(shell).run("diagnose")), shell.profile());
     } catch (ClusterException noAnswer) {
       return List.of(
           CheckRow.failed("Slurm", String.valueOf(noAnswer.getMessage()), "Try again later."));
@@ -241,7 +244,7 @@ public final class SlurmScheduler implements Scheduler {
     return status.state() == JobState.FAILED && status.node().isEmpty();
   }
 
-  private static List<SqueueLine> jobs(Tools tools, String... filters) {
+  private static List<SqueueLine> jobs(SlurmTools tools, String... filters) {
     List<String> arguments = new ArrayList<>(List.of(filters));
     arguments.add(SqueueLine.FORMAT);
     return SqueueLine.parse(

@@ -74,7 +74,7 @@ final class SqueueLine {
   @SuppressWarnings("EnumOrdinal") // The format lists the columns in the order of the constants.
   String get(Field field) {
     String cell = row.get(field.ordinal());
-    return field != Field.NAME && Values.isNothing(cell) ? "" : cell;
+    return field != Field.NAME && SlurmValues.isNothing(cell) ? "" : cell;
   }
 
   JobId id() {
@@ -82,7 +82,7 @@ final class SqueueLine {
   }
 
   JobState state() {
-    return States.of(get(Field.STATE), get(Field.REASON));
+    return SlurmStates.of(get(Field.STATE), get(Field.REASON));
   }
 
   boolean waits() {
@@ -95,20 +95,20 @@ final class SqueueLine {
     return waits() && !hasOtherChances && meaning().stuck();
   }
 
-  Reasons.Meaning meaning() {
+  PendingReasons.Meaning meaning() {
     String reason = get(Field.REASON);
     return reason.equals("InvalidAccount") && !withoutAccount.contains(id().whole())
-        ? Reasons.ACCOUNT_IN_DOUBT
-        : Reasons.meaning(reason);
+        ? PendingReasons.ACCOUNT_IN_DOUBT
+        : PendingReasons.meaning(reason);
   }
 
   /** Returns why it waits, with Slurm's own word, or nothing if Slurm gives no reason. */
   String phrase() {
-    return Reasons.phrase(meaning(), get(Field.REASON));
+    return PendingReasons.phrase(meaning(), get(Field.REASON));
   }
 
   List<String> nodes() {
-    return waits() ? List.of() : Values.hosts(get(Field.NODES));
+    return waits() ? List.of() : SlurmValues.hosts(get(Field.NODES));
   }
 
   List<JobStatus> statuses() {
@@ -118,7 +118,7 @@ final class SqueueLine {
   QueueRow toRow() {
     int perNode =
         Gres.total(get(Field.PER_NODE))
-            * Values.number(get(Field.NODE_COUNT).replaceFirst("-.*", ""), 1);
+            * SlurmValues.number(get(Field.NODE_COUNT).replaceFirst("-.*", ""), 1);
     // The granted resources include GPUs only where the site accounts for them.
     int gpus =
         Math.max(Gres.total(get(Field.GRANTED)), Math.max(perNode, Gres.total(get(Field.PER_JOB))));
@@ -130,12 +130,12 @@ final class SqueueLine {
         get(Field.REASON),
         nodes(),
         gpus,
-        Values.time(get(Field.ELAPSED)).orElse(Duration.ZERO),
+        SlurmValues.time(get(Field.ELAPSED)).orElse(Duration.ZERO),
         limit());
   }
 
   Optional<Duration> limit() {
-    return Values.time(get(Field.LIMIT));
+    return SlurmValues.time(get(Field.LIMIT));
   }
 
   private JobStatus status(JobId id) {
@@ -143,10 +143,11 @@ final class SqueueLine {
     String reason = get(Field.REASON);
     if (state().isFinal()) {
       String detail =
-          Reasons.meaning(reason).stuck() && !Reasons.isHold(reason)
-              ? Reasons.phrase(Reasons.meaning(reason), reason)
+          PendingReasons.meaning(reason).stuck() && !PendingReasons.isHold(reason)
+              ? PendingReasons.phrase(PendingReasons.meaning(reason), reason)
               : "";
-      return States.ended(get(Field.NAME), id, get(Field.STATE), get(Field.EXIT), node, detail);
+      return SlurmStates.ended(
+          get(Field.NAME), id, get(Field.STATE), get(Field.EXIT), node, detail);
     }
     String phrase = waits() ? phrase() : "";
     return new JobStatus(

@@ -78,7 +78,7 @@ class SiteTest {
   void expandsHostLists() {
     assertEquals(
         List.of("g09", "g10", "g7", "r1n1", "r1n2", "r2n1", "r2n2", "x"),
-        Values.hosts("g[09-10,7],r[1-2]n[1-2],x"));
+        SlurmValues.hosts("g[09-10,7],r[1-2]n[1-2],x"));
   }
 
   @Test

@@ -50,7 +50,8 @@ class UsersLinesTest {
   void namesALogAfterTheFileUnlessTheScriptHasAName() {
     String text = "#!/bin/bash\n#SBATCH -o %x-%j.out\ntrue\n";
     SubmitPlan plan = SLURM.planScript(saying(""), "train.1", "/run", text, "train.sh");
-    String stored = plan.files().get("job.sh") + "\0" + plan.files().get(OwnScript.NAME_FILE);
+    String stored =
+        plan.files().get("job.sh") + "\0" + plan.files().get(UserSbatchScript.NAME_FILE);
 
     assertTrue(plan.command().contains("'--output=train.sh-%j.out'"), plan::command);
     assertEquals(

@@ -10,15 +10,15 @@ import java.util.Locale;
 import java.util.Map;
 
 /** What one machine has: CPUs, memory, GPUs and tools. */
-final class Machine {
+final class MachineFacts {
   private final Shell shell;
   private final List<String> facts;
 
-  Machine(Shell shell) {
+  MachineFacts(Shell shell) {
     this(shell, QueueScript.run(shell, "machine", List.of()));
   }
 
-  private Machine(Shell shell, List<String> facts) {
+  private MachineFacts(Shell shell, List<String> facts) {
     this.shell = shell;
     this.facts = facts;
   }
@@ -27,7 +27,7 @@ final class Machine {
   static NodeRow survey(Shell shell) {
     List<String> lines = QueueScript.run(shell, "survey", List.of());
     List<String> queue = lines.stream().dropWhile(line -> !line.startsWith("submission ")).toList();
-    return new Machine(shell, lines).row(DirectJob.parse(queue));
+    return new MachineFacts(shell, lines).row(DirectJob.parse(queue));
   }
 
   private NodeRow row(List<DirectJob> queue) {

@@ -5,15 +5,15 @@ import dev.berth.spi.JobStatus;
 import java.util.OptionalInt;
 
 /** Turns Slurm's states and exit codes into Berth's. */
-final class States {
+final class SlurmStates {
   /** The "signal" that Slurm records when it cannot open a job's output file. */
   private static final int NO_OUTPUT_FILE = 53;
 
-  private States() {}
+  private SlurmStates() {}
 
   static JobState of(String state, String reason) {
     return switch (state) {
-      case "PENDING" -> Reasons.isHold(reason) ? JobState.HELD : JobState.PENDING;
+      case "PENDING" -> PendingReasons.isHold(reason) ? JobState.HELD : JobState.PENDING;
       case "REQUEUED", "REQUEUE_FED", "EXPEDITING", "CONFIGURING", "POWER_UP_NODE" ->
           JobState.PENDING;
       case "REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT" -> JobState.HELD;
@@ -38,9 +38,9 @@ final class States {
   static JobStatus ended(
       String name, JobId id, String state, String exit, String node, String detail) {
     String[] parts = exit.split(":", 2);
-    int first = Values.number(parts[0], 0);
+    int first = SlurmValues.number(parts[0], 0);
     int code = parts.length == 2 ? first : (first >> 8) & 0xff;
-    int signal = parts.length == 2 ? Values.number(parts[1], 0) : first & 0x7f;
+    int signal = parts.length == 2 ? SlurmValues.number(parts[1], 0) : first & 0x7f;
     JobState mapped = of(state, "");
     boolean byItself = mapped == JobState.SUCCEEDED || mapped == JobState.FAILED;
     boolean exited = byItself && signal == 0 && !node.isEmpty();

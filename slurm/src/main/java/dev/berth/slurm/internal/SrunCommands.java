@@ -6,12 +6,12 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Writes the srun lines that get into a running job. */
-final class Steps {
+final class SrunCommands {
   /** Unsets what the job that Berth itself runs in would pass on to another job's steps. */
   static final String UNSET_INHERITED =
       SlurmScripts.UNSET_RESOURCES + " \"${!SLURM_ARRAY_@}\" SLURM_RESTART_COUNT";
 
-  private Steps() {}
+  private SrunCommands() {}
 
   // Before 22.05 --overlap shares only CPUs, so the step also asks for no memory and no GPU.
   static String bridge(JobRef job, String node) {

@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
  * @param rejectingJob how many of the others turn the job down
  * @param unmet the conditions that no slot meets, with the job's values filled in
  */
-record Analysis(int slots, int rejectedByJob, int rejectingJob, List<String> unmet) {
+record MatchAnalysis(int slots, int rejectedByJob, int rejectingJob, List<String> unmet) {
   private static final Pattern SLOTS = Pattern.compile("Of (\\d+) (?:machines|slots)");
   private static final Pattern REJECTED = Pattern.compile("(\\d+) (?:slots )?are rejected by your");
   private static final Pattern REJECTING = Pattern.compile("(\\d+) (?:slots )?reject your job");
@@ -33,7 +33,7 @@ record Analysis(int slots, int rejectedByJob, int rejectingJob, List<String> unm
   private static final Pattern UNLESS_STATIC =
       Pattern.compile("(?i)ifThenElse\\(TARGET\\.SlotType .*,\\s*(\\d+)\\)");
 
-  static Analysis parse(String output) {
+  static MatchAnalysis parse(String output) {
     Map<String, String> conditions = new HashMap<>();
     List<String> unmet = new ArrayList<>();
     Set<String> unmetSteps = new HashSet<>();
@@ -55,7 +55,7 @@ record Analysis(int slots, int rejectedByJob, int rejectingJob, List<String> unm
         unmetSteps.add(step.group(1));
       }
     }
-    return new Analysis(
+    return new MatchAnalysis(
         count(SLOTS, output), count(REJECTED, output), count(REJECTING, output), unmet);
   }
 

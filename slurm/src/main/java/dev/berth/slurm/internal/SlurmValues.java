@@ -13,7 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads and writes times, sizes and lists in Slurm's grammar. */
-final class Values {
+final class SlurmValues {
   static final long MEBIBYTE = 1L << 20;
 
   private static final Pattern TIME =
@@ -21,7 +21,7 @@ final class Values {
   private static final Pattern SIZE = Pattern.compile("(\\d+(?:\\.\\d+)?)(?:([KMGTP])(?:I?B)?)?");
   private static final Pattern HOST_RANGE = Pattern.compile("(.*?)\\[([\\d,-]+)](.*)");
 
-  private Values() {}
+  private SlurmValues() {}
 
   static String group(Matcher matcher, int group) {
     return Objects.requireNonNullElse(matcher.group(group), "");

@@ -13,17 +13,17 @@ import java.util.regex.Pattern;
  * Asks HTCondor's tools for chosen expressions, and reads the answer. Values may hold tabs and line
  * breaks, and sites add banners, so rows and cells are set off by marks that are columns too.
  */
-final class Columns {
+final class AdColumns {
   private static final Pattern ROW = Pattern.compile("~<~ (.*?) ~>~", Pattern.DOTALL);
   private static final Pattern BETWEEN = Pattern.compile(" ~\\|~ ");
 
   private final List<String> expressions;
 
-  Columns(String... expressions) {
+  AdColumns(String... expressions) {
     this(List.of(expressions));
   }
 
-  Columns(List<String> expressions) {
+  AdColumns(List<String> expressions) {
     this.expressions = List.copyOf(expressions);
   }
 
@@ -42,16 +42,16 @@ final class Columns {
   }
 
   /** Runs one tool with these columns. */
-  List<Ad> query(Shell shell, String... command) {
+  List<ClassAd> query(Shell shell, String... command) {
     Script line = Script.line(Sh.join(after(command)));
     return parse(shell.run(line).orThrow(command[0] + " failed").stdout());
   }
 
-  List<Ad> parse(String output) {
+  List<ClassAd> parse(String output) {
     return ROW.matcher(output).results().map(row -> ad(row.group(1))).toList();
   }
 
-  private Ad ad(String row) {
+  private ClassAd ad(String row) {
     String[] cells = BETWEEN.split(row, expressions.size());
     Map<String, String> values = new HashMap<>();
     for (int i = 0; i < cells.length; i++) {
@@ -59,6 +59,6 @@ final class Columns {
         values.put(expressions.get(i), cells[i]);
       }
     }
-    return new Ad(values);
+    return new ClassAd(values);
   }
 }

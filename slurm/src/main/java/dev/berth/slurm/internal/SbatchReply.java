@@ -15,8 +15,8 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads what sbatch printed, and finds the mend for a refusal. */
-final class SubmitReply {
+/** Reads what sbatch printed, and finds the fix for a refusal. */
+final class SbatchReply {
   private static final Pattern ID =
       Pattern.compile("(?:Submitted batch job )?(\\d+)(?:(?:;| on cluster )([\\w.-]+))?");
   private static final Pattern NO_ANSWER =
@@ -28,7 +28,7 @@ final class SubmitReply {
       Pattern.compile("(Max|Grp)SubmitJob|(?i:resource temporarily unavailable|queue (is )?full)");
   private static final int MOST_CHOICES = 20;
 
-  private SubmitReply() {}
+  private SbatchReply() {}
 
   static SubmitOutcome read(Shell shell, Reply reply) {
     List<String> lines = new ArrayList<>(said(reply.stdout()));
@@ -38,7 +38,7 @@ final class SubmitReply {
         lines.remove(at);
         lines.addAll(said(reply.stderr()));
         return new SubmitOutcome.Accepted(
-            new JobId(id.group(1), "", Values.group(id, 2)).toString(), List.copyOf(lines));
+            new JobId(id.group(1), "", SlurmValues.group(id, 2)).toString(), List.copyOf(lines));
       }
     }
     lines.addAll(said(reply.stderr()));
@@ -54,7 +54,7 @@ final class SubmitReply {
       return new SubmitOutcome.Full(words);
     }
     return new SubmitOutcome.Refused(
-        (words + " " + mend(shell, words.toLowerCase(Locale.ROOT))).strip());
+        (words + " " + advice(shell, words.toLowerCase(Locale.ROOT))).strip());
   }
 
   private static List<String> said(String output) {
@@ -72,7 +72,7 @@ final class SubmitReply {
     return String.join(" ", sentences);
   }
 
-  private static String mend(Shell shell, String words) {
+  private static String advice(Shell shell, String words) {
     if (words.contains("command not found")) {
       return "Add the folder of Slurm's tools to the profile key \"path\".";
     }
@@ -88,7 +88,9 @@ final class SubmitReply {
     try {
       boolean hasChoices =
           words.matches(".*(account|qos|partition|time limit|node|gres|gpu|feature).*");
-      return hasChoices ? choices(new ToolOutput(Tools.on(shell).run("list_choices")), words) : "";
+      return hasChoices
+          ? choices(new ToolOutput(SlurmTools.on(shell).run("list_choices")), words)
+          : "";
     } catch (ClusterException noAnswer) {
       // The refusal stands without the list.
       return "";
@@ -96,33 +98,34 @@ final class SubmitReply {
   }
 
   private static String choices(ToolOutput site, String words) {
-    List<String> mends = new ArrayList<>();
+    List<String> hints = new ArrayList<>();
     if (words.matches(".*account(?!ing).*")) {
-      mends.add(list("Your accounts", site.accounts()));
+      hints.add(list("Your accounts", site.accounts()));
     }
     if (words.contains("invalid qos")) {
-      mends.add(list("Your QOS", cells(site.rows("accounts", 2), 1)));
+      hints.add(list("Your QOS", cells(site.rows("accounts", 2), 1)));
     }
     if (words.matches(".*((?<!/)partition|time limit).*")) {
-      mends.add(
+      hints.add(
           list(
               "Partitions and their time limits",
               site.partitions().stream()
                   .map(row -> row.get(0) + " (" + row.get(1) + ")")
                   .toList()));
     }
-    List<NodeRow> nodes = Nodes.parse(site);
+    List<NodeRow> nodes = SinfoNodes.parse(site);
     if (words.contains("feature")) {
-      mends.add(list("Features", cells(site.rows("nodes", Nodes.COLUMNS), Nodes.COLUMNS - 1)));
+      hints.add(
+          list("Features", cells(site.rows("nodes", SinfoNodes.COLUMNS), SinfoNodes.COLUMNS - 1)));
     }
     if (words.contains("node name")) {
-      mends.add(list("Nodes", nodes.stream().map(NodeRow::name).toList()));
+      hints.add(list("Nodes", nodes.stream().map(NodeRow::name).toList()));
     }
     if (words.matches(".*(node configuration|node count|gres|gpu).*") && !nodes.isEmpty()) {
-      mends.add(hardware(nodes));
+      hints.add(hardware(nodes));
     }
-    mends.removeIf(String::isEmpty);
-    return String.join(" ", mends);
+    hints.removeIf(String::isEmpty);
+    return String.join(" ", hints);
   }
 
   private static String hardware(List<NodeRow> nodes) {
@@ -141,7 +144,10 @@ final class SubmitReply {
   }
 
   private static List<String> cells(List<ToolOutput.Row> rows, int column) {
-    return rows.stream().flatMap(row -> Values.items(row.get(column)).stream()).distinct().toList();
+    return rows.stream()
+        .flatMap(row -> SlurmValues.items(row.get(column)).stream())
+        .distinct()
+        .toList();
   }
 
   private static String list(String label, Collection<String> items) {

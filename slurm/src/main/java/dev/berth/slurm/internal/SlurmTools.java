@@ -10,13 +10,13 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /** Sends a request to {@code tools.sh}, for one or more of a site's clusters. */
-final class Tools {
+final class SlurmTools {
   private static final String LOGINS_OWN = "-";
 
   private final Shell shell;
   private final Set<String> clusters = new TreeSet<>();
 
-  private Tools(Shell shell, Collection<String> clusters) {
+  private SlurmTools(Shell shell, Collection<String> clusters) {
     this.shell = shell;
     String usual = Flags.clusters(shell.profile().settingsUnder("options.slurm"));
     for (String cluster : clusters) {
@@ -26,19 +26,19 @@ final class Tools {
   }
 
   /** Addresses the cluster that jobs go to unless they name another. */
-  static Tools on(Shell shell) {
+  static SlurmTools on(Shell shell) {
     return on(shell, "");
   }
 
-  static Tools on(Shell shell, String cluster) {
-    return new Tools(shell, List.of(cluster));
+  static SlurmTools on(Shell shell, String cluster) {
+    return new SlurmTools(shell, List.of(cluster));
   }
 
   /** Addresses the clusters that hold these jobs. */
-  static Tools on(Shell shell, List<JobRef> jobs) {
+  static SlurmTools on(Shell shell, List<JobRef> jobs) {
     return jobs.isEmpty()
         ? on(shell)
-        : new Tools(shell, jobs.stream().map(Tools::cluster).toList());
+        : new SlurmTools(shell, jobs.stream().map(SlurmTools::cluster).toList());
   }
 
   Reply run(String request, String... arguments) {

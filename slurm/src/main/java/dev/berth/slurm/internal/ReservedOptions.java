@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /** Knows which of sbatch's options a user may not set, because Berth depends on them. */
-final class RawOptions {
+final class ReservedOptions {
   private static final String LOGS = "Berth keeps the logs. Use JobSpec.logDirectory(...).";
   private static final String REQUEUE = "Use JobSpec.resumable(), or leave it off for one run.";
   private static final String REPLY = "Berth needs sbatch to queue the job and print its id.";
@@ -33,7 +33,7 @@ final class RawOptions {
               entry("usage", REPLY),
               entry("version", REPLY)));
 
-  private RawOptions() {}
+  private ReservedOptions() {}
 
   /** Returns why an option cannot be passed on, if it cannot. */
   static Optional<String> objection(String name) {

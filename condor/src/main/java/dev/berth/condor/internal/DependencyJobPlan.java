@@ -11,18 +11,18 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Writes the small job that stands in for the dependencies that HTCondor's submit files lack. */
-final class GatePlan {
+final class DependencyJobPlan {
   private static final int NO_SUCH_FILE = 2;
 
-  private GatePlan() {}
+  private DependencyJobPlan() {}
 
   static Map<String, String> files(
-      Site site, Schedd schedd, Submission submission, Options options) {
+      Site site, Schedd schedd, Submission submission, SubmitOptions options) {
     SubmitFile file =
         new SubmitFile()
             .set("universe", "scheduler")
             .set("batch_name", "gate-of-" + submission.jobName())
-            .set("+BerthGateOf", ClassAds.string(submission.jobName()))
+            .set("+BerthGateOf", ClassAdSyntax.string(submission.jobName()))
             .set("initialdir", submission.directory())
             .set("executable", "/bin/bash")
             .set("arguments", "gate.sh")
@@ -48,7 +48,7 @@ final class GatePlan {
         "\n",
         "own_name=" + Sh.quote(submission.jobName()),
         "file_grace=" + site.profile().settingDuration("fileGrace").orElseThrow().toSeconds(),
-        "constraint=" + Sh.quote(ClassAds.among("BerthName", names)),
+        "constraint=" + Sh.quote(ClassAdSyntax.among("BerthName", names)),
         array("names", after.stream().map(JobRef::jobName)),
         array("indexes", after.stream().map(job -> Integer.toString(job.index()))),
         array("submissions", after.stream().map(JobRef::submissionDirectory)),

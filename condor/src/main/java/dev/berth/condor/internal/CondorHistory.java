@@ -25,11 +25,11 @@ import java.util.regex.Pattern;
  * Tells what became of jobs. A submission's own event log answers on any submit host and costs the
  * schedd nothing. Only a submission without one is looked for in the recent history.
  */
-final class History {
+final class CondorHistory {
   private static final int MOST_RECORDS = 10_000;
   private static final Pattern NO_HISTORY = Pattern.compile("HISTORY is|(?i)history file");
 
-  private History() {}
+  private CondorHistory() {}
 
   static List<JobStatus> of(Shell shell, List<JobRef> jobs) {
     if (jobs.isEmpty()) {
@@ -61,26 +61,26 @@ final class History {
   /** Reads the jobs of one submission from its log. */
   static List<JobStatus> fromLog(String log, List<JobRef> jobs) {
     String name = jobs.get(0).jobName();
-    Map<String, Timeline> timelines = new LinkedHashMap<>();
+    Map<String, AttemptHistory> timelines = new LinkedHashMap<>();
     Map<Integer, CondorState> unmadeByCluster = new LinkedHashMap<>();
-    for (Event event : EventParser.parse(log).events()) {
-      if (event.type() == Event.FACTORY_SUBMITTED) {
+    for (UserLogEvent event : EventParser.parse(log).events()) {
+      if (event.type() == UserLogEvent.FACTORY_SUBMITTED) {
         unmadeByCluster.put(
-            event.cluster(), CondorState.of(JobState.PENDING, JobQueue.WAITS_FOR_ITS_TURN));
-      } else if (event.type() == Event.FACTORY_REMOVED) {
+            event.cluster(), CondorState.of(JobState.PENDING, CondorQueue.WAITS_FOR_ITS_TURN));
+      } else if (event.type() == UserLogEvent.FACTORY_REMOVED) {
         unmadeByCluster.put(
             event.cluster(), CondorState.of(JobState.CANCELLED, CondorEndings.CANCELLED_UNMADE));
       } else {
         String id = event.cluster() + "." + event.index();
-        timelines.computeIfAbsent(id, unused -> new Timeline(name)).add(event);
+        timelines.computeIfAbsent(id, unused -> new AttemptHistory(name)).add(event);
       }
     }
     List<JobStatus> all = new ArrayList<>();
     timelines.values().forEach(timeline -> all.addAll(timeline.statuses()));
     unmadeByCluster.forEach(
-        (cluster, standing) ->
+        (cluster, jobState) ->
             jobs.stream()
-                .map(job -> standing.status(name, cluster, job.index(), ""))
+                .map(job -> jobState.status(name, cluster, job.index(), ""))
                 .filter(unmade -> !timelines.containsKey(unmade.schedulerId()))
                 .forEach(all::add));
     return askedFor(jobs, all);
@@ -96,12 +96,12 @@ final class History {
             "-scanlimit",
             Integer.toString(MOST_RECORDS),
             "-constraint",
-            ClassAds.among("BerthName", names));
+            ClassAdSyntax.among("BerthName", names));
     Reply reply = shell.run(Script.line(Sh.join(command)));
     if (!reply.ok() && NO_HISTORY.matcher(reply.complaint()).find()) {
       return List.of();
     }
-    List<Ad> ads = JobAds.COLUMNS.parse(reply.orThrow("condor_history failed").stdout());
+    List<ClassAd> ads = JobAds.COLUMNS.parse(reply.orThrow("condor_history failed").stdout());
     return askedFor(jobs, ads.stream().map(JobAds::departed).toList());
   }
 

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers one job's events into its attempts. */
-final class Timeline {
+final class AttemptHistory {
   private final String jobName;
   private final List<JobStatus> endings = new ArrayList<>();
   private @Nullable JobStatus current;
@@ -18,19 +18,19 @@ final class Timeline {
   private boolean justInterrupted;
   private String node = "";
 
-  Timeline(String jobName) {
+  AttemptHistory(String jobName) {
     this.jobName = jobName;
   }
 
-  void add(Event event) {
-    Optional<CondorState> standing = event.standing();
-    if (standing.isEmpty() || (current != null && current.state().isFinal())) {
+  void add(UserLogEvent event) {
+    Optional<CondorState> jobState = event.jobState();
+    if (jobState.isEmpty() || (current != null && current.state().isFinal())) {
       return;
     }
-    if (event.type() == Event.EXECUTING) {
+    if (event.type() == UserLogEvent.EXECUTING) {
       node = event.node();
     }
-    JobStatus status = status(standing.get(), event);
+    JobStatus status = status(jobState.get(), event);
     if (justInterrupted && status.state().isFinal()) {
       JobStatus interrupted = endings.remove(endings.size() - 1);
       status = status.state() == JobState.PREEMPTED ? interrupted : status;
@@ -44,9 +44,9 @@ final class Timeline {
     current = status;
   }
 
-  private JobStatus status(CondorState standing, Event event) {
-    String where = standing.state() == JobState.PENDING ? "" : node;
-    return standing.status(jobName, event.cluster(), event.index(), where);
+  private JobStatus status(CondorState jobState, UserLogEvent event) {
+    String where = jobState.state() == JobState.PENDING ? "" : node;
+    return jobState.status(jobName, event.cluster(), event.index(), where);
   }
 
   /** Returns how each earlier attempt ended, and then where the job stands now. */

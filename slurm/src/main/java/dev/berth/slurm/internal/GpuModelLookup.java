@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Slurm minds the case of a GPU model's name, so the submit command looks up the site's. */
-final class GpuSpelling {
+final class GpuModelLookup {
   static final String FILE = "gpu-model.sh";
 
   /** The shell word for the options that {@link #lookUp} sets, which must come last. */
@@ -19,7 +19,7 @@ final class GpuSpelling {
 
   private static final String MODEL = "\0";
 
-  private GpuSpelling() {}
+  private GpuModelLookup() {}
 
   /** Returns bash that sets {@link #OPTIONS}, unless the spelling is known to be right. */
   static Optional<String> lookUp(Profile profile, Submission submission) {

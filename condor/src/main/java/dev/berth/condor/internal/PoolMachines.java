@@ -13,7 +13,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** Gathers the pool's slots into machines. */
-final class Machines {
+final class PoolMachines {
   private static final long MEBIBYTE = 1 << 20;
   private static final String DEVICE = aboutItself(GpuModels.DEVICE_NAME);
   private static final String EACH_DEVICE =
@@ -33,15 +33,15 @@ final class Machines {
           DEVICE,
           EACH_DEVICE);
 
-  private Machines() {}
+  private PoolMachines() {}
 
   static List<NodeRow> availability(Shell shell) {
     Map<String, String> models = new LinkedHashMap<>();
     GpuModels.of(shell.profile()).forEach((model, test) -> models.put(model, aboutItself(test)));
     // A partitionable slot advertises what its dynamic slots have left of it. Only they name
     // the GPUs that they have taken.
-    List<Ad> slots =
-        new Columns(Stream.concat(ATTRIBUTES.stream(), models.values().stream()).toList())
+    List<ClassAd> slots =
+        new AdColumns(Stream.concat(ATTRIBUTES.stream(), models.values().stream()).toList())
             .query(shell, "condor_status", "-constraint", "DynamicSlot =!= true || GPUs > 0");
     return rows(slots, models);
   }
@@ -50,7 +50,7 @@ final class Machines {
     return expression.replaceAll("(?i)\\bTARGET\\.", "");
   }
 
-  static List<NodeRow> rows(List<Ad> slots, Map<String, String> testByModel) {
+  static List<NodeRow> rows(List<ClassAd> slots, Map<String, String> testByModel) {
     return slots.stream()
         .collect(groupingBy(slot -> slot.text("Machine"), TreeMap::new, toList()))
         .values()
@@ -60,7 +60,7 @@ final class Machines {
         .toList();
   }
 
-  private static String model(List<Ad> slots, Map<String, String> testByModel) {
+  private static String model(List<ClassAd> slots, Map<String, String> testByModel) {
     return Stream.concat(
             testByModel.entrySet().stream()
                 .filter(model -> slots.stream().anyMatch(slot -> slot.is(model.getValue())))
@@ -79,10 +79,11 @@ final class Machines {
         .replace(" ", "");
   }
 
-  private static NodeRow row(List<Ad> all, String model) {
-    List<Ad> slots = all.stream().filter(slot -> !slot.is("DynamicSlot")).toList();
-    Ad first = all.get(0);
-    List<Ad> free = slots.stream().filter(slot -> isIn(slot, "Unclaimed", "Backfill")).toList();
+  private static NodeRow row(List<ClassAd> all, String model) {
+    List<ClassAd> slots = all.stream().filter(slot -> !slot.is("DynamicSlot")).toList();
+    ClassAd first = all.get(0);
+    List<ClassAd> free =
+        slots.stream().filter(slot -> isIn(slot, "Unclaimed", "Backfill")).toList();
     boolean closed =
         slots.stream().allMatch(slot -> slot.is("Offline") || isIn(slot, "Owner", "Drained"));
     int cpus = sum(free, "Cpus");
@@ -110,7 +111,7 @@ final class Machines {
         first.number("TotalMemory") * MEBIBYTE);
   }
 
-  private static Map<String, Integer> countByModel(List<Ad> slots) {
+  private static Map<String, Integer> countByModel(List<ClassAd> slots) {
     Map<String, Integer> counts = new TreeMap<>();
     slots.stream()
         .flatMap(slot -> Stream.of(slot.text(EACH_DEVICE).split(",", -1)))
@@ -119,11 +120,11 @@ final class Machines {
     return counts;
   }
 
-  private static boolean isIn(Ad slot, String... states) {
+  private static boolean isIn(ClassAd slot, String... states) {
     return List.of(states).contains(slot.text("State"));
   }
 
-  private static int sum(List<Ad> slots, String attribute) {
+  private static int sum(List<ClassAd> slots, String attribute) {
     return slots.stream().mapToInt(slot -> slot.number(attribute)).sum();
   }
 }

@@ -4,13 +4,13 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /** Slurm's reasons for keeping a job waiting, in plain words. */
-final class Reasons {
+final class PendingReasons {
   /**
    * What a reason means.
    *
    * @param stuck whether waiting will never clear it
    */
-  record Meaning(Pattern reasons, boolean stuck, String cause, String mend) {}
+  record Meaning(Pattern reasons, boolean stuck, String cause, String advice) {}
 
   private static final String ASK_LESS =
       "Cancel it and ask for less, or use another partition or QOS.";
@@ -105,7 +105,7 @@ final class Reasons {
               "you or your account have reached a limit on running jobs",
               "It starts when some of those end."));
 
-  private Reasons() {}
+  private PendingReasons() {}
 
   static Meaning meaning(String reason) {
     return MEANINGS.stream()
@@ -115,7 +115,7 @@ final class Reasons {
             () ->
                 clears(
                     "",
-                    Values.isNothing(reason)
+                    SlurmValues.isNothing(reason)
                         ? "Slurm has not looked at it yet"
                         : "Slurm keeps it waiting",
                     ""));
@@ -123,18 +123,18 @@ final class Reasons {
 
   /** Returns the cause with Slurm's own word, or nothing if Slurm gives no reason. */
   static String phrase(Meaning meaning, String reason) {
-    return Values.isNothing(reason) ? "" : meaning.cause() + " (" + reason + ")";
+    return SlurmValues.isNothing(reason) ? "" : meaning.cause() + " (" + reason + ")";
   }
 
   static boolean isHold(String reason) {
     return reason.matches("JobHeld\\w+|JobHoldMaxRequeue|(?i:.*(requeued.held|held.state))");
   }
 
-  private static Meaning clears(String reasons, String cause, String mend) {
-    return new Meaning(Pattern.compile(reasons), false, cause, mend);
+  private static Meaning clears(String reasons, String cause, String advice) {
+    return new Meaning(Pattern.compile(reasons), false, cause, advice);
   }
 
-  private static Meaning stuck(String reasons, String cause, String mend) {
-    return new Meaning(Pattern.compile(reasons), true, cause, mend);
+  private static Meaning stuck(String reasons, String cause, String advice) {
+    return new Meaning(Pattern.compile(reasons), true, cause, advice);
   }
 }

@@ -10,14 +10,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Writes text into ClassAd expressions and submit files so that it arrives unchanged. */
-final class ClassAds {
+final class ClassAdSyntax {
   // HTCondor reads on after it has unescaped a dollar sign, so $$ and $(DOLLAR) have no escape.
   private static final Pattern ALWAYS_EXPANDED =
       Pattern.compile("\\$(?=\\$|\\(DOLLAR\\b)", Pattern.CASE_INSENSITIVE);
   private static final Pattern LITERAL =
       Pattern.compile("(?i)true|false|-?(0|[1-9]\\d{0,17})(\\.\\d+)?");
 
-  private ClassAds() {}
+  private ClassAdSyntax() {}
 
   /** Returns an expression whose value is exactly {@code text}. */
   static String string(String text) {

@@ -7,14 +7,14 @@ import java.util.List;
 import java.util.Map;
 
 /** Reads sinfo's list of nodes, which has a line for each node in each partition. */
-final class Nodes {
+final class SinfoNodes {
   static final int COLUMNS = 9;
 
   // Other marks after the state mean not responding, under maintenance or about to reboot.
   private static final String TAKES_JOBS =
       "(idle|mixed|allocated|completing|planned|power\\w*)[-+~#%!]*";
 
-  private Nodes() {}
+  private SinfoNodes() {}
 
   static List<NodeRow> parse(ToolOutput listing) {
     Map<String, List<ToolOutput.Row>> byName = new LinkedHashMap<>();
@@ -23,13 +23,13 @@ final class Nodes {
         byName.computeIfAbsent(row.get(0), name -> new ArrayList<>()).add(row);
       }
     }
-    return byName.values().stream().map(Nodes::node).toList();
+    return byName.values().stream().map(SinfoNodes::node).toList();
   }
 
   private static NodeRow node(List<ToolOutput.Row> rows) {
     ToolOutput.Row row = rows.get(0);
     String[] cpus = row.get(3).split("/", -1);
-    long memory = Values.number(row.get(4), 0) * Values.MEBIBYTE;
+    long memory = SlurmValues.number(row.get(4), 0) * SlurmValues.MEBIBYTE;
     Map<String, Integer> total = Gres.byModel(row.get(6));
     return new NodeRow(
         row.get(0),
@@ -38,9 +38,9 @@ final class Nodes {
         rows.stream().map(each -> each.get(1).replace("*", "")).distinct().toList(),
         free(total, Gres.byModel(row.get(7))),
         total,
-        Values.number(cpus[1], 0),
-        Values.number(cpus[3], 0),
-        memory - Values.number(row.get(5), 0) * Values.MEBIBYTE,
+        SlurmValues.number(cpus[1], 0),
+        SlurmValues.number(cpus[3], 0),
+        memory - SlurmValues.number(row.get(5), 0) * SlurmValues.MEBIBYTE,
         memory);
   }
 

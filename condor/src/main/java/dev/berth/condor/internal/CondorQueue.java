@@ -20,7 +20,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Asks the schedd about its jobs. */
-final class JobQueue {
+final class CondorQueue {
   static final String WAITS_FOR_ITS_TURN = "waiting for earlier jobs of its array";
 
   private static final Pattern ASSIGNMENT = Pattern.compile("(?m)^(\\w+) = \"?(.*?)\"?$");
@@ -31,16 +31,16 @@ final class JobQueue {
       "(JobStatus == 2 ? time() : EnteredCurrentStatus) - JobCurrentStartDate";
   private static final String CPU = "RemoteUserCpu + RemoteSysCpu";
   private static final String TITLE = "BerthName ?: JobBatchName ?: Cmd";
-  private static final Columns ROW_COLUMNS =
+  private static final AdColumns ROW_COLUMNS =
       JobAds.columnsWith("Owner", "RequestGPUs", "BerthTimeLimit", ELAPSED, TITLE);
-  private static final Columns USAGE_COLUMNS = new Columns(LAST_RUN, CPU, "ResidentSetSize");
+  private static final AdColumns USAGE_COLUMNS = new AdColumns(LAST_RUN, CPU, "ResidentSetSize");
 
-  private JobQueue() {}
+  private CondorQueue() {}
 
   static List<JobStatus> live(Shell shell, List<JobRef> known) {
     List<String> folders = known.stream().map(JobRef::submissionDirectory).distinct().toList();
     List<String> arguments = new ArrayList<>();
-    arguments.add(ClassAds.ownedBy(shell.user()) + " && BerthGateOf =?= undefined");
+    arguments.add(ClassAdSyntax.ownedBy(shell.user()) + " && BerthGateOf =?= undefined");
     arguments.add(Integer.toString(folders.size()));
     arguments.addAll(folders);
     arguments.addAll(JobAds.COLUMNS.after());
@@ -55,7 +55,7 @@ final class JobQueue {
     }
     Map<String, JobStatus> jobs = new LinkedHashMap<>();
     Stream.concat(
-            BLANK_LINE.splitAsStream(parts[0]).flatMap(JobQueue::unmadeJobs),
+            BLANK_LINE.splitAsStream(parts[0]).flatMap(CondorQueue::unmadeJobs),
             JobAds.COLUMNS.parse(parts[1]).stream().map(JobAds::queued))
         .forEach(job -> jobs.put(job.schedulerId(), job));
     return List.copyOf(jobs.values());
@@ -64,7 +64,7 @@ final class JobQueue {
   private static Stream<JobStatus> unmadeJobs(String factoryAd) {
     Map<String, String> values = new HashMap<>();
     ASSIGNMENT.matcher(factoryAd).results().forEach(it -> values.put(it.group(1), it.group(2)));
-    Ad factory = new Ad(values);
+    ClassAd factory = new ClassAd(values);
     return IntStream.range(
             factory.number("JobMaterializeNextProcId"), factory.number("TotalSubmitProcs"))
         .mapToObj(
@@ -73,7 +73,7 @@ final class JobQueue {
                     .status(factory.text("BerthName"), factory.number("ClusterId"), index, ""));
   }
 
-  private static CondorState unmade(Ad factory, int index) {
+  private static CondorState unmade(ClassAd factory, int index) {
     if (factory.is("BerthCancel" + index)) {
       return CondorState.of(JobState.CANCELLED, CondorEndings.CANCELLED_UNMADE);
     }
@@ -83,15 +83,15 @@ final class JobQueue {
   }
 
   static List<QueueRow> rows(Shell shell, boolean everyone) {
-    String whose = everyone ? "true" : ClassAds.ownedBy(shell.user());
+    String whose = everyone ? "true" : ClassAdSyntax.ownedBy(shell.user());
     String constraint = whose + " && BerthGateOf =?= undefined";
     return ROW_COLUMNS.query(shell, "condor_q", "-allusers", "-constraint", constraint).stream()
-        .map(JobQueue::row)
+        .map(CondorQueue::row)
         .filter(row -> !row.state().isFinal())
         .toList();
   }
 
-  private static QueueRow row(Ad ad) {
+  private static QueueRow row(ClassAd ad) {
     JobStatus status = JobAds.queued(ad);
     return new QueueRow(
         ad.id(),
@@ -107,7 +107,8 @@ final class JobQueue {
 
   static Consumption consumption(Shell shell, JobRef job) {
     String constraint =
-        "BerthName == %s && ProcId == %s".formatted(ClassAds.string(job.jobName()), job.index());
+        "BerthName == %s && ProcId == %s"
+            .formatted(ClassAdSyntax.string(job.jobName()), job.index());
     Reply reply =
         shell
             .run(CondorScripts.ADS.with(USAGE_COLUMNS.after(constraint, "1")))
@@ -127,7 +128,7 @@ final class JobQueue {
         .orElse(Consumption.UNKNOWN);
   }
 
-  private static Optional<Duration> seconds(Ad ad, String name) {
+  private static Optional<Duration> seconds(ClassAd ad, String name) {
     return ad.amount(name).stream().mapToObj(it -> Duration.ofSeconds(Math.max(0, it))).findFirst();
   }
 }

@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads what condor_submit printed. */
-final class SubmitReplies {
+final class CondorSubmitReply {
   static final String SHARED_FILES_MEND =
       "Berth needs a file system that the submit host shares with the machines. Use a submit host"
           + " that has one, or set FILESYSTEM_DOMAIN as the machines do if the files are shared.";
@@ -26,7 +26,7 @@ final class SubmitReplies {
       Pattern.compile("(?i)timed out|CEDAR:|SECMAN:|connection (reset|closed)|errno=110");
   private static final int SIGNALLED = 128;
 
-  private SubmitReplies() {}
+  private CondorSubmitReply() {}
 
   static SubmitOutcome read(Reply reply) {
     List<String> notices = new ArrayList<>();

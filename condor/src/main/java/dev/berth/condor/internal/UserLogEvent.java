@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
  * @param index the job's number in its cluster; -1 in an event about a factory
  * @param details under the names that the XML and JSON formats use
  */
-record Event(int type, int cluster, int index, Ad details) {
+record UserLogEvent(int type, int cluster, int index, ClassAd details) {
   static final int SUBMITTED = 0;
   static final int EXECUTING = 1;
   static final int EVICTED = 4;
@@ -29,7 +29,7 @@ record Event(int type, int cluster, int index, Ad details) {
   private static final Pattern ALIAS = Pattern.compile("[?&]alias=([^&>]+)");
 
   /** Returns where the job stands after this event, unless the event changes nothing. */
-  Optional<CondorState> standing() {
+  Optional<CondorState> jobState() {
     return Optional.ofNullable(
         switch (type) {
           case SUBMITTED, RELEASED -> CondorState.of(JobState.PENDING, "");

@@ -15,7 +15,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /** The raw submit commands and attributes of one job, from the profile and the request together. */
-final class Options {
+final class SubmitOptions {
   private static final Pattern KEY = Pattern.compile("\\+?[A-Za-z_][A-Za-z0-9_]*");
   private static final Set<String> COMBINED = Set.of("requirements", "rank", "periodic_remove");
   private static final Pattern RESERVED =
@@ -29,7 +29,7 @@ final class Options {
   private final Map<String, Set<String>> combined = new HashMap<>();
   private final Set<String> ofRequest = new HashSet<>();
 
-  Options(Profile profile, Resources resources) {
+  SubmitOptions(Profile profile, Resources resources) {
     Map<String, String> everyJob = profile.settingsUnder("options.condor");
     everyJob.forEach(this::add);
     if (resources.gpus() > 0) {
@@ -66,7 +66,7 @@ final class Options {
     String lower = key.toLowerCase(Locale.ROOT);
     if (!COMBINED.contains(lower)) {
       single.remove(key);
-      single.put(key, key.startsWith("+") ? ClassAds.attributeValue(value) : orTrue(value));
+      single.put(key, key.startsWith("+") ? ClassAdSyntax.attributeValue(value) : orTrue(value));
     } else if (!value.isBlank()) {
       combined.computeIfAbsent(lower, unused -> new LinkedHashSet<>()).add(value.strip());
     }

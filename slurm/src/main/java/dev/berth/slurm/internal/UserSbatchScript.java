@@ -14,7 +14,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A user's own sbatch script: how to submit it, and which jobs and logs it makes. */
-final class OwnScript {
+final class UserSbatchScript {
   private static final Pattern FIELD = Pattern.compile("%(\\d{0,2})(.)");
   private static final Pattern SHELL = Pattern.compile("#!.*[/ ](ba|da|k|z)?sh\\b.*");
 
@@ -35,7 +35,7 @@ final class OwnScript {
   private final List<Integer> indexes;
   private int firstCommand;
 
-  OwnScript(Site site, String jobName, String directory, String text, String fileName) {
+  UserSbatchScript(Site site, String jobName, String directory, String text, String fileName) {
     this.site = site;
     this.fileName = fileName;
     this.jobName = jobName;
@@ -171,7 +171,7 @@ final class OwnScript {
         return Optional.empty();
       }
       int width =
-          "Aaj".contains(field.group(2)) ? Math.min(10, Values.number(field.group(1), 0)) : 0;
+          "Aaj".contains(field.group(2)) ? Math.min(10, SlurmValues.number(field.group(1), 0)) : 0;
       String padded = "0".repeat(Math.max(0, width - value.length())) + value;
       field.appendReplacement(name, Matcher.quoteReplacement(padded));
     }

@@ -5,7 +5,7 @@ import java.util.OptionalLong;
 import java.util.regex.Pattern;
 
 /** Attributes of a job, a machine or an event, as text. One that is undefined is left out. */
-record Ad(Map<String, String> values) {
+record ClassAd(Map<String, String> values) {
   private static final Pattern NUMBER = Pattern.compile("-?\\d+(\\.\\d+)?([eE][-+]?\\d+)?");
 
   String text(String name) {
