@@ -3,7 +3,7 @@ package dev.berth;
 import dev.berth.internal.Clusters;
 import dev.berth.internal.Previews;
 
-/** Short ways to say things, for {@code import static dev.berth.Berth.*}. */
+/** Shortcuts for {@code import static dev.berth.Berth.*}. */
 public final class Berth {
   private Berth() {}
 
@@ -40,7 +40,7 @@ public final class Berth {
     return Previews.of(profile, spec);
   }
 
-  /** Like {@link Cluster#doctor()}, but a login that fails is a finding too. */
+  /** Like {@link Cluster#doctor()}, but reports a failed login as a failed check. */
   public static Diagnosis doctor(Profile profile) {
     return doctor(profile, ConnectOptions.defaults());
   }

@@ -30,27 +30,27 @@ public final class ConnectOptions {
         List.of());
   }
 
-  /** Sets who answers for passwords, passphrases, second factors and unknown host keys. */
+  /** Sets the prompter for passwords, passphrases, second factors and unknown host keys. */
   public ConnectOptions prompter(Prompter prompter) {
     return new ConnectOptions(requireNonNull(prompter), progress, schedulers);
   }
 
-  /** Returns who answers prompts. */
+  /** Returns the prompter. */
   public Prompter prompter() {
     return prompter;
   }
 
-  /** Sets who hears what Berth is waiting for. */
+  /** Sets the listener that is told what Berth is waiting for. */
   public ConnectOptions progress(ProgressListener listener) {
     return new ConnectOptions(prompter, requireNonNull(listener), schedulers);
   }
 
-  /** Returns who hears what Berth is waiting for. */
+  /** Returns the progress listener. */
   public ProgressListener progress() {
     return progress;
   }
 
-  /** Adds a scheduler, ahead of any of the same name that {@code ServiceLoader} finds. */
+  /** Adds a scheduler. It replaces one of the same name that {@code ServiceLoader} finds. */
   public ConnectOptions addScheduler(SchedulerProvider scheduler) {
     List<SchedulerProvider> next = new ArrayList<>(schedulers);
     next.add(scheduler);

@@ -68,7 +68,7 @@ public final class Profile {
   }
 
   /**
-   * Is {@link #named} with this file in place of the user's.
+   * Like {@link #named}, with this file in place of the user's.
    *
    * @throws IllegalArgumentException if there is no such file or profile
    * @throws ClusterException if the file is wrong, with its line

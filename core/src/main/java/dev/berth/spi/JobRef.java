@@ -9,7 +9,8 @@ import java.util.Optional;
  *
  * @param jobName the name it was submitted under, which no other submission has
  * @param index its index within the array; 0 for a single job
- * @param schedulerId its own id, unless the submit's reply was lost and it has not been seen since
+ * @param schedulerId its own id; empty if the reply to the submit was lost and no query has shown
+ *     the job yet
  * @param submissionDirectory the {@link Submission#directory()}
  * @param jobDirectory the folder that gets its {@code done} file
  * @param created when its run directory was made, by the client's clock, which may be off

@@ -47,7 +47,7 @@ public final class Reply {
     return stderr;
   }
 
-  /** Returns what the tools said of a failure: standard error, or else standard output. */
+  /** Returns the error message: standard error, or else standard output. */
   public String complaint() {
     String words = (stderr.isBlank() ? stdout() : stderr).strip();
     return words.isEmpty() ? "exit code " + exitCode : words;

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.util.Collection;
 import java.util.List;
 
-/** The one way in which text becomes part of a bash line. */
+/** Quotes text for bash. All text that becomes part of a command line goes through here. */
 public final class Sh {
   private Sh() {}
 

@@ -13,7 +13,7 @@ public interface Site {
   /** Returns the absolute path of Berth's work directory. */
   String workDir();
 
-  /** Returns the login node's own name for itself. */
+  /** Returns the host name that the login node itself reports. */
   String machine();
 
   /**

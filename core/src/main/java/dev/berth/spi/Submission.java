@@ -23,7 +23,7 @@ import java.util.OptionalInt;
  *       returns with a failure, the wrapper records that the job will not run again.
  * </ul>
  *
- * <p>It may also set these, where the scheduler has something to say:
+ * <p>It may also set these, where the scheduler supports them:
  *
  * <ul>
  *   <li>{@code berth_gpus} and {@code berth_tasks}, on this node, and {@code berth_nodes}: what was
@@ -50,9 +50,9 @@ import java.util.OptionalInt;
  * @param resources what each job needs, with the profile's defaults and raw options merged in
  * @param arraySize the number of jobs if this is an array, which may be 1
  * @param maxParallel how many jobs of the array may run at once
- * @param interactive whether this is the holder of an allocation
+ * @param interactive whether this is the job that holds an allocation
  * @param resume set if the scheduler should run the job again after preemption or node failure
- * @param mail who hears of the ending
+ * @param mail who gets mail when the job ends
  * @param after jobs that had not ended a moment ago, and must succeed first. They are in the same
  *     queue, unless the scheduler {@link Scheduler#sharesRecords() shares its records}.
  * @param body the last lines of the job script, which hand over to Berth's wrapper
@@ -83,7 +83,7 @@ public record Submission(
    * Mail about a job.
    *
    * @param address where it goes
-   * @param onlyOnFailure whether a success passes in silence
+   * @param onlyOnFailure whether mail is sent only when the job fails
    */
   public record Mail(String address, boolean onlyOnFailure) {}
 }

@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 
 /** Rows of text in left-aligned columns, two spaces apart. Not thread-safe. */
 public final class TextTable {
-  // Cells hold other users' job names, which must not break a row or steer the terminal.
+  // Cells hold other users' job names, which must not break a row or send escape codes.
   private static final Pattern CONTROLS = Pattern.compile("\\p{Cc}+");
 
   private final List<List<String>> rows = new ArrayList<>();

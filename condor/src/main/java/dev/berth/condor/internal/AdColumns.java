@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 
 /**
  * Asks HTCondor's tools for chosen expressions, and reads the answer. Values may hold tabs and line
- * breaks, and sites add banners, so rows and cells are set off by marks that are columns too.
+ * breaks, and sites add banners, so constant columns are added as separators of rows and cells.
  */
 final class AdColumns {
   private static final Pattern ROW = Pattern.compile("~<~ (.*?) ~>~", Pattern.DOTALL);

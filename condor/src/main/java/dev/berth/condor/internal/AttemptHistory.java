@@ -49,7 +49,7 @@ final class AttemptHistory {
     return jobState.status(jobName, event.cluster(), event.index(), where);
   }
 
-  /** Returns how each earlier attempt ended, and then where the job stands now. */
+  /** Returns how each earlier attempt ended, and then the job's current state. */
   List<JobStatus> statuses() {
     return Stream.concat(endings.stream(), Stream.ofNullable(current)).toList();
   }

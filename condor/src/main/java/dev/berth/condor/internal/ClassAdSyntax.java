@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 
 /** Writes text into ClassAd expressions and submit files so that it arrives unchanged. */
 final class ClassAdSyntax {
-  // HTCondor reads on after it has unescaped a dollar sign, so $$ and $(DOLLAR) have no escape.
+  // HTCondor expands the text again after unescaping a $, so $$ and $(DOLLAR) cannot be escaped.
   private static final Pattern ALWAYS_EXPANDED =
       Pattern.compile("\\$(?=\\$|\\(DOLLAR\\b)", Pattern.CASE_INSENSITIVE);
   private static final Pattern LITERAL =
@@ -38,7 +38,7 @@ final class ClassAdSyntax {
 
   /**
    * Returns the expression for a custom attribute. A number, a truth value, text in double quotes
-   * and an expression in brackets are what they look like. Anything else is a string.
+   * and an expression in brackets are passed on as written. Anything else is a string.
    */
   static String attributeValue(String value) {
     String bare = value.strip();

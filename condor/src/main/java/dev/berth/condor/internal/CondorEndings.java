@@ -26,7 +26,7 @@ final class CondorEndings {
   // The job could not start its program, open its output or input, or enter its folder.
   private static final Set<Integer> FILE_HOLDS = Set.of(6, 7, 8, 14);
   private static final String SHARE_FILES = "; check that the path is on a shared file system";
-  // Sites enforce their limits with policies, whose holds differ only in their words.
+  // Sites enforce their limits with policies, whose holds differ only in HoldReason.
   private static final List<Integer> POLICY_OR_RESOURCES = List.of(3, 21, 26, 34);
   private static final List<Integer> DURATION = List.of(46, 47);
   private static final String MEMORY_WORDS = "memory|ResidentSetSize";
@@ -85,7 +85,7 @@ final class CondorEndings {
         reason.startsWith(NOT_RESUMABLE) ? JobState.PREEMPTED : causeOfRemoval(reason), reason);
   }
 
-  /** A policy with no reason of its own is quoted whole, and any of its alternatives may be why. */
+  /** For a policy with no reason, HTCondor quotes the whole expression, not the part that fired. */
   private static JobState causeOfRemoval(String reason) {
     if (reason.contains("(by user ")) {
       return JobState.CANCELLED;

@@ -22,7 +22,7 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 
 /**
- * Tells what became of jobs. A submission's own event log answers on any submit host and costs the
+ * Finds out how jobs ended. A submission's own event log answers on any submit host and costs the
  * schedd nothing. Only a submission without one is looked for in the recent history.
  */
 final class CondorHistory {

@@ -4,7 +4,7 @@ import dev.berth.JobState;
 import dev.berth.spi.JobStatus;
 import java.util.OptionalInt;
 
-/** The part of a {@link JobStatus} that does not say which job it is, or where. */
+/** A {@link JobStatus} without the job's name, id and node. */
 record CondorState(JobState state, String reason, OptionalInt exitCode, boolean stuck) {
   static CondorState of(JobState state, String reason) {
     return new CondorState(state, reason, OptionalInt.empty(), false);

@@ -54,7 +54,7 @@ final class CondorSubmitReply {
     if (NOT_SHARED.matcher(words).find()) {
       return new SubmitOutcome.Refused(words + " " + SHARED_FILES_MEND);
     }
-    // A schedd that stops in the middle of a greeting reads like one that refuses the user.
+    // A schedd that dies during the handshake gives the same error as one that refuses the user.
     if (DOWN.matcher(words).find()) {
       return new SubmitOutcome.Down(words);
     }

@@ -10,7 +10,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Writes the small job that stands in for the dependencies that HTCondor's submit files lack. */
+/**
+ * Writes the gate: a small job that lets a submission start once its dependencies have succeeded.
+ * HTCondor's submit files have no dependencies.
+ */
 final class DependencyJobPlan {
   private static final int NO_SUCH_FILE = 2;
 

@@ -64,7 +64,7 @@ final class GpuModels {
     return "regexp(\"%s\", %s, \"i\")".formatted(pattern(model), device);
   }
 
-  /** Puts the tests of a model back into words. */
+  /** Replaces a model's ClassAd tests with plain words, for an explanation. */
   static String inWords(String condition) {
     return MODEL_TEST
         .matcher(condition)

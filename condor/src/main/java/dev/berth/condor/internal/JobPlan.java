@@ -167,7 +167,7 @@ final class JobPlan {
         Math.max(
             (long) resources.cpus().orElse(1) * MEBIBYTES_PER_CPU,
             (long) resources.gpus() * MEBIBYTES_PER_GPU);
-    // A guess must fit the machine, and not undercut a default that enqueue.sh finds in the pool.
+    // The request must fit the machine, and be at least the pool's default (see enqueue.sh).
     return ("ifThenElse(TARGET.SlotType =?= \"Static\", TARGET.Memory, max({(MY.BerthPoolMemory ?: 0),"
             + " min({%d, ((TARGET.TotalMemory * 3 / 4) ?: %1$d)})}))")
         .formatted(usual);
@@ -179,7 +179,7 @@ final class JobPlan {
     resources.node().map(JobPlan::isMachine).ifPresent(needs::add);
     resources.constraint().ifPresent(needs::add);
     if (!submission.after().isEmpty()) {
-      // Unlike a hold, this is not undone by condor_release, nor swept away by a site's policy.
+      // Unlike a hold, this is not undone by condor_release, nor removed by a site's policy.
       file.set("+BerthWaiting", true);
       needs.add("MY.BerthWaiting =!= true");
     }

@@ -29,7 +29,7 @@ record MatchAnalysis(int slots, int rejectedByJob, int rejectingJob, List<String
   private static final Pattern REFERENCE = Pattern.compile("(?<![\\w)\\]])\\[(\\d+)]");
   private static final Pattern ATTRIBUTE =
       Pattern.compile("(?m)^ {4}(\\w+) = (\\d+|\".*\")( \\(\\w+\\))?$");
-  // How a job that names no memory asks for it.
+  // Matches the request_memory expression of a job that names no memory.
   private static final Pattern UNLESS_STATIC =
       Pattern.compile("(?i)ifThenElse\\(TARGET\\.SlotType .*,\\s*(\\d+)\\)");
 
@@ -45,7 +45,7 @@ record MatchAnalysis(int slots, int rejectedByJob, int rejectingJob, List<String
               .replaceAll(it -> quoteReplacement(conditions.getOrDefault(it.group(1), "...")));
       conditions.put(step.group(1), written.contains("||") ? "(" + condition + ")" : condition);
       if (step.group(2).equals("0") || step.group(2).equals("never")) {
-        // A step that builds on an unmet one says nothing new.
+        // Skip a step that refers to an unmet one, since it fails for the same cause.
         if (REFERENCE
             .matcher(written)
             .results()

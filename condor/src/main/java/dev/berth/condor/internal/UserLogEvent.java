@@ -28,7 +28,7 @@ record UserLogEvent(int type, int cluster, int index, ClassAd details) {
 
   private static final Pattern ALIAS = Pattern.compile("[?&]alias=([^&>]+)");
 
-  /** Returns where the job stands after this event, unless the event changes nothing. */
+  /** Returns the job's state after this event, unless the event changes nothing. */
   Optional<CondorState> jobState() {
     return Optional.ofNullable(
         switch (type) {

@@ -2,7 +2,7 @@
 # Hands job.sub to HTCondor. $1 starts the names of the files that remember a checked pool.
 # $2 is the event log that all jobs share. With getenv, the job gets this script's variables.
 
-# Without a shared file system the job would wait for ever, with no word of why.
+# Without a shared file system the job would wait for ever, and HTCondor would not say why.
 require_shared_files() {
   local domain checked domains
   domain=$(condor_config_val FILESYSTEM_DOMAIN 2>/dev/null) || return 0
@@ -33,12 +33,12 @@ cannot_write() {
 }
 
 require_shared_files "$1"
-# Clients notice that it has shrunk, and each submission's own log keeps the past.
+# Empty the shared log when it is large. Clients notice, and each submission has its own log too.
 [ ! -f "$2" ] || (($(wc -c <"$2") < 16000000)) || : >"$2"
 
 export USER=${USER:-$(id -un)}
 { print_login >login.env.$$ && mv -f login.env.$$ login.env; } || cannot_write
-# A gate tells by this whether it can expect the job in its own queue.
+# gate.sh reads this to know whether the job is in the same queue as the gate.
 echo "${_CONDOR_SCHEDD_HOST:-$HOSTNAME}" >submit-host || cannot_write
 
 # The GPU model may be in a machine that has other models too.

@@ -26,7 +26,7 @@ for berth_name in {OMP,MKL,OPENBLAS,NUMEXPR}_NUM_THREADS; do
   [ "${!berth_name-}" != "$BERTH_CPUS" ] || unset "$berth_name"
 done
 
-# Any exit code may be the command's own, but the wrapper never dies of a signal in its place.
+# Asks for a requeue by dying of SIGALRM, since any exit code could be the command's own.
 # The submit file puts a job that ends this way back in the queue, unless it has been removed.
 berth_requeue() {
   trap - ALRM EXIT

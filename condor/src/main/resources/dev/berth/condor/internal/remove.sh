@@ -1,5 +1,5 @@
 #!/bin/bash
-# Removes every cluster that meets the constraint $1. A constraint alone would spare factories.
+# Removes every cluster that meets the constraint $1. condor_rm -constraint would miss factories.
 clusters=$(condor_q -factory -constraint "$1" -af ClusterId && condor_q -constraint "$1" -af ClusterId) || exit
 [ -n "$clusters" ] || exit 0
 mapfile -t clusters < <(printf '%s\n' "$clusters" | sort -u)

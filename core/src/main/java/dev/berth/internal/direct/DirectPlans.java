@@ -64,7 +64,7 @@ final class DirectPlans {
     files.put("request.sh", request(site, submission));
     files.put("direct.sh", QueueScript.SCRIPT.text());
     String notice = submission.mail().isPresent() ? "echo 'Plain processes send no mail.'; " : "";
-    // Another process may start the job later, so the submitter's variables travel with it.
+    // Another process may start the job later, so the submitter's variables are saved with it.
     String submit = Sh.join("bash", "direct.sh", QueueScript.stateFolder(site), "submit");
     return new SubmitPlan(files, notice + "{ export -p; export -f; umask -p; } | " + submit);
   }

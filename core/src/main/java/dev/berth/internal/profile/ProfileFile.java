@@ -18,8 +18,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A file of profiles, by name. Their keys are checked only when a profile is used, so that a slip
- * in one does not lock the user out of the others.
+ * A file of profiles, by name. Their keys are checked only when a profile is used, so that a
+ * mistake in one does not make the others unusable.
  *
  * @param folder what relative paths in the file start from
  */

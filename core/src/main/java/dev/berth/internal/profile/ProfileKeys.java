@@ -136,7 +136,8 @@ public final class ProfileKeys {
   }
 
   /**
-   * Tells whether removing {@code name} removes {@code key}. An option's own dots make no group.
+   * Tells whether removing {@code name} removes {@code key}. Dots inside an option's name, as in
+   * MY.Group, do not form a group.
    */
   public static boolean covers(String name, String key) {
     return key.equals(name) || (key.startsWith(name + ".") && isGroup(name));

@@ -61,7 +61,7 @@ public final class ProfileLayers {
   }
 
   /**
-   * Adds the layers of one name, and returns their "extends". A user's profile lies over the
+   * Adds the layers of one name, and returns their "extends". A user's profile overrides the
    * built-in one of its name, unless it extends another.
    */
   private @Nullable JsonTree add(String name, Deque<JsonTree> layers) {
@@ -100,7 +100,7 @@ public final class ProfileLayers {
     }
     try {
       if (value.kind() == Kind.NULL && ProfileKeys.isGroup(key)) {
-        // Only what is inherited goes, wherever in the profile the null stands.
+        // A null removes only inherited keys, even if it follows this profile's own.
         settings.keySet().removeIf(held -> held.startsWith(key + ".") && !seen.containsKey(held));
       } else {
         set(key, value);

@@ -157,7 +157,7 @@ public final class SiteRules {
     }
   }
 
-  /** A closing * stands for any ending, because slices of a GPU have many names. */
+  /** A trailing * matches any suffix, because MIG slices of a GPU have many names. */
   private static boolean isModel(String known, String model) {
     return known.endsWith("*")
         ? model.regionMatches(true, 0, known, 0, known.length() - 1)

@@ -9,7 +9,7 @@ import dev.berth.spi.Shell;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A login node that has been reached. */
+/** A connected login node, with what Berth learned of it at login. */
 public final class Host implements Shell {
   private static final Script HELLO = Scripts.load("transport/hello.sh");
   private static final List<String> NEEDED =
@@ -101,7 +101,7 @@ public final class Host implements Shell {
     return name;
   }
 
-  /** Goes on calling a renamed machine what its queue and its jobs' records call it. */
+  /** Keeps a renamed machine's old name, which its queue and its jobs' records use. */
   public void keepMachineName(String earlier) {
     machine = earlier;
   }

@@ -54,12 +54,12 @@ public final class Doctor {
     return CheckTable.of(rows);
   }
 
-  /** Reports why there is no {@code Cluster}, with the checks that need none. */
+  /** Reports a failed connection, with the checks that need only the profile. */
   public static Diagnosis failedToConnect(Profile profile, ClusterException failure) {
     if (failure instanceof AbortedException && failure.getCause() instanceof InterruptedException) {
       throw failure;
     }
-    // Berth's messages give the cause in their first sentence, and the mend after it.
+    // Berth's messages give the cause in their first sentence, and the fix after it.
     String[] words = String.valueOf(failure.getMessage()).split("(?<=\\.)\\s+(?=[A-Z])", 2);
     List<CheckRow> rows = new ArrayList<>();
     rows.add(
@@ -148,7 +148,7 @@ public final class Doctor {
         : CheckRow.ok("scratch", path);
   }
 
-  /** A login fails without the tools that Berth itself needs, so these are the optional ones. */
+  /** Lists the optional tools. The login has already checked those that Berth needs. */
   private CheckRow tools() {
     List<String> found = new ArrayList<>(List.of("bash " + facts.get("bash"), "coreutils", "tar"));
     OPTIONAL_TOOLS.stream().filter(tool -> facts.containsKey("tool." + tool)).forEach(found::add);

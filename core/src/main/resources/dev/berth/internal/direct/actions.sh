@@ -41,7 +41,7 @@ action_stop() {
   finish_family "$1" &
 }
 
-# Prints a line for each submission, followed by lines for its jobs that are out of the ordinary.
+# Prints a line for each submission, and one for each running, requeued or cancelled job of it.
 action_list() {
   local link file
   lock

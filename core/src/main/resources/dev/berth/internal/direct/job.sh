@@ -11,7 +11,7 @@ berth_requeue() {
   case $1 in
     limit) echo "TIMED_OUT it reached its time limit" ;;
     warned) echo "PREEMPTED it was told to stop" ;;
-    # A shutdown also ends the parent. TERM for this process alone is somebody's wish to end it.
+    # A shutdown also ends the parent. TERM for this process alone means that a person killed it.
     *) ! kill -0 "$PPID" 2>/dev/null && echo "NODE_FAILED the machine shut down" ;;
   esac >"$berth_records/ended/$berth_index.why" &&
     [[ ! -e $berth_records/cancel/$berth_index ]] &&

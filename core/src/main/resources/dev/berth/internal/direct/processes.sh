@@ -1,12 +1,12 @@
 # shellcheck shell=bash disable=SC2034,SC2154
-# Processes and a lock, with /proc or else ps. A process is named PID@START@BOOT, so that neither a
-# reused pid nor a reboot can pass for it.
+# Processes and a lock, with /proc or else ps. A process is named PID@START@BOOT, so that it is not
+# confused with one that has the same pid later or after a reboot.
 
 set +m
 shopt -s nullglob
 export LC_ALL=C
 proc=/proc
-# A job may be the client of another, whose processes are then no part of it.
+# A job may itself submit jobs, and their processes must not count as its own.
 unset BERTH_DIRECT_JOB
 grace_tenths=50
 if [[ -r $proc/self/stat ]]; then

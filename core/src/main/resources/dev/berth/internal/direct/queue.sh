@@ -3,6 +3,7 @@
 #   machine          what the machine is known by if its name changes
 #   queue/ID         a link to the folder of a submission that has jobs left
 #   running/ID_INDEX "CPUS DEVICES STARTED", then a line each for its keeper and its job script
+# A job's keeper is the process that starts its script, waits for it and records how it ended.
 # In a submission's folder, request.sh says what it needs, and under direct/:
 #   granted.sh       its id, and the CPU count and devices that it may choose from
 #   environment.sh   the submitter's variables, until the last job ends
@@ -66,7 +67,7 @@ kill_marked() {
   for pid in $(marked_processes "${1:-none}"); do kill -KILL "$pid"; done 2>/dev/null
 }
 
-# Ends the jobs whose processes are gone without a word, and adds up what the others hold.
+# Ends the jobs whose processes died and left no record, and adds up the others' CPUs and GPUs.
 count_running() {
   local file job index reason
   used_cpus=0 used_devices=, running=()

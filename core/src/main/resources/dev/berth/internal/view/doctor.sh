@@ -12,7 +12,7 @@ for tool; do
 done
 if [ -n "$scratch" ] && [ ! -d "$scratch" ]; then echo "noScratch yes"; fi
 
-# The work directory is not made here: until the first job, its nearest ancestor stands in for it.
+# The work directory is not made here: until the first job, its nearest existing parent is checked.
 folder=$work
 while [ ! -e "$folder" ] && [ "$folder" != / ]; do
   folder=${folder%/*}

@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 
 /** Asks Slurm's accounting how jobs ended and what they used. */
 final class Accounting {
-  /** Allows for a client whose clock has been set since it made the job. */
+  /** Widens sacct's --starttime, in case the client's clock was changed after the submit. */
   private static final Duration MARGIN = Duration.ofDays(1);
 
   private Accounting() {}
@@ -57,7 +57,7 @@ final class Accounting {
   static List<JobStatus> attempts(ToolOutput listing, List<JobRef> jobs) {
     Map<String, String> users = new HashMap<>();
     listing.rows("users", 2).forEach(row -> users.put(row.get(0), row.get(1)));
-    // Ids come round again, so a record counts only under the job's own name.
+    // Slurm reuses job ids, so a record counts only if the job name matches too.
     Set<String> wanted = new HashSet<>();
     jobs.forEach(job -> wanted.add(job.jobName() + " " + job.schedulerId().orElse("")));
     List<JobStatus> attempts = new ArrayList<>();
@@ -78,7 +78,7 @@ final class Accounting {
     return withMemoryOfSteps(listing, attempts);
   }
 
-  /** The listed steps are those of a job's last attempt. */
+  /** Turns FAILED into OUT_OF_MEMORY if a step ran out. sacct lists the last attempt's steps. */
   private static List<JobStatus> withMemoryOfSteps(ToolOutput listing, List<JobStatus> attempts) {
     Map<String, String> steps = new HashMap<>();
     for (ToolOutput.Row row : listing.rows("steps", 2)) {

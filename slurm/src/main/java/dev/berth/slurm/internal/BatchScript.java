@@ -25,11 +25,13 @@ final class BatchScript {
   /** What a #SBATCH line reads exactly as written. Anything else goes on the command line. */
   private static final Pattern PLAIN = Pattern.compile("[\\w.,:@+=-]+");
 
-  /** These would change what kind of job this is, or give it GPUs that it did not ask for. */
+  /**
+   * These variables would change what kind of job this is, or give it GPUs that it did not ask for.
+   */
   private static final String NEVER_INHERITED =
       "SBATCH_{ARRAY_INX,WAIT,INPUT,ERROR,SIGNAL,REQUEUE,NO_REQUEUE,GRES} \"${!SBATCH_GPUS@}\"";
 
-  /** A variable beats a #SBATCH line, so it stays only as the default of an option not given. */
+  /** An SBATCH_ variable overrides a #SBATCH line, so it is unset if the job sets that option. */
   private static final Map<String, String> DEFAULTS =
       new TreeMap<>(
           Map.of(
@@ -100,7 +102,7 @@ final class BatchScript {
 
   private List<String> granted() {
     List<String> lines = new ArrayList<>();
-    // Before 21.08 there is only the list.
+    // Before 21.08 there is no SLURM_GPUS_ON_NODE, so count SLURM_JOB_GPUS.
     lines.add("berth_devices=(${SLURM_JOB_GPUS//,/ })");
     lines.add("berth_gpus=${SLURM_GPUS_ON_NODE:-${SLURM_JOB_GPUS:+${#berth_devices[@]}}}");
     lines.add("berth_nodes=$SLURM_JOB_NUM_NODES berth_tasks=${SLURM_TASKS_PER_NODE%%[(,]*}");
@@ -123,7 +125,7 @@ final class BatchScript {
         .distinct()
         .forEach(variables::add);
     List<String> lines = new ArrayList<>(List.of("unset " + String.join(" ", variables)));
-    // A program that submits from inside a job would pass that job's shape on to this one's steps.
+    // A program that submits from inside a job would pass that job's resources to this one's srun.
     lines.add("[[ -z ${SLURM_JOB_ID-} ]] || " + SrunCommands.UNSET_INHERITED);
 
     List<String> words = new ArrayList<>(List.of("sbatch", "--parsable"));
@@ -149,8 +151,8 @@ final class BatchScript {
     String model = modelLookUp.isPresent() ? " " + GpuModelLookup.OPTIONS : "";
     String signal = "";
     if (request.signalWithoutLead().isPresent()) {
-      // A sweep keeps the wrapper that it was stored with, two folders above its batches. One that
-      // came without warn.sh would take Slurm's early signal for a preemption.
+      // A stored sweep keeps its own wrapper.sh, two folders up. An old one, which has no warn.sh,
+      // would mistake an early --signal for a preemption, so it gets a signal time of 0.
       lines.add("berth_no_lead=" + Sh.quote(request.signalWithoutLead().get()));
       lines.add("[[ -e ../../wrapper.sh && ! -e ../../warn.sh ]] || berth_no_lead=");
       signal = " ${berth_no_lead:+\"$berth_no_lead\"}";

@@ -10,12 +10,12 @@ import java.util.regex.Pattern;
 
 /** Reads a line of Slurm's flags into {@link Resources}. */
 public final class FlagLine {
-  /** These are about the terminal or the name, and ask for nothing. */
+  /** These flags concern the terminal or the job's name, and request no resource. */
   private static final Set<String> IGNORED =
       Set.of(
           "pty", "unbuffered", "label", "preserve-env", "no-shell", "bell", "no-bell", "job-name");
 
-  /** Berth keeps the logs. sbatch takes any unambiguous start of a name for the whole. */
+  /** Berth keeps the logs. sbatch accepts any unambiguous prefix of an option's name. */
   private static final Pattern LOGS = Pattern.compile("ou(t(p(ut?)?)?)?|er(r(or?)?)?|open(-mode)?");
 
   private static final int LONGEST = 65_536;

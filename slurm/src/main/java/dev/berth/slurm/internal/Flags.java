@@ -56,7 +56,7 @@ record Flags(Map<String, String> options, List<String> rest) {
     return new Flags(options, words.subList(at, words.size()));
   }
 
-  // Slurm adds these up. NONE adds nothing, though within one list it would cancel the others.
+  // Slurm combines repeated --mail-type options. A list with NONE in it adds nothing.
   private static String bothMailTypes(String first, String second) {
     List<String> types =
         Stream.of(first, second)

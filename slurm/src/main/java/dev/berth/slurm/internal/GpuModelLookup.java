@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Slurm minds the case of a GPU model's name, so the submit command looks up the site's. */
+/** GPU types are case-sensitive in Slurm, so the submit command asks sinfo for the spelling. */
 final class GpuModelLookup {
   static final String FILE = "gpu-model.sh";
 

@@ -13,7 +13,7 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads why Slurm stopped a job from what it wrote to the job's log, for lack of accounting. */
+/** Reads why Slurm stopped a job from the job's log, at a site without accounting. */
 final class LoggedEndings {
   private static final Pattern STOPPED =
       Pattern.compile("\\*\\*\\* JOB (\\d+) ON (\\S+) (?:CANCELLED|FAILED) .*\\*\\*\\*");
@@ -57,7 +57,7 @@ final class LoggedEndings {
       } else if (OUT_OF_MEMORY.matcher(line).find() && ending.isEmpty()) {
         ending = Optional.of(SlurmStates.ended(job.jobName(), id, "OUT_OF_MEMORY", "0:0", "", ""));
       } else if (stopped.find() && (!id.tasks().isEmpty() || stopped.group(1).equals(id.job()))) {
-        // A twin shares the log. A job of an array is named by an id of its own.
+        // A duplicate submission shares the log, so compare ids. An array task has its own log.
         ending =
             state(stopped.group().toUpperCase(Locale.ROOT))
                 .map(

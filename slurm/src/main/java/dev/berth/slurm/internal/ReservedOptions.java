@@ -44,7 +44,7 @@ final class ReservedOptions {
               + "\" is not the name of an sbatch option. Give a long name such as"
               + " mail-type, and its value apart.");
     }
-    // sbatch takes any unambiguous start of a name for the whole.
+    // sbatch accepts any unambiguous prefix of an option's name.
     return RESERVED.entrySet().stream()
         .filter(reserved -> reserved.getKey().startsWith(name))
         .map(reserved -> "The Slurm option --" + name + " cannot be set. " + reserved.getValue())

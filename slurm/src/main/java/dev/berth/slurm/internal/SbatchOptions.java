@@ -10,9 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Spells what a submission asks for as sbatch's options, in the way that the site wants. */
+/** Turns a submission's resources into sbatch options, in the style that the profile sets. */
 final class SbatchOptions {
-  /** Ways to say the same thing. A raw option from one group replaces Berth's from that group. */
+  /** Groups of options that set the same thing. A raw option replaces Berth's of its group. */
   private static final List<List<String>> ALIKE =
       List.of(
           List.of("gpus", "gpus-per-node", "gpus-per-task", "gpus-per-socket"),
@@ -62,12 +62,12 @@ final class SbatchOptions {
     submission.resume().ifPresent(resume -> warning(resume, resources));
   }
 
-  /** Returns the options that Berth spelled. */
+  /** Returns the options that Berth derived from the resources. */
   Map<String, String> own() {
     return Collections.unmodifiableMap(own);
   }
 
-  /** Returns the options that the user spelled. */
+  /** Returns the user's raw options. */
   Map<String, String> raw() {
     return Collections.unmodifiableMap(raw);
   }
@@ -156,9 +156,9 @@ final class SbatchOptions {
     put("mail-type", mail.onlyOnFailure() ? "FAIL" : "END,FAIL");
   }
 
-  // The wrapper times the warning, since Slurm's may come a minute early. Slurm's tells it of a
-  // limit that has moved. A short job gets a lead of 0, with which Slurm signals only at
-  // preemption.
+  // The wrapper times the warning, since Slurm's may come a minute early. Slurm's signal only makes
+  // it check whether the limit has changed. A short job gets a signal time of 0, with which Slurm
+  // signals only at preemption.
   private void warning(Submission.Resume resume, Resources resources) {
     if (raw.containsKey("signal")) {
       throw new ClusterException(

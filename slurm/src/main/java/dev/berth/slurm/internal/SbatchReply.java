@@ -92,7 +92,7 @@ final class SbatchReply {
           ? choices(new ToolOutput(SlurmTools.on(shell).run("list_choices")), words)
           : "";
     } catch (ClusterException noAnswer) {
-      // The refusal stands without the list.
+      // If the accounts and partitions cannot be listed, report the refusal all the same.
       return "";
     }
   }

@@ -45,7 +45,7 @@ final class SinfoNodes {
   }
 
   private static Map<String, Integer> free(Map<String, Integer> total, Map<String, Integer> used) {
-    // Use may be given without a model, or under a model that the configuration does not name.
+    // GresUsed may give no GPU type, or a type that Gres does not list.
     int unplaced = 0;
     int placed = 0;
     for (Map.Entry<String, Integer> use : used.entrySet()) {

@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Judges a site's Slurm for {@code Cluster.doctor()}. */
+/** Checks a site's Slurm for {@code Cluster.doctor()}. */
 final class SlurmDoctor {
   private static final Pattern VERSION = Pattern.compile("(\\d\\d)\\.(\\d\\d)\\S*");
   private static final int OLDEST = 2011;

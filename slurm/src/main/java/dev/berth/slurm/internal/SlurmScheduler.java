@@ -121,7 +121,7 @@ public final class SlurmScheduler implements Scheduler {
   public List<JobStatus> live(Shell shell, List<JobRef> known) {
     Set<String> ids =
         known.stream().flatMap(job -> job.schedulerId().stream()).collect(Collectors.toSet());
-    // The login's own cluster is listed twice if another job names it, and that makes no twins.
+    // The default cluster is queried twice if a job also names it, so drop repeated lines.
     Map<String, JobStatus> statuses = new LinkedHashMap<>();
     for (SqueueLine job : jobs(SlurmTools.on(shell, known), "--me", "--array", "--states=all")) {
       for (JobStatus status : job.statuses()) {
@@ -210,7 +210,8 @@ public final class SlurmScheduler implements Scheduler {
         new ToolOutput(SlurmTools.on(shell).run("list_nodes").orThrow("sinfo failed")));
   }
 
-  // Everyone's arrays stay folded, or a large site's queue would take many megabytes.
+  // Everyone's arrays are listed without --array, or a large site's queue would take many
+  // megabytes.
   @Override
   public List<QueueRow> queue(Shell shell, boolean everyone) {
     List<SqueueLine> jobs =
@@ -251,7 +252,7 @@ public final class SlurmScheduler implements Scheduler {
         new ToolOutput(tools.run("list_jobs", arguments).orThrow("squeue failed")));
   }
 
-  // scancel's exit code is not to be trusted either way.
+  // scancel may exit 0 on an error, and 1 for a job that has already ended.
   private static void checkCancelled(Reply reply) {
     List<String> complaints =
         reply.stderr().lines().filter(line -> !ENDED.matcher(line).find()).toList();

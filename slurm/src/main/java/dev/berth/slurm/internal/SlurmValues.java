@@ -31,7 +31,7 @@ final class SlurmValues {
     return text.matches("\\d{1,9}") ? Integer.parseInt(text) : otherwise;
   }
 
-  /** Tells whether a cell holds one of Slurm's many words for nothing. */
+  /** Tells whether a cell holds a placeholder such as (null) or N/A. */
   static boolean isNothing(String cell) {
     return List.of("", "(null)", "n/a", "N/A", "None", "None assigned", "Unknown").contains(cell);
   }

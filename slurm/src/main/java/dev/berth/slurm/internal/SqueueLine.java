@@ -70,7 +70,7 @@ final class SqueueLine {
         .toList();
   }
 
-  /** Returns a cell, or empty text for Slurm's words for nothing. */
+  /** Returns a cell, or empty text for a placeholder such as (null) or N/A. */
   @SuppressWarnings("EnumOrdinal") // The format lists the columns in the order of the constants.
   String get(Field field) {
     String cell = row.get(field.ordinal());

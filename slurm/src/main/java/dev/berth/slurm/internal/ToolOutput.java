@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The output of {@code tools.sh}: named parts, whose lines hold cells between bars. */
+/** The output of {@code tools.sh}: named parts, whose lines hold cells separated by |. */
 final class ToolOutput {
   private static final Pattern HEADING = Pattern.compile("@@ ([a-z]+) ?(\\S*)");
 
@@ -43,7 +43,7 @@ final class ToolOutput {
     return parts.getOrDefault(part, List.of()).stream().map(line -> line.text().strip()).toList();
   }
 
-  /** Returns the lines that have this many cells. The last cell is free text, and may hold bars. */
+  /** Returns the lines that have this many cells. The last cell is free text, and may hold a |. */
   List<Row> rows(String part, int columns) {
     List<Row> rows = new ArrayList<>();
     for (Line line : parts.getOrDefault(part, List.of())) {

@@ -125,7 +125,7 @@ final class UserSbatchScript {
             field -> Matcher.quoteReplacement(field.group(2).equals("x") ? name : field.group()));
   }
 
-  // Some names, such as those with the node's, are known only to the running job.
+  // Only the running job knows a log name with %N in it, so the job makes a link to its log.
   private boolean isLinked(String stream) {
     return fill(pattern(stream), new JobId("1", "", "")).isEmpty()
         && SHELL.matcher(lines.get(0)).matches();

@@ -16,7 +16,7 @@ berth_seconds() {
   echo $((((10#0${part[2]} * 24 + 10#0${part[4]}) * 60 + 10#${part[5]}) * 60 + 10#${part[6]}))
 }
 
-# A warning of preemption waits for this answer, so it is given up soon.
+# A preemption warning waits for this squeue, so its timeout is short.
 berth_clock() {
   # shellcheck disable=SC2046
   set -- $(berth_show_job 3 'TimeUsed:20,TimeLimit:20,PreemptTime:20')

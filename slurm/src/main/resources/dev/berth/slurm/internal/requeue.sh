@@ -13,12 +13,12 @@ berth_requeue() {
   trap '' TERM
   unset "${!SQUEUE_@}" "${!SACCT_@}" SLURM_CLUSTERS
 
-  # "incomplete" makes the controller itself pass over a job that was cancelled a moment ago.
+  # "incomplete" makes the controller itself skip a job that was cancelled a moment ago.
   for try in 1 2 3; do
     scontrol requeue incomplete "$id" && break
     sleep "$try"
   done
-  # With no answer, what Slurm does with the job is left to decide.
+  # If squeue does not answer, assume that the job may still run again.
   berth_look_up "$id" || return 0
   if ((restarts == ${SLURM_RESTART_COUNT:-0})); then
     [[ $state == COMPLETING ]] && berth_ended_by_slurm "$id" && scontrol requeue "$id" || return 1

@@ -3,7 +3,7 @@
 #   steps.sh each PROGRAM...            runs a program once on each node, with all that the job has there
 #   steps.sh signal SIGNAL PROGRAM...   runs it there with the pids of the job's steps as last arguments
 
-# Arguments: more options, and the program. The job's shape would otherwise be the step's.
+# Arguments: more options, and the program. The step must not inherit the job's resources.
 berth_become_step() {
   # shellcheck source=/dev/null
   . ./unset-resources.sh # included

@@ -4,7 +4,7 @@
 # CLUSTERS is a comma-separated list, in which "-" is the one that the login chooses. The request
 # runs on each. Its output comes in parts, each under a line "@@ PART CLUSTER".
 
-# These filter and reformat the output without a word.
+# These variables would silently filter and reformat the output.
 unset "${!SQUEUE_@}" "${!SACCT_@}" "${!SINFO_@}" "${!SCANCEL_@}" "${!SCONTROL_@}" "${!SSTAT_@}"
 export SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0
 
@@ -21,7 +21,7 @@ list_jobs() {
   [[ $1 != --me || $jobs != *'|InvalidAccount'* ]] || check_accounts 2>/dev/null || true
 }
 
-# What shows whether the reason InvalidAccount is true. The last part comes only if all have answered.
+# Prints what is needed to verify the reason InvalidAccount. The last part comes only if all tools answered.
 check_accounts() {
   local config
   config=$(scontrol "${on[@]}" show config) || return
@@ -73,7 +73,7 @@ show_config() {
   scontrol "${on[@]}" show config
 }
 
-# What there is to choose from, to go with a refusal.
+# Lists the accounts, partitions and nodes, to explain a refusal by sbatch.
 list_choices() {
   list_accounts
   list_partitions
