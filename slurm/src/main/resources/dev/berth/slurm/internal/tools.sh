@@ -21,7 +21,7 @@ list_jobs() {
   [[ $1 != --me || $jobs != *'|InvalidAccount'* ]] || check_accounts 2>/dev/null || true
 }
 
-# Prints what is needed to verify the reason InvalidAccount. The last part comes only if all tools answered.
+# Prints what verifies the reason InvalidAccount. The last part comes only if all tools answered.
 check_accounts() {
   local config
   config=$(scontrol "${on[@]}" show config) || return
