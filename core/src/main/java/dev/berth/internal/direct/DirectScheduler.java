@@ -38,9 +38,6 @@ public final class DirectScheduler implements Scheduler {
   private static final Pattern CPU_TIME = Pattern.compile("(\\d+)m(\\d+)\\.(\\d{3})s");
   private static final int JOBS_NAMED = 3;
 
-  /** Makes the scheduler, which holds no state. */
-  public DirectScheduler() {}
-
   @Override
   public String name() {
     return "direct";
@@ -263,7 +260,7 @@ public final class DirectScheduler implements Scheduler {
 
   @Override
   public List<NodeRow> availability(Shell shell) {
-    return List.of(Machine.survey(shell));
+    return List.of(MachineFacts.survey(shell));
   }
 
   @Override
@@ -276,7 +273,7 @@ public final class DirectScheduler implements Scheduler {
   @Override
   public List<CheckRow> diagnose(Shell shell) {
     try {
-      return new Machine(shell).checks();
+      return new MachineFacts(shell).checks();
     } catch (ClusterException e) {
       return List.of(
           CheckRow.failed(

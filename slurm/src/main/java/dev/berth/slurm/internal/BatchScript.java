@@ -2,7 +2,6 @@ package dev.berth.slurm.internal;
 
 import dev.berth.ClusterException;
 import dev.berth.spi.JobRef;
-import dev.berth.spi.Script;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
 import dev.berth.spi.Submission;
@@ -20,20 +19,19 @@ final class BatchScript {
   static final String FILE = "job.sh";
 
   private static final String REQUEUE_FILE = "requeue.sh";
-  private static final String REQUEUE = resource(REQUEUE_FILE);
   private static final String QUERIES_FILE = "queries.sh";
-  private static final String QUERIES = resource(QUERIES_FILE);
   private static final String STEPS_FILE = "steps.sh";
-  private static final String STEPS = resource(STEPS_FILE);
 
   /** What a #SBATCH line reads exactly as written. Anything else goes on the command line. */
   private static final Pattern PLAIN = Pattern.compile("[\\w.,:@+=-]+");
 
-  /** These would change what kind of job this is, or give it GPUs that it did not ask for. */
+  /**
+   * These variables would change what kind of job this is, or give it GPUs that it did not ask for.
+   */
   private static final String NEVER_INHERITED =
       "SBATCH_{ARRAY_INX,WAIT,INPUT,ERROR,SIGNAL,REQUEUE,NO_REQUEUE,GRES} \"${!SBATCH_GPUS@}\"";
 
-  /** A variable beats a #SBATCH line, so it stays only as the default of an option not given. */
+  /** An SBATCH_ variable overrides a #SBATCH line, so it is unset if the job sets that option. */
   private static final Map<String, String> DEFAULTS =
       new TreeMap<>(
           Map.of(
@@ -53,17 +51,17 @@ final class BatchScript {
   private BatchScript(Site site, Submission submission) {
     this.submission = submission;
     this.request = new SbatchOptions(site.profile(), submission, submission.resources().gpuModel());
-    this.modelLookUp = GpuSpelling.lookUp(site.profile(), submission);
+    this.modelLookUp = GpuModelLookup.lookUp(site.profile(), submission);
   }
 
   static SubmitPlan plan(Site site, Submission submission) {
     BatchScript batch = new BatchScript(site, submission);
     Map<String, String> files = new LinkedHashMap<>();
     files.put(FILE, batch.script());
-    files.put(QUERIES_FILE, QUERIES);
-    files.put(STEPS_FILE, STEPS);
-    batch.modelLookUp.ifPresent(lines -> files.put(GpuSpelling.FILE, GpuSpelling.SCRIPT));
-    submission.resume().ifPresent(resume -> files.put(REQUEUE_FILE, REQUEUE));
+    files.put(QUERIES_FILE, SlurmScripts.QUERIES);
+    files.put(STEPS_FILE, SlurmScripts.STEPS);
+    batch.modelLookUp.ifPresent(lines -> files.put(GpuModelLookup.FILE, SlurmScripts.GPU_MODEL));
+    submission.resume().ifPresent(resume -> files.put(REQUEUE_FILE, SlurmScripts.REQUEUE));
     return new SubmitPlan(files, batch.command());
   }
 
@@ -104,7 +102,7 @@ final class BatchScript {
 
   private List<String> granted() {
     List<String> lines = new ArrayList<>();
-    // Before 21.08 there is only the list.
+    // Before 21.08 there is no SLURM_GPUS_ON_NODE, so count SLURM_JOB_GPUS.
     lines.add("berth_devices=(${SLURM_JOB_GPUS//,/ })");
     lines.add("berth_gpus=${SLURM_GPUS_ON_NODE:-${SLURM_JOB_GPUS:+${#berth_devices[@]}}}");
     lines.add("berth_nodes=$SLURM_JOB_NUM_NODES berth_tasks=${SLURM_TASKS_PER_NODE%%[(,]*}");
@@ -119,10 +117,6 @@ final class BatchScript {
     return Sh.quote(submission.directory() + "/" + file);
   }
 
-  private static String resource(String name) {
-    return Script.read(BatchScript.class.getResourceAsStream(name)).text();
-  }
-
   private String command() {
     List<String> variables = new ArrayList<>(List.of(NEVER_INHERITED));
     DEFAULTS.keySet().stream()
@@ -131,8 +125,8 @@ final class BatchScript {
         .distinct()
         .forEach(variables::add);
     List<String> lines = new ArrayList<>(List.of("unset " + String.join(" ", variables)));
-    // A program that submits from inside a job would pass that job's shape on to this one's steps.
-    lines.add("[[ -z ${SLURM_JOB_ID-} ]] || unset " + Steps.INHERITED);
+    // A program that submits from inside a job would pass that job's resources to this one's srun.
+    lines.add("[[ -z ${SLURM_JOB_ID-} ]] || " + SrunCommands.UNSET_INHERITED);
 
     List<String> words = new ArrayList<>(List.of("sbatch", "--parsable"));
     words.add("--job-name=" + submission.jobName());
@@ -154,11 +148,11 @@ final class BatchScript {
     }
     raw.forEach((name, value) -> words.add(Flags.spell(name, value)));
     modelLookUp.ifPresent(lines::add);
-    String model = modelLookUp.isPresent() ? " " + GpuSpelling.OPTIONS : "";
+    String model = modelLookUp.isPresent() ? " " + GpuModelLookup.OPTIONS : "";
     String signal = "";
     if (request.signalWithoutLead().isPresent()) {
-      // A sweep keeps the wrapper that it was stored with, two folders above its batches. One that
-      // came without warn.sh would take Slurm's early signal for a preemption.
+      // A stored sweep keeps its own wrapper.sh, two folders up. An old one, which has no warn.sh,
+      // would mistake an early --signal for a preemption, so it gets a signal time of 0.
       lines.add("berth_no_lead=" + Sh.quote(request.signalWithoutLead().get()));
       lines.add("[[ -e ../../wrapper.sh && ! -e ../../warn.sh ]] || berth_no_lead=");
       signal = " ${berth_no_lead:+\"$berth_no_lead\"}";

@@ -56,11 +56,11 @@ record Flags(Map<String, String> options, List<String> rest) {
     return new Flags(options, words.subList(at, words.size()));
   }
 
-  // Slurm adds these up. NONE adds nothing, though within one list it would cancel the others.
+  // Slurm combines repeated --mail-type options. A list with NONE in it adds nothing.
   private static String bothMailTypes(String first, String second) {
     List<String> types =
         Stream.of(first, second)
-            .map(Values::items)
+            .map(SlurmValues::items)
             .filter(list -> list.stream().noneMatch("NONE"::equalsIgnoreCase))
             .flatMap(List::stream)
             .distinct()

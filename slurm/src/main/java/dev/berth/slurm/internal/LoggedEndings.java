@@ -13,10 +13,8 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads why Slurm stopped a job from what it wrote to the job's log, for lack of accounting. */
+/** Reads why Slurm stopped a job from the job's log, at a site without accounting. */
 final class LoggedEndings {
-  private static final Script LOGS =
-      Script.read(LoggedEndings.class.getResourceAsStream("logs.sh"));
   private static final Pattern STOPPED =
       Pattern.compile("\\*\\*\\* JOB (\\d+) ON (\\S+) (?:CANCELLED|FAILED) .*\\*\\*\\*");
   private static final Pattern OUT_OF_MEMORY = Pattern.compile("Detected \\d+ oom.kill event");
@@ -29,11 +27,11 @@ final class LoggedEndings {
     if (jobs.isEmpty()) {
       return List.of();
     }
-    Script script = LOGS.with(jobs.stream().map(LoggedEndings::path).toList());
+    Script script = SlurmScripts.LOGS.with(jobs.stream().map(LoggedEndings::path).toList());
     Map<Integer, List<String>> lines = new TreeMap<>();
     for (ToolOutput.Row row :
         new ToolOutput(shell.run(script).orThrow("Cannot read Slurm's logs")).rows("logs", 2)) {
-      int position = Values.number(row.get(0), jobs.size());
+      int position = SlurmValues.number(row.get(0), jobs.size());
       if (position < jobs.size()) {
         lines.computeIfAbsent(position, none -> new ArrayList<>()).add(row.get(1));
       }
@@ -57,14 +55,14 @@ final class LoggedEndings {
       if (line.startsWith("Berth: start ")) {
         ending = Optional.empty();
       } else if (OUT_OF_MEMORY.matcher(line).find() && ending.isEmpty()) {
-        ending = Optional.of(States.ended(job.jobName(), id, "OUT_OF_MEMORY", "0:0", "", ""));
+        ending = Optional.of(SlurmStates.ended(job.jobName(), id, "OUT_OF_MEMORY", "0:0", "", ""));
       } else if (stopped.find() && (!id.tasks().isEmpty() || stopped.group(1).equals(id.job()))) {
-        // A twin shares the log. A job of an array is named by an id of its own.
+        // A duplicate submission shares the log, so compare ids. An array task has its own log.
         ending =
             state(stopped.group().toUpperCase(Locale.ROOT))
                 .map(
                     state ->
-                        States.ended(
+                        SlurmStates.ended(
                             job.jobName(),
                             id,
                             state,

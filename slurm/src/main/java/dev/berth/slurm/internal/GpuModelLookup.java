@@ -3,7 +3,6 @@ package dev.berth.slurm.internal;
 import static java.util.stream.Collectors.joining;
 
 import dev.berth.Profile;
-import dev.berth.spi.Script;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Submission;
 import java.util.ArrayList;
@@ -11,17 +10,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Slurm minds the case of a GPU model's name, so the submit command looks up the site's. */
-final class GpuSpelling {
+/** GPU types are case-sensitive in Slurm, so the submit command asks sinfo for the spelling. */
+final class GpuModelLookup {
   static final String FILE = "gpu-model.sh";
-  static final String SCRIPT = Script.read(GpuSpelling.class.getResourceAsStream(FILE)).text();
 
   /** The shell word for the options that {@link #lookUp} sets, which must come last. */
   static final String OPTIONS = "\"${berth_respelled[@]}\"";
 
   private static final String MODEL = "\0";
 
-  private GpuSpelling() {}
+  private GpuModelLookup() {}
 
   /** Returns bash that sets {@link #OPTIONS}, unless the spelling is known to be right. */
   static Optional<String> lookUp(Profile profile, Submission submission) {

@@ -2,7 +2,6 @@ package dev.berth.slurm.internal;
 
 import dev.berth.spi.JobRef;
 import dev.berth.spi.Reply;
-import dev.berth.spi.Script;
 import dev.berth.spi.Shell;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -11,14 +10,13 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /** Sends a request to {@code tools.sh}, for one or more of a site's clusters. */
-final class Tools {
-  private static final Script SCRIPT = Script.read(Tools.class.getResourceAsStream("tools.sh"));
+final class SlurmTools {
   private static final String LOGINS_OWN = "-";
 
   private final Shell shell;
   private final Set<String> clusters = new TreeSet<>();
 
-  private Tools(Shell shell, Collection<String> clusters) {
+  private SlurmTools(Shell shell, Collection<String> clusters) {
     this.shell = shell;
     String usual = Flags.clusters(shell.profile().settingsUnder("options.slurm"));
     for (String cluster : clusters) {
@@ -28,19 +26,19 @@ final class Tools {
   }
 
   /** Addresses the cluster that jobs go to unless they name another. */
-  static Tools on(Shell shell) {
+  static SlurmTools on(Shell shell) {
     return on(shell, "");
   }
 
-  static Tools on(Shell shell, String cluster) {
-    return new Tools(shell, List.of(cluster));
+  static SlurmTools on(Shell shell, String cluster) {
+    return new SlurmTools(shell, List.of(cluster));
   }
 
   /** Addresses the clusters that hold these jobs. */
-  static Tools on(Shell shell, List<JobRef> jobs) {
+  static SlurmTools on(Shell shell, List<JobRef> jobs) {
     return jobs.isEmpty()
         ? on(shell)
-        : new Tools(shell, jobs.stream().map(Tools::cluster).toList());
+        : new SlurmTools(shell, jobs.stream().map(SlurmTools::cluster).toList());
   }
 
   Reply run(String request, String... arguments) {
@@ -50,7 +48,7 @@ final class Tools {
   Reply run(String request, List<String> arguments) {
     List<String> all = new ArrayList<>(List.of(String.join(",", clusters), request));
     all.addAll(arguments);
-    return shell.run(SCRIPT.with(all));
+    return shell.run(SlurmScripts.TOOLS.with(all));
   }
 
   private static String cluster(JobRef job) {

@@ -13,7 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads and writes times, sizes and lists in Slurm's grammar. */
-final class Values {
+final class SlurmValues {
   static final long MEBIBYTE = 1L << 20;
 
   private static final Pattern TIME =
@@ -21,7 +21,7 @@ final class Values {
   private static final Pattern SIZE = Pattern.compile("(\\d+(?:\\.\\d+)?)(?:([KMGTP])(?:I?B)?)?");
   private static final Pattern HOST_RANGE = Pattern.compile("(.*?)\\[([\\d,-]+)](.*)");
 
-  private Values() {}
+  private SlurmValues() {}
 
   static String group(Matcher matcher, int group) {
     return Objects.requireNonNullElse(matcher.group(group), "");
@@ -31,7 +31,7 @@ final class Values {
     return text.matches("\\d{1,9}") ? Integer.parseInt(text) : otherwise;
   }
 
-  /** Tells whether a cell holds one of Slurm's many words for nothing. */
+  /** Tells whether a cell holds a placeholder such as (null) or N/A. */
   static boolean isNothing(String cell) {
     return List.of("", "(null)", "n/a", "N/A", "None", "None assigned", "Unknown").contains(cell);
   }
