@@ -5,6 +5,7 @@ import dev.berth.internal.profile.ProfileKey;
 import dev.berth.internal.profile.ProfileKeys;
 import dev.berth.internal.profile.ProfileLayers;
 import dev.berth.internal.text.Quantities;
+import dev.berth.internal.text.Words;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
@@ -260,6 +261,6 @@ public final class Profile {
           String separator = key.equals("notes") ? "\n          " : ", ";
           text.add(key + " = " + (variable ? "(set)" : String.join(separator, values)));
         });
-    return text.toString().replaceAll("://[^/@\\s]+:[^/@\\s]*@", "://(secret)@");
+    return Words.withoutUrlSecrets(text.toString());
   }
 }

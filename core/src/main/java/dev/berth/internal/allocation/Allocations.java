@@ -4,6 +4,7 @@ import dev.berth.ClusterException;
 import dev.berth.JobException;
 import dev.berth.Resources;
 import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.command.Commands;
 import dev.berth.internal.job.Cancellation;
 import dev.berth.internal.job.JobExplainer;
 import dev.berth.internal.job.JobMonitor;
@@ -69,7 +70,7 @@ public final class Allocations {
     try (permit) {
       NodeSession session = Waits.get(submitted);
       if (closed) {
-        throw tooLate();
+        throw Commands.clusterClosed();
       }
       handedOver = true;
       return session;
@@ -113,7 +114,7 @@ public final class Allocations {
   /** Other threads go on while the JVM exits, and nobody would release what they submit. */
   private synchronized void beginSubmit(String id) {
     if (closed) {
-      throw tooLate();
+      throw Commands.clusterClosed();
     }
     submitting.add(id);
   }
@@ -121,11 +122,6 @@ public final class Allocations {
   private synchronized void endSubmit(String id) {
     submitting.remove(id);
     notifyAll();
-  }
-
-  public static ClusterException tooLate() {
-    return new ClusterException(
-        "The cluster is closed, or the JVM is exiting, so nothing more is started. Connect again; its jobs go on.");
   }
 
   public NodeSession attach(JobTracker job) {

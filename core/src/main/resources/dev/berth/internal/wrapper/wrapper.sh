@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2015,SC2034,SC2154,SC2329,SC2317
 # Runs one attempt of a batch job's command, and records its start and end in markers. The scheduler's job
-# script sources it on the node, after setting what spi/Submission.java lists and these, from SubmitFiles.java:
+# script sources it on the node, after setting what spi/Submission.java lists and these, from WrapperSettings.java:
 #   berth_run, berth_points     the run directory, and for a sweep the point of each array index
 #   berth_attempts, berth_logs  the most attempts (1 unless it is resumable), and any prefix for the logs' paths
 #   berth_signal, berth_ahead   a resumable job's warning signal, and how long before the time limit it is due

@@ -83,7 +83,10 @@ public abstract class BatchContract extends Contract {
     Job job = connect(awkward).submit(spec);
 
     assertEquals(text + "|" + text + "|hush|" + text, assertEnds(SUCCEEDED, job).stdout());
-    assertFalse(Berth.preview(awkward, spec).toString().contains("hush"));
+    // A preview knows only the schedulers that ServiceLoader finds.
+    if (fixture().options().schedulers().isEmpty()) {
+      assertFalse(Berth.preview(awkward, spec).toString().contains("hush"));
+    }
   }
 
   @Test
