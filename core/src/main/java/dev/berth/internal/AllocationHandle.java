@@ -12,9 +12,9 @@ import dev.berth.Tunnel;
 import dev.berth.internal.allocation.Allocations;
 import dev.berth.internal.allocation.NodeFiles;
 import dev.berth.internal.allocation.NodeSession;
+import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.files.LinkFiles;
 import dev.berth.internal.notebook.NodeServers;
-import dev.berth.internal.transport.Link;
 import dev.berth.internal.util.Deadline;
 import java.time.Duration;
 import java.util.List;
@@ -34,22 +34,12 @@ final class AllocationHandle implements Allocation {
     this.allocations = allocations;
     this.session = session;
     this.job = job;
-    this.files =
-        new NodeFiles(
-            new LinkFiles(
-                "the node of allocation " + session.id(),
-                session.engine().hosts().primary(),
-                () -> linkInUse(session),
-                session.engine().writes(),
-                session.engine().reporter()),
-            session.activity());
+    ClusterContext cluster = session.engine();
+    String place = "the node of allocation " + session.id();
+    LinkFiles node =
+        new LinkFiles(place, cluster.site(), session::link, cluster.writes(), cluster.reporter());
+    this.files = new NodeFiles(node, session.activity());
     this.servers = new NodeServers(session);
-  }
-
-  private static Link linkInUse(NodeSession session) {
-    Link link = session.link();
-    session.activity().note();
-    return link;
   }
 
   @Override

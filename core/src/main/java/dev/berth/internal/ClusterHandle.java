@@ -70,23 +70,21 @@ public final class ClusterHandle implements Cluster {
 
   public ClusterHandle(ClusterContext cluster) {
     ConfiguredJobLimit limit = new ConfiguredJobLimit(cluster);
-    Submitter submitter = new Submitter(cluster, limit);
+    Submitter submitter = new Submitter(cluster, limit, this::dependencies);
     this.cluster = cluster;
     this.monitor = new JobMonitor(cluster, limit);
     this.unschedulable = new UnschedulableCheck(cluster);
     this.logSizes = new LogSizeWatcher(cluster);
     this.callbacks = new JobCallbacks(cluster.clock());
     this.queues = new Queues(cluster, monitor);
-    this.submissions = new Submissions(cluster, monitor, submitter, limit, this::dependencies);
-    this.sweeps =
-        new Sweeps(
-            cluster, monitor, submitter, limit, this::dependencies, unschedulable, this::handle);
+    this.submissions = new Submissions(cluster, monitor, submitter);
+    this.sweeps = new Sweeps(cluster, monitor, submitter, unschedulable, this::handle);
     this.runs = new Runs(cluster, monitor, sweeps);
     this.allocations = new Allocations(cluster, monitor, submissions);
     this.login = new LoginNode(cluster, exitHook::arm, this::allocate);
     this.files =
         new LinkFiles(
-            cluster.hosts().primary(),
+            cluster.site(),
             () -> cluster.hosts().any().link(),
             cluster.writes(),
             cluster.reporter());
@@ -282,15 +280,8 @@ public final class ClusterHandle implements Cluster {
 
   @Override
   public String toString() {
-    Host host = cluster.hosts().primary();
-    return "Cluster "
-        + profile().name()
-        + " ("
-        + scheduler()
-        + ", "
-        + host.user()
-        + "@"
-        + host.machine()
-        + ")";
+    Host host = cluster.site();
+    return "Cluster %s (%s, %s@%s)"
+        .formatted(profile().name(), scheduler(), host.user(), host.machine());
   }
 }

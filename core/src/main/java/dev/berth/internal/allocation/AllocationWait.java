@@ -61,8 +61,7 @@ final class AllocationWait {
       wait.show("waiting for " + job.facts().shape().resources());
     }
     if (job.isStuck()) {
-      throw new JobException(
-          job.id(), job.facts().title() + " cannot start: " + job.reason() + ".", null);
+      throw job.facts().error("cannot start: " + job.reason() + ".");
     }
     if ((job.state() == JobState.PENDING || job.state() == JobState.HELD)
         && nextExplanation.passed()) {

@@ -6,7 +6,6 @@ import dev.berth.Resources;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.command.Commands;
 import dev.berth.internal.job.Cancellation;
-import dev.berth.internal.job.JobExplainer;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.rundir.RunStore;
@@ -99,12 +98,11 @@ public final class Allocations {
 
   /** Makes a holder that may have been queued leave as soon as it starts. */
   private void markCancelled(String id) {
-    RunStore store = cluster.store();
+    Note note =
+        new Note(
+            id, RunStore.folder(cluster.site(), id), "by Berth, since its request was given up");
     try {
-      store.putMarkers(
-          "cancelled",
-          List.of(
-              new Note(id, store.runs() + "/" + id, "by Berth, since its request was given up")));
+      cluster.store().putMarkers("cancelled", List.of(note));
     } catch (ClusterException e) {
       LOG.warn(
           "Allocation {} may be queued, and then ends at its idle timeout: {}", id, e.getMessage());
@@ -126,10 +124,7 @@ public final class Allocations {
 
   public NodeSession attach(JobTracker job) {
     if (!job.facts().isAllocation()) {
-      throw new JobException(
-          job.id(),
-          job.facts().title() + " is not an allocation. Attach to it with job(id).",
-          null);
+      throw job.facts().error("is not an allocation. Attach to it with job(id).");
     }
     return open(job);
   }
@@ -144,22 +139,17 @@ public final class Allocations {
   public void detach(NodeSession session) {
     JobTracker job = session.job();
     if (job.hasEnded()) {
-      throw new JobException(
-          session.id(), JobExplainer.ending(job.facts(), job.ending().orElseThrow()), null);
+      throw session.ended();
     }
-    cluster
-        .store()
-        .putMarkers("detached", List.of(new Note(session.id(), job.facts().folder(), "detached")));
+    Note note = new Note(job.id(), job.facts().folder(), "detached");
+    cluster.store().putMarkers("detached", List.of(note));
     owned.remove(job);
   }
 
   /** Drops the link to an allocation that goes on. */
   public void letGo(NodeSession session) {
-    session.letGo(
-        new JobException(
-            session.id(),
-            "This handle is closed. Attach again with allocation(\"" + session.id() + "\").",
-            null));
+    String text = "This handle is closed. Attach again with allocation(\"%s\").";
+    session.letGo(new JobException(session.id(), text.formatted(session.id()), null));
   }
 
   public void release(NodeSession session) {
@@ -170,11 +160,7 @@ public final class Allocations {
     // An open bridge can keep the node after the job has gone.
     for (NodeSession session : open) {
       if (jobs.contains(session.job())) {
-        session.letGo(
-            new JobException(
-                session.id(),
-                session.job().facts().title() + " was released. Allocate again.",
-                null));
+        session.letGo(session.job().facts().error("was released. Allocate again."));
       }
     }
     if (jobs.stream().anyMatch(job -> !job.hasEnded())) {

@@ -27,17 +27,14 @@ final class Holder {
     JobShape shape = JobShape.plain(SiteRules.apply(site.profile(), wanted, true));
     RunSpec spec =
         RunSpec.single(RunSpec.Kind.ALLOCATION, "allocation", Optional.empty(), "holder", shape);
-    Duration idle = idleTimeout(site);
+    Duration idle = site.profile().idleTimeout();
     String settings =
-        "berth_run="
-            + Sh.quote(RunStore.folder(site, spec.id()))
-            + "\nberth_idle="
-            + idle.toSeconds()
-            + " berth_idle_text="
-            + Sh.quote(Units.format(idle))
-            + " berth_tick="
-            + tick(idle)
-            + "\n";
+        "berth_run=%s\nberth_idle=%s berth_idle_text=%s berth_tick=%s\n"
+            .formatted(
+                Sh.quote(RunStore.folder(site, spec.id())),
+                idle.toSeconds(),
+                Sh.quote(Units.format(idle)),
+                tick(idle));
     return BatchRequest.single(
         site, spec, new RunFiles().add("command.sh", settings + HOLDER).add("attend.sh", ATTEND));
   }
@@ -45,16 +42,15 @@ final class Holder {
   /** Returns a line for the login node that runs {@code shellLine}, and counts as use meanwhile. */
   static String attended(Site site, String runFolder, String shellLine) {
     return Sh.join(
-        "bash", runFolder + "/attend.sh", Long.toString(tick(idleTimeout(site))), shellLine);
+        "bash",
+        runFolder + "/attend.sh",
+        Long.toString(tick(site.profile().idleTimeout())),
+        shellLine);
   }
 
   /** Returns a line for the login node that counts as use once. */
   static Script signOfLife(String runFolder) {
     return Script.line("echo >" + Sh.quote(runFolder + "/attended"));
-  }
-
-  private static Duration idleTimeout(Site site) {
-    return site.profile().idleTimeout();
   }
 
   /** Returns the seconds between the holder's looks at whether it is in use. */

@@ -9,7 +9,6 @@ import dev.berth.WaitTimeoutException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.command.Commands;
 import dev.berth.internal.command.Spool;
-import dev.berth.internal.job.JobEvent;
 import dev.berth.internal.job.JobExplainer;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
@@ -19,7 +18,6 @@ import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Link;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Threads;
-import dev.berth.internal.util.Waits;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -105,6 +103,7 @@ public final class NodeSession {
       return ready;
     }
     awaitGrant(timeout);
+    // A scheduler can take many seconds to let Berth in, and the holder must not count them idle.
     return activity.during(this::enter);
   }
 
@@ -114,13 +113,8 @@ public final class NodeSession {
       if (commands == null) {
         Spool spool =
             new Spool(link, job.markers().holder().orElseThrow(), true, this::awaitEnding);
-        commands =
-            new Commands(
-                cluster,
-                spool,
-                bridge.node(),
-                job.facts().shape().resources().nodes(),
-                this::stage);
+        int nodes = job.facts().shape().resources().nodes();
+        commands = new Commands(cluster, spool, bridge.node(), nodes, this::stage);
       }
       return commands;
     }
@@ -159,24 +153,7 @@ public final class NodeSession {
     }
   }
 
-  /** A scheduler can take many seconds to let Berth in, and the holder must not count them idle. */
   private void openBridge() {
-    CompletableFuture<Void> attending =
-        Threads.run(
-            () -> {
-              while (!over.isDone()) {
-                Waits.sleep(Duration.ofSeconds(2));
-                login().run(Holder.signOfLife(job.facts().folder()));
-              }
-            });
-    try {
-      dialBridge();
-    } finally {
-      attending.cancel(true);
-    }
-  }
-
-  private void dialBridge() {
     Deadline deadline = Deadline.in(FIRST_BRIDGE);
     while (true) {
       try {
@@ -215,8 +192,7 @@ public final class NodeSession {
     }
     if (commands != null) {
       // A node that has died leaves no marker.
-      monitor.apply(List.of(job), new JobEvent.Doubted());
-      monitor.watch(List.of());
+      monitor.askSoonAbout(List.of(job));
     }
   }
 
@@ -235,7 +211,7 @@ public final class NodeSession {
     return over.isDone() ? over.join() : ended();
   }
 
-  private JobException ended() {
+  JobException ended() {
     return new JobException(
         id(), JobExplainer.ending(job.facts(), job.ending().orElseThrow()), null);
   }
@@ -256,14 +232,10 @@ public final class NodeSession {
   @Override
   public String toString() {
     JobState state = job.state();
-    return job.facts().title()
-        + " ("
-        + job.facts().shape().resources()
-        + "): "
-        + state
-        + (state == JobState.RUNNING
-            ? job.markers().lastAttempt().map(start -> " on " + start.node()).orElse("")
-            : "")
-        + (job.reason().isEmpty() ? "" : " (" + job.reason() + ")");
+    String node = job.markers().lastAttempt().map(start -> " on " + start.node()).orElse("");
+    String where = state == JobState.RUNNING ? node : "";
+    String reason = job.reason().isEmpty() ? "" : " (" + job.reason() + ")";
+    return "%s (%s): %s"
+        .formatted(job.facts().title(), job.facts().shape().resources(), state + where + reason);
   }
 }

@@ -29,6 +29,13 @@ public record ClusterContext(
     Reporter reporter,
     Clock clock,
     CompletableFuture<ClusterException> closed) {
+  /** A host, and the queue to name there. Jobs with equal routes share a call to the scheduler. */
+  public record QueueRoute(Host host, Optional<String> queue) {
+    public String name() {
+      return queue.filter(name -> !name.isEmpty()).orElse(host.name());
+    }
+  }
+
   public static ClusterContext of(SubmitHosts hosts, Scheduler scheduler, Reporter reporter) {
     RunStore store = new ShellRunStore(hosts.primary().workDir(), hosts::roaming);
     return of(hosts, scheduler, reporter, store, Clock.SYSTEM);
@@ -56,6 +63,10 @@ public record ClusterContext(
 
   public Profile profile() {
     return site().profile();
+  }
+
+  public void notice(String subject, String text) {
+    reporter.notice(subject, text);
   }
 
   public void checkOpen() {

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.groupingBy;
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
 import dev.berth.internal.cluster.ClusterContext;
-import dev.berth.internal.cluster.QueueRoute;
+import dev.berth.internal.cluster.ClusterContext.QueueRoute;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.RunStore.Note;
 import dev.berth.internal.transport.Host;
@@ -160,7 +160,7 @@ public record Cancellation(ClusterContext cluster, JobMonitor monitor) {
           throw e;
         }
         if (tries == 2) {
-          cluster.reporter().notice("cancelling", "Berth keeps trying. " + e.getMessage());
+          cluster.notice("cancelling", "Berth keeps trying. " + e.getMessage());
         }
         cluster.clock().sleep(RETRY_PAUSE);
       }

@@ -94,33 +94,25 @@ public final class JobExplainer {
     String reason = ending.reason().isEmpty() ? "." : ": " + ending.reason() + ".";
     String code =
         ending.exitCode().isPresent() ? " with exit code " + ending.exitCode().getAsInt() : "";
+    String logs = ending.causes().isEmpty() ? "" : " See " + job.stderr() + ".";
+    String who = ending.namesWhoCancelled() ? " " + ending.reason() + "." : reason;
+    String limit = asked.time().map(time -> " of " + Units.format(time)).orElse("");
+    String moreTime =
+        job.shape().maxAttempts() > 1
+            ? resume
+            : " Ask for more with time(...)" + (held ? "." : ", or make it resumable().");
+    String memory =
+        asked.memoryBytes().isPresent()
+            ? " than " + Units.formatBytes(asked.memoryBytes().getAsLong())
+            : "";
     return job.title()
         + switch (ending.state()) {
           case SUCCEEDED -> (held ? " has ended" : " succeeded") + reason;
-          case FAILED ->
-              " failed"
-                  + code
-                  + reason
-                  + (ending.causes().isEmpty() ? "" : " See " + job.stderr() + ".");
-          case CANCELLED ->
-              " was cancelled"
-                  + (ending.namesWhoCancelled() ? " " + ending.reason() + "." : reason);
-          case TIMED_OUT ->
-              " reached its time limit"
-                  + asked.time().map(time -> " of " + Units.format(time)).orElse("")
-                  + reason
-                  + (job.shape().maxAttempts() > 1
-                      ? resume
-                      : " Ask for more with time(...)"
-                          + (held ? "." : ", or make it resumable()."));
+          case FAILED -> " failed" + code + reason + logs;
+          case CANCELLED -> " was cancelled" + who;
+          case TIMED_OUT -> " reached its time limit" + limit + reason + moreTime;
           case OUT_OF_MEMORY ->
-              " ran out of memory"
-                  + reason
-                  + " Ask for more"
-                  + (asked.memoryBytes().isPresent()
-                      ? " than " + Units.formatBytes(asked.memoryBytes().getAsLong())
-                      : "")
-                  + " with memory(...).";
+              " ran out of memory" + reason + " Ask for more" + memory + " with memory(...).";
           case PREEMPTED -> " was preempted" + reason + resume;
           case NODE_FAILED -> " lost its node" + reason + resume;
           default -> " is lost" + reason + " Its files are in " + job.folder() + ".";

@@ -1,5 +1,6 @@
 package dev.berth.internal.job;
 
+import dev.berth.JobException;
 import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.RunSpec.Kind;
 
@@ -42,6 +43,11 @@ public record JobFacts(
 
   public boolean isAllocation() {
     return kind == Kind.ALLOCATION;
+  }
+
+  /** Returns an error whose message is the job's title and then these words. */
+  public JobException error(String words) {
+    return new JobException(id, title() + " " + words, null);
   }
 
   public String title() {

@@ -24,12 +24,9 @@ record JobLogs(
   public Fetch fetch(Range stdout, Range stderr, boolean wait) {
     JobFacts facts = job.facts();
     boolean over = job.hasEnded();
-    List<FileChunk> chunks =
-        cluster
-            .store()
-            .read(
-                List.of(
-                    new FileRange(facts.stdout(), stdout), new FileRange(facts.stderr(), stderr)));
+    List<FileRange> ranges =
+        List.of(new FileRange(facts.stdout(), stdout), new FileRange(facts.stderr(), stderr));
+    List<FileChunk> chunks = cluster.store().read(ranges);
     FileChunk out = rewoundIfEmptied(chunks.get(0), wait);
     FileChunk err = rewoundIfEmptied(chunks.get(1), wait);
     boolean ended = over && !isLate(out, err);

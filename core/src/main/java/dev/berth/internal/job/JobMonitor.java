@@ -2,38 +2,46 @@ package dev.berth.internal.job;
 
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobEvent.Update;
+import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.Markers.Ending;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Poller;
+import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.Collection;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** Keeps every unfinished job of one cluster up to date, with two threads for all of them. */
 public final class JobMonitor {
+  private static final Duration RECENT = Duration.ofMinutes(2);
+
+  private final ClusterContext cluster;
   private final TrackedJobs jobs;
   private final FileWatcher files;
   private final QueueQuery query;
   private final QueueWatcher queue;
-  private final RecentEndings recentEndings;
+  private final Deque<JobTracker> recentEndings = new ArrayDeque<>();
 
   public JobMonitor(ClusterContext cluster, ConfiguredJobLimit limit) {
+    this.cluster = cluster;
     this.jobs =
         new TrackedJobs(
             cluster, job -> watch(job.snapshot().unsettled() ? List.of(job) : List.of()));
     this.files = new FileWatcher(cluster, jobs);
     this.query = new QueueQuery(cluster, jobs, files, limit);
     this.queue = new QueueWatcher(cluster, jobs, query);
-    this.recentEndings = new RecentEndings(cluster);
   }
 
   /** Returns the job's one tracker: this one, unless there is one already. */
   public JobTracker track(JobTracker job) {
     JobTracker tracked = jobs.add(job);
     if (tracked.equals(job)) {
-      job.observe(() -> job.ending().ifPresent(ending -> recentEndings.add(job)));
+      job.observe(() -> job.ending().ifPresent(ending -> noteEnding(job)));
     }
     return tracked;
   }
@@ -68,6 +76,12 @@ public final class JobMonitor {
     queue.hurry();
   }
 
+  /** Has the scheduler asked soon, since these jobs may have ended without leaving a marker. */
+  public void askSoonAbout(Collection<JobTracker> some) {
+    apply(some, new JobEvent.Doubted());
+    queue.hurry();
+  }
+
   /** Waits a few seconds at most for the scheduler to be asked about all unfinished jobs. */
   public void awaitQuery() {
     queue.awaitQuery();
@@ -85,8 +99,29 @@ public final class JobMonitor {
     return pollers;
   }
 
-  /** Waits until the host's scheduler has stopped writing for the jobs that have just ended. */
+  private synchronized void noteEnding(JobTracker job) {
+    while (!recentEndings.isEmpty()
+        && recentEndings.getFirst().sinceEnded().compareTo(RECENT) > 0) {
+      recentEndings.removeFirst();
+    }
+    recentEndings.add(job);
+  }
+
+  /**
+   * Waits until the host's scheduler has stopped writing for the jobs that have just ended. A job's
+   * own marker shows before the scheduler's records.
+   */
   public void awaitRecords(Host host) {
-    recentEndings.awaitRecords(host);
+    cluster.scheduler().awaitRecords(host, recentlyEndedOn(host.machine()));
+  }
+
+  private synchronized List<String> recentlyEndedOn(String machine) {
+    Predicate<BatchSpec> there =
+        batch -> cluster.isOwnScheduler(batch) && batch.machine().equals(machine);
+    return recentEndings.stream()
+        .filter(job -> job.batch().map(Batch::spec).filter(there).isPresent())
+        .map(JobTracker::schedulerId)
+        .filter(id -> !id.isEmpty())
+        .toList();
   }
 }

@@ -3,6 +3,7 @@ package dev.berth.internal.job;
 import dev.berth.Resources;
 import dev.berth.Usage;
 import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.Markers.Exit;
 import dev.berth.spi.Consumption;
 import dev.berth.spi.TextTable;
@@ -17,14 +18,11 @@ record JobUsage(
     implements Usage {
 
   static Usage of(ClusterContext cluster, JobTracker job) {
+    Optional<BatchSpec> batch = job.batch().map(Batch::spec);
     Consumption measured =
-        job.batch()
-            .map(Batch::spec)
-            .flatMap(
-                batch ->
-                    cluster
-                        .queueHost(batch)
-                        .map(host -> cluster.scheduler(batch).consumption(host, job.ref())))
+        batch
+            .flatMap(cluster::queueHost)
+            .map(host -> cluster.scheduler(batch.orElseThrow()).consumption(host, job.ref()))
             .orElse(Consumption.UNKNOWN);
     Optional<Duration> counted =
         job.markers().lastExit().filter(exit -> exit.code().isPresent()).map(Exit::cpuTime);

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 import dev.berth.ClusterException;
 import dev.berth.JobState;
 import dev.berth.internal.cluster.ClusterContext;
-import dev.berth.internal.cluster.QueueRoute;
+import dev.berth.internal.cluster.ClusterContext.QueueRoute;
 import dev.berth.internal.job.JobEvent.InQueue;
 import dev.berth.internal.job.JobEvent.NotInQueue;
 import dev.berth.internal.job.JobEvent.Update;

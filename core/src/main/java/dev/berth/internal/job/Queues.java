@@ -28,7 +28,7 @@ public record Queues(ClusterContext cluster, JobMonitor monitor) {
     if (rows.isEmpty()) {
       throw new ClusterException(String.join("\n", failures));
     }
-    failures.forEach(why -> cluster.reporter().notice("queue", "Some jobs may be missing. " + why));
+    failures.forEach(why -> cluster.notice("queue", "Some jobs may be missing. " + why));
     Map<String, Long> uses =
         rows.values().stream()
             .flatMap(List::stream)
@@ -59,8 +59,7 @@ public record Queues(ClusterContext cluster, JobMonitor monitor) {
   public void cancel(String id) {
     remove(id);
     // It may be one of the watched jobs.
-    monitor.apply(monitor.unfinished(), new JobEvent.Doubted());
-    monitor.watch(List.of());
+    monitor.askSoonAbout(monitor.unfinished());
   }
 
   private void remove(String id) {

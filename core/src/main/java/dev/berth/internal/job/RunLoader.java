@@ -52,7 +52,7 @@ public record RunLoader(ClusterContext cluster, JobMonitor monitor) {
   /** Reads those of these run directories that this release can, oldest first. */
   public List<Run> openAll(List<String> ids) {
     Consumer<ClusterException> tell =
-        error -> cluster.reporter().notice("listing runs", String.valueOf(error.getMessage()));
+        error -> cluster.notice("listing runs", String.valueOf(error.getMessage()));
     List<Run> runs = new ArrayList<>();
     for (Stored stored : cluster.store().describe(ids, tell)) {
       try {
@@ -137,14 +137,8 @@ public record RunLoader(ClusterContext cluster, JobMonitor monitor) {
         cluster.scheduler(batch.spec()).scriptJobs(host, batch.ref()).stream()
             .map(
                 job ->
-                    job.index()
-                        + " "
-                        + job.schedulerId()
-                        + "\n"
-                        + job.stdout()
-                        + "\n"
-                        + job.stderr()
-                        + "\n")
+                    "%s %s\n%s\n%s\n"
+                        .formatted(job.index(), job.schedulerId(), job.stdout(), job.stderr()))
             .collect(Collectors.joining());
     cluster.store().putFile(batch.folder() + "/script-jobs", listing);
     return listing;

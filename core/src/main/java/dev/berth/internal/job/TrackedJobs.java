@@ -109,12 +109,10 @@ final class TrackedJobs {
       return List.of();
     } catch (ClusterException e) {
       // A full disk must not keep a job from ending.
-      cluster
-          .reporter()
-          .notice(
-              "job " + ended.get(0).id(),
-              "its ending could not be recorded, so a later program may not learn it. "
-                  + e.getMessage());
+      cluster.notice(
+          "job " + ended.get(0).id(),
+          "its ending could not be recorded, so a later program may not learn it. "
+              + e.getMessage());
     }
     endings.forEach((job, ending) -> updates.add(new Update(job, new JobEvent.Ended(ending))));
     return updates;

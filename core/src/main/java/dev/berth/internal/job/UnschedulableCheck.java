@@ -1,6 +1,5 @@
 package dev.berth.internal.job;
 
-import dev.berth.JobException;
 import dev.berth.JobState;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.rundir.BatchSpec;
@@ -42,7 +41,7 @@ public final class UnschedulableCheck {
   void throwIfStuck(JobTracker job) {
     Optional<String> why = job.hasEnded() ? Optional.empty() : whyStuck(job);
     if (why.isPresent()) {
-      throw new JobException(job.id(), job.facts().title() + " " + why.get(), null);
+      throw job.facts().error(why.get());
     }
   }
 

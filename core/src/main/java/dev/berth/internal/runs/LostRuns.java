@@ -35,9 +35,7 @@ record LostRuns(ClusterContext cluster) {
       } catch (ConnectionException | AbortedException e) {
         throw e;
       } catch (ClusterException e) {
-        cluster
-            .reporter()
-            .notice("listing runs", "Runs that have lost spec.json are kept. " + e.getMessage());
+        cluster.notice("listing runs", "Runs that have lost spec.json are kept. " + e.getMessage());
         return List.of();
       }
     }
@@ -78,12 +76,10 @@ record LostRuns(ClusterContext cluster) {
     // It keeps the form of a key's id, by which prune knows it whatever files it has left.
     String spare = RunIds.forKey(Optional.of(RunIds.random(20)));
     cluster.store().renameLost(id, spare);
-    cluster
-        .reporter()
-        .notice(
-            "key " + key,
-            "its earlier run has lost its spec.json, so this one starts afresh. What is left of that run is now in %s/%s."
-                .formatted(cluster.store().runs(), spare));
+    cluster.notice(
+        "key " + key,
+        "its earlier run has lost its spec.json, so this one starts afresh. What is left of that run is now in %s/%s."
+            .formatted(cluster.store().runs(), spare));
     return true;
   }
 }

@@ -12,7 +12,7 @@ import java.util.OptionalLong;
 import java.util.StringJoiner;
 
 /** The areas as they were measured. */
-record StorageTable(List<StorageArea> areas, StorageCleaner janitor) implements Storage {
+record StorageTable(List<StorageArea> areas, StorageCleaner cleaner) implements Storage {
   record Row(
       String name,
       String path,
@@ -37,12 +37,12 @@ record StorageTable(List<StorageArea> areas, StorageCleaner janitor) implements 
 
   @Override
   public List<String> reclaim() {
-    return janitor.reclaim();
+    return cleaner.reclaim();
   }
 
   @Override
   public List<String> reclaim(Duration age) {
-    return janitor.reclaim(age);
+    return cleaner.reclaim(age);
   }
 
   @Override

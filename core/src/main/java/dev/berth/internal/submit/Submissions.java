@@ -5,7 +5,6 @@ import dev.berth.ConnectionException;
 import dev.berth.JobException;
 import dev.berth.JobSpec;
 import dev.berth.internal.cluster.ClusterContext;
-import dev.berth.internal.job.ConfiguredJobLimit;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.RunLoader;
@@ -18,7 +17,6 @@ import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
 
 /** Submits runs that are a single batch, on the first host whose queue takes them. */
 public final class Submissions {
@@ -30,28 +28,18 @@ public final class Submissions {
   private final JobMonitor monitor;
   private final RunLoader loader;
   private final Submitter submitter;
-  private final ConfiguredJobLimit limit;
-  private final Function<List<String>, Dependencies> dependencies;
 
-  /** {@code dependencies} finds the jobs with these ids, of whatever kind. */
-  public Submissions(
-      ClusterContext cluster,
-      JobMonitor monitor,
-      Submitter submitter,
-      ConfiguredJobLimit limit,
-      Function<List<String>, Dependencies> dependencies) {
+  public Submissions(ClusterContext cluster, JobMonitor monitor, Submitter submitter) {
     this.cluster = cluster;
     this.monitor = monitor;
     this.loader = new RunLoader(cluster, monitor);
     this.submitter = submitter;
-    this.limit = limit;
-    this.dependencies = dependencies;
   }
 
   public JobTracker submit(JobSpec job) {
     BatchRequest request = BatchRequest.job(cluster.site(), job);
     cluster.writes().addTo(request.files());
-    SubmitWarnings.about(job).forEach(text -> cluster.reporter().notice("job " + job.name(), text));
+    SubmitWarnings.about(job).forEach(text -> cluster.notice("job " + job.name(), text));
     job.command().environment().ifPresent(cluster.environments()::stageForJob);
     return submit(request);
   }
@@ -62,7 +50,7 @@ public final class Submissions {
     boolean earlier = !run.created().equals(request.run().created());
     if (earlier) {
       SubmitWarnings.aboutKey(run, request.run())
-          .ifPresent(text -> cluster.reporter().notice("job " + run.name(), text));
+          .ifPresent(text -> cluster.notice("job " + run.name(), text));
     }
     List<JobTracker> job = List.of(loader.job(run, receipt.batch()));
     if (earlier || receipt.batch().acceptedId().isEmpty()) {
@@ -111,7 +99,7 @@ public final class Submissions {
   }
 
   private Receipt place(BatchRequest request) {
-    Dependencies after = dependencies.apply(request.shape().after());
+    Dependencies after = submitter.dependencies(request.shape().after());
     boolean hasChoice = cluster.hasSeveralQueues();
     List<Host> full = new ArrayList<>();
     List<String> refusals = new ArrayList<>();
@@ -119,7 +107,7 @@ public final class Submissions {
     // A host that seems full is still tried last: the limit may be one on running jobs alone.
     for (Iterable<Host> hosts : List.of(after.candidateHosts(cluster), full)) {
       for (Host host : hosts) {
-        if (hasChoice && !full.contains(host) && limit.room(host, 1) == 0) {
+        if (hasChoice && !full.contains(host) && submitter.limit().room(host, 1) == 0) {
           full.add(host);
           continue;
         }
@@ -159,7 +147,7 @@ public final class Submissions {
     } catch (ConnectionException e) {
       throw e;
     } catch (ClusterException e) {
-      cluster.reporter().notice("job " + run.name(), String.valueOf(e.getMessage()));
+      cluster.notice("job " + run.name(), String.valueOf(e.getMessage()));
     }
   }
 }

@@ -71,15 +71,29 @@ public final class Submitter {
 
   private final ClusterContext cluster;
   private final ConfiguredJobLimit limit;
+  private final Function<List<String>, Dependencies> dependencies;
   private final Duration spacing;
   private final Map<String, Integer> maxArraySizes = new ConcurrentHashMap<>();
   private Deadline nextTurn;
 
-  public Submitter(ClusterContext cluster, ConfiguredJobLimit limit) {
+  /** {@code dependencies} finds the jobs with these ids, of whatever kind. */
+  public Submitter(
+      ClusterContext cluster,
+      ConfiguredJobLimit limit,
+      Function<List<String>, Dependencies> dependencies) {
+    this.dependencies = dependencies;
     this.cluster = cluster;
     this.limit = limit;
     this.spacing = cluster.profile().settingDuration("limits.submitInterval").orElse(Duration.ZERO);
     this.nextTurn = cluster.clock().now();
+  }
+
+  public ConfiguredJobLimit limit() {
+    return limit;
+  }
+
+  public Dependencies dependencies(List<String> ids) {
+    return dependencies.apply(ids);
   }
 
   public int maxArraySize(Host host) {
@@ -96,11 +110,10 @@ public final class Submitter {
     Scheduler scheduler = cluster.scheduler(host);
     BatchSpec batch = request.newBatch(scheduler, host, cluster.address(host).text());
     RunFiles files = request.allFiles(scheduler, host, batch, after.refs());
-    after
-        .failure()
-        .ifPresent(
-            ending ->
-                files.add("result", ending.text() + "\n").add("withdrawn", ending.reason() + "\n"));
+    if (after.failure().isPresent()) {
+      Markers.Ending ending = after.failure().get();
+      files.add("result", ending.text() + "\n").add("withdrawn", ending.reason() + "\n");
+    }
     return submit(host, request, batch, files);
   }
 
@@ -149,7 +162,7 @@ public final class Submitter {
       boolean noMoreTries = last.number() - first.number() + 1 >= MOST_TRIES;
       SubmitOutcome outcome = outcome(host, last, noMoreTries);
       if (outcome instanceof SubmitOutcome.Accepted accepted) {
-        accepted.notices().forEach(line -> cluster.reporter().notice(host.name(), line));
+        accepted.notices().forEach(line -> cluster.notice(host.name(), line));
         return queued.apply(Optional.of(accepted.schedulerId()));
       }
       // An earlier try that was taken late may be the very job that fills the queue.

@@ -45,20 +45,15 @@ final class WrapperSettings {
     // The job must be back in the queue before the scheduler ends it for good.
     Duration margin = Deadline.shorter(TIME_TO_REQUEUE, resume.ahead().dividedBy(4));
     String timers =
-        " berth_signal="
-            + resume.signal()
-            + " berth_ahead="
-            + seconds(resume.ahead())
-            + " berth_grace="
-            + seconds(resume.ahead().minus(margin));
+        " berth_signal=%s berth_ahead=%s berth_grace=%s"
+            .formatted(
+                resume.signal(), seconds(resume.ahead()), seconds(resume.ahead().minus(margin)));
     if (limit.isEmpty()) {
       return timers;
     }
-    return timers
-        + " berth_warn_after="
-        + seconds(limit.get().minus(resume.ahead()))
-        + " berth_stop_after="
-        + seconds(enforced ? limit.get().minus(margin) : limit.get());
+    Duration stop = enforced ? limit.get().minus(margin) : limit.get();
+    return "%s berth_warn_after=%s berth_stop_after=%s"
+        .formatted(timers, seconds(limit.get().minus(resume.ahead())), seconds(stop));
   }
 
   private static long seconds(Duration time) {

@@ -78,7 +78,7 @@ final class SubmitFailures {
       refusals.put(host.name(), new Refusal(text, noJobs ? before.withNoJobs + 1 : 0));
     }
     if (!noJobs && !before.equals(new Refusal(text, 0))) {
-      cluster.reporter().notice(subject, "it waits for room. " + text);
+      cluster.notice(subject, "it waits for room. " + text);
     }
     return noJobs && before.withNoJobs == 0;
   }

@@ -2,11 +2,11 @@ package dev.berth.internal.sweep;
 
 import dev.berth.ClusterException;
 import dev.berth.internal.cluster.ClusterContext;
-import dev.berth.internal.job.ConfiguredJobLimit;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.submit.Dependencies;
+import dev.berth.internal.submit.Submitter;
 import dev.berth.internal.submit.Submitter.Receipt;
 import dev.berth.internal.submit.Submitter.Result;
 import dev.berth.internal.sweep.SweepSubmitter.Caller;
@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
+import java.util.function.Predicate;
 
 /** Decides which of a sweep's points to submit, as far as the queue and maxParallel have room. */
 final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
@@ -26,10 +26,9 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
   private static final int PENDING_PER_SLOT = 4;
 
   private final ClusterContext cluster;
-  private final ConfiguredJobLimit configuredLimit;
-  private final Function<List<String>, Dependencies> dependencies;
+  private final Submitter submitter;
   private final FeedLoop loop;
-  private final SweepSubmitter submitter;
+  private final SweepSubmitter batches;
   private final SweepState state;
   private final RunSpec spec;
   private final SubmitFailures failures;
@@ -39,16 +38,14 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
 
   SweepFeeder(
       ClusterContext cluster,
-      ConfiguredJobLimit configuredLimit,
-      Function<List<String>, Dependencies> dependencies,
+      Submitter submitter,
       FeedLoop loop,
-      SweepSubmitter submitter,
+      SweepSubmitter batches,
       SweepState state) {
     this.cluster = cluster;
-    this.configuredLimit = configuredLimit;
-    this.dependencies = dependencies;
-    this.loop = loop;
     this.submitter = submitter;
+    this.loop = loop;
+    this.batches = batches;
     this.state = state;
     this.spec = state.spec();
     this.failures = new SubmitFailures(cluster, state.subject());
@@ -59,8 +56,8 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
     return state;
   }
 
-  SweepSubmitter submitter() {
-    return submitter;
+  SweepSubmitter batches() {
+    return batches;
   }
 
   /** Returns why the waiting points cannot be submitted, if waiting does not help. */
@@ -70,7 +67,7 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
 
   @Override
   public void locateJobs() {
-    submitter.locateJobs();
+    batches.locateJobs();
   }
 
   @Override
@@ -87,8 +84,8 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
    * Like {@link #feed}, but a sweep that cannot be fed from here can still be read and cancelled.
    */
   SweepFeeder resume() {
-    if (!submitter.isActive()) {
-      submitter.refresh();
+    if (!batches.isActive()) {
+      batches.refresh();
     }
     try {
       feed(Caller.USER);
@@ -96,7 +93,7 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
       if (SubmitFailures.isOutage(e)) {
         throw e;
       }
-      cluster.reporter().notice(state.subject(), String.valueOf(e.getMessage()));
+      cluster.notice(state.subject(), String.valueOf(e.getMessage()));
     }
     return this;
   }
@@ -120,15 +117,14 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
       String limit = spec.maxParallel().isPresent() ? " or under maxParallel" : "";
       String text =
           "%s of %s points wait for room in the queue%s. They are submitted only while some program has the sweep open: keep this one running, or attach later with cluster.sweep(\"%s\").";
-      cluster
-          .reporter()
-          .notice(state.subject(), text.formatted(waiting, spec.points().size(), limit, spec.id()));
+      cluster.notice(
+          state.subject(), text.formatted(waiting, spec.points().size(), limit, spec.id()));
     }
   }
 
   @Override
   public Duration feedInBackground() {
-    if (submitter.isBusy()) {
+    if (batches.isBusy()) {
       return FeedLoop.GATHER;
     }
     Duration interval = cluster.duration("queryInterval");
@@ -149,10 +145,10 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
   }
 
   private void submitWhatFits(Caller caller) {
-    submitter.activate();
+    batches.activate();
     try {
       if (caller != Caller.SUBMIT) {
-        submitter.refresh();
+        batches.refresh();
       }
       boolean more = true;
       while (more) {
@@ -164,12 +160,11 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
       throw e;
     } finally {
       // A point's futures fail for good on this, so not while a login or a job's end may help.
+      Optional<ClusterException> lasting =
+          failures.lasting().filter(error -> !SubmitFailures.isOutage(error));
       whyNotSubmitted =
-          failures
-              .lasting()
-              .filter(
-                  error ->
-                      !SubmitFailures.isOutage(error) && new Backlog(state.latest()).live() == 0)
+          lasting
+              .filter(error -> new Backlog(state.latest()).live() == 0)
               .map(Throwable::getMessage);
     }
     Optional<ClusterException> refusal = failures.noJobAllowed();
@@ -180,7 +175,7 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
 
   /** Submits to the first host that has room, and tells whether another round may do more. */
   private boolean round(Caller caller) {
-    int number = submitter.locked(state::nextBatch);
+    int number = batches.locked(state::nextBatch);
     Backlog backlog = new Backlog(state.latest());
     List<PointTry> waiting = backlog.waiting();
     int parallelism = spec.maxParallel().orElse(Integer.MAX_VALUE) - backlog.parallelism();
@@ -214,19 +209,14 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
             || state.all().stream()
                 .anyMatch(
                     job -> job.hasStarted() && job.facts().shape().after().equals(shape.after()));
-    return dependencies.apply(met ? List.of() : shape.after());
+    return submitter.dependencies(met ? List.of() : shape.after());
   }
 
   private int room(Host host, int live, int wanted, Caller caller) {
     int learned = learnedLimit(host).room(live, wanted);
-    return learned == 0
-        ? 0
-        : configuredLimit.room(
-            host,
-            learned,
-            name -> name.endsWith("." + spec.id()),
-            live,
-            caller == Caller.BACKGROUND);
+    Predicate<String> own = name -> name.endsWith("." + spec.id());
+    boolean inBackground = caller == Caller.BACKGROUND;
+    return learned == 0 ? 0 : submitter.limit().room(host, learned, own, live, inBackground);
   }
 
   /** Returns how many of the waiting jobs to submit now. */
@@ -248,9 +238,9 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
         after.waiting().isEmpty() ? planned : after.candidateHosts(cluster).iterator().next();
     int size = array.names().size();
     // The next round, on any thread, must know what this one has learnt of the limit.
-    return submitter.locked(
+    return batches.locked(
         () -> {
-          Optional<Receipt> receipt = submitter.submit(host, array, number, after, caller);
+          Optional<Receipt> receipt = batches.submit(host, array, number, after, caller);
           if (receipt.isEmpty() || receipt.get().result() == Result.REFUSED) {
             return false;
           }
@@ -268,10 +258,8 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
   }
 
   private LearnedJobLimit learnedLimit(Host host) {
+    Duration longestPause = cluster.duration("queryInterval").multipliedBy(10);
     return learnedLimits.computeIfAbsent(
-        host.name(),
-        name ->
-            new LearnedJobLimit(
-                cluster.clock(), cluster.duration("queryInterval").multipliedBy(10)));
+        host.name(), name -> new LearnedJobLimit(cluster.clock(), longestPause));
   }
 }

@@ -1,7 +1,6 @@
 package dev.berth.internal.sweep;
 
 import dev.berth.Job;
-import dev.berth.JobException;
 import dev.berth.JobResult;
 import dev.berth.JobState;
 import dev.berth.Point;
@@ -126,27 +125,24 @@ final class SweepHandle implements Sweep {
 
   @Override
   public void cancel() {
-    feeder.submitter().cancel();
+    feeder.batches().cancel();
   }
 
   @Override
   public List<Job> retryFailed() {
-    List<JobTracker> retries = feeder.submitter().requestRetries();
+    List<JobTracker> retries = feeder.batches().requestRetries();
     feeder.feed(SweepSubmitter.Caller.USER);
     return retries.stream().map(handles).toList();
   }
 
   @Override
   public void delete() {
-    feeder.submitter().refresh();
+    feeder.batches().refresh();
     if (state.isGone()) {
       return;
     }
     if (counts.unfinished() > 0) {
-      throw new JobException(
-          id(),
-          state.title() + " has not ended: " + counts + ". Cancel it and await it first.",
-          null);
+      throw state.error("has not ended: " + counts + ". Cancel it and await it first.");
     }
     cluster.store().remove(id());
     state.forget();
@@ -180,10 +176,8 @@ final class SweepHandle implements Sweep {
       table.row(row);
       waiting += entry.waits() ? 1 : 0;
     }
-    return state.title()
-        + ": "
-        + counts
-        + (waiting == 0 ? "" : "; " + waiting + " not yet submitted, for which it needs a client")
-        + table;
+    String note =
+        waiting == 0 ? "" : "; " + waiting + " not yet submitted, for which it needs a client";
+    return state.title() + ": " + counts + note + table;
   }
 }

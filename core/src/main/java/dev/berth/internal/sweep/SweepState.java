@@ -101,6 +101,11 @@ final class SweepState {
     return "Sweep \"" + spec.name() + "\" (" + spec.id() + ")";
   }
 
+  /** Returns an error whose message is the title and then these words. */
+  JobException error(String words) {
+    return new JobException(spec.id(), title() + " " + words, null);
+  }
+
   /** Returns what heads its progress reports. */
   String subject() {
     return "sweep " + spec.name();
@@ -108,11 +113,9 @@ final class SweepState {
 
   void checkScheduler() {
     if (!scheduler.equals(cluster.scheduler().name())) {
-      throw new JobException(
-          spec.id(),
-          "%s belongs to %s, and this profile uses %s. To submit more of it, connect with a profile for %2$s."
-              .formatted(title(), scheduler, cluster.scheduler().name()),
-          null);
+      throw error(
+          "belongs to %s, and this profile uses %s. To submit more of it, connect with a profile for %1$s."
+              .formatted(scheduler, cluster.scheduler().name()));
     }
   }
 

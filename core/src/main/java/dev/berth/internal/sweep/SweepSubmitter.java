@@ -1,7 +1,6 @@
 package dev.berth.internal.sweep;
 
 import dev.berth.ClusterException;
-import dev.berth.JobException;
 import dev.berth.JobState;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.Batch;
@@ -70,28 +69,25 @@ final class SweepSubmitter {
     return lock.isLocked();
   }
 
-  int maxArraySize(Host host) {
-    return submitter.maxArraySize(host);
-  }
-
   /** Reads the run directory. If active, it also finishes a batch that was left half done. */
   void refresh() {
     locked(
         () -> {
-          for (Optional<BatchSpec> open = state.read();
-              active && open.isPresent();
-              open = state.read()) {
-            BatchSpec batch = open.get();
-            // This throws if the batch names a point that the sweep lacks.
-            state.jobs(batch.points());
-            Host host = cluster.requireQueueHost(batch);
-            enter(
-                host,
-                submitter.finish(host, request(batch.points(), batch.maxParallel()), batch),
-                Caller.USER);
+          Optional<BatchSpec> open = state.read();
+          while (active && open.isPresent()) {
+            finish(open.get());
+            open = state.read();
           }
           return true;
         });
+  }
+
+  private void finish(BatchSpec batch) {
+    // This throws if the batch names a point that the sweep lacks.
+    state.jobs(batch.points());
+    Host host = cluster.requireQueueHost(batch);
+    BatchRequest request = request(batch.points(), batch.maxParallel());
+    enter(host, submitter.finish(host, request, batch), Caller.USER);
   }
 
   /** Like {@link #refresh}, for a cancel, which a batch that cannot be finished must not hinder. */
@@ -162,7 +158,7 @@ final class SweepSubmitter {
       endWaiting(
           state.jobs(batch.spec().points()).get(0).facts().shape(),
           Ending.beforeStart(JobState.FAILED, refusal));
-      cluster.reporter().notice(state.subject(), "some points have failed. " + refusal);
+      cluster.notice(state.subject(), "some points have failed. " + refusal);
     }
     if (receipt.result() != Result.WITHDRAWN) {
       cluster.store().putFile(batch.folder() + "/withdrawn", refusal + "\n");
@@ -184,11 +180,10 @@ final class SweepSubmitter {
           new Cancellation(cluster, monitor).cancel(state.all());
           // A client that died before it learnt a batch's fate may have left its jobs running.
           Optional<BatchSpec> open = anyWaited ? state.read() : Optional.empty();
-          open.ifPresent(
-              batch ->
-                  cluster
-                      .scheduler(batch)
-                      .cancelNamed(cluster.requireQueueHost(batch), List.of(batch.jobName())));
+          if (open.isPresent()) {
+            Host host = cluster.requireQueueHost(open.get());
+            cluster.scheduler(open.get()).cancelNamed(host, List.of(open.get().jobName()));
+          }
           monitor.refresh(state.waiting());
           return true;
         });
@@ -200,8 +195,7 @@ final class SweepSubmitter {
         () -> {
           refresh();
           if (state.isGone()) {
-            throw new JobException(
-                state.spec().id(), state.title() + " was deleted. Submit it anew.", null);
+            throw state.error("was deleted. Submit it anew.");
           }
           List<String> names =
               state.latest().stream()

@@ -105,11 +105,9 @@ final class SweepWait implements AutoCloseable {
     if (why.isEmpty()) {
       lastUnblocked = clock.now();
     } else if (lastUnblocked.since().compareTo(BLOCKED_FOR_GOOD) > 0) {
-      throw new JobException(
-          state.spec().id(),
-          "%s cannot go on (%s). %s It stays in the queue until you call releaseHold() on what is held, or cancel() it."
-              .formatted(state.title(), counts, why.get()),
-          null);
+      throw state.error(
+          "cannot go on (%s). %s It stays in the queue until you call releaseHold() on what is held, or cancel() it."
+              .formatted(counts, why.get()));
     }
   }
 

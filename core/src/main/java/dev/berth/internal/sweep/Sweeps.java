@@ -6,7 +6,6 @@ import dev.berth.JobException;
 import dev.berth.Sweep;
 import dev.berth.SweepSpec;
 import dev.berth.internal.cluster.ClusterContext;
-import dev.berth.internal.job.ConfiguredJobLimit;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.RunLoader;
@@ -18,7 +17,6 @@ import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.SpecJson;
-import dev.berth.internal.submit.Dependencies;
 import dev.berth.internal.submit.SubmitWarnings;
 import dev.berth.internal.submit.Submitter;
 import dev.berth.internal.sweep.SweepSubmitter.Caller;
@@ -35,8 +33,6 @@ public final class Sweeps {
   private final ClusterContext cluster;
   private final JobMonitor monitor;
   private final Submitter submitter;
-  private final ConfiguredJobLimit limit;
-  private final Function<List<String>, Dependencies> dependencies;
   private final UnschedulableCheck unschedulable;
   private final Function<JobTracker, Job> handles;
   private final FeedLoop loop;
@@ -48,15 +44,11 @@ public final class Sweeps {
       ClusterContext cluster,
       JobMonitor monitor,
       Submitter submitter,
-      ConfiguredJobLimit limit,
-      Function<List<String>, Dependencies> dependencies,
       UnschedulableCheck unschedulable,
       Function<JobTracker, Job> handles) {
     this.cluster = cluster;
     this.monitor = monitor;
     this.submitter = submitter;
-    this.limit = limit;
-    this.dependencies = dependencies;
     this.unschedulable = unschedulable;
     this.handles = handles;
     this.loop = new FeedLoop(cluster.clock());
@@ -65,21 +57,18 @@ public final class Sweeps {
   public Sweep submit(SweepSpec sweep) {
     SweepDraft draft = SweepDraft.of(cluster.scheduler(cluster.site()), cluster.site(), sweep);
     RunSpec spec = draft.spec();
-    draft.notices().forEach(text -> cluster.reporter().notice("sweep " + sweep.name(), text));
+    draft.notices().forEach(text -> cluster.notice("sweep " + sweep.name(), text));
     draft.environments().forEach(cluster.environments()::stageForJob);
     // A dependency that does not exist is an error before anything is written.
-    spec.shapes().stream().map(JobShape::after).distinct().forEach(dependencies::apply);
+    spec.shapes().stream().map(JobShape::after).distinct().forEach(submitter::dependencies);
     cluster.writes().addTo(draft.files());
     String folder = RunStore.folder(cluster.site(), spec.id());
-    Optional<String> earlier =
-        cluster
-            .store()
-            .createSweep(
-                folder, SweepDraft.origin(cluster.scheduler().name(), spec), draft.files());
-    return handle(
-        earlier.isPresent()
-            ? resume(SpecJson.readRun(earlier.get(), folder + "/spec.json"), spec)
-            : start(spec));
+    String origin = SweepDraft.origin(cluster.scheduler().name(), spec);
+    Optional<String> earlier = cluster.store().createSweep(folder, origin, draft.files());
+    if (earlier.isPresent()) {
+      return handle(resume(SpecJson.readRun(earlier.get(), folder + "/spec.json"), spec));
+    }
+    return handle(start(spec));
   }
 
   private SweepFeeder start(RunSpec spec) {
@@ -107,7 +96,7 @@ public final class Sweeps {
       throw SubmitWarnings.keyTaken(stored);
     }
     SubmitWarnings.aboutKey(stored, given)
-        .ifPresent(text -> cluster.reporter().notice("sweep " + stored.name(), text));
+        .ifPresent(text -> cluster.notice("sweep " + stored.name(), text));
     return feeder(stored, false).resume();
   }
 
@@ -170,13 +159,13 @@ public final class Sweeps {
   /** Returns all of a sweep's jobs, up to date. This does not start to feed it. */
   public List<JobTracker> jobs(RunSpec sweep) {
     SweepFeeder feeder = feeder(sweep, false);
-    feeder.submitter().refresh();
+    feeder.batches().refresh();
     return feeder.state().all();
   }
 
   /** Cancels a sweep, without first feeding it. */
   public void cancel(RunSpec sweep) {
-    feeder(sweep, false).submitter().cancel();
+    feeder(sweep, false).batches().cancel();
   }
 
   /** Stops the thread, and returns it for a caller that must wait for its last step. */
@@ -199,14 +188,8 @@ public final class Sweeps {
     // The earlier sweep was deleted, and its key has been used again.
     earlier.ifPresent(old -> old.state().forget());
     SweepState state = new SweepState(cluster, monitor, spec);
-    SweepFeeder feeder =
-        new SweepFeeder(
-            cluster,
-            limit,
-            dependencies,
-            loop,
-            new SweepSubmitter(cluster, monitor, submitter, state),
-            state);
+    SweepSubmitter batches = new SweepSubmitter(cluster, monitor, submitter, state);
+    SweepFeeder feeder = new SweepFeeder(cluster, submitter, loop, batches, state);
     state.open(feeder, () -> loop.wake(feeder), isNew);
     known.values().removeIf(reference -> reference.refersTo(null));
     known.put(spec.id(), new WeakReference<>(feeder));
