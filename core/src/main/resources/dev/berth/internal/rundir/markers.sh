@@ -12,6 +12,8 @@ for job; do
     [[ -f $file ]] || continue
     text=
     { IFS= read -r -d '' -n 1048576 text || :; } <"$file" || exit
+    # On a full disk "cancelled" stays empty, and it stops the wrapper all the same.
+    [[ -n $text || $file != */cancelled ]] || text=$'by somebody, through Berth\n'
     # A crash can leave a file of NUL bytes.
     [[ -z $text ]] || printf '%s\0%s\0' "${file##*/}" "$text"
   done

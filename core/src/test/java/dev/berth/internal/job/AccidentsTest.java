@@ -58,6 +58,18 @@ class AccidentsTest {
   }
 
   @Test
+  void aCancelThatAFullDiskLeftEmptyCountsAsACancel() throws IOException {
+    Job first = cluster.submit(cpu(1), "sleep 600");
+    Job job = cluster.submit(JobSpec.of(cpu(1), "true").after(first));
+
+    Files.createFile(work.resolve("runs/" + job.id() + "/cancelled"));
+
+    try (Cluster other = Cluster.connect(cluster.profile())) {
+      assertEquals("by somebody, through Berth", other.job(job.id()).await(PATIENCE).reason());
+    }
+  }
+
+  @Test
   void anOldHandleDoesNotDeleteTheNextJobOfItsKey() {
     Job old = cluster.submit(JobSpec.of(cpu(1), "true").key("same"));
     old.await(PATIENCE);

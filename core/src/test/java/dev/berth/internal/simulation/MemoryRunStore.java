@@ -163,7 +163,7 @@ final class MemoryRunStore implements RunStore {
   public List<Markers> markers(List<String> folders) {
     return folders.isEmpty()
         ? List.of()
-        : request(() -> folders.stream().map(disk::readAll).map(Markers::parse).toList());
+        : request(() -> folders.stream().map(disk::markers).toList());
   }
 
   @Override

@@ -5,16 +5,10 @@ import dev.berth.JobState;
 import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.SpecJson;
-import dev.berth.spi.CheckRow;
-import dev.berth.spi.Consumption;
-import dev.berth.spi.Explanation;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
-import dev.berth.spi.NodeRow;
-import dev.berth.spi.QueueRow;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Scheduler;
-import dev.berth.spi.ScriptJob;
 import dev.berth.spi.Shell;
 import dev.berth.spi.Site;
 import dev.berth.spi.Submission;
@@ -249,56 +243,11 @@ final class ScriptedScheduler implements Scheduler {
 
   @Override
   public Optional<String> telltaleCommand() {
-    throw new UnsupportedOperationException();
-  }
-
-  @Override
-  public SubmitPlan planScript(Site site, String jobName, String directory, String text) {
-    throw new UnsupportedOperationException();
-  }
-
-  @Override
-  public List<ScriptJob> scriptJobs(Shell shell, JobRef submission) {
-    throw new UnsupportedOperationException();
-  }
-
-  @Override
-  public void cancelAll(Shell shell) {
-    throw new UnsupportedOperationException();
-  }
-
-  @Override
-  public Explanation explain(Shell shell, JobRef job) {
-    throw new UnsupportedOperationException();
-  }
-
-  @Override
-  public Consumption consumption(Shell shell, JobRef job) {
-    throw new UnsupportedOperationException();
+    return Optional.empty();
   }
 
   @Override
   public String bridgeCommand(Site site, JobRef job, String node) {
-    throw new UnsupportedOperationException();
-  }
-
-  @Override
-  public String shellCommand(Site site, JobRef job, String node) {
-    throw new UnsupportedOperationException();
-  }
-
-  @Override
-  public List<NodeRow> availability(Shell shell) {
-    throw new UnsupportedOperationException();
-  }
-
-  @Override
-  public List<QueueRow> queue(Shell shell, boolean everyone) {
-    throw new UnsupportedOperationException();
-  }
-
-  @Override
-  public List<CheckRow> diagnose(Shell shell) {
-    throw new UnsupportedOperationException();
+    throw new UnsupportedOperationException("Allocations are tested on real schedulers.");
   }
 }

@@ -1,10 +1,10 @@
 package dev.berth.internal.simulation;
 
+import dev.berth.internal.rundir.Markers;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
@@ -19,6 +19,7 @@ final class SharedDisk {
   BooleanSupplier losesAnnouncement = () -> false;
 
   final StringBuilder events = new StringBuilder();
+  private final Map<Map<String, String>, Markers> parsed = new HashMap<>();
   private final TestClock clock;
   private final Map<String, Map<String, File>> folders = new HashMap<>();
 
@@ -58,13 +59,18 @@ final class SharedDisk {
   }
 
   Map<String, String> readAll(String folder) {
-    Map<String, String> texts = new TreeMap<>();
+    Map<String, String> texts = new HashMap<>();
     folders
         .getOrDefault(folder, Map.of())
         .keySet()
         .forEach(name -> texts.put(name, read(folder, name)));
     texts.values().removeIf(String::isEmpty);
     return texts;
+  }
+
+  Markers markers(String folder) {
+    // Most reads find nothing new, and parsing would be a third of the simulation's time.
+    return parsed.computeIfAbsent(readAll(folder), Markers::parse);
   }
 
   List<String> runIds() {

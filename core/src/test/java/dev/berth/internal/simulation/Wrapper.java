@@ -41,7 +41,7 @@ final class Wrapper {
 
   /** Tells whether a program that looked now would find that the job is over. */
   boolean isSeenToBeDone() {
-    Markers markers = Markers.parse(disk.readAll(folder));
+    Markers markers = disk.markers(folder);
     return markers.done().isPresent() && markers.attempts().size() == attempts;
   }
 
