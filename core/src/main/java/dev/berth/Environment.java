@@ -5,8 +5,7 @@ import java.util.List;
 
 /**
  * Software that a command runs in: modules, a venv, a conda environment or a container. To write
- * another kind, implement the experimental {@code dev.berth.spi.Layer}, not this. The methods that
- * the built-in kinds have from {@code Layer} are experimental too.
+ * another kind, implement {@code dev.berth.spi.Layer}, not this.
  */
 public interface Environment {
   /** Returns {@code inner} inside this one. */
