@@ -58,7 +58,7 @@
       </testResource>
       <!-- The script that makes wheels, a conda channel and an image for the tests to install. -->
       <testResource>
-        <directory>../integration/src/test/resources/dev/berth/testkit/env</directory>
+        <directory>../integration/src/test/resources/dev/berth/integration/env</directory>
       </testResource>
     </testResources>
   </build>

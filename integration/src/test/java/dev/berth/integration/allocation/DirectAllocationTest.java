@@ -1,0 +1,28 @@
+package dev.berth.integration.allocation;
+
+import dev.berth.testkit.ClusterTest;
+import dev.berth.testkit.TestCluster;
+import dev.berth.testkit.contract.AllocationContract;
+import dev.berth.testkit.contract.AllocationLinkContract;
+import dev.berth.testkit.contract.DirectFixture;
+import dev.berth.testkit.contract.SchedulerFixture;
+import org.junit.jupiter.api.Nested;
+
+@ClusterTest
+class DirectAllocationTest {
+  @Nested
+  class Commands extends AllocationContract {
+    @Override
+    protected SchedulerFixture newFixture() {
+      return new DirectFixture(TestCluster.shared());
+    }
+  }
+
+  @Nested
+  class Link extends AllocationLinkContract {
+    @Override
+    protected SchedulerFixture newFixture() {
+      return new DirectFixture(TestCluster.shared());
+    }
+  }
+}

@@ -1,0 +1,134 @@
+package dev.berth.integration.campaign;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.berth.JobState;
+import dev.berth.testkit.contract.SchedulerFixture;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Compares what the client was told with what the jobs themselves recorded on the cluster. */
+final class Audit {
+  private final Path ledger;
+  private final String runDirectories;
+  private final Set<String> pruned;
+  private final Map<String, String> remote = new HashMap<>();
+  private final Map<String, Integer> endings = new TreeMap<>();
+  private int endedTwice;
+
+  Audit(SchedulerFixture fixture, String scheduler, Path ledger, Set<String> pruned) {
+    this.ledger = ledger;
+    this.pruned = pruned;
+    this.runDirectories = "/small/" + scheduler + "/runs/";
+    String dump =
+        "for f in runs/* %skey-*/stdout; do printf '%%s\\0' \"$f\"; cat \"$f\"; printf '\\0'; done";
+    String[] fields = fixture.exec(dump.formatted(runDirectories)).split("\0", -1);
+    for (int i = 0; i + 1 < fields.length; i += 2) {
+      remote.put(fields[i], fields[i + 1]);
+    }
+  }
+
+  static boolean blamesAFullDisk(String message) {
+    return message.matches("(?s).*(No space left|\\bfull\\b).*");
+  }
+
+  void checkJob(int number, Role role) throws IOException {
+    String told = Files.readString(ledger.resolve(number + ".result"));
+    String[] words = told.split(" ", 6);
+    String folder = runDirectories + words[0];
+    JobState state = JobState.valueOf(words[1]);
+    int attempts = Integer.parseInt(words[3]);
+    List<String> runs = remote.getOrDefault("runs/" + number, "").lines().toList();
+    String story = "job " + number + " " + role + ": told " + told + ", recorded " + runs;
+
+    assertEquals(runs.stream().distinct().toList(), runs, story);
+    assertTrue(
+        runs.stream().allMatch(run -> Integer.parseInt(run.split(" ", -1)[1]) <= attempts), story);
+    assertTrue(attempts <= 1 || role == Role.RESUMES, story);
+    List<String> allEnds = runs.stream().filter(run -> run.startsWith("end")).toList();
+    // Exit code 0 just as a preemption comes does not show that a job has finished.
+    boolean oneMoreWasDue = words[5].contains("did not start");
+    List<String> ends =
+        allEnds.stream().filter(end -> end.equals("end " + attempts) && !oneMoreWasDue).toList();
+    endedTwice += allEnds.size() - ends.size();
+    String ending = state.name();
+    if (state == JobState.PREEMPTED) {
+      assertTrue(role != Role.RESUMES, story);
+    } else if (state == JobState.FAILED && words[5].contains("has been removed")) {
+      assertTrue(wasPurged(folder + "/stdin") || wasPurged(folder + "/secrets"), story);
+      assertFalse(runs.contains("start " + attempts), story);
+      ending = "input purged";
+    } else if (state == JobState.FAILED && oneMoreWasDue) {
+      assertTrue(blamesAFullDisk(words[5]) && ends.isEmpty(), story);
+      ending = "no space to start";
+    } else if (role == Role.IS_CANCELLED) {
+      assertEquals(List.of(JobState.CANCELLED, List.of()), List.of(state, ends), story);
+    } else {
+      assertEquals(role == Role.FAILS ? JobState.FAILED : JobState.SUCCEEDED, state, story);
+      assertEquals(role == Role.FAILS ? Role.FAILURE : 0, Integer.parseInt(words[2]), story);
+      assertEquals(List.of("end " + attempts), ends, story);
+    }
+
+    String log = Files.readString(ledger.resolve(number + ".log"));
+    if (!pruned.contains(words[0])) {
+      assertEquals(remote.getOrDefault(folder + "/stdout", ""), log, story);
+    }
+    if (words[4].equals("whole")) {
+      checkOutput(number, log, runs.size() - allEnds.size(), !ends.isEmpty(), story + "\n" + log);
+    } else {
+      endings.merge("with output named as missing", 1, Integer::sum);
+    }
+    endings.merge(ending, 1, Integer::sum);
+    endings.merge("resumed", attempts > 1 ? 1 : 0, Integer::sum);
+  }
+
+  private boolean wasPurged(String file) {
+    return remote.getOrDefault("runs/purged", "").lines().anyMatch(file::equals);
+  }
+
+  /** Output that Berth calls whole has the job's lines in order, from the first, for each start. */
+  private void checkOutput(int number, String log, int starts, boolean ended, String story)
+      throws IOException {
+    String whole = Role.wholeOutput(number);
+    assertEquals(log, Files.readString(ledger.resolve(number + ".stdout")), story);
+    List<String> printings = List.of(log.split("(?=job \\d+ line 1 )", -1));
+    assertTrue(printings.size() <= Math.max(1, starts), story);
+    assertTrue(printings.stream().allMatch(whole::startsWith), story);
+    if (ended) {
+      assertTrue(log.endsWith(whole), story);
+      String errors = Files.readString(ledger.resolve(number + ".stderr"));
+      assertTrue(
+          errors.contains("job " + number + " warns\njob " + number + " warns again\n"),
+          story + errors);
+    }
+  }
+
+  /** Checks that few jobs went on after their end: only a preemption in that moment excuses it. */
+  void checkRepeats(int preemptions) {
+    assertTrue(endedTwice <= 2 * preemptions, endedTwice + " jobs went on after their end");
+  }
+
+  /** Checks that no command in an allocation ran twice, and that each one that was answered ran. */
+  int checkCommands() throws IOException {
+    List<String> ran = remote.getOrDefault("runs/commands", "").lines().toList();
+    assertEquals(ran.stream().distinct().toList(), ran);
+    Path answers = ledger.resolve("commands");
+    List<String> answered = Files.exists(answers) ? Files.readAllLines(answers) : List.of();
+    assertFalse(answered.contains("wrong"));
+    assertTrue(ran.containsAll(answered));
+    return answered.size();
+  }
+
+  @Override
+  public String toString() {
+    return endings + ", " + endedTwice + " preempted just as they ended";
+  }
+}

@@ -1,0 +1,60 @@
+package dev.berth.integration.campaign;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import dev.berth.testkit.ClusterTest;
+import dev.berth.testkit.Disruptive;
+import dev.berth.testkit.Faults;
+import dev.berth.testkit.TestCluster;
+import dev.berth.integration.campaign.Campaign.Fault;
+import dev.berth.integration.campaign.Campaign.Target;
+import dev.berth.testkit.contract.CondorFixture;
+import dev.berth.testkit.contract.SlurmFixture;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** scripts/campaign runs this at any size and with any seed. */
+@ClusterTest
+class CampaignTest {
+  private static final int JOBS = Integer.getInteger("campaign.jobs", 24);
+  private static final long SEED = Long.getLong("campaign.seed", 1);
+
+  @Test
+  @Disruptive
+  @Timeout(value = 1, unit = TimeUnit.HOURS)
+  void noFaultLosesOrDoublesAJobOrItsOutput(TestCluster containers, @TempDir Path folder)
+      throws Exception {
+    Target onSlurm =
+        new Target(
+            "slurm",
+            new SlurmFixture(containers),
+            Faults.Daemon.SLURMCTLD,
+            "sbatch -p urgent --exclusive -w gpu01 -t 1 -o /dev/null --wrap true");
+    Target onCondor =
+        new Target(
+            "condor",
+            new CondorFixture(containers),
+            Faults.Daemon.CONDOR_SCHEDD,
+            "condor_vacate_job -constraint 'JobStatus == 2 && ClusterId % 2 == 0' || true");
+    try (Campaign slurm = new Campaign(onSlurm, folder, SEED, JOBS);
+        Campaign condor = new Campaign(onCondor, folder, SEED, JOBS)) {
+      Map<Fault, Integer> struck =
+          Campaign.strike(List.of(slurm, condor), containers.faults(), SEED);
+
+      int preemptions = struck.getOrDefault(Fault.PREEMPTION, 0);
+      System.out.println(
+          String.join(
+              "\n",
+              "Seed " + SEED + ": " + struck,
+              slurm.audit(preemptions),
+              condor.audit(preemptions)));
+      assertEquals(Set.of(Fault.values()), struck.keySet());
+    }
+  }
+}
