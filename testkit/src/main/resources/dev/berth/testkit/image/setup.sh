@@ -57,6 +57,20 @@ CONF
   } >/etc/ssh/sshd_config.d/testkit.conf
 }
 
+# Lmod starts Lua to extend a path: four times at a login, and through BASH_ENV once in every bash.
+# The results never change, so they are worked out here. Lmod's profile then skips that part.
+speed_up_lmod() {
+  local settings
+  settings=$(bash -lc 'for name in MODULEPATH_ROOT LMOD_sys MODULEPATH MANPATH BASH_ENV; do
+    echo "export $name=\${$name:-${!name}}"
+  done')
+  echo "$settings" >/etc/profile.d/00-lmod-paths.sh
+  # shellcheck disable=SC2016 # each bash expands it
+  sed -i --follow-symlinks 's|^export FPATH=.*addto.* \(/[^ ]*\))$|export FPATH=${FPATH:-\1}|' \
+    /usr/share/lmod/lmod/init/bash
+}
+
+speed_up_lmod
 configure_slurm
 add_accounts
 configure_sshd
