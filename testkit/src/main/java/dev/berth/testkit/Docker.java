@@ -61,14 +61,8 @@ final class Docker {
       output.awaitCompletion();
       long exitCode = exitCode(id);
       if (exitCode != 0) {
-        throw new IllegalStateException(
-            "%s exited with %d on %s:\n%s%s"
-                .formatted(
-                    String.join(" ", command),
-                    exitCode,
-                    container,
-                    output.stdout.toString(UTF_8),
-                    output.stderr.toString(UTF_8)));
+        String said = output.stdout.toString(UTF_8) + output.stderr.toString(UTF_8);
+        throw failure(container, command, String.valueOf(exitCode), said);
       }
       return output.stdout.toString(UTF_8);
     } catch (IOException e) {
@@ -76,6 +70,13 @@ final class Docker {
     } catch (InterruptedException e) {
       throw interrupted(e);
     }
+  }
+
+  static IllegalStateException failure(
+      String container, List<String> command, String exitCode, String output) {
+    return new IllegalStateException(
+        "%s exited with %s on %s:\n%s"
+            .formatted(String.join(" ", command), exitCode, container, output));
   }
 
   static IllegalStateException interrupted(InterruptedException e) {

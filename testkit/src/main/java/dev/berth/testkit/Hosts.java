@@ -29,11 +29,13 @@ final class Hosts {
   private final String cluster;
   private final String image;
   private final Map<String, String> labels;
+  private final RootShells loginShells;
 
   Hosts(String cluster, String image, String owner) {
     this.cluster = cluster;
     this.image = image;
     this.labels = Map.of(CLUSTER_LABEL, cluster, Owner.LABEL, owner);
+    this.loginShells = new RootShells(container(LOGIN));
   }
 
   void start() {
@@ -56,9 +58,11 @@ final class Hosts {
 
   /** Tells whether an earlier start was completed with this image, and its hosts still run. */
   boolean isReady() {
+    // This opens no lasting shell, because the container may be replaced next.
+    List<String> findMarker = List.of("bash", "-c", "ls " + READY + " || true");
     return isRunning(LOGIN)
         && NODES.stream().allMatch(this::isRunning)
-        && !exec(LOGIN, "ls " + READY + " || true").isEmpty();
+        && !Docker.exec(container(LOGIN), findMarker).isEmpty();
   }
 
   boolean isRunning(String host) {
@@ -118,14 +122,19 @@ final class Hosts {
   }
 
   String exec(String host, String bashLine) {
-    return Docker.exec(container(host), List.of("bash", "-c", bashLine));
+    return run(host, List.of("bash", "-c", bashLine));
+  }
+
+  /** Runs a program as root. Only the login node keeps shells, since tests kill the other hosts. */
+  String run(String host, List<String> command) {
+    return host.equals(LOGIN) ? loginShells.exec(command) : Docker.exec(container(host), command);
   }
 
   /** Calls a function of {@code host.sh}. */
   String control(String host, String... call) {
     List<String> command = new ArrayList<>(List.of("bash", "/opt/testkit/host.sh"));
     command.addAll(List.of(call));
-    return Docker.exec(container(host), command).strip();
+    return run(host, command).strip();
   }
 
   String container(String host) {

@@ -200,9 +200,7 @@ public final class TestCluster implements AutoCloseable {
 
   private Login loginOn(String host, int port) {
     BinaryOperator<String> shell =
-        (user, line) ->
-            Docker.exec(
-                hosts.container(host), List.of("runuser", "-u", user, "--", "bash", "-c", line));
+        (user, line) -> hosts.run(host, List.of("runuser", "-u", user, "--", "bash", "-c", line));
     return new Login(
         new Login.Host(host, sshFiles, hasCondor(), shell),
         hosts.publishedPort(host, port),
