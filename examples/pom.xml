@@ -14,10 +14,11 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.source.skip>true</maven.source.skip>
     <!-- These tests mostly wait for the cluster. -->
-    <tests.threads>6</tests.threads>
+    <tests.threads>3</tests.threads>
     <tests.methods>concurrent</tests.methods>
     <tests.timeout>6m</tests.timeout>
   </properties>
@@ -48,6 +49,12 @@
       <artifactId>slf4j-simple</artifactId>
       <version>${slf4j.version}</version>
       <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 
