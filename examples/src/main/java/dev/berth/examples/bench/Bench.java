@@ -49,6 +49,7 @@ public final class Bench {
     rows.put("await", JobRows::await);
     rows.put("sweep", JobRows::sweep);
     rows.put("queries", QueryRow::measure);
+    rows.put("idle", IdleRow::measure);
     rows.put("sync", FileRows::firstSync);
     rows.put("upload", FileRows::upload);
     rows.put("cuts", FileRows::uploadWithCuts);

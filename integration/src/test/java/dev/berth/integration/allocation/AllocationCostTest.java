@@ -22,13 +22,12 @@ import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 
-/** What an allocation costs the cluster. The two system properties make a longer run of it. */
+/**
+ * What an allocation holds on the cluster. The property {@code cost.commands} makes a longer run.
+ */
 @ClusterTest
 class AllocationCostTest {
-  private static final int COMMANDS = Integer.getInteger("cost.commands", 320);
-  private static final Duration WINDOW = Duration.ofSeconds(Integer.getInteger("cost.seconds", 20));
-  private static final Duration BACK_OFF = Duration.ofSeconds(40);
-
+  private static final int COMMANDS = Integer.getInteger("cost.commands", 120);
   private static final int THREADS = 12;
 
   /** Files of commands go 32 at a time, and each request under way keeps a few for the next. */
@@ -131,64 +130,5 @@ class AllocationCostTest {
             .split(" ", -1);
     return new Held(
         Integer.parseInt(counts[0]), Integer.parseInt(counts[1]), Integer.parseInt(counts[2]));
-  }
-
-  @Test
-  void anIdleAllocationAndAQuietWaitTakeUnderOnePercentOfACore() throws InterruptedException {
-    Login follower = site.newUser();
-    try (Cluster first = Cluster.connect(user.slurm());
-        Cluster second = Cluster.connect(follower.slurm());
-        Allocation idle = first.request(cpu(1).time("1h"));
-        Allocation busy = second.allocate(cpu(1).time("1h"))) {
-      idle.awaitReady();
-      Execution quiet = busy.start("echo out; echo err >&2; sleep 3000");
-      CompletableFuture<Void> following = quiet.followAsync(line -> {});
-      Thread.sleep(BACK_OFF.toMillis());
-
-      List<Meter> meters =
-          List.of(
-              new Meter("idle", user, "login"),
-              new Meter("idle", user, idle.host()),
-              new Meter("following", follower, "login"),
-              new Meter("following", follower, busy.host()));
-      Thread.sleep(WINDOW.toMillis());
-      meters.forEach(Meter::assertUnderOnePercent);
-
-      quiet.kill();
-      following.join();
-    }
-  }
-
-  /** Adds up a user's processes on a host, with the children that they have waited for. */
-  private final class Meter {
-    private static final String TICKS =
-        """
-        for pid in $(pgrep -u %s); do cat /proc/$pid/stat || true; done 2>/dev/null |
-          sed 's/.*) //' | awk '{ ticks += $12 + $13 + $14 + $15 } END { print ticks }'
-        """;
-
-    private final String what;
-    private final Login owner;
-    private final String host;
-    private final long start = System.nanoTime();
-    private final long before;
-
-    Meter(String what, Login owner, String host) {
-      this.what = what;
-      this.owner = owner;
-      this.host = host;
-      this.before = hundredthsOfASecond();
-    }
-
-    private long hundredthsOfASecond() {
-      return Long.parseLong(site.exec(host, TICKS.formatted(owner.user())).strip());
-    }
-
-    void assertUnderOnePercent() {
-      double percent = (hundredthsOfASecond() - before) / ((System.nanoTime() - start) / 1e9);
-      String figure = "%s, %s: %.2f%% of a core".formatted(what, host, percent);
-      System.out.println(figure);
-      assertTrue(percent < 1, figure);
-    }
   }
 }

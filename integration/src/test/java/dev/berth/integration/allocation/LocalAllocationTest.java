@@ -7,12 +7,14 @@ import dev.berth.Allocation;
 import dev.berth.ClusterException;
 import dev.berth.Command;
 import dev.berth.env.Venv;
+import dev.berth.integration.StartsEarly;
 import dev.berth.testkit.contract.AllocationContract;
 import dev.berth.testkit.contract.LocalFixture;
 import dev.berth.testkit.contract.SchedulerFixture;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
+@StartsEarly
 class LocalAllocationTest extends AllocationContract {
   @Override
   protected SchedulerFixture newFixture() {

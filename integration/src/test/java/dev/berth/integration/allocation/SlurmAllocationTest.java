@@ -1,5 +1,6 @@
 package dev.berth.integration.allocation;
 
+import dev.berth.integration.StartsEarly;
 import dev.berth.testkit.ClusterTest;
 import dev.berth.testkit.TestCluster;
 import dev.berth.testkit.contract.AllocationContract;
@@ -9,6 +10,7 @@ import dev.berth.testkit.contract.SlurmFixture;
 import org.junit.jupiter.api.Nested;
 
 @ClusterTest
+@StartsEarly
 class SlurmAllocationTest {
   @Nested
   class Commands extends AllocationContract {

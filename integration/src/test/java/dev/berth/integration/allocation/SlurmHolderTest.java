@@ -10,6 +10,7 @@ import dev.berth.Cluster;
 import dev.berth.Execution;
 import dev.berth.JobException;
 import dev.berth.JobState;
+import dev.berth.integration.StartsEarly;
 import dev.berth.slurm.Slurm;
 import dev.berth.testkit.ClusterTest;
 import dev.berth.testkit.Disruptive;
@@ -23,8 +24,13 @@ import org.junit.jupiter.api.Test;
 
 /** What the contracts cannot ask of every scheduler. */
 @ClusterTest
+@StartsEarly
 class SlurmHolderTest extends Contract {
-  private TestCluster site = TestCluster.shared();
+  private final TestCluster site;
+
+  SlurmHolderTest(TestCluster site) {
+    this.site = site;
+  }
 
   @Override
   protected SchedulerFixture newFixture() {
@@ -94,12 +100,11 @@ class SlurmHolderTest extends Contract {
 
   @Test
   @Disruptive
-  void aCommandSaysThatItsNodeDied(TestCluster own) {
-    site = own;
+  void aCommandSaysThatItsNodeDied() {
     try (Allocation node = cluster().allocate(SMALL)) {
       Execution running = node.start("sleep 600");
 
-      own.faults().killNode(node.host());
+      site.faults().killNode(node.host());
 
       assertMentions(
           assertThrows(JobException.class, running::await).getMessage(), "lost its node");

@@ -2,12 +2,12 @@ package dev.berth.integration.campaign;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import dev.berth.testkit.ClusterTest;
-import dev.berth.testkit.Disruptive;
-import dev.berth.testkit.Faults;
-import dev.berth.testkit.TestCluster;
+import dev.berth.integration.StartsEarly;
 import dev.berth.integration.campaign.Campaign.Fault;
 import dev.berth.integration.campaign.Campaign.Target;
+import dev.berth.testkit.ClusterTest;
+import dev.berth.testkit.Faults;
+import dev.berth.testkit.TestCluster;
 import dev.berth.testkit.contract.CondorFixture;
 import dev.berth.testkit.contract.SlurmFixture;
 import java.nio.file.Path;
@@ -21,15 +21,21 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** scripts/campaign runs this at any size and with any seed. */
 @ClusterTest
+@StartsEarly
 class CampaignTest {
   private static final int JOBS = Integer.getInteger("campaign.jobs", 24);
   private static final long SEED = Long.getLong("campaign.seed", 1);
 
   @Test
-  @Disruptive
   @Timeout(value = 1, unit = TimeUnit.HOURS)
-  void noFaultLosesOrDoublesAJobOrItsOutput(TestCluster containers, @TempDir Path folder)
-      throws Exception {
+  void noFaultLosesOrDoublesAJobOrItsOutput(@TempDir Path folder) throws Exception {
+    // With a cluster of its own, it does not keep the disruptive tests waiting for minutes.
+    try (TestCluster containers = TestCluster.start()) {
+      run(containers, folder);
+    }
+  }
+
+  private static void run(TestCluster containers, Path folder) throws Exception {
     Target onSlurm =
         new Target(
             "slurm",

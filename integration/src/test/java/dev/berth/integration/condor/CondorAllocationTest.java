@@ -1,6 +1,7 @@
 package dev.berth.integration.condor;
 
 import dev.berth.Profile;
+import dev.berth.integration.StartsEarly;
 import dev.berth.testkit.ClusterTest;
 import dev.berth.testkit.TestCluster;
 import dev.berth.testkit.contract.AllocationContract;
@@ -12,6 +13,7 @@ import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 
 @ClusterTest
+@StartsEarly
 class CondorAllocationTest {
   @Nested
   class Commands extends AllocationContract {

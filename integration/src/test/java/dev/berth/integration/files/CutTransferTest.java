@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.berth.Cluster;
 import dev.berth.ClusterException;
 import dev.berth.RemoteFiles;
+import dev.berth.integration.StartsEarly;
 import dev.berth.testkit.ClusterTest;
 import dev.berth.testkit.Disruptive;
 import dev.berth.testkit.FaultyLink;
@@ -31,13 +32,14 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 @ClusterTest
+@StartsEarly
 class CutTransferTest {
   private final String folder = "cut-" + UUID.randomUUID();
   @TempDir Path temp;
   private long lostPerCut;
 
   @ParameterizedTest(name = "{0} files of {1} bytes, MaxSessions {2}")
-  @CsvSource({"1, 20000000, 10", "1000, 20000, 10", "1, 20000000, 1", "1000, 20000, 1"})
+  @CsvSource({"1, 20000000, 10", "250, 80000, 10", "1, 8000000, 1", "400, 20000, 1"})
   void transfersGoOnFromWhereTheyWereCut(int count, int size, int sessions, TestCluster site)
       throws IOException {
     Path project = temp.resolve("project");

@@ -150,7 +150,8 @@ class FilesTest {
   @Test
   void aQueuedJobKeepsItsCodeAndEnvironmentThroughASyncAndAFree() throws IOException {
     Login user = site.newUser();
-    try (Cluster cluster = Cluster.connect(user.slurm())) {
+    List<String> quickVenv = List.of("python3", "-m", "venv", "--without-pip");
+    try (Cluster cluster = Cluster.connect(user.slurm().with("python.create", quickVenv))) {
       String code = cluster.files().sync(project).remotePath();
       Job gate = cluster.submit(cpu(1).time("10m"), "until [ -e ~/open ]; do sleep 0.5; done");
       Command train = Command.of("./train.sh").directory(code).in(Venv.of());

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.berth.integration.StartsEarly;
 import dev.berth.internal.transport.Channel;
 import dev.berth.internal.transport.Connection;
 import dev.berth.internal.util.Threads;
@@ -22,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 
+@StartsEarly
 class ChannelsTest extends LoginTestBase {
   private static final Duration LONG = Duration.ofMinutes(2);
 
@@ -92,14 +94,14 @@ class ChannelsTest extends LoginTestBase {
         Channel unread = connection.exec("head -c 64M /dev/zero")) {
       assertEquals(0, unread.input().read());
       Future<?> toOneThatExits = flood(connection.exec("sleep 2"));
-      Channel closed = connection.exec("sleep 60");
+      Channel closed = connection.exec("sleep 600");
       Future<?> writer = flood(closed);
       Future<?> reader = read(closed);
       assertEquals("ok", run(connection, "echo ok"));
 
       assertThrows(ExecutionException.class, toOneThatExits::get);
       closed.close();
-      await().atMost(Duration.ofSeconds(50)).until(() -> writer.isDone() && reader.isDone());
+      await().atMost(LONG).until(() -> writer.isDone() && reader.isDone());
       assertThrows(ExecutionException.class, writer::get);
       assertEquals("ok", run(connection, "echo ok"));
     }

@@ -13,6 +13,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.Prompt;
 import dev.berth.Prompter;
+import dev.berth.integration.StartsEarly;
 import dev.berth.internal.transport.Transport;
 import dev.berth.internal.transport.ssh.SshTransports;
 import dev.berth.testkit.FaultyLink;
@@ -20,6 +21,7 @@ import dev.berth.testkit.Login;
 import java.time.Duration;
 import java.util.List;
 
+@StartsEarly
 class PromptsTest extends LoginTestBase {
   @BothClients
   void asksForAPasswordOncePerTransport(String client) throws Exception {

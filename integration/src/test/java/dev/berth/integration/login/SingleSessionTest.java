@@ -11,6 +11,7 @@ import dev.berth.Execution;
 import dev.berth.Job;
 import dev.berth.Profile;
 import dev.berth.Tunnel;
+import dev.berth.integration.StartsEarly;
 import dev.berth.internal.transport.Connection;
 import dev.berth.testkit.FaultyLink;
 import dev.berth.testkit.Login;
@@ -26,6 +27,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 /** A site that starts a second factor for each session, as login_duo does. */
+@StartsEarly
 class SingleSessionTest extends LoginTestBase {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
 

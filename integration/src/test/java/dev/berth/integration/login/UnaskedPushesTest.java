@@ -13,10 +13,12 @@ import dev.berth.Cluster;
 import dev.berth.ConnectOptions;
 import dev.berth.Notebook;
 import dev.berth.Profile;
+import dev.berth.integration.StartsEarly;
 import dev.berth.testkit.FaultyLink;
 import dev.berth.testkit.Login;
 
 /** One call leads to one second factor at most. */
+@StartsEarly
 class UnaskedPushesTest extends LoginTestBase {
   @BothClients
   void aNotebookStopsWaitingWhenAPushDidNotBringTheLinkBack(String client) throws Exception {

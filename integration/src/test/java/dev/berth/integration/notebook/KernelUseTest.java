@@ -12,6 +12,7 @@ import dev.berth.ClusterException;
 import dev.berth.Execution;
 import dev.berth.JobState;
 import dev.berth.Notebook;
+import dev.berth.integration.StartsEarly;
 import dev.berth.testkit.ClusterTest;
 import dev.berth.testkit.FaultyLink;
 import dev.berth.testkit.Login;
@@ -23,6 +24,7 @@ import org.junit.jupiter.api.Test;
 
 /** Which kernels keep an allocation from idling out. */
 @ClusterTest
+@StartsEarly
 class KernelUseTest {
   private static final Duration PATIENCE = Duration.ofMinutes(3);
   private static final Duration IDLE = Duration.ofSeconds(12);
@@ -103,15 +105,17 @@ class KernelUseTest {
 
   @Test
   void aThreadThatComputesCountsAfterItsCellHasEnded() throws Exception {
+    // Hashing frees Python's lock, so eight threads get their 30% of a CPU on a busy machine too.
     String cell =
         """
-        import os, threading, time
+        import hashlib, os, threading, time
+        started, used = time.monotonic(), time.process_time()
         def train():
             while not os.path.exists('stop'):
-                until = time.process_time() + 0.1
-                while time.process_time() < until: pass
+                while time.process_time() - used < 0.3 * (time.monotonic() - started):
+                    hashlib.sha256(bytes(1 << 20))
                 time.sleep(0.1)
-        threading.Thread(target=train).start()
+        for _ in range(8): threading.Thread(target=train).start()
         print()
         """;
     client.firstLine(client.startKernel(), cell);

@@ -21,6 +21,7 @@ import dev.berth.Notebook;
 import dev.berth.Profile;
 import dev.berth.apptainer.Apptainer;
 import dev.berth.env.Venv;
+import dev.berth.integration.StartsEarly;
 import dev.berth.testkit.ClusterTest;
 import dev.berth.testkit.FaultyLink;
 import dev.berth.testkit.Login;
@@ -34,6 +35,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @ClusterTest
+@StartsEarly
 class NotebookTest {
   private static final Duration PATIENCE = Duration.ofMinutes(3);
 

@@ -17,6 +17,7 @@ import dev.berth.Execution;
 import dev.berth.JobState;
 import dev.berth.Profile;
 import dev.berth.Tunnel;
+import dev.berth.integration.StartsEarly;
 import dev.berth.testkit.ClusterTest;
 import dev.berth.testkit.FaultyLink;
 import dev.berth.testkit.Login;
@@ -38,6 +39,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@StartsEarly
 class TunnelTest {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
   private static final String ECHO_SERVER =

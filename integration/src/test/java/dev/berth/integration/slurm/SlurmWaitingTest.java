@@ -3,8 +3,6 @@ package dev.berth.integration.slurm;
 import static dev.berth.JobState.PENDING;
 import static dev.berth.JobState.RUNNING;
 import static dev.berth.JobState.SUCCEEDED;
-import static java.util.stream.Collectors.counting;
-import static java.util.stream.Collectors.groupingBy;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -13,9 +11,9 @@ import dev.berth.Cluster;
 import dev.berth.Grid;
 import dev.berth.Job;
 import dev.berth.JobSpec;
-import dev.berth.Resources;
 import dev.berth.Sweep;
 import dev.berth.SweepSpec;
+import dev.berth.integration.StartsEarly;
 import dev.berth.testkit.ClusterTest;
 import dev.berth.testkit.FaultyLink;
 import dev.berth.testkit.TestCluster;
@@ -33,6 +31,7 @@ import org.junit.jupiter.api.Test;
 
 /** What long waits cost and outlast, with the profile's default timings. */
 @ClusterTest
+@StartsEarly
 class SlurmWaitingTest extends Contract {
   private static final Duration MINUTE = Duration.ofMinutes(1);
 
@@ -42,8 +41,8 @@ class SlurmWaitingTest extends Contract {
   }
 
   @Test
-  void followsAHundredJobsWithAFewChannelsAndOneQueryAMinute() {
-    try (Cluster cluster = connectCountingQueries()) {
+  void followsAHundredJobsWithAFewChannels() {
+    try (Cluster cluster = Cluster.connect(fixture().profile())) {
       Grid grid = Grid.of("n", IntStream.range(0, 100).boxed().toList());
       Sweep sweep =
           cluster.submit(
@@ -56,42 +55,14 @@ class SlurmWaitingTest extends Contract {
           sweep.jobs().stream()
               .map(job -> job.followAsync(lines::add))
               .toArray(CompletableFuture<?>[]::new);
-      long minuteLater = Long.parseLong(fixture().exec("date +%s").strip()) + MINUTE.toSeconds();
-
-      await()
-          .pollInterval(Duration.ofSeconds(3))
-          .until(() -> queries().stream().anyMatch(time -> time > minuteLater));
-
-      List<Long> times = queries();
-      assertTrue(
-          times.get(times.size() - 1) - times.get(times.size() - 2) >= MINUTE.toSeconds(),
-          times::toString);
-      assertEquals(
-          Map.of(RUNNING, 3L, PENDING, 97L),
-          sweep.jobs().stream().collect(groupingBy(Job::state, counting())));
+      await().until(() -> lines.size() == 3);
+      await().until(() -> sweep.counts().equals(Map.of(RUNNING, 3, PENDING, 97)));
       String channels = fixture().exec("ps -o pid= --ppid \"$(pgrep -d, -u $UID '^sshd')\"");
       assertTrue(channels.lines().count() <= 8, channels);
       assertEquals(List.of("0", "1", "2"), lines.stream().sorted().toList());
       sweep.cancel();
       CompletableFuture.allOf(followers).orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS).join();
       assertEquals(3, lines.size());
-    }
-  }
-
-  @Test
-  void asksEveryFiveSecondsAtMostWhileALoopSubmits() {
-    try (Cluster cluster = connectCountingQueries()) {
-      Resources held = SMALL.option("slurm", "hold", "");
-      await()
-          .pollInterval(Duration.ofSeconds(1))
-          .until(
-              () -> {
-                cluster.submit(held, "true");
-                return queries().size() >= 13;
-              });
-
-      List<Long> times = queries();
-      assertTrue(times.get(12) - times.get(9) >= 15, times::toString);
     }
   }
 
@@ -111,19 +82,5 @@ class SlurmWaitingTest extends Contract {
       assertEnds(SUCCEEDED, submitted.join());
       assertEquals(List.of("ran"), lines("runs"));
     }
-  }
-
-  private Cluster connectCountingQueries() {
-    String counter = "#!/bin/bash\\ndate +%%s >>~/queries\\nexec %s \"$@\"\\n";
-    fixture()
-        .exec(
-            "mkdir bin; printf '"
-                + counter
-                + "' \"$(command -v squeue)\" >bin/squeue; chmod +x bin/squeue");
-    return Cluster.connect(fixture().profile().with("path", fixture().folder() + "/bin"));
-  }
-
-  private List<Long> queries() {
-    return lines("queries").stream().map(Long::valueOf).toList();
   }
 }

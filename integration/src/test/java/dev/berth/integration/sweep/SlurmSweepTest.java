@@ -21,6 +21,7 @@ import dev.berth.Profile;
 import dev.berth.Resources;
 import dev.berth.Sweep;
 import dev.berth.SweepSpec;
+import dev.berth.integration.StartsEarly;
 import dev.berth.spi.Sh;
 import dev.berth.testkit.ClusterTest;
 import dev.berth.testkit.Disruptive;
@@ -43,8 +44,13 @@ import org.junit.jupiter.api.Test;
 
 /** What sweeps ask of Slurm, and how they take its refusals. */
 @ClusterTest
+@StartsEarly
 class SlurmSweepTest extends Contract {
-  private TestCluster site = TestCluster.shared();
+  private final TestCluster site;
+
+  SlurmSweepTest(TestCluster site) {
+    this.site = site;
+  }
 
   @Override
   protected SchedulerFixture newFixture() {
@@ -168,16 +174,15 @@ class SlurmSweepTest extends Contract {
 
   @Test
   @Disruptive
-  void learnsACapThatTheProfileLacksAndRefusesUnderOneOfZero(TestCluster own) {
-    site = own;
+  void learnsACapThatTheProfileLacksAndRefusesUnderOneOfZero() {
     String user = ((SlurmFixture) fixture()).login().user();
-    own.exec(
+    site.exec(
         "login",
         "sacctmgr -i modify user "
             + user
             + " set MaxSubmitJobs=3 && sed -i"
             + " 's/^AccountingStorageEnforce=.*/&,limits/' /etc/slurm/slurm.conf");
-    own.faults().restart(Faults.Daemon.SLURMCTLD);
+    site.faults().restart(Faults.Daemon.SLURMCTLD);
 
     Sweep sweep = cluster().submit(numbered(7, n -> SMALL, gate("go")));
 
@@ -188,7 +193,7 @@ class SlurmSweepTest extends Contract {
     assertEquals(List.of(0, 1, 2, 3, 4, 5, 6), runs());
 
     awaitEmptyQueue();
-    own.exec("login", "sacctmgr -i modify user " + user + " set MaxSubmitJobs=0");
+    site.exec("login", "sacctmgr -i modify user " + user + " set MaxSubmitJobs=0");
     await()
         .until(
             () ->

@@ -14,6 +14,7 @@ import dev.berth.Job;
 import dev.berth.JobSpec;
 import dev.berth.Progress;
 import dev.berth.Resources;
+import dev.berth.integration.StartsEarly;
 import dev.berth.slurm.Slurm;
 import dev.berth.spi.Sh;
 import dev.berth.testkit.ClusterTest;
@@ -32,6 +33,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Steps, tasks and Slurm's own clock. */
 @ClusterTest
+@StartsEarly
 class SlurmTrainingTest extends TrainingTestBase {
   private static final String ON_TERMINAL =
       "import pty, sys; pty.spawn(['bash', '-c', sys.argv[1]])";

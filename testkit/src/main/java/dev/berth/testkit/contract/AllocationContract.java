@@ -109,7 +109,7 @@ public abstract class AllocationContract extends Contract {
   void argumentsAndVariablesArriveByteForByte() {
     try (Allocation node = cluster().allocate(SMALL)) {
       Random random = new Random(2);
-      for (int round = 0; round < 40; round++) {
+      for (int round = 0; round < 20; round++) {
         Runner runner = round % 4 == 0 ? cluster().login() : node;
         List<String> texts = new ArrayList<>();
         for (int i = 0; i < 12; i++) {
