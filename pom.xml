@@ -32,11 +32,14 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <formatter.version>1.28.0</formatter.version>
     <slf4j.version>2.0.20</slf4j.version>
-    <tests.threads>4</tests.threads>
+    <tests.threads>6</tests.threads>
     <tests.methods>same_thread</tests.methods>
     <tests.timeout>3m</tests.timeout>
     <tests.log>error</tests.log>
-    <!-- These need PyTorch, which scripts/test installs when it is asked for them. -->
+    <!-- The module integration ignores this, so that its tests can run beside the others'. -->
+    <tests.integrationOnly>false</tests.integrationOnly>
+    <skipTests>${tests.integrationOnly}</skipTests>
+    <!-- These need PyTorch, QEMU or Wine. scripts/test has an option for each. -->
     <excludedGroups>real,strict,windows</excludedGroups>
   </properties>
 
@@ -142,6 +145,10 @@
         <configuration>
           <useModulePath>false</useModulePath>
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <environmentVariables>
+            <!-- Each local connection reads the login files, and a developer's own can be slow. -->
+            <HOME>${project.build.directory}</HOME>
+          </environmentVariables>
           <systemPropertyVariables>
             <org.slf4j.simpleLogger.defaultLogLevel>${tests.log}</org.slf4j.simpleLogger.defaultLogLevel>
             <org.slf4j.simpleLogger.log.dev.berth.testkit>warn</org.slf4j.simpleLogger.log.dev.berth.testkit>
@@ -157,6 +164,7 @@
               junit.jupiter.execution.parallel.mode.classes.default = concurrent
               junit.jupiter.execution.parallel.mode.default = ${tests.methods}
               junit.jupiter.execution.timeout.testable.method.default = ${tests.timeout}
+              junit.jupiter.testclass.order.default = org.junit.jupiter.api.ClassOrderer$OrderAnnotation
             </configurationParameters>
           </properties>
         </configuration>
@@ -341,6 +349,33 @@
     </profile>
 
     <profile>
+      <!-- scripts/test compiles once. The builds that it then runs side by side must not again. -->
+      <id>compiled</id>
+      <activation>
+        <property>
+          <name>env.BERTH_COMPILED</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-resources-plugin</artifactId>
+            <configuration>
+              <skip>true</skip>
+            </configuration>
+          </plugin>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <skipMain>true</skipMain>
+              <skip>true</skip>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <profile>
       <!-- scripts/compare-api sets api.old to a folder with the jars of an earlier commit. -->
       <id>compare-api</id>
       <activation>
@@ -363,23 +398,52 @@
               <parameter>
                 <onlyModified>true</onlyModified>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <skipHtmlReport>true</skipHtmlReport>
+                <skipXmlReport>true</skipXmlReport>
+                <overrideCompatibilityChangeParameters>
+                  <!-- A class that implements the method still links and compiles. -->
+                  <overrideCompatibilityChangeParameter>
+                    <compatibilityChange>METHOD_ABSTRACT_NOW_DEFAULT</compatibilityChange>
+                    <binaryCompatible>true</binaryCompatible>
+                    <sourceCompatible>true</sourceCompatible>
+                    <semanticVersionLevel>MINOR</semanticVersionLevel>
+                  </overrideCompatibilityChangeParameter>
+                </overrideCompatibilityChangeParameters>
                 <ignoreMissingOldVersion>true</ignoreMissingOldVersion>
                 <excludes>
                   <exclude>dev.berth.internal</exclude>
-                  <exclude>dev.berth.spi</exclude>
                   <exclude>dev.berth.slurm.internal</exclude>
                   <exclude>dev.berth.condor.internal</exclude>
-                  <exclude>dev.berth.testkit.contract</exclude>
-                  <exclude>dev.berth.*#recipe(dev.berth.spi.Site,java.util.List)</exclude>
-                  <exclude>dev.berth.*#isContainer()</exclude>
                 </excludes>
               </parameter>
             </configuration>
             <executions>
               <execution>
+                <id>called-by-users</id>
                 <goals>
                   <goal>cmp</goal>
                 </goals>
+              </execution>
+              <execution>
+                <!-- A new abstract method breaks no caller, but it breaks whoever implements these. -->
+                <id>implemented-by-users</id>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
+                <configuration>
+                  <parameter>
+                    <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+                    <skipDiffReport>true</skipDiffReport>
+                    <includes>
+                      <include>dev.berth.spi</include>
+                      <include>dev.berth.testkit.contract</include>
+                      <include>dev.berth.Environment</include>
+                      <include>dev.berth.ProgressListener</include>
+                      <include>dev.berth.Prompter</include>
+                      <include>dev.berth.SchedulerProvider</include>
+                    </includes>
+                  </parameter>
+                </configuration>
               </execution>
             </executions>
           </plugin>

@@ -14,10 +14,12 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.source.skip>true</maven.source.skip>
+    <skipTests>false</skipTests>
     <!-- These tests mostly wait for the cluster. -->
-    <tests.threads>10</tests.threads>
+    <tests.threads>12</tests.threads>
     <tests.methods>concurrent</tests.methods>
     <tests.timeout>6m</tests.timeout>
   </properties>

@@ -14,7 +14,7 @@
 
   <properties>
     <!-- These tests mostly wait for the cluster. -->
-    <tests.threads>10</tests.threads>
+    <tests.threads>3</tests.threads>
     <tests.methods>concurrent</tests.methods>
     <tests.timeout>6m</tests.timeout>
   </properties>

@@ -2,7 +2,8 @@
  * The tests that every scheduler must pass. Implement {@link
  * dev.berth.testkit.contract.SchedulerFixture}, and extend each contract that applies.
  *
- * <p>This package is experimental, like {@code dev.berth.spi}: it may change in any release.
+ * <p>A fixture written for one release compiles and runs with later ones. The contracts may gain
+ * tests.
  */
 @NullMarked
 package dev.berth.testkit.contract;
