@@ -35,8 +35,8 @@ import org.testcontainers.images.builder.Transferable;
  * any host has cached. This class is here, among the tests, for the testkit's private parts.
  */
 public final class StrictCluster {
-  private static final String IMAGE = "berth-testkit-strict:" + Settings.suite();
-  private static final ExposedPort SSH = ExposedPort.tcp(Hosts.SSH_PORT);
+  private static final String IMAGE = "berth-testkit-strict:" + TestkitSettings.suite();
+  private static final ExposedPort SSH = ExposedPort.tcp(ClusterContainers.SSH_PORT);
   private static final Duration LONGEST_BOOT = Duration.ofMinutes(10);
 
   private static @Nullable StrictCluster shared;
@@ -47,18 +47,18 @@ public final class StrictCluster {
   private final Login login;
 
   private StrictCluster() {
-    Optional<String> kept = Settings.keptCluster();
+    Optional<String> kept = TestkitSettings.keptCluster();
     String given = kept.orElseGet(() -> UUID.randomUUID().toString().substring(0, 8));
     name = given + "-strict";
     container = "berth-" + name;
     Path folder = Path.of(System.getProperty("java.io.tmpdir"), "berth-strict-" + given);
     String image = buildImage();
-    Hosts.removeAbandoned();
+    ClusterContainers.removeAbandoned();
     if (kept.isEmpty()) {
       Runtime.getRuntime().addShutdownHook(new Thread(() -> remove(folder)));
     }
     if (!runs(image)) {
-      start(kept.isPresent() ? Owner.NOBODY : Owner.thisJvm());
+      start(kept.isPresent() ? ClusterOwner.NOBODY : ClusterOwner.thisJvm());
     }
     awaitBoot();
     SshFiles sshFiles = new SshFiles(folder, this::inContainer);
@@ -66,7 +66,7 @@ public final class StrictCluster {
     int port = Integer.parseInt(Objects.requireNonNull(bindings)[0].getHostPortSpec());
     login =
         new Login(
-            new Login.Host(Hosts.LOGIN, sshFiles, false, (user, line) -> call("as", user, line)),
+            new Login.Host(ClusterContainers.LOGIN, sshFiles, false, (user, line) -> call("as", user, line)),
             port,
             "plain");
     sshFiles.config("ssh_config", port, login.user());
@@ -111,7 +111,7 @@ public final class StrictCluster {
 
   /** Returns the image's id. The engine's cache repeats only the steps whose files have changed. */
   private static String buildImage() {
-    ClusterImage base = new ClusterImage(Settings.suite());
+    ClusterImage base = new ClusterImage(TestkitSettings.suite());
     base.ensure();
     var context = new ByteArrayOutputStream();
     try (var tar = new TarArchiveOutputStream(context, UTF_8.name())) {
@@ -145,8 +145,8 @@ public final class StrictCluster {
   }
 
   private void start(String owner) {
-    Hosts.remove(name);
-    Map<String, String> labels = Map.of(Hosts.CLUSTER_LABEL, name, Owner.LABEL, owner);
+    ClusterContainers.remove(name);
+    Map<String, String> labels = Map.of(ClusterContainers.CLUSTER_LABEL, name, ClusterOwner.LABEL, owner);
     // A cluster is found, and removed, by its volume.
     Docker.client().createVolumeCmd().withName(container).withLabels(labels).exec();
     Docker.client().createNetworkCmd().withName(container).withLabels(labels).exec();
@@ -192,7 +192,7 @@ public final class StrictCluster {
   }
 
   private void remove(Path folder) {
-    Hosts.remove(name);
+    ClusterContainers.remove(name);
     SshFiles.delete(folder);
   }
 }

@@ -28,7 +28,7 @@ final class BaseImage {
   private BaseImage() {}
 
   static void make(String suite) throws IOException, InterruptedException {
-    String repository = Settings.baseRepository();
+    String repository = TestkitSettings.baseRepository();
     if (pull(repository, suite)) {
       Docker.client().tagImageCmd(repository + ":" + suite, NAME, suite).exec();
     } else {

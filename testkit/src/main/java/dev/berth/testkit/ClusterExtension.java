@@ -36,7 +36,7 @@ final class ClusterExtension
     if (isDisruptive(context)) {
       TestCluster cluster = TestCluster.disruptible();
       cluster.faults().restore();
-      cluster.hosts().control(Hosts.LOGIN, "empty_queues");
+      cluster.hosts().control(ClusterContainers.LOGIN, "empty_queues");
     }
   }
 

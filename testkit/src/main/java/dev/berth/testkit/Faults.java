@@ -24,29 +24,29 @@ public final class Faults {
     }
   }
 
-  private final Hosts hosts;
+  private final ClusterContainers hosts;
   private final Set<Daemon> paused = EnumSet.noneOf(Daemon.class);
   private final Set<String> deadNodes = new LinkedHashSet<>();
 
-  Faults(Hosts hosts) {
+  Faults(ClusterContainers hosts) {
     this.hosts = hosts;
   }
 
   /** Freezes a daemon with SIGSTOP. Slurm's commands give up on it after 10 seconds. */
   public synchronized void pause(Daemon daemon) {
     paused.add(daemon);
-    hosts.control(Hosts.LOGIN, "signal", "STOP", daemon.program());
+    hosts.control(ClusterContainers.LOGIN, "signal", "STOP", daemon.program());
   }
 
   /** Lets a paused daemon go on. */
   public synchronized void resume(Daemon daemon) {
-    hosts.control(Hosts.LOGIN, "signal", "CONT", daemon.program());
+    hosts.control(ClusterContainers.LOGIN, "signal", "CONT", daemon.program());
     paused.remove(daemon);
   }
 
   /** Ends a daemon, paused or not, and waits until a new one answers. */
   public synchronized void restart(Daemon daemon) {
-    hosts.control(Hosts.LOGIN, "restart", daemon.program());
+    hosts.control(ClusterContainers.LOGIN, "restart", daemon.program());
     paused.remove(daemon);
   }
 
@@ -55,26 +55,26 @@ public final class Faults {
    * after its timeout. HTCondor notices when a job's lease ends or the node is back.
    */
   public synchronized void killNode(String node) {
-    if (!Hosts.NODES.contains(node)) {
-      throw new IllegalArgumentException("\"" + node + "\" is not one of " + Hosts.NODES + ".");
+    if (!ClusterContainers.NODES.contains(node)) {
+      throw new IllegalArgumentException("\"" + node + "\" is not one of " + ClusterContainers.NODES + ".");
     }
     deadNodes.add(node);
     hosts.control(node, "crash");
-    hosts.exec(Hosts.LOGIN, "scontrol update state=down reason='Not responding' nodename=" + node);
+    hosts.exec(ClusterContainers.LOGIN, "scontrol update state=down reason='Not responding' nodename=" + node);
   }
 
   /** Brings a killed node back and waits until it takes jobs. Its disk is as it was. */
   public synchronized void reviveNode(String node) {
     if (deadNodes.remove(node)) {
       hosts.control(node, "boot");
-      hosts.exec(Hosts.LOGIN, "scontrol update state=resume nodename=" + node + " || true");
-      hosts.control(Hosts.LOGIN, "await_nodes", node);
+      hosts.exec(ClusterContainers.LOGIN, "scontrol update state=resume nodename=" + node + " || true");
+      hosts.control(ClusterContainers.LOGIN, "await_nodes", node);
     }
   }
 
   /** Restarts Slurm's controller with or without accounting. Without, {@code sacct} fails. */
   public synchronized void accounting(boolean on) {
-    hosts.control(Hosts.LOGIN, "accounting", on ? "with" : "without");
+    hosts.control(ClusterContainers.LOGIN, "accounting", on ? "with" : "without");
   }
 
   /** Undoes every fault. {@link Disruptive} calls it after each test. */

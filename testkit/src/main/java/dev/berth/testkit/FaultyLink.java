@@ -29,17 +29,17 @@ public final class FaultyLink implements AutoCloseable {
   private final int targetPort;
   private final ServerSocket server;
   private final IntFunction<Login> loginAtPort;
-  private final Map<Direction, Lane> lanes =
-      Map.of(Direction.TO_CLUSTER, new Lane(), Direction.FROM_CLUSTER, new Lane());
-  private final Set<Relay> relays = ConcurrentHashMap.newKeySet();
+  private final Map<Direction, DirectionFaults> lanes =
+      Map.of(Direction.TO_CLUSTER, new DirectionFaults(), Direction.FROM_CLUSTER, new DirectionFaults());
+  private final Set<ProxiedConnection> relays = ConcurrentHashMap.newKeySet();
   private final AtomicInteger connections = new AtomicInteger();
   private volatile boolean refusing;
 
   FaultyLink(int targetPort, IntFunction<Login> loginAtPort) throws IOException {
     this.targetPort = targetPort;
     this.loginAtPort = loginAtPort;
-    server = new ServerSocket(0, 50, Relay.loopback());
-    Relay.spawn(this::accept);
+    server = new ServerSocket(0, 50, ProxiedConnection.loopback());
+    ProxiedConnection.spawn(this::accept);
   }
 
   /** Returns the way in through this link, with its profiles and its ssh_config. */
@@ -49,7 +49,7 @@ public final class FaultyLink implements AutoCloseable {
 
   /** Resets every open connection and drops what is under way. New ones are let through. */
   public void cut() {
-    List.copyOf(relays).forEach(Relay::reset);
+    List.copyOf(relays).forEach(ProxiedConnection::reset);
   }
 
   /** Cuts once, when exactly {@code bytes} more have passed in that direction. */
@@ -75,7 +75,7 @@ public final class FaultyLink implements AutoCloseable {
 
   /** Holds back all bytes until {@link #restore()}, as a link does that has died in silence. */
   public void stall() {
-    lanes.values().forEach(Lane::stall);
+    lanes.values().forEach(DirectionFaults::stall);
   }
 
   /** Holds back the bytes of one direction. A {@link #cut()} then loses them. */
@@ -86,7 +86,7 @@ public final class FaultyLink implements AutoCloseable {
   /** Ends refusing and stalling, and forgets cuts that have not happened. The delay stays. */
   public void restore() {
     refusing = false;
-    lanes.values().forEach(Lane::restore);
+    lanes.values().forEach(DirectionFaults::restore);
   }
 
   /** Adds a fixed time to every round trip, half each way, without capping the throughput. */
@@ -115,7 +115,7 @@ public final class FaultyLink implements AutoCloseable {
   /** Cuts, and frees the port. */
   @Override
   public void close() {
-    Relay.closeQuietly(server);
+    ProxiedConnection.closeQuietly(server);
     cut();
   }
 
@@ -123,7 +123,7 @@ public final class FaultyLink implements AutoCloseable {
     return server.getLocalPort();
   }
 
-  private Lane lane(Direction direction) {
+  private DirectionFaults lane(Direction direction) {
     return Objects.requireNonNull(lanes.get(direction));
   }
 
@@ -131,7 +131,7 @@ public final class FaultyLink implements AutoCloseable {
     while (true) {
       Socket client = server.accept();
       connections.incrementAndGet();
-      Relay relay = new Relay(client, relays::remove, this::cut);
+      ProxiedConnection relay = new ProxiedConnection(client, relays::remove, this::cut);
       relays.add(relay);
       if (refusing || server.isClosed()) {
         relay.reset();

@@ -31,7 +31,7 @@ public final class TestCluster implements AutoCloseable {
 
   private final String name;
   private final ClusterImage image;
-  private final Hosts hosts;
+  private final ClusterContainers hosts;
   private final SshFiles sshFiles;
   private final Login login;
   private final Faults faults;
@@ -39,19 +39,19 @@ public final class TestCluster implements AutoCloseable {
 
   private TestCluster(String name, boolean kept) {
     this.name = name;
-    image = new ClusterImage(Settings.suite());
+    image = new ClusterImage(TestkitSettings.suite());
     image.ensure();
-    Hosts.removeAbandoned();
-    hosts = new Hosts(name, image.tag(), kept ? Owner.NOBODY : Owner.thisJvm());
+    ClusterContainers.removeAbandoned();
+    hosts = new ClusterContainers(name, image.tag(), kept ? ClusterOwner.NOBODY : ClusterOwner.thisJvm());
     if (!kept) {
       Runtime.getRuntime().addShutdownHook(new Thread(this::remove, "berth-testkit-removal"));
     }
     if (!hosts.isReady()) {
       hosts.start();
     }
-    sshFiles = new SshFiles(SshFiles.folder(name), line -> hosts.exec(Hosts.LOGIN, line));
+    sshFiles = new SshFiles(SshFiles.folder(name), line -> hosts.exec(ClusterContainers.LOGIN, line));
     faults = new Faults(hosts);
-    login = loginOn(Hosts.LOGIN, Hosts.SSH_PORT);
+    login = loginOn(ClusterContainers.LOGIN, ClusterContainers.SSH_PORT);
     sshFiles.config("ssh_config", login.port(), login.user());
   }
 
@@ -87,7 +87,7 @@ public final class TestCluster implements AutoCloseable {
 
   /** Returns an account like {@code plain} that nobody has used, with an empty home and queue. */
   public Login newUser() {
-    return login.as(hosts.control(Hosts.LOGIN, "new_user"));
+    return login.as(hosts.control(ClusterContainers.LOGIN, "new_user"));
   }
 
   /**
@@ -97,10 +97,10 @@ public final class TestCluster implements AutoCloseable {
    * @param settings lines of {@code sshd_config}, which win over the usual ones
    */
   public Login sshd(String settings) {
-    String first = String.valueOf(Hosts.FIRST_SPARE_PORT);
-    String last = String.valueOf(Hosts.LAST_SPARE_PORT);
-    String port = hosts.control(Hosts.LOGIN, "extra_sshd", first, last, settings);
-    return loginOn(Hosts.LOGIN, Integer.parseInt(port));
+    String first = String.valueOf(ClusterContainers.FIRST_SPARE_PORT);
+    String last = String.valueOf(ClusterContainers.LAST_SPARE_PORT);
+    String port = hosts.control(ClusterContainers.LOGIN, "extra_sshd", first, last, settings);
+    return loginOn(ClusterContainers.LOGIN, Integer.parseInt(port));
   }
 
   /**
@@ -108,10 +108,10 @@ public final class TestCluster implements AutoCloseable {
    * HTCondor queue, in the same pool and with the same homes.
    */
   public synchronized Login secondSubmitHost() {
-    if (!hosts.isRunning(Hosts.SECOND_SUBMIT_HOST)) {
-      hosts.add(Hosts.SECOND_SUBMIT_HOST);
+    if (!hosts.isRunning(ClusterContainers.SECOND_SUBMIT_HOST)) {
+      hosts.add(ClusterContainers.SECOND_SUBMIT_HOST);
     }
-    return loginOn(Hosts.SECOND_SUBMIT_HOST, Hosts.SSH_PORT);
+    return loginOn(ClusterContainers.SECOND_SUBMIT_HOST, ClusterContainers.SSH_PORT);
   }
 
   /**
@@ -138,14 +138,14 @@ public final class TestCluster implements AutoCloseable {
    */
   public synchronized String baseImageArchive() {
     String path = "/home/debian.tar";
-    if (exec(Hosts.LOGIN, "ls " + path + " || true").isEmpty()) {
+    if (exec(ClusterContainers.LOGIN, "ls " + path + " || true").isEmpty()) {
       try (InputStream in = Docker.client().saveImageCmd(image.base()).exec()) {
         Path archive = Files.createTempFile("berth-debian", ".tar");
         try {
           Files.copy(in, archive, StandardCopyOption.REPLACE_EXISTING);
-          copy(archive, Hosts.LOGIN, "/home");
+          copy(archive, ClusterContainers.LOGIN, "/home");
           exec(
-              Hosts.LOGIN,
+              ClusterContainers.LOGIN,
               "mv /home/%s %s && chmod 644 %2$s".formatted(archive.getFileName(), path));
         } finally {
           Files.delete(archive);
@@ -188,13 +188,13 @@ public final class TestCluster implements AutoCloseable {
     return "TestCluster " + name;
   }
 
-  Hosts hosts() {
+  ClusterContainers hosts() {
     return hosts;
   }
 
   private void remove() {
     if (!closed.getAndSet(true)) {
-      Hosts.remove(name);
+      ClusterContainers.remove(name);
     }
   }
 
@@ -224,7 +224,7 @@ public final class TestCluster implements AutoCloseable {
       TestCluster started = cluster;
       if (started == null) {
         try {
-          started = Settings.keptCluster().map(this::kept).orElseGet(TestCluster::start);
+          started = TestkitSettings.keptCluster().map(this::kept).orElseGet(TestCluster::start);
         } catch (RuntimeException e) {
           failure = e;
           throw e;

@@ -25,13 +25,13 @@ class FaultyLinkTest {
 
   @BeforeEach
   void startEchoServer() throws IOException {
-    echo = new ServerSocket(0, 5, Relay.loopback());
+    echo = new ServerSocket(0, 5, ProxiedConnection.loopback());
     link = new FaultyLink(echo.getLocalPort(), port -> null);
-    Relay.spawn(
+    ProxiedConnection.spawn(
         () -> {
           while (true) {
             Socket client = echo.accept();
-            Relay.spawn(
+            ProxiedConnection.spawn(
                 () -> {
                   try (client) {
                     client.getInputStream().transferTo(client.getOutputStream());
@@ -111,7 +111,7 @@ class FaultyLinkTest {
   }
 
   private Socket connect() throws IOException {
-    Socket socket = new Socket(Relay.loopback(), link.port());
+    Socket socket = new Socket(ProxiedConnection.loopback(), link.port());
     socket.setSoTimeout(60_000);
     return socket;
   }

@@ -5,7 +5,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The faults of one direction of a {@link FaultyLink}, which all its connections share. */
-final class Lane {
+final class DirectionFaults {
   static final int NO_CUT = -1;
 
   private volatile long delayNanos;

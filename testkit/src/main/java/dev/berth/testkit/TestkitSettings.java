@@ -4,8 +4,8 @@ import java.util.Locale;
 import java.util.Optional;
 
 /** What the user chooses, with a system property or the variable of the same name in capitals. */
-final class Settings {
-  private Settings() {}
+final class TestkitSettings {
+  private TestkitSettings() {}
 
   static String suite() {
     return read("berth.suite", "bookworm|trixie|sid", "bookworm, trixie or sid").orElse("trixie");

@@ -20,8 +20,8 @@ import org.slf4j.LoggerFactory;
  * One connection through a {@link FaultyLink}. Each direction has a reader and a writer with a
  * queue between them, so that a delay holds many reads at once and does not slow the stream.
  */
-final class Relay {
-  private static final Logger log = LoggerFactory.getLogger(Relay.class);
+final class ProxiedConnection {
+  private static final Logger log = LoggerFactory.getLogger(ProxiedConnection.class);
   private static final int READ_BYTES = 64 * 1024;
   private static final int READS_IN_FLIGHT = 512;
 
@@ -42,18 +42,18 @@ final class Relay {
 
   private final Socket client;
   private final Socket target = new Socket();
-  private final Consumer<Relay> onEnd;
+  private final Consumer<ProxiedConnection> onEnd;
   private final Runnable cutAll;
   private final List<Thread> threads = new CopyOnWriteArrayList<>();
   private final AtomicInteger openDirections = new AtomicInteger(2);
 
-  Relay(Socket client, Consumer<Relay> onEnd, Runnable cutAll) {
+  ProxiedConnection(Socket client, Consumer<ProxiedConnection> onEnd, Runnable cutAll) {
     this.client = client;
     this.onEnd = onEnd;
     this.cutAll = cutAll;
   }
 
-  synchronized void start(int targetPort, Lane toTarget, Lane fromTarget) {
+  synchronized void start(int targetPort, DirectionFaults toTarget, DirectionFaults fromTarget) {
     try {
       target.connect(new InetSocketAddress(loopback(), targetPort));
       target.setTcpNoDelay(true);
@@ -66,13 +66,13 @@ final class Relay {
     carry(target, client, fromTarget);
   }
 
-  private void carry(Socket from, Socket to, Lane lane) {
+  private void carry(Socket from, Socket to, DirectionFaults lane) {
     BlockingQueue<Chunk> queue = new ArrayBlockingQueue<>(READS_IN_FLIGHT);
     threads.add(spawn(() -> read(from, queue, lane)));
     threads.add(spawn(() -> write(queue, to, lane)));
   }
 
-  private static void read(Socket from, BlockingQueue<Chunk> queue, Lane lane)
+  private static void read(Socket from, BlockingQueue<Chunk> queue, DirectionFaults lane)
       throws InterruptedException {
     byte[] buffer = new byte[READ_BYTES];
     int count;
@@ -86,11 +86,11 @@ final class Relay {
     } while (count > 0);
   }
 
-  private void write(BlockingQueue<Chunk> queue, Socket to, Lane lane) throws InterruptedException {
+  private void write(BlockingQueue<Chunk> queue, Socket to, DirectionFaults lane) throws InterruptedException {
     try {
       for (byte[] bytes = next(queue, lane); bytes.length > 0; bytes = next(queue, lane)) {
         int beforeCut = lane.admit(bytes.length);
-        if (beforeCut != Lane.NO_CUT) {
+        if (beforeCut != DirectionFaults.NO_CUT) {
           to.getOutputStream().write(bytes, 0, beforeCut);
           // A reset could overtake these last bytes, so this end closes in order.
           to.close();
@@ -108,7 +108,7 @@ final class Relay {
     }
   }
 
-  private static byte[] next(BlockingQueue<Chunk> queue, Lane lane) throws InterruptedException {
+  private static byte[] next(BlockingQueue<Chunk> queue, DirectionFaults lane) throws InterruptedException {
     Chunk chunk = queue.take();
     // Thread.sleep rounds to whole milliseconds, which would show in a benchmark.
     for (long left; (left = chunk.dueNanos - System.nanoTime()) > 0; ) {

@@ -5,11 +5,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** Names the JVM that a cluster belongs to, so that a later one can tell that it has died. */
-final class Owner {
+final class ClusterOwner {
   static final String LABEL = "dev.berth.testkit.owner";
   static final String NOBODY = "nobody";
 
-  private Owner() {}
+  private ClusterOwner() {}
 
   static String thisJvm() {
     return processTable() + ProcessHandle.current().pid();

@@ -15,7 +15,7 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 
 /** The containers of one cluster, with their network and their shared home. */
-final class Hosts {
+final class ClusterContainers {
   static final String LOGIN = "login";
   static final String SECOND_SUBMIT_HOST = "submit2";
   static final List<String> NODES = List.of("gpu01", "gpu02");
@@ -31,10 +31,10 @@ final class Hosts {
   private final Map<String, String> labels;
   private final RootShells loginShells;
 
-  Hosts(String cluster, String image, String owner) {
+  ClusterContainers(String cluster, String image, String owner) {
     this.cluster = cluster;
     this.image = image;
-    this.labels = Map.of(CLUSTER_LABEL, cluster, Owner.LABEL, owner);
+    this.labels = Map.of(CLUSTER_LABEL, cluster, ClusterOwner.LABEL, owner);
     this.loginShells = new RootShells(container(LOGIN));
   }
 
@@ -150,7 +150,7 @@ final class Hosts {
     for (var volume : Docker.client().listVolumesCmd().exec().getVolumes()) {
       Map<String, String> labels = Objects.requireNonNullElse(volume.getLabels(), Map.of());
       String cluster = labels.get(CLUSTER_LABEL);
-      if (cluster != null && Owner.isDead(labels.getOrDefault(Owner.LABEL, Owner.NOBODY))) {
+      if (cluster != null && ClusterOwner.isDead(labels.getOrDefault(ClusterOwner.LABEL, ClusterOwner.NOBODY))) {
         remove(cluster);
       }
     }
