@@ -42,7 +42,7 @@ public final class FaultyLink implements AutoCloseable {
     ProxiedConnection.spawn(this::accept);
   }
 
-  /** Returns the way in through this link, with its profiles and its ssh_config. */
+  /** Returns the login that goes through this link, with its profiles and its ssh_config. */
   public Login login() {
     return loginAtPort.apply(port());
   }

@@ -8,7 +8,7 @@ import java.util.function.BinaryOperator;
 import org.junit.jupiter.api.Assumptions;
 
 /**
- * One way into a {@link TestCluster}: an account on one SSH server. Immutable.
+ * An account on one SSH server of a {@link TestCluster}. Immutable.
  *
  * <table>
  *   <caption>The accounts, all under the Slurm account {@code def-lab}</caption>
@@ -32,7 +32,7 @@ public final class Login {
   static final String ADDRESS = "127.0.0.1";
 
   /**
-   * What all ways into one host share.
+   * What all logins to one host share.
    *
    * @param shell takes an account and a bash line, and does what {@link #exec} says
    */

@@ -29,7 +29,7 @@ final class ProxiedConnection {
     void run() throws IOException, InterruptedException;
   }
 
-  /** What one read gave, where nothing means the end of the stream. */
+  /** The bytes of one read. An empty array marks the end of the stream. */
   private static final class Chunk {
     final byte[] bytes;
     final long dueNanos;
@@ -92,7 +92,7 @@ final class ProxiedConnection {
         int beforeCut = lane.admit(bytes.length);
         if (beforeCut != DirectionFaults.NO_CUT) {
           to.getOutputStream().write(bytes, 0, beforeCut);
-          // A reset could overtake these last bytes, so this end closes in order.
+          // A reset could overtake these last bytes, so this end is closed normally.
           to.close();
           cutAll.run();
           return;

@@ -50,7 +50,7 @@ final class SshFiles {
             .formatted(Login.ALIAS, Login.ADDRESS, port, user, identity(), knownHosts(port)));
   }
 
-  // A temporary file is private, as ssh demands of a key, and other tests may be reading the old.
+  // A temporary file has the mode that ssh demands of a key, and the move hides half-written files.
   private Path write(Path file, String content) {
     try {
       Path draft = Files.createTempFile(Files.createDirectories(folder), "draft", null);

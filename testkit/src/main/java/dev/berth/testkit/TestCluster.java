@@ -55,7 +55,7 @@ public final class TestCluster implements AutoCloseable {
     sshFiles.config("ssh_config", login.port(), login.user());
   }
 
-  /** Returns this JVM's cluster for tests that run side by side. It goes when the JVM exits. */
+  /** Returns this JVM's cluster for tests that run side by side. It is removed at exit. */
   public static TestCluster shared() {
     return SHARED.get();
   }
@@ -65,7 +65,7 @@ public final class TestCluster implements AutoCloseable {
     return DISRUPTIBLE.get();
   }
 
-  /** Starts a cluster for the caller alone. It goes when it is closed or the JVM exits. */
+  /** Starts a cluster for the caller alone. It is removed when closed, or at exit. */
   public static TestCluster start() {
     return new TestCluster(UUID.randomUUID().toString().substring(0, 8), false);
   }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 
-/** What the contracts share: a fixture and a connection for each test, and ways to pace a job. */
+/** What the contracts share: a fixture and a connection for each test, and gates that hold a job back. */
 @Tag("contract")
 public abstract class Contract {
   /** The longest wait for anything. It allows for a busy machine. */
@@ -90,7 +90,7 @@ public abstract class Contract {
 
   /** Returns bash that waits for {@link #open}. It gives up after ten minutes. */
   protected final String gate(String name) {
-    // The pattern lists the folder, which makes NFS forget that the file was missing.
+    // The glob lists the folder, which makes NFS drop its cached answer that the file is missing.
     return "until : %s*; [ -e %s ] || [ $SECONDS -gt 600 ]; do sleep 0.5 & wait $!; done"
         .formatted(file(""), file(name));
   }

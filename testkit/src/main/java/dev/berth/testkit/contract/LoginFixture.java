@@ -16,7 +16,7 @@ public abstract class LoginFixture implements SchedulerFixture {
   /**
    * Takes a new account.
    *
-   * @param profiles gives the profile for a way in, as {@code Login::slurm} does
+   * @param profiles gives the profile for a login, as {@code Login::slurm} does
    */
   protected LoginFixture(TestCluster cluster, Function<Login, Profile> profiles) {
     this.login = cluster.newUser();

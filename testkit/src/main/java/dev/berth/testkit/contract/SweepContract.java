@@ -171,7 +171,7 @@ public abstract class SweepContract extends Contract {
                 JobSpec.of(
                     SMALL.time((5 + p.getInt("n") / 2) + "m"), counted(p.get("n"), gate("go"))));
 
-    // The scheduler takes the first of two pieces, and its reply is lost.
+    // The scheduler takes the first of two job arrays, and its reply is lost.
     link.cutWhen(Direction.FROM_CLUSTER, () -> !fixture().queuedNames().isEmpty());
     link.refuse();
     JobException outage = assertThrows(JobException.class, () -> doomed.submit(spec));
@@ -221,7 +221,7 @@ public abstract class SweepContract extends Contract {
     return lines("runs").stream().sorted().toList();
   }
 
-  /** A point that was submitted twice runs once all the same, so only the batches show it. */
+  /** Counts submissions in the stored files, since a point submitted twice still runs once. */
   private String submittedPoints(String id) {
     String run = cluster().sweep(id).outputDirectory().replaceFirst("/outputs$", "");
     return fixture()
