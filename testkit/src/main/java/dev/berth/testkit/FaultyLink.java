@@ -29,9 +29,9 @@ public final class FaultyLink implements AutoCloseable {
   private final int targetPort;
   private final ServerSocket server;
   private final IntFunction<Login> loginAtPort;
-  private final Map<Direction, DirectionFaults> lanes =
+  private final Map<Direction, DirectionFaults> directions =
       Map.of(Direction.TO_CLUSTER, new DirectionFaults(), Direction.FROM_CLUSTER, new DirectionFaults());
-  private final Set<ProxiedConnection> relays = ConcurrentHashMap.newKeySet();
+  private final Set<ProxiedConnection> open = ConcurrentHashMap.newKeySet();
   private final AtomicInteger connections = new AtomicInteger();
   private volatile boolean refusing;
 
@@ -49,7 +49,7 @@ public final class FaultyLink implements AutoCloseable {
 
   /** Resets every open connection and drops what is under way. New ones are let through. */
   public void cut() {
-    List.copyOf(relays).forEach(ProxiedConnection::reset);
+    List.copyOf(open).forEach(ProxiedConnection::reset);
   }
 
   /** Cuts once, when exactly {@code bytes} more have passed in that direction. */
@@ -57,7 +57,7 @@ public final class FaultyLink implements AutoCloseable {
     if (bytes < 0) {
       throw new IllegalArgumentException("The number of bytes is negative: " + bytes);
     }
-    lane(direction).cutAfter(bytes);
+    faults(direction).cutAfter(bytes);
   }
 
   /**
@@ -65,7 +65,7 @@ public final class FaultyLink implements AutoCloseable {
    * holds. It is asked before each read's worth of bytes, which waits for the answer.
    */
   public void cutWhen(Direction direction, BooleanSupplier condition) {
-    lane(direction).cutWhen(condition);
+    faults(direction).cutWhen(condition);
   }
 
   /** Resets each new connection at once, until {@link #restore()}. Open ones go on. */
@@ -75,18 +75,18 @@ public final class FaultyLink implements AutoCloseable {
 
   /** Holds back all bytes until {@link #restore()}, as a link does that has died in silence. */
   public void stall() {
-    lanes.values().forEach(DirectionFaults::stall);
+    directions.values().forEach(DirectionFaults::stall);
   }
 
   /** Holds back the bytes of one direction. A {@link #cut()} then loses them. */
   public void stall(Direction direction) {
-    lane(direction).stall();
+    faults(direction).stall();
   }
 
   /** Ends refusing and stalling, and forgets cuts that have not happened. The delay stays. */
   public void restore() {
     refusing = false;
-    lanes.values().forEach(DirectionFaults::restore);
+    directions.values().forEach(DirectionFaults::restore);
   }
 
   /** Adds a fixed time to every round trip, half each way, without capping the throughput. */
@@ -94,7 +94,7 @@ public final class FaultyLink implements AutoCloseable {
     if (roundTrip.isNegative()) {
       throw new IllegalArgumentException("The delay is negative: " + roundTrip);
     }
-    lanes.values().forEach(lane -> lane.delay(roundTrip.dividedBy(2)));
+    directions.values().forEach(faults -> faults.delay(roundTrip.dividedBy(2)));
   }
 
   /** Returns how many connections clients have made, refused ones included. */
@@ -104,12 +104,12 @@ public final class FaultyLink implements AutoCloseable {
 
   /** Returns how many connections are open. */
   public int openConnections() {
-    return relays.size();
+    return open.size();
   }
 
   /** Returns how many bytes have passed in a direction, over all connections. */
   public long bytes(Direction direction) {
-    return lane(direction).passed();
+    return faults(direction).passed();
   }
 
   /** Cuts, and frees the port. */
@@ -123,20 +123,20 @@ public final class FaultyLink implements AutoCloseable {
     return server.getLocalPort();
   }
 
-  private DirectionFaults lane(Direction direction) {
-    return Objects.requireNonNull(lanes.get(direction));
+  private DirectionFaults faults(Direction direction) {
+    return Objects.requireNonNull(directions.get(direction));
   }
 
   private void accept() throws IOException {
     while (true) {
       Socket client = server.accept();
       connections.incrementAndGet();
-      ProxiedConnection relay = new ProxiedConnection(client, relays::remove, this::cut);
-      relays.add(relay);
+      ProxiedConnection connection = new ProxiedConnection(client, open::remove, this::cut);
+      open.add(connection);
       if (refusing || server.isClosed()) {
-        relay.reset();
+        connection.reset();
       } else {
-        relay.start(targetPort, lane(Direction.TO_CLUSTER), lane(Direction.FROM_CLUSTER));
+        connection.start(targetPort, faults(Direction.TO_CLUSTER), faults(Direction.FROM_CLUSTER));
       }
     }
   }

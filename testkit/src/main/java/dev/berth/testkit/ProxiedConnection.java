@@ -66,13 +66,13 @@ final class ProxiedConnection {
     carry(target, client, fromTarget);
   }
 
-  private void carry(Socket from, Socket to, DirectionFaults lane) {
+  private void carry(Socket from, Socket to, DirectionFaults faults) {
     BlockingQueue<Chunk> queue = new ArrayBlockingQueue<>(READS_IN_FLIGHT);
-    threads.add(spawn(() -> read(from, queue, lane)));
-    threads.add(spawn(() -> write(queue, to, lane)));
+    threads.add(spawn(() -> read(from, queue, faults)));
+    threads.add(spawn(() -> write(queue, to, faults)));
   }
 
-  private static void read(Socket from, BlockingQueue<Chunk> queue, DirectionFaults lane)
+  private static void read(Socket from, BlockingQueue<Chunk> queue, DirectionFaults faults)
       throws InterruptedException {
     byte[] buffer = new byte[READ_BYTES];
     int count;
@@ -82,14 +82,14 @@ final class ProxiedConnection {
       } catch (IOException reset) {
         count = 0;
       }
-      queue.put(new Chunk(Arrays.copyOf(buffer, count), System.nanoTime() + lane.delayNanos()));
+      queue.put(new Chunk(Arrays.copyOf(buffer, count), System.nanoTime() + faults.delayNanos()));
     } while (count > 0);
   }
 
-  private void write(BlockingQueue<Chunk> queue, Socket to, DirectionFaults lane) throws InterruptedException {
+  private void write(BlockingQueue<Chunk> queue, Socket to, DirectionFaults faults) throws InterruptedException {
     try {
-      for (byte[] bytes = next(queue, lane); bytes.length > 0; bytes = next(queue, lane)) {
-        int beforeCut = lane.admit(bytes.length);
+      for (byte[] bytes = next(queue, faults); bytes.length > 0; bytes = next(queue, faults)) {
+        int beforeCut = faults.admit(bytes.length);
         if (beforeCut != DirectionFaults.NO_CUT) {
           to.getOutputStream().write(bytes, 0, beforeCut);
           // A reset could overtake these last bytes, so this end is closed normally.
@@ -108,7 +108,7 @@ final class ProxiedConnection {
     }
   }
 
-  private static byte[] next(BlockingQueue<Chunk> queue, DirectionFaults lane) throws InterruptedException {
+  private static byte[] next(BlockingQueue<Chunk> queue, DirectionFaults faults) throws InterruptedException {
     Chunk chunk = queue.take();
     // Thread.sleep rounds to whole milliseconds, which would show in a benchmark.
     for (long left; (left = chunk.dueNanos - System.nanoTime()) > 0; ) {
@@ -117,7 +117,7 @@ final class ProxiedConnection {
         throw new InterruptedException();
       }
     }
-    lane.awaitFlow();
+    faults.awaitFlow();
     return chunk.bytes;
   }
 

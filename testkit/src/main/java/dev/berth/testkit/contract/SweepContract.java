@@ -139,7 +139,7 @@ public abstract class SweepContract extends Contract {
   }
 
   @Test
-  void feedsMoreCallsThanMaxParallelHasLanes() {
+  void submitsMoreArraysThanMaxParallelOneAfterAnother() {
     String line = "mkdir %s || exit 9; sleep 0.3; rmdir %1$s".formatted(file("only one"));
     Job first = cluster().submit(SMALL, gate("go"));
     Sweep sweep =
@@ -161,7 +161,7 @@ public abstract class SweepContract extends Contract {
   }
 
   @Test
-  void submitsEachPieceOnceAcrossAnOutage() {
+  void submitsEachArrayOnceAcrossAnOutage() {
     FaultyLink link = fixture().link();
     Cluster doomed = connect(fixture().linkedProfile().with("outageTimeout", "3s"));
     SweepSpec spec =
