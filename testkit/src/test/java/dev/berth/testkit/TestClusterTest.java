@@ -1,6 +1,8 @@
 package dev.berth.testkit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -57,6 +59,16 @@ class TestClusterTest {
             IllegalStateException.class, () -> cluster.exec("gpu02", "hostname >&2; exit 3"));
     assertTrue(
         failure.getMessage().matches("(?s).*exited with 3.*\ngpu02\n"), failure.getMessage());
+  }
+
+  @Test
+  void aCallOnTheLoginNodeGetsItsOwnOutputAndNoInput(TestCluster cluster) {
+    assertThat(cluster.exec("login", "(sleep 0.2; echo late) & cat")).isEmpty();
+    assertThat(cluster.exec("login", "sleep 0.4; printf \"é's\\n\\n\"")).isEqualTo("é's\n\n");
+    assertThat(cluster.exec("login", "seq 100000").lines()).hasSize(100_000);
+    assertThatThrownBy(() -> cluster.login().exec("echo out; echo err >&2; exit 3"))
+        .hasMessageContaining("exited with 3")
+        .hasMessageEndingWith("\nout\nerr\n");
   }
 
   @Test
