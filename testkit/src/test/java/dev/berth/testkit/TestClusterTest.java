@@ -63,10 +63,11 @@ class TestClusterTest {
 
   @Test
   void aCallOnTheLoginNodeGetsItsOwnOutputAndNoInput(TestCluster cluster) {
-    assertThat(cluster.exec("login", "(sleep 0.2; echo late) & cat")).isEmpty();
-    assertThat(cluster.exec("login", "sleep 0.4; printf \"é's\\n\\n\"")).isEqualTo("é's\n\n");
+    Login user = cluster.newUser();
+    assertThat(user.exec("mkfifo go done; (: <go; echo late; : >done) & cat")).isEmpty();
+    assertThat(user.exec(": >go; : <done; echo \"é's\"; echo")).isEqualTo("é's\n\n");
     assertThat(cluster.exec("login", "seq 100000").lines()).hasSize(100_000);
-    assertThatThrownBy(() -> cluster.login().exec("echo out; echo err >&2; exit 3"))
+    assertThatThrownBy(() -> user.exec("echo out; echo err >&2; exit 3"))
         .hasMessageContaining("exited with 3")
         .hasMessageEndingWith("\nout\nerr\n");
   }
