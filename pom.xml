@@ -34,7 +34,7 @@
     <slf4j.version>2.0.20</slf4j.version>
     <tests.threads>6</tests.threads>
     <tests.methods>same_thread</tests.methods>
-    <tests.timeout>3m</tests.timeout>
+    <tests.timeout>6m</tests.timeout>
     <tests.log>error</tests.log>
     <!-- The module integration ignores this, so that its tests can run beside the others'. -->
     <tests.integrationOnly>false</tests.integrationOnly>

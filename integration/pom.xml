@@ -21,7 +21,6 @@
     <!-- These tests mostly wait for the cluster. -->
     <tests.threads>12</tests.threads>
     <tests.methods>concurrent</tests.methods>
-    <tests.timeout>6m</tests.timeout>
   </properties>
 
   <dependencies>

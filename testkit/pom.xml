@@ -16,7 +16,6 @@
     <!-- These tests mostly wait for the cluster. -->
     <tests.threads>3</tests.threads>
     <tests.methods>concurrent</tests.methods>
-    <tests.timeout>6m</tests.timeout>
   </properties>
 
   <dependencies>

@@ -66,7 +66,8 @@ public final class StrictCluster {
     int port = Integer.parseInt(Objects.requireNonNull(bindings)[0].getHostPortSpec());
     login =
         new Login(
-            new Login.Host(ClusterContainers.LOGIN, sshFiles, false, (user, line) -> call("as", user, line)),
+            new Login.Host(
+                ClusterContainers.LOGIN, sshFiles, false, (user, line) -> call("as", user, line)),
             port,
             "plain");
     sshFiles.config("ssh_config", port, login.user());
@@ -146,7 +147,8 @@ public final class StrictCluster {
 
   private void start(String owner) {
     ClusterContainers.remove(name);
-    Map<String, String> labels = Map.of(ClusterContainers.CLUSTER_LABEL, name, ClusterOwner.LABEL, owner);
+    Map<String, String> labels =
+        Map.of(ClusterContainers.CLUSTER_LABEL, name, ClusterOwner.LABEL, owner);
     // A cluster is found, and removed, by its volume.
     Docker.client().createVolumeCmd().withName(container).withLabels(labels).exec();
     Docker.client().createNetworkCmd().withName(container).withLabels(labels).exec();

@@ -150,7 +150,8 @@ final class ClusterContainers {
     for (var volume : Docker.client().listVolumesCmd().exec().getVolumes()) {
       Map<String, String> labels = Objects.requireNonNullElse(volume.getLabels(), Map.of());
       String cluster = labels.get(CLUSTER_LABEL);
-      if (cluster != null && ClusterOwner.isDead(labels.getOrDefault(ClusterOwner.LABEL, ClusterOwner.NOBODY))) {
+      if (cluster != null
+          && ClusterOwner.isDead(labels.getOrDefault(ClusterOwner.LABEL, ClusterOwner.NOBODY))) {
         remove(cluster);
       }
     }

@@ -56,18 +56,22 @@ public final class Faults {
    */
   public synchronized void killNode(String node) {
     if (!ClusterContainers.NODES.contains(node)) {
-      throw new IllegalArgumentException("\"" + node + "\" is not one of " + ClusterContainers.NODES + ".");
+      throw new IllegalArgumentException(
+          "\"" + node + "\" is not one of " + ClusterContainers.NODES + ".");
     }
     deadNodes.add(node);
     hosts.control(node, "crash");
-    hosts.exec(ClusterContainers.LOGIN, "scontrol update state=down reason='Not responding' nodename=" + node);
+    hosts.exec(
+        ClusterContainers.LOGIN,
+        "scontrol update state=down reason='Not responding' nodename=" + node);
   }
 
   /** Brings a killed node back and waits until it takes jobs. Its disk is as it was. */
   public synchronized void reviveNode(String node) {
     if (deadNodes.remove(node)) {
       hosts.control(node, "boot");
-      hosts.exec(ClusterContainers.LOGIN, "scontrol update state=resume nodename=" + node + " || true");
+      hosts.exec(
+          ClusterContainers.LOGIN, "scontrol update state=resume nodename=" + node + " || true");
       hosts.control(ClusterContainers.LOGIN, "await_nodes", node);
     }
   }

@@ -30,7 +30,11 @@ public final class FaultyLink implements AutoCloseable {
   private final ServerSocket server;
   private final IntFunction<Login> loginAtPort;
   private final Map<Direction, DirectionFaults> directions =
-      Map.of(Direction.TO_CLUSTER, new DirectionFaults(), Direction.FROM_CLUSTER, new DirectionFaults());
+      Map.of(
+          Direction.TO_CLUSTER,
+          new DirectionFaults(),
+          Direction.FROM_CLUSTER,
+          new DirectionFaults());
   private final Set<ProxiedConnection> open = ConcurrentHashMap.newKeySet();
   private final AtomicInteger connections = new AtomicInteger();
   private volatile boolean refusing;

@@ -86,7 +86,8 @@ final class ProxiedConnection {
     } while (count > 0);
   }
 
-  private void write(BlockingQueue<Chunk> queue, Socket to, DirectionFaults faults) throws InterruptedException {
+  private void write(BlockingQueue<Chunk> queue, Socket to, DirectionFaults faults)
+      throws InterruptedException {
     try {
       for (byte[] bytes = next(queue, faults); bytes.length > 0; bytes = next(queue, faults)) {
         int beforeCut = faults.admit(bytes.length);
@@ -108,7 +109,8 @@ final class ProxiedConnection {
     }
   }
 
-  private static byte[] next(BlockingQueue<Chunk> queue, DirectionFaults faults) throws InterruptedException {
+  private static byte[] next(BlockingQueue<Chunk> queue, DirectionFaults faults)
+      throws InterruptedException {
     Chunk chunk = queue.take();
     // Thread.sleep rounds to whole milliseconds, which would show in a benchmark.
     for (long left; (left = chunk.dueNanos - System.nanoTime()) > 0; ) {

@@ -42,14 +42,17 @@ public final class TestCluster implements AutoCloseable {
     image = new ClusterImage(TestkitSettings.suite());
     image.ensure();
     ClusterContainers.removeAbandoned();
-    hosts = new ClusterContainers(name, image.tag(), kept ? ClusterOwner.NOBODY : ClusterOwner.thisJvm());
+    hosts =
+        new ClusterContainers(
+            name, image.tag(), kept ? ClusterOwner.NOBODY : ClusterOwner.thisJvm());
     if (!kept) {
       Runtime.getRuntime().addShutdownHook(new Thread(this::remove, "berth-testkit-removal"));
     }
     if (!hosts.isReady()) {
       hosts.start();
     }
-    sshFiles = new SshFiles(SshFiles.folder(name), line -> hosts.exec(ClusterContainers.LOGIN, line));
+    sshFiles =
+        new SshFiles(SshFiles.folder(name), line -> hosts.exec(ClusterContainers.LOGIN, line));
     faults = new Faults(hosts);
     login = loginOn(ClusterContainers.LOGIN, ClusterContainers.SSH_PORT);
     sshFiles.config("ssh_config", login.port(), login.user());

@@ -112,9 +112,10 @@ class KernelUseTest {
         started, used = time.monotonic(), time.process_time()
         def train():
             while not os.path.exists('stop'):
-                while time.process_time() - used < 0.3 * (time.monotonic() - started):
+                if time.process_time() - used < 0.3 * (time.monotonic() - started):
                     hashlib.sha256(bytes(1 << 20))
-                time.sleep(0.1)
+                else:
+                    time.sleep(0.1)
         for _ in range(8): threading.Thread(target=train).start()
         print()
         """;

@@ -22,7 +22,10 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 
-/** What the contracts share: a fixture and a connection for each test, and gates that hold a job back. */
+/**
+ * What the contracts share: a fixture and a connection for each test, and gates that hold a job
+ * back.
+ */
 @Tag("contract")
 public abstract class Contract {
   /** The longest wait for anything. It allows for a busy machine. */
