@@ -36,9 +36,9 @@
     <tests.methods>same_thread</tests.methods>
     <tests.timeout>6m</tests.timeout>
     <tests.log>error</tests.log>
-    <!-- The module integration ignores this, so that its tests can run beside the others'. -->
-    <tests.integrationOnly>false</tests.integrationOnly>
-    <skipTests>${tests.integrationOnly}</skipTests>
+    <!-- integration and examples ignore this, so that their tests can run beside the others'. -->
+    <tests.skipPublished>false</tests.skipPublished>
+    <skipTests>${tests.skipPublished}</skipTests>
     <!-- These need PyTorch, QEMU or Wine. scripts/test has an option for each. -->
     <excludedGroups>real,strict,windows</excludedGroups>
   </properties>

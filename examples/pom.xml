@@ -17,6 +17,7 @@
     <maven.deploy.skip>true</maven.deploy.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.source.skip>true</maven.source.skip>
+    <skipTests>false</skipTests>
     <!-- These tests mostly wait for the cluster. -->
     <tests.threads>3</tests.threads>
     <tests.methods>concurrent</tests.methods>
