@@ -14,12 +14,13 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.source.skip>true</maven.source.skip>
+    <skipTests>false</skipTests>
     <!-- These tests mostly wait for the cluster. -->
-    <tests.threads>6</tests.threads>
+    <tests.threads>3</tests.threads>
     <tests.methods>concurrent</tests.methods>
-    <tests.timeout>6m</tests.timeout>
   </properties>
 
   <dependencies>
@@ -49,6 +50,12 @@
       <version>${slf4j.version}</version>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -58,7 +65,7 @@
       </testResource>
       <!-- The script that makes wheels, a conda channel and an image for the tests to install. -->
       <testResource>
-        <directory>../integration/src/test/resources/dev/berth/testkit/env</directory>
+        <directory>../integration/src/test/resources/dev/berth/integration/env</directory>
       </testResource>
     </testResources>
   </build>
