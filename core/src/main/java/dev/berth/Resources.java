@@ -2,7 +2,6 @@ package dev.berth;
 
 import dev.berth.internal.text.Quantities;
 import dev.berth.internal.text.Words;
-import dev.berth.spi.Units;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -106,7 +105,7 @@ public final class Resources {
   public Resources time(Duration limit) {
     if (limit.compareTo(Duration.ofSeconds(1)) < 0 || limit.compareTo(Quantities.LONGEST) > 0) {
       throw new IllegalArgumentException(
-          "A time limit must be from 1 second to 100 years, not " + Units.format(limit) + ".");
+          "A time limit must be from 1 second to 100 years, not " + Quantities.text(limit) + ".");
     }
     return with(Field.TIME, limit);
   }
@@ -245,10 +244,12 @@ public final class Resources {
     return text.toString();
   }
 
+  /** Shows exactly what was asked for, where {@code Units} would round 1500M to 1.5G. */
   private static String show(Object value) {
     if (value instanceof Long bytes) {
-      return Units.formatBytes(bytes);
+      int power = Math.min(Long.numberOfTrailingZeros(bytes) / 10, 5);
+      return Long.toString(bytes >> (10 * power)) + "BKMGTP".charAt(power);
     }
-    return value instanceof Duration time ? Units.format(time) : value.toString();
+    return value instanceof Duration time ? Quantities.text(time) : value.toString();
   }
 }

@@ -2,6 +2,7 @@ package dev.berth;
 
 import static dev.berth.Berth.gpu;
 import static dev.berth.Refusals.assertBadArgument;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -133,6 +134,15 @@ class ResourcesTest {
     assertEquals(
         "Resources[gpus=1, model=a100, memory=1G, time=1h30m, slurm={comment=two}]",
         more.toString());
+  }
+
+  @Test
+  void showsSizesAndTimesExactly() {
+    assertThat(Resources.none().memory("1500M").time("1500ms"))
+        .hasToString("Resources[memory=1500M, time=1.5s]");
+    assertThat(Resources.none().memory("1025B")).hasToString("Resources[memory=1025B]");
+    assertThat(Resources.none().memory("1024P")).hasToString("Resources[memory=1024P]");
+    assertBadArgument(() -> gpu(1).time(Duration.ofNanos(500_000)), "not 0.0005s.");
   }
 
   @Test

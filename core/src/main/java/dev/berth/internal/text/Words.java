@@ -9,9 +9,9 @@ import java.util.regex.Pattern;
 
 /** Checks on short pieces of text, and suggestions for misspelt ones. */
 public final class Words {
-  /** Matches "token@", except for an SSH user's name; or "user:password@", even with a '/'. */
+  /** Matches "token@", or "user:password@" even with a '/' in the password. */
   private static final Pattern URL_SECRET =
-      Pattern.compile("(?<!ssh)://[^/\\s]+@|://[^/\\s:\\[]*+:(?!\\d*/)\\S{0,2000}@");
+      Pattern.compile("://[^/\\s]+@|://[^/\\s:\\[]*+:(?!\\d*/)\\S{0,2000}@");
 
   private Words() {}
 

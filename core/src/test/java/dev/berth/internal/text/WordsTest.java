@@ -2,6 +2,8 @@ package dev.berth.internal.text;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.berth.env.Venv;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -20,10 +22,15 @@ class WordsTest {
         "git+https://example.org/a.git@v1",
         "https://example.org:8443/a.git@v1",
         "https://[::1]/a.git@v1",
-        "ssh://me@example.org:22",
         "me@example.org"
       })
   void anAtSignWithNoSecretBeforeItIsShown(String text) {
     assertThat(Words.withoutUrlSecrets(text)).isEqualTo(text);
+  }
+
+  @Test
+  void aVenvHidesTheUserOfAnSshUrl() {
+    assertThat(Venv.of("git+ssh://git@example.org/a.git@v1"))
+        .hasToString("venv of git+ssh://(secret)@example.org/a.git@v1");
   }
 }
