@@ -29,6 +29,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.io.function.IOConsumer;
+import org.apache.commons.io.function.IOFunction;
+import org.apache.commons.io.function.IOSupplier;
+import org.apache.commons.io.function.Uncheck;
 
 /** Runs the requests and streams of one transfer, and retries when the link is cut. */
 public final class ArchiveTransfer {
@@ -43,18 +47,6 @@ public final class ArchiveTransfer {
 
   private static final int MOST_TRIES_WITHOUT_PROGRESS = 20;
   private static final Pattern TRAILER = Pattern.compile("\nberth-exit (\\d{1,3})\n\\z");
-
-  interface Attempt<T> {
-    T run() throws IOException;
-  }
-
-  interface Sender {
-    void write(OutputStream out) throws IOException;
-  }
-
-  interface Receiver<T> {
-    T read(InputStream in) throws IOException;
-  }
 
   private final Link link;
   private final Reporter reporter;
@@ -73,11 +65,11 @@ public final class ArchiveTransfer {
   }
 
   /** Runs an attempt, and runs it again after a cut for as long as the attempts make progress. */
-  <T> T retryAfterCuts(Attempt<T> attempt) {
+  <T> T retryAfterCuts(IOSupplier<T> attempt) {
     try {
       while (true) {
         try {
-          return attempt.run();
+          return attempt.get();
         } catch (LinkCutException e) {
           countCut(e);
         }
@@ -131,22 +123,16 @@ public final class ArchiveTransfer {
    * Writes and reads a stream on Berth's threads, and closes it. The reply is read all along, since
    * a script that fails stops reading its input.
    */
-  <T> T exchange(Channel channel, Sender sender, Receiver<T> receiver) {
+  <T> T exchange(
+      Channel channel, IOConsumer<OutputStream> sender, IOFunction<InputStream, T> receiver) {
     CompletableFuture<T> reply =
-        Threads.supply(
-            () -> {
-              try {
-                return receiver.read(MeteredStreams.input(channel, progress));
-              } catch (IOException e) {
-                throw new UncheckedIOException(e);
-              }
-            });
+        Threads.supply(() -> Uncheck.apply(receiver, progress.counted(channel.input())));
     CompletableFuture<Void> writing =
         Threads.run(
             () -> {
               try {
-                OutputStream out = MeteredStreams.output(channel, progress);
-                sender.write(out);
+                OutputStream out = progress.counted(channel.output());
+                sender.accept(out);
                 out.close();
               } catch (LinkCutException expected) {
                 // The reader finds out whether the link was cut or the script failed.

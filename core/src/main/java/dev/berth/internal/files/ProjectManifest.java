@@ -13,6 +13,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoField;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.io.input.BoundedInputStream;
 
 /**
  * A project as one scan found it, and the hashes of its files as they become known.
@@ -160,20 +161,12 @@ final class ProjectManifest {
   }
 
   private InputStream hashing(LocalFile file) throws IOException {
-    return new DigestInputStream(file.open(0), Digests.start()) {
-      private long count;
-
-      @Override
-      public int read(byte[] bytes, int offset, int length) throws IOException {
-        int read = super.read(bytes, offset, length);
-        count += Math.max(0, read);
-        return read;
-      }
-
+    BoundedInputStream counted = BoundedInputStream.builder().setInputStream(file.open(0)).get();
+    return new DigestInputStream(counted, Digests.start()) {
       @Override
       public void close() throws IOException {
         super.close();
-        if (count == file.size()) {
+        if (counted.getCount() == file.size()) {
           hashes.put(file, Digests.finish(getMessageDigest()));
         }
       }

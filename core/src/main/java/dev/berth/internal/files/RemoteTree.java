@@ -2,7 +2,6 @@ package dev.berth.internal.files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.berth.internal.files.ArchiveTransfer.Receiver;
 import dev.berth.internal.transport.LinkCutException;
 import dev.berth.internal.util.Digests;
 import dev.berth.internal.util.Scripts;
@@ -20,6 +19,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.io.function.IOFunction;
 
 /** A file or folder on the cluster, as download.sh serves it. */
 final class RemoteTree {
@@ -49,14 +49,14 @@ final class RemoteTree {
   /** Lists everything, each folder ahead of what it holds. After a cut it goes on where it was. */
   Map<String, RemoteStamp> stamps(boolean areFew) throws IOException {
     Script script = DOWNLOAD.with("stamps", source, lastListed);
-    Receiver<Reply> receiver =
+    IOFunction<InputStream, Reply> receiver =
         in -> {
           RemoteStamp.read(in, this::addListed);
           return ArchiveTransfer.readTrailer(in.readAllBytes());
         };
     transfer.check(
         areFew
-            ? receiver.read(new ByteArrayInputStream(transfer.run(script).bytes()))
+            ? receiver.apply(new ByteArrayInputStream(transfer.run(script).bytes()))
             : transfer.exchange(transfer.link().openStream(script), out -> {}, receiver));
     Map<String, RemoteStamp> all = listed;
     listed = new LinkedHashMap<>();
@@ -65,7 +65,7 @@ final class RemoteTree {
   }
 
   /** Streams an archive of some names, and a trailer, to a receiver. */
-  Reply archive(List<String> names, Receiver<Reply> receiver) {
+  Reply archive(List<String> names, IOFunction<InputStream, Reply> receiver) {
     return transfer.exchange(
         transfer.link().openStream(DOWNLOAD.with("archive", source)),
         out -> Streams.writeFields(out, names),
@@ -73,7 +73,7 @@ final class RemoteTree {
   }
 
   /** Streams a range to a receiver. Returns false if the file was replaced or is shorter now. */
-  boolean rest(Range range, String inode, Receiver<Boolean> receiver) {
+  boolean rest(Range range, String inode, IOFunction<InputStream, Boolean> receiver) {
     Script script =
         DOWNLOAD.with("rest", source, range.name, inode, "" + range.from, "" + range.to);
     return transfer.exchange(
@@ -81,7 +81,7 @@ final class RemoteTree {
         out -> {},
         in -> {
           try {
-            return line(in).equals("same") && receiver.read(in);
+            return line(in).equals("same") && receiver.apply(in);
           } catch (EOFException e) {
             throw new LinkCutException("The stream ended early.", e);
           }

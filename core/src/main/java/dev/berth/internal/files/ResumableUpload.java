@@ -3,7 +3,6 @@ package dev.berth.internal.files;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;
-import dev.berth.internal.files.ArchiveTransfer.Sender;
 import dev.berth.internal.files.LocalFile.Kind;
 import dev.berth.internal.transport.Channel;
 import dev.berth.internal.transport.LinkCutException;
@@ -16,6 +15,7 @@ import dev.berth.spi.Script;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -28,6 +28,7 @@ import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.commons.io.function.IOConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -177,7 +178,7 @@ final class ResumableUpload implements AutoCloseable {
     long block = staged.arrived(entry) / BLOCK;
     long length = entry.size() - block * BLOCK;
     String time = FOR_TOUCH.format(entry.modified());
-    Sender rest =
+    IOConsumer<OutputStream> rest =
         out -> {
           Streams.writeFields(out, List.of(entry.name(), "" + block, "" + entry.size(), time));
           try (InputStream in = entry.content().open(block * BLOCK)) {
@@ -215,7 +216,8 @@ final class ResumableUpload implements AutoCloseable {
     }
   }
 
-  private Reply sendStep(String action, long size, Sender input) throws IOException {
+  private Reply sendStep(String action, long size, IOConsumer<OutputStream> input)
+      throws IOException {
     // A cut loses a whole request but only the end of a stream, so after one prefer streams.
     if (size <= (transfer.wasCut() ? BLOCK : ArchiveTransfer.SMALL)) {
       closeUnusedStream();
@@ -226,9 +228,9 @@ final class ResumableUpload implements AutoCloseable {
     return checkEnding(transfer.exchange(channel, withStartLine(input), this::readReply));
   }
 
-  private Reply request(String action, Sender input) throws IOException {
+  private Reply request(String action, IOConsumer<OutputStream> input) throws IOException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    withStartLine(input).write(bytes);
+    withStartLine(input).accept(bytes);
     Reply reply = transfer.link().runOnce(step(action, turns++).input(bytes.toByteArray()));
     return checkEnding(ArchiveTransfer.readTrailer(transfer.check(reply).bytes()));
   }
@@ -270,10 +272,10 @@ final class ResumableUpload implements AutoCloseable {
     return Reply.of(reply.exitCode(), "", reply.stderr().replaceFirst("^berth-staged\n", ""));
   }
 
-  private static Sender withStartLine(Sender input) {
+  private static IOConsumer<OutputStream> withStartLine(IOConsumer<OutputStream> input) {
     return out -> {
       out.write('\n');
-      input.write(out);
+      input.accept(out);
     };
   }
 }

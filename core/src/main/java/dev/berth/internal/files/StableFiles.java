@@ -2,7 +2,6 @@ package dev.berth.internal.files;
 
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 
-import dev.berth.internal.files.ArchiveTransfer.Attempt;
 import dev.berth.internal.files.LocalFile.Kind;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Digests;
@@ -27,6 +26,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.apache.commons.io.function.IOFunction;
+import org.apache.commons.io.function.IOSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,27 +45,23 @@ final class StableFiles implements AutoCloseable {
   private static final int MOST_REWRITES = 40;
   private static final int MOST_SCANS = 20;
 
-  private final Attempt<List<LocalFile>> walk;
+  private final IOSupplier<List<LocalFile>> walk;
   private final Consumer<String> notices;
   private final Set<String> changedOnce = new HashSet<>();
   private final Map<String, LocalFile> copies = new HashMap<>();
   private List<LocalFile> lastScan = List.of();
   private @Nullable ScratchFolder folder;
 
-  interface Use<T> {
-    T of(List<LocalFile> files) throws IOException;
-  }
-
-  StableFiles(Attempt<List<LocalFile>> walk, Consumer<String> notices) {
+  StableFiles(IOSupplier<List<LocalFile>> walk, Consumer<String> notices) {
     this.walk = walk;
     this.notices = notices;
   }
 
   /** Scans the tree and uses it, and does both again if a file changes or goes meanwhile. */
-  <T> T use(Use<T> use) throws IOException {
+  <T> T use(IOFunction<List<LocalFile>, T> use) throws IOException {
     for (int scans = 1; ; scans++) {
       try {
-        return use.of(scan());
+        return use.apply(scan());
       } catch (IOException | UncheckedIOException e) {
         Throwable fault = e instanceof IOException ? e : e.getCause();
         boolean changed =
@@ -88,12 +85,12 @@ final class StableFiles implements AutoCloseable {
 
   private List<LocalFile> scan() throws IOException {
     Instant start = Instant.now();
-    List<LocalFile> files = walk.run();
+    List<LocalFile> files = walk.get();
     if (isAnyFresh(files, start)) {
       // In the middle of a save, a file is empty, half written or missing from its folder.
       Waits.sleep(QUIET);
       start = Instant.now();
-      files = walk.run();
+      files = walk.get();
     }
     Map<String, LocalFile> before = new HashMap<>();
     lastScan.forEach(file -> before.put(file.name(), file));

@@ -1,15 +1,27 @@
 package dev.berth.internal.files;
 
+import dev.berth.internal.transport.LinkCutException;
 import dev.berth.internal.util.Reporter;
 import dev.berth.internal.util.Waits;
 import dev.berth.spi.Units;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.time.Duration;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
+import org.apache.commons.io.output.ProxyOutputStream;
 
-/** Counts the bytes of a transfer, and reports them while the caller waits for a stream. */
+/**
+ * Counts the bytes of a transfer, and reports them while the caller waits for a stream. The counted
+ * streams throw {@link LinkCutException}, so that an {@link IOException} in a transfer always comes
+ * from this machine's disk.
+ */
 final class TransferProgress {
   private static final Duration PACE = Duration.ofMillis(250);
+  private static final int BUFFER = 1 << 16;
 
   private final Reporter reporter;
   private final String subject;
@@ -29,8 +41,43 @@ final class TransferProgress {
     this.total = Math.max(1, total);
   }
 
-  void add(long bytes) {
-    moved.addAndGet(bytes);
+  InputStream counted(InputStream fromLink) {
+    InputStream counted =
+        new InputStream() {
+          @Override
+          public int read() {
+            byte[] one = new byte[1];
+            return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+          }
+
+          @Override
+          public int read(byte[] bytes, int offset, int length) {
+            try {
+              int count = fromLink.read(bytes, offset, length);
+              moved.addAndGet(Math.max(0, count));
+              return count;
+            } catch (IOException e) {
+              throw cut(e);
+            }
+          }
+        };
+    return new BufferedInputStream(counted, BUFFER);
+  }
+
+  OutputStream counted(OutputStream toLink) {
+    OutputStream counted =
+        new ProxyOutputStream(toLink) {
+          @Override
+          protected void afterWrite(int count) {
+            moved.addAndGet(count);
+          }
+
+          @Override
+          protected void handleIOException(IOException e) {
+            throw cut(e);
+          }
+        };
+    return new BufferedOutputStream(counted, BUFFER);
   }
 
   <T> T await(Future<T> work) {
@@ -52,5 +99,9 @@ final class TransferProgress {
 
   private String amount() {
     return Units.formatBytes(Math.min(total, moved.get())) + " of " + Units.formatBytes(total);
+  }
+
+  private static LinkCutException cut(IOException cause) {
+    return new LinkCutException("The stream broke: " + cause.getMessage(), cause);
   }
 }

@@ -8,12 +8,11 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.Reader;
-import java.io.UncheckedIOException;
 import java.io.Writer;
 import java.nio.charset.Charset;
+import java.util.Arrays;
 import java.util.Optional;
-import org.apache.commons.io.ByteOrderMark;
-import org.apache.commons.io.input.BOMInputStream;
+import java.util.stream.Stream;
 
 /** Decodes a text file in whichever way an editor saved it. */
 public final class SavedText {
@@ -27,15 +26,10 @@ public final class SavedText {
 
   /** Returns the charset that a byte order mark names. Notepad and PowerShell write such marks. */
   public static Optional<Charset> markedCharset(byte[] bytes) {
-    try (BOMInputStream in =
-        BOMInputStream.builder()
-            .setByteArray(bytes)
-            .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
-            .get()) {
-      return Optional.ofNullable(in.getBOMCharsetName()).map(Charset::forName);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    byte[] start = Arrays.copyOf(bytes, 3);
+    return Stream.of(UTF_8, UTF_16LE, UTF_16BE)
+        .filter(charset -> new String(start, charset).startsWith("\uFEFF"))
+        .findFirst();
   }
 
   /**

@@ -7,12 +7,12 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.apache.commons.compress.archivers.tar.TarConstants;
+import org.apache.commons.io.function.Uncheck;
 
 /** Sets up commons-compress to write an archive for GNU tar and bsdtar. Not thread-safe. */
 public final class TarOutput {
@@ -39,13 +39,9 @@ public final class TarOutput {
   }
 
   public static byte[] toBytes(Contents contents) {
-    try {
-      ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-      write(bytes, contents);
-      return bytes.toByteArray();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    Uncheck.run(() -> write(bytes, contents));
+    return bytes.toByteArray();
   }
 
   /** Adds a directory. A mode is an octal number such as {@code 0700}. */
