@@ -68,7 +68,7 @@ final class Requirements {
   static RecipeFiles ofConda(Path file) {
     Requirements gathered = new Requirements(file);
     List<String> lines = gathered.limits.lines(file, 0);
-    if (!listsDependencies(lines)) {
+    if (lines.stream().noneMatch(line -> line.matches("[^#]*\\bdependencies[\"']?\\s*:.*"))) {
       throw new IllegalArgumentException(
           file + " has no \"dependencies:\". For a requirements.txt, use Venv.fromFile.");
     }
@@ -91,10 +91,6 @@ final class Requirements {
       text.append('\n');
     }
     return gathered.files.plus("environment.yml", text.toString().stripTrailing() + "\n");
-  }
-
-  private static boolean listsDependencies(List<String> lines) {
-    return lines.stream().anyMatch(line -> line.matches("[^#]*\\bdependencies[\"']?\\s*:.*"));
   }
 
   private void addPipFile(String name, Path file) {
@@ -267,14 +263,14 @@ final class Requirements {
     List<Path> places =
         Stream.concat(Stream.of(beside).map(each -> each.resolveSibling(path)), Stream.of(path))
             .toList();
-    return places.stream()
-        .filter(Files::exists)
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new IllegalArgumentException(
-                    "%s names \"%s\", and there is no %s on this machine."
-                        .formatted(file, target, places.get(0).toAbsolutePath().normalize())));
+    for (Path place : places) {
+      if (Files.exists(place)) {
+        return place;
+      }
+    }
+    throw new IllegalArgumentException(
+        "%s names \"%s\", and there is no %s on this machine."
+            .formatted(file, target, places.get(0).toAbsolutePath().normalize()));
   }
 
   private static String unquoted(String text) {

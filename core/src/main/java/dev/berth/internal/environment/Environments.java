@@ -137,13 +137,12 @@ public final class Environments {
   private boolean upload(Environment environment, EnvironmentPlan plan) {
     Host host = hosts.get();
     Map<String, Map<String, Supplier<byte[]>>> byRoot = new LinkedHashMap<>();
-    plan.files()
-        .forEach(
-            (path, content) ->
-                byRoot
-                    .computeIfAbsent(
-                        EnvironmentFolders.rootOf(host, path), root -> new LinkedHashMap<>())
-                    .put(path, content));
+    for (var file : plan.files().entrySet()) {
+      String root = EnvironmentFolders.rootOf(host, file.getKey());
+      byRoot
+          .computeIfAbsent(root, key -> new LinkedHashMap<>())
+          .put(file.getKey(), file.getValue());
+    }
     // The check needs only the scripts, which come first, so each root's answer is the same.
     boolean built = true;
     for (var root : byRoot.entrySet()) {

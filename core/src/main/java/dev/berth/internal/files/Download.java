@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * Otherwise it lists the files, fetches them, and lists them again. Those that have changed
  * meanwhile are fetched in another round. Each step keeps what it got before a cut.
  */
-final class Download implements AutoCloseable {
+final class Download {
   private static final int CHANGED = 75;
   private static final int MOST_ROUNDS = 8;
   private static final Duration PAUSE_PER_ROUND = Duration.ofMillis(100);
@@ -51,23 +51,20 @@ final class Download implements AutoCloseable {
   private final UnverifiedTails unverified = new UnverifiedTails();
   private @Nullable Reply tarFailure;
 
-  private Download(ArchiveTransfer transfer, String source, Path local) {
+  Download(ArchiveTransfer transfer, String source, Path local) {
     this.transfer = transfer;
     this.tree = new RemoteTree(transfer, source);
     this.source = source;
-    this.local = local;
+    this.local = local.toAbsolutePath();
   }
 
-  static void run(ArchiveTransfer transfer, String source, Path local) {
-    try (Download download = new Download(transfer, source, local.toAbsolutePath())) {
-      transfer.retryAfterCuts(download::attempt);
-    }
-  }
-
-  @Override
-  public void close() {
-    if (unpacker != null) {
-      unpacker.close();
+  void run() {
+    try {
+      transfer.retryAfterCuts(this::attempt);
+    } finally {
+      if (unpacker != null) {
+        unpacker.close();
+      }
     }
   }
 
@@ -116,11 +113,10 @@ final class Download implements AutoCloseable {
     Path target = local;
     if (!isFolder && Files.isDirectory(local)) {
       target = LocalNames.child(local, source.substring(source.lastIndexOf('/') + 1));
-    } else if (Files.exists(local) && !Files.isDirectory(local)) {
-      if (isFolder || !Files.isRegularFile(local)) {
-        throw new ClusterException(
-            source + " cannot replace " + local + ", which is of another kind. Name a new path.");
-      }
+    } else if (Files.exists(local)
+        && !(isFolder ? Files.isDirectory(local) : Files.isRegularFile(local))) {
+      throw new ClusterException(
+          source + " cannot replace " + local + ", which is of another kind. Name a new path.");
     }
     unpacker = new Unpacker(target, isFolder, transfer::notice);
     unpacker.checkNames(stamps.keySet());
@@ -149,20 +145,13 @@ final class Download implements AutoCloseable {
     String name = cut.entry().name();
     resumed.add(name);
     try {
-      boolean isSame =
-          tree.rest(
-              new Range(name, cut.file(), had, cut.entry().size()),
-              stamp(name).inode(),
-              in -> {
-                unpacker().complete(cut, in);
-                return true;
-              });
-      if (!isSame) {
+      Range rest = new Range(name, cut.file(), had, cut.entry().size());
+      if (tree.rest(rest, stamp(name).inode(), in -> unpacker().complete(cut, in))) {
+        missing.remove(name);
+      } else {
         unpacker().drop(name);
         resumed.remove(name);
         unverified.forget(name);
-      } else {
-        missing.remove(name);
       }
     } finally {
       if (Files.exists(cut.file()) && Files.size(cut.file()) > had) {

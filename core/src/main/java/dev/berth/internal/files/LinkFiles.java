@@ -10,6 +10,7 @@ import dev.berth.internal.rundir.RecentWrites;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Link;
 import dev.berth.internal.util.Digests;
+import dev.berth.internal.util.LocalPaths;
 import dev.berth.internal.util.Reporter;
 import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Reply;
@@ -19,6 +20,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -31,6 +33,8 @@ public final class LinkFiles implements RemoteFiles {
   private static final Script READ = Scripts.load("files/common.sh", "files/read.sh");
   private static final Script WRITE = Scripts.load("files/common.sh", "files/write.sh");
   private static final Script EXISTS = Scripts.load("files/common.sh", "files/exists.sh");
+  private static final Script UPLOAD =
+      Scripts.load("files/common.sh", "files/stage.sh", "files/upload.sh");
   private static final int MOST_TO_READ = 8 << 20;
   private static final int DEEPEST_NOTED = 3;
 
@@ -65,15 +69,29 @@ public final class LinkFiles implements RemoteFiles {
   @Override
   public void upload(Path local, String remote) {
     String target = expand(remote);
-    if (!Files.isDirectory(local) && !Files.isRegularFile(local)) {
+    boolean isFolder = Files.isDirectory(local);
+    if (!isFolder && !Files.isRegularFile(local)) {
       throw new IllegalArgumentException(
           "There is no file or folder to upload at " + local.toAbsolutePath() + ".");
     }
-    boolean inside = remote.endsWith("/") && !Files.isDirectory(local);
-    Upload.run(
-        transfer("upload of " + local + " to " + target), local, inside ? target + "/" : target);
+    String into = remote.endsWith("/") && !isFolder ? target + "/" : target;
+    String name = isFolder ? "" : LocalPaths.text(local.getFileName());
+    ArchiveTransfer transfer = transfer("upload of " + local + " to " + target);
+    try (StableFiles tree = new StableFiles(() -> LocalTree.whole(local), transfer::notice);
+        ResumableUpload upload =
+            new ResumableUpload(transfer, UPLOAD, isFolder ? "folder" : "file", into, name)) {
+      transfer.check(transfer.retryAfterCuts(() -> tree.use(files -> upload.send(entries(files)))));
+    }
     noteFolders(local, target);
     noteParent(target);
+  }
+
+  private static List<ArchiveEntry> entries(List<LocalFile> files) throws IOException {
+    List<ArchiveEntry> entries = new ArrayList<>();
+    for (LocalFile file : files) {
+      entries.add(ArchiveEntry.of("data" + file.name(), file));
+    }
+    return entries;
   }
 
   /**
@@ -100,7 +118,7 @@ public final class LinkFiles implements RemoteFiles {
   @Override
   public void download(String remote, Path local) {
     String source = expand(remote);
-    Download.run(transfer("download of " + source + " to " + local), source, local);
+    new Download(transfer("download of " + source + " to " + local), source, local).run();
   }
 
   @Override

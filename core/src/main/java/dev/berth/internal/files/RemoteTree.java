@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.io.function.IOConsumer;
 import org.apache.commons.io.function.IOFunction;
 
 /** A file or folder on the cluster, as download.sh serves it. */
@@ -73,7 +74,7 @@ final class RemoteTree {
   }
 
   /** Streams a range to a receiver. Returns false if the file was replaced or is shorter now. */
-  boolean rest(Range range, String inode, IOFunction<InputStream, Boolean> receiver) {
+  boolean rest(Range range, String inode, IOConsumer<InputStream> receiver) {
     Script script =
         DOWNLOAD.with("rest", source, range.name, inode, "" + range.from, "" + range.to);
     return transfer.exchange(
@@ -81,7 +82,11 @@ final class RemoteTree {
         out -> {},
         in -> {
           try {
-            return line(in).equals("same") && receiver.apply(in);
+            boolean isSame = line(in).equals("same");
+            if (isSame) {
+              receiver.accept(in);
+            }
+            return isSame;
           } catch (EOFException e) {
             throw new LinkCutException("The stream ended early.", e);
           }

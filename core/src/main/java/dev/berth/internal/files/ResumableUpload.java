@@ -121,13 +121,10 @@ final class ResumableUpload implements AutoCloseable {
     List<String> question = new ArrayList<>(outdated);
     question.add("");
     question.addAll(staged.incomplete());
-    String answer;
-    while (true) {
-      answer = ask("resume", question);
-      if (!answer.startsWith("busy")) {
-        break;
-      }
+    String answer = ask("resume", question);
+    while (answer.startsWith("busy")) {
       transfer.progressed();
+      answer = ask("resume", question);
     }
     int start = answer.indexOf("born.");
     int end = answer.indexOf('\n', start);

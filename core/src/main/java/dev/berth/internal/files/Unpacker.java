@@ -138,11 +138,7 @@ final class Unpacker implements AutoCloseable {
       return;
     }
     if (!Files.isDirectory(target)) {
-      Files.createDirectory(target);
-      Staged own = staged.get(List.<String>of());
-      if (own != null) {
-        setMode(target, own.entry.mode() | 0700);
-      }
+      createFolder(target, List.of());
     }
     Path top = target.toRealPath();
     for (Map.Entry<List<String>, Staged> next : staged.entrySet()) {
@@ -218,11 +214,7 @@ final class Unpacker implements AutoCloseable {
     for (int depth = 1; depth <= names.size(); depth++) {
       Path next = LocalNames.child(folder, names.get(depth - 1));
       if (!Files.exists(next, NOFOLLOW_LINKS)) {
-        Files.createDirectory(next);
-        Staged own = staged.get(names.subList(0, depth));
-        if (own != null) {
-          setMode(next, own.entry.mode() | 0700);
-        }
+        createFolder(next, names.subList(0, depth));
       }
       folder = next.toRealPath();
       if (!folder.startsWith(top)) {
@@ -232,6 +224,14 @@ final class Unpacker implements AutoCloseable {
       }
     }
     return folder;
+  }
+
+  private void createFolder(Path folder, List<String> names) throws IOException {
+    Files.createDirectory(folder);
+    Staged own = staged.get(names);
+    if (own != null) {
+      setMode(folder, own.entry.mode() | 0700);
+    }
   }
 
   private List<String> names(String path) {

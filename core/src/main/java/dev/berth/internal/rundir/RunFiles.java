@@ -14,6 +14,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** The files that a new folder on the cluster starts with. */
@@ -22,6 +24,11 @@ public final class RunFiles {
   private static final String WARN = Scripts.load("wrapper/warn.sh").text();
 
   private static final int MOST_BYTES = 512 << 20;
+
+  private static final Pattern IN_JOB_FOLDER =
+      Pattern.compile("\\$\\{?BERTH_(CHECKPOINT|OUTPUT)_DIR}?(/.+)");
+  private static final Pattern VARIABLE =
+      Pattern.compile("\\$\\{?(?!(USER|HOME|SCRATCH)\\b)[A-Za-z_]\\w*}?");
 
   /** Defines what the lines of {@link #inputChecks} call. */
   public static final String REQUIRE = Scripts.code("rundir/inputs.sh");
@@ -82,13 +89,41 @@ public final class RunFiles {
   public RunFiles addInputs(
       String prefix, Site site, JobSpec job, String checkpoints, String output) {
     Command command = job.command();
-    FinishedWhen.path(site, job, checkpoints, output)
-        .ifPresent(path -> add(prefix + "finished-when", path));
+    if (job.finishedWhen().isPresent()) {
+      add(prefix + "finished-when", site.expand(finishedWhen(job, checkpoints, output)));
+    }
     if (!command.secretEnv().isEmpty()) {
       add(prefix + "secrets", secrets(command));
     }
     command.stdin().ifPresent(bytes -> put(prefix + "stdin", bytes));
     return this;
+  }
+
+  /** Resolves the path of {@link JobSpec#finishedWhen(String)}. */
+  private static String finishedWhen(JobSpec job, String checkpoints, String output) {
+    if (job.maxAttempts() == 1) {
+      throw new IllegalArgumentException(
+          "Only a resumable job runs again. Add resumable(), or leave out finishedWhen(...).");
+    }
+    String given = job.finishedWhen().orElseThrow();
+    Matcher inFolder = IN_JOB_FOLDER.matcher(given);
+    if (inFolder.matches()) {
+      String folder = inFolder.group(1).equals("OUTPUT") ? output : checkpoints;
+      return folder + withNoVariable(inFolder.group(2));
+    }
+    boolean relative = !withNoVariable(given).matches("[/~$].*");
+    return relative ? job.command().directory().orElse(".") + "/" + given : given;
+  }
+
+  // An unexpanded variable would name a file that never appears, and use up all attempts.
+  private static String withNoVariable(String path) {
+    Matcher variable = VARIABLE.matcher(path);
+    if (variable.find()) {
+      throw new IllegalArgumentException(
+          "finishedWhen(...) cannot expand %s. Name a file under $BERTH_CHECKPOINT_DIR or $BERTH_OUTPUT_DIR, or write the path out."
+              .formatted(variable.group()));
+    }
+    return path;
   }
 
   /** Returns lines that fail the job if a file of {@link #addInputs} has gone from the folder. */
