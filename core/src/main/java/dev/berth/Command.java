@@ -170,9 +170,8 @@ public final class Command {
   private static void checkInput(long bytes) {
     if (bytes > MOST_INPUT) {
       throw new IllegalArgumentException(
-          "Fixed input may be 16 MiB at most, and this is "
-              + bytes
-              + " bytes. Stream it through Execution.stdin(), or upload it as a file.");
+          "Fixed input may be 16 MiB at most, and this is %s bytes. Stream it through Execution.stdin(), or upload it as a file."
+              .formatted(bytes));
     }
   }
 
@@ -247,9 +246,8 @@ public final class Command {
   private static Map<String, String> plus(Map<String, String> map, String name, String value) {
     if (!VARIABLE.matcher(Limits.word("A variable's name", name)).matches()) {
       throw new IllegalArgumentException(
-          "\""
-              + name
-              + "\" cannot name a variable. Use letters, digits and _, with no digit first.");
+          "\"%s\" cannot name a variable. Use letters, digits and _, with no digit first."
+              .formatted(name));
     }
     long bytes = name.length() + 1 + Limits.bytes(value);
     Limits.check("The variable " + name + ", with its name,", bytes, Limits.WORD, USE_A_FILE);

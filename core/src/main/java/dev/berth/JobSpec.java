@@ -139,9 +139,8 @@ public final class JobSpec {
     Duration limit = resources.time().orElse(Quantities.LONGEST);
     if (ahead.toSeconds() < 1 || ahead.compareTo(limit) >= 0) {
       throw new IllegalArgumentException(
-          "The warning must come at least a second before the time limit, and after the start; "
-              + ahead
-              + " does not.");
+          "The warning must come at least a second before the time limit, and after the start; %s does not."
+              .formatted(ahead));
     }
     return with(next -> next.warningTime = ahead);
   }

@@ -123,18 +123,16 @@ public final class Point {
   }
 
   private static String text(String name, Object value) {
-    Objects.requireNonNull(value, () -> "A value of \"" + name + "\" is null.");
+    String what = "A value of \"" + name + "\"";
+    Objects.requireNonNull(value, () -> what + " is null.");
     if (value.getClass().isArray()) {
       throw new IllegalArgumentException(
-          "A value of \"" + name + "\" is an array, which has no text. Use a list or a string.");
+          what + " is an array, which has no text. Use a list or a string.");
     }
     if (value instanceof BaseStream || value instanceof Iterator) {
       throw new IllegalArgumentException(
-          "A value of \""
-              + name
-              + "\" is a stream or an iterator. Make it a list, as with .boxed().toList().");
+          what + " is a stream or an iterator. Make it a list, as with .boxed().toList().");
     }
-    String what = "A value of \"" + name + "\"";
     if (value instanceof BigDecimal decimal) {
       Limits.check(what + " as text", leastDigits(decimal), Limits.LABEL, "Give it as a string.");
       return Limits.label(what, decimal.toPlainString());

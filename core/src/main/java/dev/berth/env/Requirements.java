@@ -209,8 +209,7 @@ final class Requirements {
 
   private static IllegalArgumentException localProject(Path file, String line) {
     return new IllegalArgumentException(
-        ("%s installs a project folder of this machine: \"%s\". Copy the project with"
-                + " cluster.files().sync(...) and run in it, or name its path on the cluster.")
+        "%s installs a project folder of this machine: \"%s\". Copy the project with cluster.files().sync(...) and run in it, or name its path on the cluster."
             .formatted(file, line));
   }
 
@@ -229,10 +228,8 @@ final class Requirements {
       }
     } catch (IOException e) {
       throw new IllegalArgumentException(
-          place
-              + " cannot be read as a folder ("
-              + e
-              + "). Give --find-links a folder of wheels, or a URL.",
+          "%s cannot be read as a folder (%s). Give --find-links a folder of wheels, or a URL."
+              .formatted(place, e),
           e);
     }
     return "./" + name;

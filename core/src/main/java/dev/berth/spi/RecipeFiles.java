@@ -119,10 +119,8 @@ public final class RecipeFiles {
 
   private static IllegalArgumentException tooLarge(String name) {
     return new IllegalArgumentException(
-        "With "
-            + name
-            + ", an environment's files come to more than 16 MiB. Upload large files with"
-            + " cluster.files(), and name them by their absolute paths on the cluster.");
+        "With %s, an environment's files come to more than 16 MiB. Upload large files with cluster.files(), and name them by their absolute paths on the cluster."
+            .formatted(name));
   }
 
   @Override

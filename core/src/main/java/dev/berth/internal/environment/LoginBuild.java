@@ -41,9 +41,8 @@ final class LoginBuild {
       }
     }
     throw new ClusterException(
-        "A build on the login node was cut off "
-            + MOST_CUTS
-            + " times. If the site ends long processes there, set the profile's buildOn to node.");
+        "A build on the login node was cut off %s times. If the site ends long processes there, set the profile's buildOn to node."
+            .formatted(MOST_CUTS));
   }
 
   private static OptionalInt read(Channel channel, String mark, Consumer<String> lines) {

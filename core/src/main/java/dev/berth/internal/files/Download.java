@@ -256,9 +256,8 @@ final class Download {
         transfer.check(tarFailure);
       }
       throw transfer.failure(
-          next.keySet().iterator().next()
-              + " keeps changing, so no whole version of it can be read. Download it when the"
-              + " program that writes it has ended, or download a copy.");
+          "%s keeps changing, so no whole version of it can be read. Download it when the program that writes it has ended, or download a copy."
+              .formatted(next.keySet().iterator().next()));
     }
     Waits.sleep(PAUSE_PER_ROUND.multipliedBy(round++));
     wanted = next;

@@ -9,8 +9,7 @@ final class FileChangedException extends IOException {
 
   FileChangedException(Path file) {
     super(
-        file
-            + " keeps changing, so no whole version of it can be read. Stop the program that"
-            + " writes it, or leave it out.");
+        "%s keeps changing, so no whole version of it can be read. Stop the program that writes it, or leave it out."
+            .formatted(file));
   }
 }

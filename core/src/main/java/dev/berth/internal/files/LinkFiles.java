@@ -198,9 +198,8 @@ public final class LinkFiles implements RemoteFiles {
   private static Path folder(Path project) {
     if (!Files.isDirectory(project)) {
       throw new IllegalArgumentException(
-          "There is no folder to sync at "
-              + project.toAbsolutePath()
-              + ". For one file, use upload.");
+          "There is no folder to sync at %s. For one file, use upload."
+              .formatted(project.toAbsolutePath()));
     }
     try {
       return project.toRealPath();

@@ -191,9 +191,8 @@ final class ProjectManifest {
   }
 
   private static String modeAndSize(LocalFile file) {
-    return (file.kind() == Kind.LINK ? "link" : Integer.toOctalString(file.mode()))
-        + " "
-        + file.size();
+    String mode = file.kind() == Kind.LINK ? "link" : Integer.toOctalString(file.mode());
+    return mode + " " + file.size();
   }
 
   /** Git on Windows checks scripts out with CRLF, and bash cannot run them so. */

@@ -217,10 +217,9 @@ final class Sync {
     @Override
     public String toString() {
       String files = sent.size() + (sent.size() == 1 ? " file, " : " files, ");
-      return remotePath
-          + (sent.isEmpty()
-              ? " (nothing sent)"
-              : " (sent " + files + Units.formatBytes(bytesSent) + ")");
+      String what =
+          sent.isEmpty() ? "nothing sent" : "sent " + files + Units.formatBytes(bytesSent);
+      return remotePath + " (" + what + ")";
     }
   }
 }

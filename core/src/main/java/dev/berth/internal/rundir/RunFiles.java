@@ -73,15 +73,15 @@ public final class RunFiles {
     String checkpoints = folder + "/checkpoint";
     String output = folder + "/output";
     String checks = inputChecks(folder, job);
-    add(
-        "command.sh",
-        "export BERTH_CHECKPOINT_DIR="
-            + Sh.quote(checkpoints)
-            + "\nexport BERTH_OUTPUT_DIR="
-            + Sh.quote(output)
-            + "\nmkdir -p \"$BERTH_CHECKPOINT_DIR\" \"$BERTH_OUTPUT_DIR\" || exit\n"
-            + (checks.isEmpty() ? "" : REQUIRE + checks)
-            + CommandScript.render(site, job.command()));
+    String folders =
+        """
+        export BERTH_CHECKPOINT_DIR=%s
+        export BERTH_OUTPUT_DIR=%s
+        mkdir -p "$BERTH_CHECKPOINT_DIR" "$BERTH_OUTPUT_DIR" || exit
+        """
+            .formatted(Sh.quote(checkpoints), Sh.quote(output));
+    String start = folders + (checks.isEmpty() ? "" : REQUIRE + checks);
+    add("command.sh", start + CommandScript.render(site, job.command()));
     return addInputs("", site, job, checkpoints, output);
   }
 

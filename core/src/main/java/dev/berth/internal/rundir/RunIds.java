@@ -48,10 +48,8 @@ public final class RunIds {
   public static String checked(String id) {
     if (!isId(id)) {
       throw new IllegalArgumentException(
-          "\""
-              + id
-              + "\" is not one of Berth's ids, which look like 20260101-120000-abcd2345. Use what id()"
-              + " returned, not the scheduler's id; jobs() lists them.");
+          "\"%s\" is not one of Berth's ids, which look like 20260101-120000-abcd2345. Use what id() returned, not the scheduler's id; jobs() lists them."
+              .formatted(id));
     }
     return id.strip();
   }
