@@ -68,7 +68,7 @@ final class Requirements {
   static RecipeFiles ofConda(Path file) {
     Requirements gathered = new Requirements(file);
     List<String> lines = gathered.limits.lines(file, 0);
-    if (!listsDependencies(lines)) {
+    if (lines.stream().noneMatch(line -> line.matches("[^#]*\\bdependencies[\"']?\\s*:.*"))) {
       throw new IllegalArgumentException(
           file + " has no \"dependencies:\". For a requirements.txt, use Venv.fromFile.");
     }
@@ -91,10 +91,6 @@ final class Requirements {
       text.append('\n');
     }
     return gathered.files.plus("environment.yml", text.toString().stripTrailing() + "\n");
-  }
-
-  private static boolean listsDependencies(List<String> lines) {
-    return lines.stream().anyMatch(line -> line.matches("[^#]*\\bdependencies[\"']?\\s*:.*"));
   }
 
   private void addPipFile(String name, Path file) {
@@ -213,8 +209,7 @@ final class Requirements {
 
   private static IllegalArgumentException localProject(Path file, String line) {
     return new IllegalArgumentException(
-        ("%s installs a project folder of this machine: \"%s\". Copy the project with"
-                + " cluster.files().sync(...) and run in it, or name its path on the cluster.")
+        "%s installs a project folder of this machine: \"%s\". Copy the project with cluster.files().sync(...) and run in it, or name its path on the cluster."
             .formatted(file, line));
   }
 
@@ -233,10 +228,8 @@ final class Requirements {
       }
     } catch (IOException e) {
       throw new IllegalArgumentException(
-          place
-              + " cannot be read as a folder ("
-              + e
-              + "). Give --find-links a folder of wheels, or a URL.",
+          "%s cannot be read as a folder (%s). Give --find-links a folder of wheels, or a URL."
+              .formatted(place, e),
           e);
     }
     return "./" + name;
@@ -267,14 +260,14 @@ final class Requirements {
     List<Path> places =
         Stream.concat(Stream.of(beside).map(each -> each.resolveSibling(path)), Stream.of(path))
             .toList();
-    return places.stream()
-        .filter(Files::exists)
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new IllegalArgumentException(
-                    "%s names \"%s\", and there is no %s on this machine."
-                        .formatted(file, target, places.get(0).toAbsolutePath().normalize())));
+    for (Path place : places) {
+      if (Files.exists(place)) {
+        return place;
+      }
+    }
+    throw new IllegalArgumentException(
+        "%s names \"%s\", and there is no %s on this machine."
+            .formatted(file, target, places.get(0).toAbsolutePath().normalize()));
   }
 
   private static String unquoted(String text) {
