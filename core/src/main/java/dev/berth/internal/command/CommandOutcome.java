@@ -22,9 +22,8 @@ record CommandOutcome(
 
   private static String remark(CommandStatus exit, boolean inAllocation) {
     if (exit.remarks().contains("memory")) {
-      return "the kernel killed a process that was out of memory meanwhile. "
-          + (inAllocation ? "Allocate more" : "Run it in an allocation")
-          + " with memory(...)";
+      return "the kernel killed a process that was out of memory meanwhile. %s with memory(...)"
+          .formatted(inAllocation ? "Allocate more" : "Run it in an allocation");
     }
     return exit.remarks().contains("open") && exit.cause().equals("none")
         ? "it left a process running, whose later output is not in this result"
@@ -49,14 +48,10 @@ record CommandOutcome(
   @Override
   public Result orThrow() {
     if (!succeeded()) {
+      String how = timedOut ? "passed its timeout" : "failed with exit code " + exitCode;
+      String why = remark.isEmpty() ? "" : ": " + remark;
       throw new CommandFailedException(
-          title
-              + (timedOut ? " passed its timeout" : " failed with exit code " + exitCode)
-              + " on "
-              + machine
-              + (remark.isEmpty() ? "." : ": " + remark + ".")
-              + output.lastWords(),
-          this);
+          "%s %s on %s%s.%s".formatted(title, how, machine, why, output.lastWords()), this);
     }
     return this;
   }

@@ -25,11 +25,14 @@ import dev.berth.spi.Site;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -159,27 +162,19 @@ public final class Commands implements Runner {
   }
 
   private RemoteExecution execution(String key, Command command, boolean takesInput) {
+    boolean service = key.startsWith(SERVICE);
     Ranks.idleNodes(nodes, command)
-        .filter(text -> !key.startsWith(SERVICE) && !toldOfIdleNodes.getAndSet(true))
+        .filter(text -> !service && !toldOfIdleNodes.getAndSet(true))
         .ifPresent(text -> context.reporter().notice("allocation", text));
     command.environment().ifPresent(stage);
-    return new RemoteExecution(
-        spool,
-        key,
-        command.toString(),
-        takesInput,
-        key.startsWith(SERVICE) ? size -> {} : size -> cleaner.add(key, size));
+    LongConsumer discardFiles = service ? size -> {} : size -> cleaner.add(key, size);
+    return new RemoteExecution(spool, key, command.toString(), takesInput, discardFiles);
   }
 
   private CommandStatus launch(RemoteExecution execution, Command command, Until until) {
     String sentTo = spool.inAllocation() ? "" : lastMachine;
     Runnable mayHaveArrived =
-        () -> {
-          // The request may still arrive later, and must then find the files
-          // that show the command has run.
-          cleaner.keep(execution.key());
-          execution.markStartUnconfirmed(request(execution, command, Until.START, sentTo));
-        };
+        () -> execution.markStartUnconfirmed(request(execution, command, Until.START, sentTo));
     Reply reply;
     try {
       reply = spool.link().runOnce(request(execution, command, until, ""));
@@ -275,6 +270,34 @@ public final class Commands implements Runner {
 
     NotStartedException(String message) {
       super(message);
+    }
+  }
+
+  /** A call failed while its command may still run. {@link #execution} returns the command. */
+  private static final class UnfinishedCommandException extends ClusterException {
+    private static final long serialVersionUID = 1;
+
+    private final transient @Nullable Execution execution;
+
+    private UnfinishedCommandException(Execution execution, ClusterException cause) {
+      super(
+          cause.getMessage()
+              + " The command was not killed: this error's execution() can await or kill it.",
+          cause);
+      this.execution = execution;
+    }
+
+    /** Adds the command to an error. A {@link ConnectionException} keeps its type and kind. */
+    static ClusterException of(Execution execution, ClusterException cause) {
+      ClusterException error = new UnfinishedCommandException(execution, cause);
+      return cause instanceof ConnectionException lost
+          ? ConnectionException.of(lost.kind(), String.valueOf(error.getMessage()), error)
+          : error;
+    }
+
+    @Override
+    public Optional<Execution> execution() {
+      return Optional.ofNullable(execution);
     }
   }
 }

@@ -35,7 +35,7 @@ final class RemoteExecution extends LiveOutput implements Execution, LogSource {
   private final String key;
   private final String title;
   private final @Nullable RemoteInput input;
-  private final LongConsumer discardFiles;
+  private volatile LongConsumer discardFiles;
   private @Nullable CompletableFuture<Result> waiting;
   private final List<BooleanSupplier> waiters = new CopyOnWriteArrayList<>();
   private volatile @Nullable CommandOutcome outcome;
@@ -73,6 +73,9 @@ final class RemoteExecution extends LiveOutput implements Execution, LogSource {
 
   /** Notes that the start request got no answer, so that it is sent again before the next. */
   void markStartUnconfirmed(Script start) {
+    // The request may still arrive later, and must then find the files that show the command has
+    // run, so they stay until the whole folder goes.
+    discardFiles = size -> {};
     unconfirmedStart = start;
     awaitable = true;
   }

@@ -45,9 +45,8 @@ public record Spool(
     }
     return reply.orThrow(
         FULL.matcher(reply.stderr()).find()
-            ? "Berth keeps the output of commands in "
-                + folder
-                + ", and cannot use it. Free some space there"
+            ? "Berth keeps the output of commands in %s, and cannot use it. Free some space there"
+                .formatted(folder)
             : "A request about the commands in " + folder + " failed");
   }
 

@@ -3,9 +3,7 @@ package dev.berth.internal.command;
 import dev.berth.ClusterException;
 import dev.berth.internal.util.Threads;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -17,22 +15,13 @@ final class SpoolCleaner {
 
   private final Spool spool;
   private final List<String> keys = new ArrayList<>();
-  private final Set<String> kept = new HashSet<>();
   private long bytes;
 
   SpoolCleaner(Spool spool) {
     this.spool = spool;
   }
 
-  /** Leaves a command's files until the whole folder goes. */
-  synchronized void keep(String key) {
-    kept.add(key);
-  }
-
   synchronized void add(String key, long size) {
-    if (kept.remove(key)) {
-      return;
-    }
     keys.add(key);
     bytes += size;
     if (keys.size() >= MAX_COMMANDS || bytes >= MAX_BYTES) {

@@ -37,14 +37,12 @@ public abstract class LiveOutput implements Output {
     return Threads.run(() -> follow(lines));
   }
 
-  private void followRanges(Range firstOut, Range firstErr, Consumer<String> lines) {
+  private void followRanges(Range out, Range err, Consumer<String> lines) {
     requireNonNull(lines);
     LogSource source = source();
     source.beforeFollowing();
     LineSplitter outLines = new LineSplitter(lines);
     LineSplitter errLines = new LineSplitter(lines);
-    Range out = firstOut;
-    Range err = firstErr;
     Fetch fetch;
     do {
       fetch = source.fetch(out, err, true);

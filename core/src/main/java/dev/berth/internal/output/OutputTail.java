@@ -76,15 +76,11 @@ public record OutputTail(FileChunk stdout, FileChunk stderr, boolean lost) imple
     while (start < Math.min(3, bytes.length) && !LineSplitter.startsCharacter(bytes[start])) {
       start++;
     }
-    return "[the first "
-        + (chunk.from() + start)
-        + " bytes are cut]\n"
-        + new String(bytes, start, bytes.length - start, UTF_8);
+    String text = new String(bytes, start, bytes.length - start, UTF_8);
+    return "[the first " + (chunk.from() + start) + " bytes are cut]\n" + text;
   }
 
-  /**
-   * Returns the end of standard error, or else of standard output, to follow an error's message.
-   */
+  /** Returns the end of stderr, or else of stdout, to follow an error's message. */
   public String lastWords() {
     String errors = lastLines(stderr);
     return loss()

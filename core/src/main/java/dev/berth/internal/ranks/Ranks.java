@@ -10,9 +10,7 @@ import java.util.regex.Pattern;
 
 /** Writes the bash that runs a command on each node or GPU, by way of {@code ranks/leader.sh}. */
 public final class Ranks {
-  /**
-   * Defines the variable that {@link #leader} uses: the script, which is passed on to every node.
-   */
+  /** Defines the variable that {@link #leader} uses: the script that goes on to every node. */
   public static final String DEFINITION =
       "berth_ranks=" + Sh.quote(Scripts.code("ranks/leader.sh")) + "\n";
 
