@@ -14,9 +14,7 @@ import dev.berth.internal.util.Scripts;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
 import java.io.BufferedReader;
-import java.io.IOException;
 import java.io.InputStreamReader;
-import java.io.UncheckedIOException;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -125,12 +123,9 @@ final class JupyterLaunch {
   }
 
   private static Optional<Matcher> readyLine(Execution process) {
-    try (BufferedReader output =
-        new BufferedReader(new InputStreamReader(process.stdoutLog().open(0), UTF_8))) {
-      return output.lines().map(READY::matcher).filter(Matcher::matches).findFirst();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    BufferedReader output =
+        new BufferedReader(new InputStreamReader(process.stdoutLog().open(0), UTF_8));
+    return output.lines().map(READY::matcher).filter(Matcher::matches).findFirst();
   }
 
   private void abandon() {

@@ -7,22 +7,15 @@ import java.io.OutputStream;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.Socket;
-import java.util.List;
 import java.util.Optional;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.output.ProxyOutputStream;
 
 /** The ports of a node that is this machine. */
-public final class LocalPorts implements NodePorts {
-  private final List<String> addresses;
-
-  public LocalPorts(String host) {
-    this.addresses = NodePorts.addresses(host);
-  }
-
+public record LocalPorts(String host) implements NodePorts {
   @Override
   public Optional<Channel> connect(int port) throws IOException {
-    for (String address : addresses) {
+    for (String address : NodePorts.addresses(host)) {
       Socket socket = new Socket(Proxy.NO_PROXY);
       try {
         socket.setTcpNoDelay(true);

@@ -2,13 +2,14 @@ package dev.berth.internal.tunnel;
 
 import dev.berth.ClusterException;
 import dev.berth.internal.transport.Channel;
+import dev.berth.internal.tunnel.Tunnels.UseRule;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.net.InetSocketAddress;
+import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
@@ -17,6 +18,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.function.IOSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,17 +31,13 @@ public final class PortListener implements AutoCloseable {
   private static final int CHUNK = 64 * 1024;
   private static final Duration ACCEPT_PAUSE = Duration.ofMillis(200);
 
-  /** The far end of a tunnel. */
-  interface Destination {
-    /** Connects, or returns nothing if that is refused. */
-    Optional<Channel> connect() throws IOException;
-
-    /** Called with the bytes that are about to go to the node. */
-    void sent(byte[] bytes, int length);
-
-    /** Called when bytes have come from the node. */
-    void received();
-  }
+  /**
+   * The far end of a tunnel.
+   *
+   * @param connector connects, or returns nothing if that is refused
+   * @param onUse called for the traffic that {@code use} counts
+   */
+  record Destination(IOSupplier<Optional<Channel>> connector, UseRule use, Runnable onUse) {}
 
   private final ServerSocket server;
   private final Set<Closeable> open = ConcurrentHashMap.newKeySet();
@@ -51,13 +49,9 @@ public final class PortListener implements AutoCloseable {
   /** Takes a port, or any free one for 0. Connections wait until {@link #serve} is called. */
   @SuppressWarnings("AddressSelection") // The loopback address that Java prefers may be ::1.
   public static PortListener bind(int port) {
-    ServerSocket server = null;
     try {
-      server = new ServerSocket();
-      server.bind(new InetSocketAddress(ADDRESS, port), BACKLOG);
-      return new PortListener(server);
+      return new PortListener(new ServerSocket(port, BACKLOG, InetAddress.getByName(ADDRESS)));
     } catch (IOException e) {
-      IOUtils.closeQuietly(server);
       throw new ClusterException(
           "Cannot listen on port %d of this machine: %s. Name another local port, or none to get a free one."
               .formatted(port, e.getMessage()),
@@ -92,7 +86,7 @@ public final class PortListener implements AutoCloseable {
       // Closing sends a reset until the node's side has ended normally, so that the client
       // never takes a dropped link for the end of the data.
       socket.setSoLinger(true, 0);
-      Optional<Channel> connected = destination.connect();
+      Optional<Channel> connected = destination.connector().get();
       if (connected.isPresent()) {
         carry(socket, connected.get(), destination);
       }
@@ -111,7 +105,9 @@ public final class PortListener implements AutoCloseable {
       OutputStream client = socket.getOutputStream();
       byte[] chunk = new byte[CHUNK];
       for (int length; (length = channel.input().read(chunk)) >= 0; ) {
-        destination.received();
+        if (destination.use().received()) {
+          destination.onUse().run();
+        }
         client.write(chunk, 0, length);
       }
       socket.setSoLinger(false, 0);
@@ -129,7 +125,9 @@ public final class PortListener implements AutoCloseable {
       byte[] chunk = new byte[CHUNK];
       for (int length; (length = client.read(chunk)) >= 0; reading = true) {
         reading = false;
-        destination.sent(chunk, length);
+        if (destination.use().sent().test(chunk, length)) {
+          destination.onUse().run();
+        }
         channel.output().write(chunk, 0, length);
         channel.output().flush();
       }

@@ -42,13 +42,13 @@ public final class Tunnels {
   }
 
   public Tunnel open(int remotePort, PortListener local, UseRule use) {
-    Forward tunnel = new Forward(remotePort, local, use);
+    Forward tunnel = new Forward(remotePort, local);
     open.add(tunnel);
     if (closed) {
       tunnel.close();
       throw new ClusterException("The allocation on " + host + " is closed.");
     }
-    local.serve(tunnel);
+    local.serve(new PortListener.Destination(tunnel::connect, use, onUse));
     return tunnel;
   }
 
@@ -63,16 +63,14 @@ public final class Tunnels {
     public void close() {}
   }
 
-  private final class Forward implements Tunnel, PortListener.Destination {
+  private final class Forward implements Tunnel {
     private final int remotePort;
     private final PortListener local;
-    private final UseRule use;
     private final AtomicBoolean refused = new AtomicBoolean();
 
-    Forward(int remotePort, PortListener local, UseRule use) {
+    Forward(int remotePort, PortListener local) {
       this.remotePort = remotePort;
       this.local = local;
-      this.use = use;
     }
 
     @Override
@@ -85,27 +83,12 @@ public final class Tunnels {
       return remotePort;
     }
 
-    @Override
-    public Optional<Channel> connect() throws IOException {
+    Optional<Channel> connect() throws IOException {
       Optional<Channel> channel = ports.connect(remotePort);
       if (!refused.getAndSet(channel.isEmpty()) && channel.isEmpty()) {
         reporter.notice(toString(), "Nothing listens on port " + remotePort + " of " + host + ".");
       }
       return channel;
-    }
-
-    @Override
-    public void sent(byte[] bytes, int length) {
-      if (use.sent().test(bytes, length)) {
-        onUse.run();
-      }
-    }
-
-    @Override
-    public void received() {
-      if (use.received()) {
-        onUse.run();
-      }
     }
 
     @Override
