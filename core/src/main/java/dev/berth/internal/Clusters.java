@@ -7,7 +7,7 @@ import dev.berth.Diagnosis;
 import dev.berth.Profile;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.cluster.SubmitHosts;
-import dev.berth.internal.direct.QueueName;
+import dev.berth.internal.direct.QueueScript;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.LocalTransport;
 import dev.berth.internal.transport.Transport;
@@ -40,7 +40,7 @@ public final class Clusters {
                     schedulers.telltales()));
     try {
       if (names.isEmpty()) {
-        hosts.primary().keepMachineName(QueueName.of(hosts.primary()));
+        hosts.primary().keepMachineName(QueueScript.queueName(hosts.primary()));
       }
       return new ClusterHandle(
           ClusterContext.of(

@@ -25,10 +25,6 @@ final class DirectPlans {
 
   private DirectPlans() {}
 
-  static SubmitPlan of(Site site, Submission submission) {
-    return of(site, submission, Map.of());
-  }
-
   static SubmitPlan ofScript(Site site, String jobName, String directory, String text) {
     String body =
         "cd %s && exec bash %s >%s 2>%s\n"
@@ -52,14 +48,14 @@ final class DirectPlans {
     return of(site, submission, Map.of("script.sh", text));
   }
 
-  private static SubmitPlan of(Site site, Submission submission, Map<String, String> extra) {
+  static SubmitPlan of(Site site, Submission submission, Map<String, String> extraFiles) {
     int nodes = submission.resources().nodes();
     if (nodes > 1) {
       throw new ClusterException(
           "Plain processes run on one machine, and this asks for %d nodes. Ask for one, or use a profile with a scheduler."
               .formatted(nodes));
     }
-    Map<String, String> files = new LinkedHashMap<>(extra);
+    Map<String, String> files = new LinkedHashMap<>(extraFiles);
     files.put("job.sh", jobScript(submission));
     files.put("request.sh", request(site, submission));
     files.put("direct.sh", QueueScript.SCRIPT.text());
@@ -99,9 +95,7 @@ final class DirectPlans {
         + assign("model", resources.gpuModel().orElse(""))
         + assign("node", resources.node().orElse(""))
         + assign("seconds", resources.time().map(Duration::toSeconds).orElse(0L))
-        + "after=("
-        + after
-        + ")\n";
+        + "after=(%s)\n".formatted(after);
   }
 
   private static String assign(String variable, Object value) {

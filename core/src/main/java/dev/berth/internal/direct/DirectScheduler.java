@@ -24,6 +24,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
@@ -70,7 +71,7 @@ public final class DirectScheduler implements Scheduler {
 
   @Override
   public SubmitPlan plan(Site site, Submission submission) {
-    return DirectPlans.of(site, submission);
+    return DirectPlans.of(site, submission, Map.of());
   }
 
   @Override
@@ -99,11 +100,10 @@ public final class DirectScheduler implements Scheduler {
   @Override
   public List<ScriptJob> scriptJobs(Shell shell, JobRef submission) {
     String folder = submission.submissionDirectory() + "/";
+    String stdout = folder + DirectPlans.SCRIPT_OUT;
+    String stderr = folder + DirectPlans.SCRIPT_ERR;
     return submission.schedulerId().stream()
-        .map(
-            id ->
-                new ScriptJob(
-                    0, id, folder + DirectPlans.SCRIPT_OUT, folder + DirectPlans.SCRIPT_ERR))
+        .map(id -> new ScriptJob(0, id, stdout, stderr))
         .toList();
   }
 
@@ -204,15 +204,12 @@ public final class DirectScheduler implements Scheduler {
             .limit(JOBS_NAMED)
             .map(other -> other.id() + " (" + other.request().name() + ")")
             .collect(joining(", "));
-    String more =
-        holders.size() > JOBS_NAMED ? " and " + (holders.size() - JOBS_NAMED) + " more" : "";
-    return "It is %s on %s: it needs %s, and your own jobs hold them: %s%s. It starts when they end or you cancel them."
-        .formatted(
-            job.reason(),
-            machine,
-            forGpus ? job.request().gpus() : job.request().cpus(),
-            names,
-            more);
+    if (holders.size() > JOBS_NAMED) {
+      names += " and " + (holders.size() - JOBS_NAMED) + " more";
+    }
+    int needed = forGpus ? job.request().gpus() : job.request().cpus();
+    return "It is %s on %s: it needs %s, and your own jobs hold them: %s. It starts when they end or you cancel them."
+        .formatted(job.reason(), machine, needed, names);
   }
 
   private static Optional<DirectJob> find(List<DirectJob> queue, JobRef job) {
@@ -273,7 +270,7 @@ public final class DirectScheduler implements Scheduler {
   @Override
   public List<CheckRow> diagnose(Shell shell) {
     try {
-      return new MachineFacts(shell).checks();
+      return MachineFacts.read(shell).checks();
     } catch (ClusterException e) {
       return List.of(
           CheckRow.failed(

@@ -10,17 +10,9 @@ import java.util.Locale;
 import java.util.Map;
 
 /** What one machine has: CPUs, memory, GPUs and tools. */
-final class MachineFacts {
-  private final Shell shell;
-  private final List<String> facts;
-
-  MachineFacts(Shell shell) {
-    this(shell, QueueScript.run(shell, "machine", List.of()));
-  }
-
-  private MachineFacts(Shell shell, List<String> facts) {
-    this.shell = shell;
-    this.facts = facts;
+record MachineFacts(Shell shell, List<String> facts) {
+  static MachineFacts read(Shell shell) {
+    return new MachineFacts(shell, QueueScript.run(shell, "machine", List.of()));
   }
 
   /** Returns what is free, from one request for the machine's facts and its queue. */
@@ -76,12 +68,9 @@ final class MachineFacts {
               "Install one of them."));
     }
     List<String> whyNone = values("no-gpus");
-    rows.add(
-        CheckRow.ok(
-            "GPUs",
-            whyNone.isEmpty()
-                ? String.join(", ", values("gpu"))
-                : "none (" + whyNone.get(0) + ")"));
+    String gpus =
+        whyNone.isEmpty() ? String.join(", ", values("gpu")) : "none (" + whyNone.get(0) + ")";
+    rows.add(CheckRow.ok("GPUs", gpus));
     return rows;
   }
 

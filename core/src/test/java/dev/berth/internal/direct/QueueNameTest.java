@@ -17,12 +17,12 @@ class QueueNameTest {
   void aRenamedMachineFindsItsQueueAndNotAnothers() throws IOException {
     try (Box home = named("home");
         Box cafe = named("cafe")) {
-      assertEquals("cafe", QueueName.of(cafe.host));
+      assertEquals("cafe", QueueScript.queueName(cafe.host));
       home.ending(home.job("").submit());
-      assertEquals("home", QueueName.of(cafe.host));
+      assertEquals("home", QueueScript.queueName(cafe.host));
 
       Files.writeString(machineFile(home), "another machine\n");
-      assertEquals("cafe", QueueName.of(cafe.host));
+      assertEquals("cafe", QueueScript.queueName(cafe.host));
     }
   }
 
@@ -35,7 +35,7 @@ class QueueNameTest {
       Files.delete(machineFile(home));
       // A look under the new name leaves an empty queue there.
       cafe.live(job);
-      assertEquals("home", QueueName.of(cafe.host));
+      assertEquals("home", QueueScript.queueName(cafe.host));
     }
   }
 
