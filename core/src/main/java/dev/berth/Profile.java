@@ -161,11 +161,13 @@ public final class Profile {
 
   /** Removes a key, so that its default applies, or a whole group such as {@code limits}. */
   public Profile without(String key) {
-    if (!ProfileKeys.isGroup(key)) {
+    // Dots inside an option's name, as in MY.Group, do not form a group.
+    boolean group = ProfileKeys.isGroup(key);
+    if (!group) {
       ProfileKeys.find(key);
     }
     Map<String, List<String>> copy = new LinkedHashMap<>(settings);
-    copy.keySet().removeIf(held -> ProfileKeys.covers(key, held));
+    copy.keySet().removeIf(held -> held.equals(key) || (group && held.startsWith(key + ".")));
     return new Profile(name, copy);
   }
 

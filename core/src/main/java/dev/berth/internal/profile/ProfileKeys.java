@@ -135,14 +135,6 @@ public final class ProfileKeys {
         || ALL.stream().anyMatch(row -> row.name().startsWith(name + "."));
   }
 
-  /**
-   * Tells whether removing {@code name} removes {@code key}. Dots inside an option's name, as in
-   * MY.Group, do not form a group.
-   */
-  public static boolean covers(String name, String key) {
-    return key.equals(name) || (key.startsWith(name + ".") && isGroup(name));
-  }
-
   private static void checkMember(ProfileKey family, String key) {
     boolean variable = List.of("loginEnv", "env", "caches").contains(family.stem());
     if (variable && !VARIABLE_KEY.matcher(key).matches()) {
@@ -151,9 +143,8 @@ public final class ProfileKeys {
     }
     if (family.stem().equals("options") && !OPTION_KEY.matcher(key).matches()) {
       throw new IllegalArgumentException(
-          "Profile key \""
-              + key
-              + "\" must name a scheduler and an option, like options.slurm.mail-type.");
+          "Profile key \"%s\" must name a scheduler and an option, like options.slurm.mail-type."
+              .formatted(key));
     }
   }
 

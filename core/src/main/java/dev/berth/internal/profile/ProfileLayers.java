@@ -112,11 +112,8 @@ public final class ProfileLayers {
 
   private void set(String key, JsonTree value) {
     ProfileKey row = ProfileKeys.find(key);
-    List<JsonTree> items = List.of(value);
-    if (value.kind() == Kind.NULL
-        || (value.kind() == Kind.ARRAY && row.type() == ProfileKey.Type.LIST)) {
-      items = value.items();
-    }
+    boolean isList = value.kind() == Kind.ARRAY && row.type() == ProfileKey.Type.LIST;
+    List<JsonTree> items = isList || value.kind() == Kind.NULL ? value.items() : List.of(value);
     List<String> values = items.stream().map(item -> text(key, row, item)).toList();
     if (values.isEmpty()) {
       settings.remove(key);

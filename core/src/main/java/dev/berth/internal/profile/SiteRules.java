@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /** Fills a request in from the profile, and refuses one that breaks a rule of the site. */
@@ -72,8 +73,8 @@ public final class SiteRules {
   private Resources withOptions(Resources wanted) {
     Resources request = wanted;
     for (Map.Entry<String, String> option : profile.settingsUnder("options").entrySet()) {
-      String[] name = option.getKey().split("\\.", 2);
-      if (!hasOption(wanted, name[0], name[1])) {
+      if (!hasOption(wanted, option.getKey())) {
+        String[] name = option.getKey().split("\\.", 2);
         request = request.option(name[0], name[1], option.getValue());
       }
     }
@@ -81,13 +82,10 @@ public final class SiteRules {
   }
 
   private Resources withMemory(Resources wanted) {
+    Set<String> schedulers = profile.scheduler().map(Set::of).orElse(wanted.options().keySet());
     boolean namedByOption =
-        profile
-            .scheduler()
-            .map(name -> List.of(wanted.options(name)))
-            .orElseGet(() -> List.copyOf(wanted.options().values()))
-            .stream()
-            .flatMap(options -> options.keySet().stream())
+        schedulers.stream()
+            .flatMap(name -> wanted.options(name).keySet().stream())
             .anyMatch(key -> MEMORY_OPTION.matcher(undashed(key)).matches());
     return namedByOption || wanted.memoryBytes().isPresent()
         ? wanted
@@ -137,11 +135,8 @@ public final class SiteRules {
     int most = profile.settingInt("limits.nodes").orElse(Integer.MAX_VALUE);
     if (request.nodes() > most) {
       throw refusal(
-          "allows "
-              + most
-              + (most == 1 ? " node" : " nodes")
-              + " a job, and this asks for "
-              + request.nodes(),
+          "allows %s %s a job, and this asks for %s"
+              .formatted(most, most == 1 ? "node" : "nodes", request.nodes()),
           "Ask for fewer, or split the work into several jobs",
           "limits.nodes");
     }
@@ -185,7 +180,10 @@ public final class SiteRules {
   }
 
   private void checkOptions(Resources request) {
-    List<String> missing = missingOptions(request);
+    List<String> missing =
+        profile.settingList("rules.requiredOptions").stream()
+            .filter(required -> !hasOption(request, required))
+            .toList();
     if (!missing.isEmpty()) {
       String[] first = missing.get(0).split("\\.", 2);
       throw refusal(
@@ -196,19 +194,11 @@ public final class SiteRules {
     }
   }
 
-  private List<String> missingOptions(Resources request) {
-    return profile.settingList("rules.requiredOptions").stream()
-        .filter(
-            required -> {
-              String[] name = required.split("\\.", 2);
-              return !hasOption(request, name[0], name[1]);
-            })
-        .toList();
-  }
-
-  private static boolean hasOption(Resources request, String scheduler, String key) {
-    return request.options(scheduler).keySet().stream()
-        .anyMatch(held -> undashed(held).equalsIgnoreCase(undashed(key)));
+  /** Takes an option with its scheduler, like {@code slurm.mail-type}. */
+  private static boolean hasOption(Resources request, String option) {
+    String[] name = option.split("\\.", 2);
+    return request.options(name[0]).keySet().stream()
+        .anyMatch(held -> undashed(held).equalsIgnoreCase(undashed(name[1])));
   }
 
   private static String undashed(String key) {
@@ -217,13 +207,7 @@ public final class SiteRules {
 
   private ClusterException refusal(String rule, String advice, String key) {
     return new ClusterException(
-        profile.name()
-            + " "
-            + rule
-            + ". "
-            + advice
-            + ". The profile key "
-            + key
-            + " sets this rule.");
+        "%s %s. %s. The profile key %s sets this rule."
+            .formatted(profile.name(), rule, advice, key));
   }
 }

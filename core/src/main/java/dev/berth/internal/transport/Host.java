@@ -68,10 +68,8 @@ public final class Host implements Shell {
       List<String> missing = NEEDED.stream().filter(tool -> !host.has(tool)).toList();
       if (!missing.isEmpty()) {
         throw new ClusterException(
-            name
-                + " lacks "
-                + String.join(", ", missing)
-                + ". Install or put on PATH what it lacks.");
+            "%s lacks %s. Install or put on PATH what it lacks."
+                .formatted(name, String.join(", ", missing)));
       }
       reached = true;
       return host;
@@ -180,9 +178,8 @@ public final class Host implements Shell {
     }
     if (scratch.isEmpty()) {
       throw new ClusterException(
-          "A path uses $SCRATCH, which is not set on "
-              + name
-              + ". Set the profile's \"scratch\" to that folder.");
+          "A path uses $SCRATCH, which is not set on %s. Set the profile's \"scratch\" to that folder."
+              .formatted(name));
     }
     return scratch;
   }

@@ -78,15 +78,14 @@ public record NodeTable(List<NodeInfo> nodes) implements Availability {
     TextTable table = TextTable.of("NODE", "STATE", "GPU", "FREE", "CPUS", "MEMORY");
     for (NodeInfo node : nodes) {
       boolean none = node.totalGpusByModel().isEmpty();
+      String freeMemory = Units.formatBytes(node.freeMemoryBytes());
       table.row(
           node.name(),
           node.state(),
           none ? "-" : String.join(",", node.totalGpusByModel().keySet()),
           none ? "-" : freeOfTotal(node),
           node.freeCpus() + "/" + node.totalCpus(),
-          Units.formatBytes(node.freeMemoryBytes())
-              + "/"
-              + Units.formatBytes(node.totalMemoryBytes()));
+          freeMemory + "/" + Units.formatBytes(node.totalMemoryBytes()));
     }
     return table.toString();
   }
