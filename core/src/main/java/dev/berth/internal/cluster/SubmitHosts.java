@@ -5,10 +5,13 @@ import static dev.berth.internal.transport.Transport.isRefusal;
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.transport.LinkCutException;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
+import dev.berth.spi.Reply;
 import dev.berth.spi.Scheduler;
+import dev.berth.spi.Script;
 import dev.berth.spi.Shell;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -98,6 +101,18 @@ public final class SubmitHosts {
         .or(() -> names().stream().flatMap(name -> reach(name).stream()).findFirst())
         .ifPresent(host -> lastUp = host);
     return lastUp;
+  }
+
+  /** Runs a script that is safe to repeat on any host, and moves to another if the link drops. */
+  public Reply run(Script script) {
+    if (names.size() == 1) {
+      return primary.run(script);
+    }
+    try {
+      return any().link().runOnce(script);
+    } catch (LinkCutException e) {
+      return any().run(script);
+    }
   }
 
   /** Returns a shell for work that any host can do, which moves on when its host goes away. */
