@@ -5,13 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.Arrays;
-import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.ReentrantLock;
 import net.schmizz.sshj.common.CircularBuffer.PlainCircularBuffer;
 import net.schmizz.sshj.common.SSHException;
 import org.jspecify.annotations.Nullable;
 
-/** A channel's unread bytes and its two windows. Its lock is never held during I/O. */
+/** A channel's unread bytes and its two windows. Its locks are never held during I/O. */
 final class ChannelState {
   /** Twice OpenSSH's, and renewed early, so that a distant server never waits for it. */
   static final int WINDOW = 4 << 20;
@@ -19,26 +17,20 @@ final class ChannelState {
   private static final int RENEW_AFTER = 256 << 10;
   private static final int TAIL = 4096;
 
-  private final ReentrantLock lock = new ReentrantLock();
-  private final Condition readable = lock.newCondition();
-  private final Condition writable = lock.newCondition();
+  // A writer waits on a lock of its own, so that neither direction wakes the other.
+  private final Object windowLock = new Object();
   private final PlainCircularBuffer unread = new PlainCircularBuffer(8192, 2 * WINDOW);
   private volatile byte[] errorTail = new byte[0];
   private int consumed;
   private long remoteWindow;
   private boolean inputEnded;
-  private boolean closed;
-  private @Nullable IOException failure;
+  private volatile boolean closed;
+  private volatile @Nullable IOException failure;
 
-  void received(byte[] bytes, int offset, int length) throws SSHException {
-    lock.lock();
-    try {
-      if (!closed) {
-        unread.putRawBytes(bytes, offset, length);
-        readable.signalAll();
-      }
-    } finally {
-      lock.unlock();
+  synchronized void received(byte[] bytes, int offset, int length) throws SSHException {
+    if (!closed) {
+      unread.putRawBytes(bytes, offset, length);
+      notifyAll();
     }
   }
 
@@ -52,33 +44,23 @@ final class ChannelState {
     return new String(errorTail, UTF_8);
   }
 
-  int available() {
-    lock.lock();
-    try {
-      return unread.available();
-    } finally {
-      lock.unlock();
-    }
+  synchronized int available() {
+    return unread.available();
   }
 
-  int read(byte[] bytes, int offset, int length) throws IOException {
-    lock.lock();
-    try {
-      while (unread.available() == 0) {
-        if (inputEnded) {
-          return -1;
-        }
-        if (failure != null) {
-          throw new IOException(failure.getMessage(), failure);
-        }
-        await(readable);
+  synchronized int read(byte[] bytes, int offset, int length) throws IOException {
+    while (unread.available() == 0) {
+      if (inputEnded) {
+        return -1;
       }
-      int count = Math.min(length, unread.available());
-      unread.readRawBytes(bytes, offset, count);
-      return count;
-    } finally {
-      lock.unlock();
+      if (failure != null) {
+        throw new IOException(failure.getMessage(), failure);
+      }
+      await(this);
     }
+    int count = Math.min(length, unread.available());
+    unread.readRawBytes(bytes, offset, count);
+    return count;
   }
 
   /** Counts bytes as consumed, and returns how much window to give back now, if any. */
@@ -90,15 +72,17 @@ final class ChannelState {
   }
 
   void granted(long window) {
-    change(() -> remoteWindow += window);
+    synchronized (windowLock) {
+      remoteWindow += window;
+      windowLock.notifyAll();
+    }
   }
 
   /** Waits, for as long as the process does not read, until some bytes may be sent. */
   int reserve(int wanted) throws IOException {
-    lock.lock();
-    try {
+    synchronized (windowLock) {
       while (!closed && remoteWindow == 0) {
-        await(writable);
+        await(windowLock);
       }
       if (closed) {
         throw new IOException("the SSH channel is closed", failure);
@@ -106,45 +90,32 @@ final class ChannelState {
       int count = (int) Math.min(wanted, remoteWindow);
       remoteWindow -= count;
       return count;
-    } finally {
-      lock.unlock();
     }
   }
 
-  void endInput() {
-    change(() -> inputEnded = true);
+  synchronized void endInput() {
+    inputEnded = true;
+    notifyAll();
   }
 
   /** Ends both directions. What has arrived can still be read, and then the failure, if any. */
-  void close(@Nullable IOException why) {
-    change(
-        () -> {
-          if (!closed) {
-            closed = true;
-            failure = why;
-            inputEnded |= why == null;
-          }
-        });
-  }
-
-  private void change(Runnable change) {
-    lock.lock();
-    try {
-      change.run();
-      writable.signalAll();
-      if (closed || inputEnded) {
-        readable.signalAll();
+  synchronized void close(@Nullable IOException why) {
+    if (!closed) {
+      failure = why;
+      closed = true;
+      inputEnded |= why == null;
+      notifyAll();
+      synchronized (windowLock) {
+        windowLock.notifyAll();
       }
-    } finally {
-      lock.unlock();
     }
   }
 
   // Both callers loop on their condition.
   @SuppressWarnings("WaitNotInLoop")
-  private static void await(Condition condition) throws InterruptedIOException {
+  private static void await(Object lock) throws InterruptedIOException {
     try {
-      condition.await();
+      lock.wait();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException("interrupted");
