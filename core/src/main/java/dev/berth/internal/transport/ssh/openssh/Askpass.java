@@ -1,5 +1,6 @@
 package dev.berth.internal.transport.ssh.openssh;
 
+import static dev.berth.internal.transport.ssh.openssh.SshCommand.SCRIPTS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.Prompt;
@@ -8,6 +9,7 @@ import dev.berth.internal.transport.ssh.config.HostConfig;
 import dev.berth.internal.transport.ssh.config.JumpRoute;
 import dev.berth.internal.transport.ssh.config.LocalMachine;
 import dev.berth.internal.transport.ssh.config.SshTarget;
+import dev.berth.internal.util.Scripts;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -18,7 +20,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -38,14 +39,6 @@ final class Askpass implements Closeable {
   private static final Pattern PASSWORD = Pattern.compile("(\\S+@\\S+)'s password: ?");
   private static final Pattern INTERACTIVE = Pattern.compile("(?s)\\((\\S+@\\S+)\\) (.*)");
 
-  /**
-   * The process that asks.
-   *
-   * @param hop the hop that it logs in to, or whose ProxyCommand started it; null if unknown
-   * @param isHop whether it is that hop's own ssh
-   */
-  private record Asker(String pid, @Nullable HostConfig hop, boolean isHop) {}
-
   private final Path folder;
   private final JumpRoute route;
   private final LoginPrompts prompts;
@@ -59,8 +52,9 @@ final class Askpass implements Closeable {
   }
 
   void install(Map<String, String> environment) throws IOException {
-    Files.writeString(folder.resolve(HOP_SCRIPT), LocalScripts.text("hop.sh"));
-    Path script = Files.writeString(folder.resolve("askpass"), LocalScripts.text("askpass.sh"));
+    Files.writeString(folder.resolve(HOP_SCRIPT), Scripts.load(SCRIPTS + "hop.sh").text());
+    Path script = folder.resolve("askpass");
+    Files.writeString(script, Scripts.load(SCRIPTS + "askpass.sh").text());
     Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
     environment.put("SSH_ASKPASS", script.toString());
     environment.put("SSH_ASKPASS_REQUIRE", "force");
@@ -81,8 +75,7 @@ final class Askpass implements Closeable {
     }
     String[] fields = LocalMachine.readText(question).split("\n", 4);
     Files.delete(question);
-    String answer =
-        answer(fields[3].replace("\r", ""), asker(fields[1], fields[2]), newOutput.get());
+    String answer = answer(fields[3].replace("\r", ""), fields[1], fields[2], newOutput.get());
     // Opened both ways so as not to block, and kept open so that the answer waits for its reader.
     RandomAccessFile fifo = new RandomAccessFile(folder.resolve(fields[0]).toFile(), "rw");
     fifos.add(fifo);
@@ -90,24 +83,10 @@ final class Askpass implements Closeable {
     return true;
   }
 
-  /** The mark is from hop.sh: the hop's number, and the id of its ssh. */
-  private Asker asker(String pid, String mark) {
-    List<HostConfig> hops = route.hops().toList();
-    for (int number = 0; number < hops.size(); number++) {
-      if (mark.startsWith(number + " ")) {
-        HostConfig hop = hops.get(number);
-        // Without a ProxyCommand, another process is the ssh behind a site's wrapper script.
-        boolean own = mark.equals(number + " " + pid) || hop.value("proxycommand").isEmpty();
-        return new Asker(pid, hop, own);
-      }
-    }
-    return new Asker(pid, null, false);
-  }
-
-  private String answer(String text, Asker asker, String newOutput) {
+  private String answer(String text, String pid, String mark, String newOutput) {
     Matcher passphrase = PASSPHRASE.matcher(text);
     if (passphrase.matches()) {
-      return passphrase(passphrase.group(1), asker.pid());
+      return passphrase(passphrase.group(1), pid);
     }
     if (text.startsWith("The authenticity of host")) {
       String host = route.hopNamedIn(text.lines().findFirst().orElse("")).hostName();
@@ -116,10 +95,11 @@ final class Askpass implements Closeable {
     }
     Matcher interactive = INTERACTIVE.matcher(text);
     if (interactive.matches()) {
-      return challenge(host(asker, interactive.group(1)), interactive.group(2), newOutput);
+      return challenge(host(pid, mark, interactive.group(1)), interactive.group(2), newOutput);
     }
     Matcher password = PASSWORD.matcher(text);
-    return challenge(host(asker, password.matches() ? password.group(1) : null), text, newOutput);
+    String userAtHost = password.matches() ? password.group(1) : null;
+    return challenge(host(pid, mark, userAtHost), text, newOutput);
   }
 
   private String challenge(HostConfig host, String text, String instruction) {
@@ -137,18 +117,27 @@ final class Askpass implements Closeable {
   }
 
   /**
-   * A ProxyCommand's own ssh asks for a host that is not on the route, and has its own password. If
-   * it names no host, the answer is remembered for this one process only, and so is never sent
-   * again.
+   * Returns the host that process {@code pid} asks for. A ProxyCommand's own ssh asks for a host
+   * that is not on the route, and has its own password. If it names no host, the answer is
+   * remembered for this one process only, and so is never sent again.
+   *
+   * @param mark from hop.sh: the hop's number, and the id of its ssh
    */
-  private HostConfig host(Asker asker, @Nullable String userAtHost) {
-    HostConfig hop = Objects.requireNonNullElse(asker.hop(), route.host());
-    if (asker.isHop()) {
-      return hop;
+  private HostConfig host(String pid, String mark, @Nullable String userAtHost) {
+    List<HostConfig> hops = route.hops().toList();
+    HostConfig hop = route.host();
+    for (int number = 0; number < hops.size(); number++) {
+      if (mark.startsWith(number + " ")) {
+        hop = hops.get(number);
+        // Without a ProxyCommand, another process is the ssh behind a site's wrapper script.
+        if (mark.equals(number + " " + pid) || hop.value("proxycommand").isEmpty()) {
+          return hop;
+        }
+      }
     }
     String proxy = "the ProxyCommand of " + hop.hostName();
     if (userAtHost == null) {
-      return hostOffRoute(proxy, folder + "/" + asker.pid(), proxy);
+      return hostOffRoute(proxy, folder + "/" + pid, proxy);
     }
     int at = userAtHost.lastIndexOf('@');
     return hostOffRoute(proxy, userAtHost.substring(0, at), userAtHost.substring(at + 1));

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import net.schmizz.sshj.common.IOUtils;
+import org.apache.commons.io.FileUtils;
 import org.jspecify.annotations.Nullable;
 
 /** An ssh master that Berth starts. Closing it ends the login, unless that was left to persist. */
@@ -71,7 +72,7 @@ final class ControlMaster implements AutoCloseable {
     List<String> arguments = new ArrayList<>(List.of(folder.toString()));
     arguments.addAll(
         command.master(socket, folder.resolve(Askpass.HOP_SCRIPT), shared != null, prompts));
-    ProcessBuilder builder = LocalScripts.bash("master.sh", arguments);
+    ProcessBuilder builder = SshCommand.bash("master.sh", arguments);
     // Without a terminal, an old ssh turns to SSH_ASKPASS too.
     LocalMachine.program("setsid").ifPresent(setsid -> builder.command().add(0, setsid.toString()));
     try (Askpass askpass = new Askpass(folder, command.route(), prompts)) {
@@ -84,7 +85,6 @@ final class ControlMaster implements AutoCloseable {
 
   private ControlSocket awaitLogin(Process started, Path socket, boolean persists, Askpass askpass)
       throws IOException {
-
     Deadline deadline = Deadline.in(LOGIN_TIMEOUT);
     while (!deadline.passed()) {
       boolean ended = started.getInputStream().available() > 0 || !started.isAlive();
@@ -117,9 +117,8 @@ final class ControlMaster implements AutoCloseable {
     if (masterScript != null) {
       IOUtils.closeQuietly(masterScript.getOutputStream());
     } else {
-      // master.sh, which would remove these, has not started.
-      List.of("log", "askpass", Askpass.HOP_SCRIPT, "")
-          .forEach(name -> folder.resolve(name).toFile().delete());
+      // master.sh, which would remove it, has not started.
+      FileUtils.deleteQuietly(folder.toFile());
     }
   }
 }

@@ -52,14 +52,18 @@ public final class OpenSshConnection implements Connection {
       if (borrowed.worksElseClose()) {
         // Its login may have needed a second factor.
         prompts.noteSecondFactor();
-        return borrowed.watched();
+        borrowed.probeWith(borrowed::probe);
+        return borrowed;
       }
     }
     prompts.refuseUnattendedProxy(command.route());
     try {
       boolean persists = running.isEmpty() && shared.isPresent() && mayPersist(host, shared.get());
       OpenSshConnection connection = logIn(command, prompts, persists ? shared.get() : null);
-      return singleSession ? connection : connection.watched();
+      if (!singleSession) {
+        connection.probeWith(connection::probe);
+      }
+      return connection;
     } catch (IOException e) {
       throw LoginErrors.unreachable(host, LoginErrors.describe(e), e);
     }
@@ -102,18 +106,9 @@ public final class OpenSshConnection implements Connection {
     }
   }
 
-  private Connection watched() {
-    watch(this::probe);
-    return this;
-  }
-
-  @Override
-  public void probeWith(Runnable request) {
-    watch(request);
-  }
-
   /** With ServerAliveInterval, the master notices a dead link by itself. */
-  private void watch(Runnable probe) {
+  @Override
+  public void probeWith(Runnable probe) {
     if (!command.route().host().setsKeepAlive() && !isWatched.getAndSet(true)) {
       watchdog.keepAlive(PROBE_SECONDS, 1, probe);
       watchdog.start(this::close);
@@ -137,7 +132,7 @@ public final class OpenSshConnection implements Connection {
 
   @Override
   public Channel exec(String line) throws IOException {
-    Process process = LocalScripts.bash("session.sh", command.session(socket.path(), line)).start();
+    Process process = SshCommand.bash("session.sh", command.session(socket.path(), line)).start();
     Channel session = new ProcessChannel(process, watchdog.listenTo(process.getInputStream()));
     sessions.add(session);
     process.onExit().thenRun(() -> sessions.remove(session)).exceptionally(never -> null);

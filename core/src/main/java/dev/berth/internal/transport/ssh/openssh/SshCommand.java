@@ -3,6 +3,7 @@ package dev.berth.internal.transport.ssh.openssh;
 import dev.berth.internal.transport.ssh.auth.LoginPrompts;
 import dev.berth.internal.transport.ssh.config.HostConfig;
 import dev.berth.internal.transport.ssh.config.JumpRoute;
+import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Sh;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -12,6 +13,8 @@ import java.util.TreeMap;
 
 /** Writes the command lines of the system's ssh for one route. */
 public record SshCommand(Path ssh, JumpRoute route) {
+  static final String SCRIPTS = "transport/ssh/openssh/";
+
   /** Options that suit the user's terminal and would break a session without one. */
   private static final Map<String, String> TERMINAL_OPTIONS_OFF =
       new TreeMap<>(
@@ -96,6 +99,15 @@ public record SshCommand(Path ssh, JumpRoute route) {
     words.addAll(host.target().options());
     words.addAll(List.of("--", host.target().alias()));
     return words;
+  }
+
+  /** Prepares a script that runs ssh on this machine, with its comments out of the process list. */
+  static ProcessBuilder bash(String script, List<String> arguments) {
+    String code = Scripts.code(SCRIPTS + script);
+    ProcessBuilder builder = new ProcessBuilder("bash", "--norc", "-c", code, "berth-" + script);
+    builder.command().addAll(arguments);
+    builder.environment().remove("BASH_ENV");
+    return builder;
   }
 
   private static String literal(String text) {
