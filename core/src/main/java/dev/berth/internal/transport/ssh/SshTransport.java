@@ -4,6 +4,7 @@ import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
 import dev.berth.Profile;
 import dev.berth.Prompter;
+import dev.berth.internal.transport.Channel;
 import dev.berth.internal.transport.Connection;
 import dev.berth.internal.transport.Transport;
 import dev.berth.internal.transport.ssh.auth.LoginErrors;
@@ -16,11 +17,13 @@ import dev.berth.internal.transport.ssh.openssh.OpenSshConnection;
 import dev.berth.internal.transport.ssh.openssh.SshCommand;
 import dev.berth.internal.transport.ssh.sshj.NeedsOpenSshException;
 import dev.berth.internal.transport.ssh.sshj.SshjConnection;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import net.schmizz.sshj.common.SecurityUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -53,8 +56,7 @@ final class SshTransport implements Transport {
           "bindinterface");
 
   static {
-    // Otherwise sshj installs BouncyCastle for the whole JVM, whose AES has no hardware
-    // acceleration.
+    // Otherwise sshj installs BouncyCastle for the whole JVM, whose AES is not accelerated.
     SecurityUtils.setRegisterBouncyCastle(false);
   }
 
@@ -90,7 +92,7 @@ final class SshTransport implements Transport {
       hasConnected = true;
       if (singleSession) {
         prompts.noteSecondFactor();
-        return new SingleSessionConnection(connection);
+        return new SingleSession(connection, new AtomicBoolean());
       }
       return connection;
     } catch (ConnectionException e) {
@@ -159,5 +161,31 @@ final class SshTransport implements Transport {
   @Override
   public String toString() {
     return "ssh " + target.alias();
+  }
+
+  /** Refuses every session after the first, like a server with MaxSessions 1. */
+  private record SingleSession(Connection connection, AtomicBoolean used) implements Connection {
+    @Override
+    public Channel exec(String command) throws IOException {
+      if (used.getAndSet(true)) {
+        throw new IOException("the profile's singleSession allows no further session");
+      }
+      return connection.exec(command);
+    }
+
+    @Override
+    public void probeWith(Runnable request) {
+      connection.probeWith(request);
+    }
+
+    @Override
+    public boolean isAlive() {
+      return connection.isAlive();
+    }
+
+    @Override
+    public void close() {
+      connection.close();
+    }
   }
 }

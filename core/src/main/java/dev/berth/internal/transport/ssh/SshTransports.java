@@ -21,27 +21,25 @@ public final class SshTransports {
    * @throws IllegalArgumentException if {@code ssh} would not take the host, user or port
    */
   public static Transport create(Profile profile, String host, Prompter prompter) {
-    return create(profile, host, prompter, new LoginSecrets());
+    return byHost(profile, prompter).apply(host);
   }
 
   /** Like {@link #create}, for a profile's several hosts: a key's passphrase is asked for once. */
   public static Function<String, Transport> byHost(Profile profile, Prompter prompter) {
     LoginSecrets shared = new LoginSecrets();
-    return host -> create(profile, host, prompter, shared.forAnotherHost());
+    return host ->
+        new SshTransport(target(profile, host), profile, prompter, shared.forAnotherHost());
   }
 
-  private static Transport create(
-      Profile profile, String host, Prompter prompter, LoginSecrets secrets) {
+  private static SshTarget target(Profile profile, String host) {
     SshTarget named = SshTarget.parse(host);
-    SshTarget target =
-        new SshTarget(
-            named.alias(),
-            profile.user().map(SshTarget::checkUser).orElse(named.user()),
-            profile.setting("port").map(SshTarget::parsePort).orElse(named.port()),
-            profile.setting("sshConfig").map(SshTransports::file).orElse(null),
-            profile.setting("identityFile").map(name -> file(name).toString()).orElse(null),
-            null);
-    return new SshTransport(target, profile, prompter, secrets);
+    return new SshTarget(
+        named.alias(),
+        profile.user().map(SshTarget::checkUser).orElse(named.user()),
+        profile.setting("port").map(SshTarget::parsePort).orElse(named.port()),
+        profile.setting("sshConfig").map(SshTransports::file).orElse(null),
+        profile.setting("identityFile").map(name -> file(name).toString()).orElse(null),
+        null);
   }
 
   private static Path file(String name) {

@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.slf4j.LoggerFactory;
 
 /**
  * A key or certificate to offer, and what signs for it.
@@ -42,7 +41,8 @@ public record Identity(
    * tried.
    */
   public static List<Identity> all(HostConfig host, LoginPrompts prompts) {
-    Map<KeyBlob, Identity> inAgent = inAgent(host);
+    Map<KeyBlob, Identity> inAgent =
+        SshAgentClient.of(host).map(SshAgentClient::identities).orElseGet(LinkedHashMap::new);
     List<Identity> first = new ArrayList<>();
     List<Identity> last = new ArrayList<>();
     for (Path path : host.identityFiles()) {
@@ -88,16 +88,10 @@ public record Identity(
       throws IOException {
     KeyFile file = new KeyFile(path, host.hostName(), prompts);
     Optional<KeyBlob> key = file.clearPublicKey();
-    Identity plain =
-        key.map(inAgent::remove)
-            .map(held -> held.as(path, held.key))
-            .orElse(
-                new Identity(
-                    path.toString(),
-                    file::publicKey,
-                    file::sign,
-                    !file.isEncrypted(),
-                    file.isEncrypted()));
+    boolean encrypted = file.isEncrypted();
+    Identity onDisk =
+        new Identity(path.toString(), file::publicKey, file::sign, !encrypted, encrypted);
+    Identity plain = key.map(inAgent::remove).map(held -> held.as(path, held.key)).orElse(onDisk);
     List<Identity> identities = new ArrayList<>();
     Path sibling = Path.of(path.toString().replaceFirst("\\.pub$", "") + "-cert.pub");
     for (Path named :
@@ -117,25 +111,5 @@ public record Identity(
 
   private Identity as(Path file, PublicKeySource offered) {
     return new Identity(file.toString(), offered, signer, signsSilently, needsPassphrase);
-  }
-
-  private static Map<KeyBlob, Identity> inAgent(HostConfig host) {
-    Map<KeyBlob, Identity> held = new LinkedHashMap<>();
-    Optional<SshAgentClient> found = SshAgentClient.of(host);
-    if (found.isEmpty()) {
-      return held;
-    }
-    SshAgentClient agent = found.get();
-    try {
-      for (Map.Entry<KeyBlob, String> entry : agent.keys().entrySet()) {
-        KeyBlob key = entry.getKey();
-        String label = entry.getValue().isEmpty() ? key.fingerprint() : entry.getValue();
-        Signer signer = (algorithm, data) -> agent.sign(key, algorithm, data);
-        held.put(key, new Identity("the agent's " + label, () -> key, signer, false, false));
-      }
-    } catch (IOException e) {
-      LoggerFactory.getLogger(Identity.class).debug("No agent at {}", agent.address(), e);
-    }
-    return held;
   }
 }

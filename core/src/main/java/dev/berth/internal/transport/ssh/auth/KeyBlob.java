@@ -54,13 +54,9 @@ public record KeyBlob(String base64) {
     return length <= 0 || length > bytes.length - 4 ? "" : new String(bytes, 4, length, US_ASCII);
   }
 
-  boolean isCertificate() {
-    return type().endsWith(CERTIFICATE);
-  }
-
   /** Returns the key that a certificate is for, or this if it is no certificate. */
   public KeyBlob plain() {
-    if (!isCertificate()) {
+    if (!type().endsWith(CERTIFICATE)) {
       return this;
     }
     String type = type().replace(CERTIFICATE, type().startsWith("sk-") ? "@openssh.com" : "");

@@ -38,9 +38,8 @@ public final class LoginErrors {
 
   public static ConnectionException hungUp(HostConfig host, String why) {
     return authentication(
-        host
-            + " hung up during the login. An answer may have been wrong or too late. "
-            + sentence(why));
+        "%s hung up during the login. An answer may have been wrong or too late. %s"
+            .formatted(host, sentence(why)));
   }
 
   public static ConnectionException needsUser(String host) {
@@ -53,7 +52,6 @@ public final class LoginErrors {
   }
 
   public static ConnectionException withVpnHint(ConnectionException failure, String vpn) {
-
     String message = failure.getMessage() + " Are you on the VPN? " + sentence(vpn);
     return ConnectionException.of(failure.kind(), message, failure.getCause());
   }

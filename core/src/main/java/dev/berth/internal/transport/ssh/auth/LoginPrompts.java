@@ -1,5 +1,8 @@
 package dev.berth.internal.transport.ssh.auth;
 
+import static dev.berth.ConnectionException.Kind.AUTHENTICATION;
+import static dev.berth.ConnectionException.Kind.HOST_KEY;
+
 import dev.berth.ConnectionException;
 import dev.berth.Prompt;
 import dev.berth.Prompt.Kind;
@@ -81,8 +84,7 @@ public final class LoginPrompts {
       prompter.show(host.hostName(), message);
     } catch (RuntimeException e) {
       String says = "The login to " + host.hostName() + " says \"" + message + "\". ";
-      throw ConnectionException.of(
-          ConnectionException.Kind.AUTHENTICATION, says + LoginErrors.describe(e), e);
+      throw ConnectionException.of(AUTHENTICATION, says + LoginErrors.describe(e), e);
     }
   }
 
@@ -175,10 +177,7 @@ public final class LoginPrompts {
       secrets.hadSecondFactor(secrets.hadSecondFactor() || secondFactor);
       throw LoginErrors.needsUser(prompt.host());
     }
-    ConnectionException.Kind kind =
-        prompt.kind() == Kind.HOST_KEY
-            ? ConnectionException.Kind.HOST_KEY
-            : ConnectionException.Kind.AUTHENTICATION;
+    ConnectionException.Kind kind = prompt.kind() == Kind.HOST_KEY ? HOST_KEY : AUTHENTICATION;
     String asks = "The login to " + prompt.host() + " asks \"" + prompt.text().strip() + "\". ";
     asked = true;
     String answer;

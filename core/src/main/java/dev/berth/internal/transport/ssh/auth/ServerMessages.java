@@ -15,8 +15,7 @@ public final class ServerMessages {
   private static final Duration PAUSE = Duration.ofSeconds(1);
   private static final int MOST_KEPT = 8192;
   private static final Pattern LINK = Pattern.compile("https?://");
-  // A whole statement at the start of a line, since many banners say "If your password has
-  // expired".
+  // A whole statement at the start of a line, as banners say "If your password has expired".
   private static final Pattern ACCOUNT_CLOSED =
       Pattern.compile(
           "(?m)^(WARNING: )?((Your|The|This|User) (account|password)|Account|Password)"

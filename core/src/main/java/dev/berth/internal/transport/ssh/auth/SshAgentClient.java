@@ -18,6 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import net.schmizz.sshj.common.Buffer.PlainBuffer;
 import net.schmizz.sshj.common.IOUtils;
+import org.slf4j.LoggerFactory;
 
 /**
  * A client of ssh-agent. sshj has one, but it cannot reach Windows' named pipe and waits for ever
@@ -45,17 +46,26 @@ record SshAgentClient(String address) {
     return address.isEmpty() ? Optional.empty() : Optional.of(new SshAgentClient(address));
   }
 
-  /** Returns the keys and their comments, in the agent's order. */
-  Map<KeyBlob, String> keys() throws IOException {
-    PlainBuffer reply = call(LIST, new PlainBuffer(), LIST_SECONDS);
-    Map<KeyBlob, String> keys = new LinkedHashMap<>();
-    for (long left = reply.readUInt32(); left > 0; left--) {
-      keys.put(KeyBlob.of(reply.readBytes()), reply.readString());
+  /** Returns a new map of the agent's keys in its order, or of none if it does not answer. */
+  Map<KeyBlob, Identity> identities() {
+    Map<KeyBlob, Identity> held = new LinkedHashMap<>();
+    try {
+      PlainBuffer reply = call(LIST, new PlainBuffer(), LIST_SECONDS);
+      for (long left = reply.readUInt32(); left > 0; left--) {
+        KeyBlob key = KeyBlob.of(reply.readBytes());
+        String comment = reply.readString();
+        String name = "the agent's " + (comment.isEmpty() ? key.fingerprint() : comment);
+        Identity.Signer signer = (algorithm, data) -> sign(key, algorithm, data);
+        held.put(key, new Identity(name, () -> key, signer, false, false));
+      }
+    } catch (IOException e) {
+      LoggerFactory.getLogger(Identity.class).debug("No agent at {}", address, e);
+      held.clear();
     }
-    return keys;
+    return held;
   }
 
-  byte[] sign(KeyBlob key, String algorithm, byte[] data) throws IOException {
+  private byte[] sign(KeyBlob key, String algorithm, byte[] data) throws IOException {
     int flags = algorithm.equals("rsa-sha2-512") ? 4 : algorithm.equals("rsa-sha2-256") ? 2 : 0;
     PlainBuffer request = new PlainBuffer().putBytes(key.bytes()).putBytes(data).putUInt32(flags);
     return call(SIGN, request, SIGN_SECONDS).readBytes();

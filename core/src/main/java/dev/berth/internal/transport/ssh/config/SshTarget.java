@@ -20,17 +20,11 @@ public record SshTarget(
   private static final String USER = "[\\p{L}\\p{N}_][\\p{L}\\p{N}_.@+=:,/\\\\-]*";
   private static final String HOST = "[\\p{L}\\p{N}_][\\p{L}\\p{N}_.+/-]*";
   private static final String IPV6 = "[\\p{XDigit}.]*:[\\p{XDigit}.]*:[\\p{XDigit}:.]*(?:%\\w+)?";
+  private static final String IN_BRACKETS = "[\\w:.%][\\w:.%-]*";
   private static final Pattern DESTINATION =
       Pattern.compile(
-          "(?:(?<user>"
-              + USER
-              + ")@)?"
-              + ("(?:(?<bare>"
-                  + IPV6
-                  + ")|(?:(?<host>"
-                  + HOST
-                  + ")|\\[(?<boxed>[\\w:.%][\\w:.%-]*)])")
-              + "(?::(?<port>\\d+))?)");
+          "(?:(?<user>%s)@)?(?:(?<bare>%s)|(?:(?<host>%s)|\\[(?<boxed>%s)])(?::(?<port>\\d+))?)"
+              .formatted(USER, IPV6, HOST, IN_BRACKETS));
 
   /** Reads {@code [ssh://][user@]host[:port]}. */
   public static SshTarget parse(String destination) {
@@ -42,14 +36,9 @@ public record SshTarget(
               .formatted(destination));
     }
     String host = parts.group("host") != null ? parts.group("host") : parts.group("boxed");
-    String port = parts.group("port");
-    return new SshTarget(
-        host != null ? host : parts.group("bare"),
-        parts.group("user"),
-        port == null ? null : parsePort(port),
-        null,
-        null,
-        null);
+    String alias = host != null ? host : parts.group("bare");
+    Integer port = parts.group("port") == null ? null : parsePort(parts.group("port"));
+    return new SshTarget(alias, parts.group("user"), port, null, null, null);
   }
 
   public static int parsePort(String text) {

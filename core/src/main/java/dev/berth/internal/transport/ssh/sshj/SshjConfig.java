@@ -32,7 +32,6 @@ import org.slf4j.helpers.NOPLogger;
 
 /** Sets sshj up with the JDK's cryptography, and with none of its SHA-1 or CBC defaults. */
 public final class SshjConfig {
-
   private SshjConfig() {}
 
   private static ConfigImpl basics() {

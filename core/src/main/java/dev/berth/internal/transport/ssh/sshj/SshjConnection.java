@@ -23,7 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A login made by sshj, and the logins to the jump hosts that carry it. */
 public final class SshjConnection implements Connection {
-
   private static final int OPEN_SESSION_MILLIS = 120_000;
   private static final Duration GOODBYE = Duration.ofMillis(200);
 

@@ -12,13 +12,11 @@ import dev.berth.internal.transport.ssh.config.LocalMachine;
 import dev.berth.internal.transport.ssh.sshj.AuthExchange.AuthReply;
 import java.io.IOException;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import net.schmizz.sshj.common.Buffer.PlainBuffer;
 import net.schmizz.sshj.common.Message;
 import net.schmizz.sshj.common.SSHPacket;
@@ -33,11 +31,6 @@ final class SshjLogin {
   private static final String KEY = "publickey";
   private static final String INTERACTIVE = "keyboard-interactive";
   private static final String PASSWORD = "password";
-  private static final Map<String, String> CONFIG_KEYWORDS =
-      Map.of(
-          KEY, "pubkeyauthentication",
-          INTERACTIVE, "kbdinteractiveauthentication",
-          PASSWORD, "passwordauthentication");
   private static final int MOST_STEPS = 200;
 
   private final HostConfig host;
@@ -45,10 +38,11 @@ final class SshjLogin {
   private final LoginPrompts prompts;
   private final boolean canUseOpenSsh;
   private final Deque<Identity> identities = new ArrayDeque<>();
-  private final Map<String, Integer> triesLeft = new HashMap<>();
   private final Set<String> tried = new LinkedHashSet<>();
   private final ServerMessages messages;
   private List<String> offered = List.of();
+  private int interactiveTries;
+  private int passwordTries;
   private boolean done;
   private boolean partialSuccess;
   private boolean unusableKey;
@@ -70,10 +64,10 @@ final class SshjLogin {
     this.messages = exchange.messages();
     this.prompts = prompts;
     this.canUseOpenSsh = canUseOpenSsh;
-    int tries =
-        trusted && !host.isOn("batchmode", false) ? host.positive("numberofpasswordprompts", 3) : 0;
-    triesLeft.put(INTERACTIVE, tries);
-    triesLeft.put(PASSWORD, tries);
+    if (trusted && !host.isOn("batchmode", false)) {
+      passwordTries = host.positive("numberofpasswordprompts", 3);
+      interactiveTries = passwordTries;
+    }
   }
 
   void run() throws IOException {
@@ -106,14 +100,19 @@ final class SshjLogin {
   private List<String> usableMethods() {
     String preferred =
         host.value("preferredauthentications").orElse(KEY + "," + INTERACTIVE + "," + PASSWORD);
-    List<String> methods = new ArrayList<>(List.of(preferred.split(",", -1)));
-    methods.retainAll(offered);
-    methods.retainAll(CONFIG_KEYWORDS.keySet());
-    methods.removeIf(method -> !host.isOn(CONFIG_KEYWORDS.getOrDefault(method, ""), true));
-    methods.removeIf(
-        method ->
-            method.equals(KEY) ? identities.isEmpty() : triesLeft.getOrDefault(method, 0) <= 0);
-    return methods;
+    return Stream.of(preferred.split(",", -1))
+        .filter(offered::contains)
+        .filter(this::canTry)
+        .toList();
+  }
+
+  private boolean canTry(String method) {
+    return switch (method) {
+      case KEY -> host.isOn("pubkeyauthentication", true) && !identities.isEmpty();
+      case INTERACTIVE -> host.isOn("kbdinteractiveauthentication", true) && interactiveTries > 0;
+      case PASSWORD -> host.isOn("passwordauthentication", true) && passwordTries > 0;
+      default -> false;
+    };
   }
 
   private boolean step() throws IOException {
@@ -127,7 +126,6 @@ final class SshjLogin {
         return true;
       }
       if (prompts.mayStartInteractive(host)) {
-        triesLeft.merge(method, -1, Integer::sum);
         tried.add(method);
         recordOutcome(method.equals(PASSWORD) ? sendPassword() : keyboardInteractive());
         return true;
@@ -221,6 +219,7 @@ final class SshjLogin {
   }
 
   private AuthReply sendPassword() throws IOException {
+    passwordTries--;
     String text = host.user() + "@" + host.hostName() + "'s password: ";
     Prompt prompt = Prompt.of(Prompt.Kind.PASSWORD, host.hostName(), text);
     String password = prompts.answer(host, prompt.instruction(messages.takeInstruction()));
@@ -234,6 +233,7 @@ final class SshjLogin {
   }
 
   private AuthReply keyboardInteractive() throws IOException {
+    interactiveTries--;
     if (partialSuccess) {
       prompts.noteSecondFactor();
     }
@@ -245,7 +245,7 @@ final class SshjLogin {
     }
     if (prompts.questions() == before) {
       // There was no prompt, so a second try would only send a second 2FA push.
-      triesLeft.put(INTERACTIVE, 0);
+      interactiveTries = 0;
       if (reply.type() == Message.USERAUTH_SUCCESS) {
         prompts.noteSecondFactor();
       }
