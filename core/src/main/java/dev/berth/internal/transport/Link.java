@@ -218,14 +218,11 @@ public final class Link {
     CompletableFuture<Reply> reply = session.send(script);
     if (!session.await(reply, script.timeout(), probeAfter)) {
       throw new ClusterException(
-          name
-              + " gave no answer in "
-              + Units.format(script.timeout())
-              + ". Its file system or its scheduler may hang; try again later.");
+          "%s gave no answer in %s. Its file system or its scheduler may hang; try again later."
+              .formatted(name, Units.format(script.timeout())));
     }
     Reply answer = Waits.get(reply);
-    // When a job or a login ends, every process gets TERM, and a request may die before the
-    // session.
+    // When a job or a login ends, every process gets TERM, and a request may die before its shell.
     if (answer.exitCode() == EXIT_ON_TERM) {
       Waits.sleep(BEFORE_REPEAT);
       throw new LinkCutException("A request on " + name + " was ended by a TERM signal.", null);

@@ -220,9 +220,8 @@ final class Reconnector {
       if (!Waits.isDoneWithin(session.ready(), SHELL_START_TIMEOUT)) {
         session.close();
         throw new IOException(
-            "bash gave no answer in "
-                + Units.format(SHELL_START_TIMEOUT)
-                + ". Check that no start-up file waits for input.");
+            "bash gave no answer in %s. Check that no start-up file waits for input."
+                .formatted(Units.format(SHELL_START_TIMEOUT)));
       }
       connection.probeWith(
           () -> {

@@ -19,7 +19,6 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +37,10 @@ final class Session {
   private static final int LONGEST_HEADER = 80;
 
   private static final String NO_FORK = "fork: Resource temporarily unavailable";
+  private static final String NO_ROOM =
+      "%s had no room for a request's input or output. Free some space in /dev/shm or /tmp there.";
+  private static final String NO_PROCESS =
+      "A request on %s could not start a process, or was killed. If you are at your limit of processes there (ulimit -u), end some.";
   private static final byte PADDING = 0x1e;
   private static final int SLOWEST_BYTES_PER_SECOND = 4096;
 
@@ -54,8 +57,7 @@ final class Session {
   private final Handshake handshake = new Handshake();
   private final Thread writer;
 
-  // Slots are reused, and with them the files that the agent keeps for each.
-  private final BitSet busySlots = new BitSet();
+  // By slot. Slots are reused, and with them the files that the agent keeps for each.
   private final Map<Integer, PendingRequest> sent = new HashMap<>();
   private @Nullable LinkCutException ended;
 
@@ -65,10 +67,7 @@ final class Session {
   Session(String name, Channel channel, String setup) {
     this.name = name;
     this.channel = channel;
-    // A new bash drops the aliases, options and traps of the user's start-up files.
-    byte[] execCleanBash = "exec bash --norc\n".getBytes(US_ASCII);
-    byte[] agent = handshake.request(setup + "\n" + AGENT.text(), "berth_serve");
-    this.writer = Threads.start("to-" + name, () -> write(execCleanBash, agent));
+    this.writer = Threads.start("to-" + name, () -> write(setup));
     Threads.start("from-" + name, this::read);
   }
 
@@ -81,15 +80,12 @@ final class Session {
     return ended == null;
   }
 
-  CompletableFuture<Reply> send(Script script) {
-    PendingRequest request = new PendingRequest(script, new CompletableFuture<>());
-    synchronized (this) {
-      if (ended != null) {
-        request.reply.completeExceptionally(ended);
-      } else {
-        outbox.add(request);
-      }
+  synchronized CompletableFuture<Reply> send(Script script) {
+    if (ended != null) {
+      return CompletableFuture.failedFuture(ended);
     }
+    PendingRequest request = new PendingRequest(script, new CompletableFuture<>());
+    outbox.add(request);
     return request.reply;
   }
 
@@ -126,12 +122,13 @@ final class Session {
     end("it was closed", null);
   }
 
-  private void write(byte[] execCleanBash, byte[] agent) {
+  private void write(String setup) {
     Map<String, String> functions = new HashMap<>();
     try {
       OutputStream out = new BufferedOutputStream(channel.output(), 1 << 15);
-      out.write(execCleanBash);
-      out.write(agent);
+      // A new bash drops the aliases, options and traps of the user's start-up files.
+      out.write("exec bash --norc\n".getBytes(US_ASCII));
+      out.write(handshake.request(setup + "\n" + AGENT.text(), "berth_serve"));
       while (true) {
         if (outbox.isEmpty()) {
           out.flush();
@@ -186,9 +183,10 @@ final class Session {
       request.reply.completeExceptionally(ended);
       throw ended;
     }
-    int slot = busySlots.nextClearBit(1);
-    busySlots.set(slot);
-    sent.put(slot, request);
+    int slot = 1;
+    while (sent.putIfAbsent(slot, request) != null) {
+      slot++;
+    }
     return slot;
   }
 
@@ -219,18 +217,9 @@ final class Session {
 
   private void answer(CompletableFuture<Reply> reply, String status, byte[] out, String err) {
     if (status.equals("no-room")) {
-      reply.completeExceptionally(
-          new LinkCutException(
-              name
-                  + " had no room for a request's input or output. Free some space in /dev/shm or /tmp there.",
-              null));
+      reply.completeExceptionally(new LinkCutException(NO_ROOM.formatted(name), null));
     } else if (status.equals("no-process") || (!status.equals("0") && err.contains(NO_FORK))) {
-      reply.completeExceptionally(
-          new LinkCutException(
-              "A request on "
-                  + name
-                  + " could not start a process, or was killed. If you are at your limit of processes there (ulimit -u), end some.",
-              null));
+      reply.completeExceptionally(new LinkCutException(NO_PROCESS.formatted(name), null));
     } else {
       reply.complete(new Reply(Integer.parseInt(status), out, err));
     }
@@ -241,7 +230,6 @@ final class Session {
     if (request == null) {
       throw new IOException("a reply came that nobody asked for");
     }
-    busySlots.clear(slot);
     return request.reply;
   }
 
@@ -271,19 +259,18 @@ final class Session {
     LinkCutException error =
         new LinkCutException(
             "The shell on " + name + " ended" + (why.isEmpty() ? "." : ": " + why), cause);
-    List<CompletableFuture<Reply>> unanswered = new ArrayList<>();
+    List<PendingRequest> unanswered = new ArrayList<>();
     synchronized (this) {
       if (ended != null) {
         return;
       }
       ended = error;
-      sent.values().forEach(request -> unanswered.add(request.reply));
+      unanswered.addAll(sent.values());
       sent.clear();
-      outbox.forEach(request -> unanswered.add(request.reply));
-      outbox.clear();
+      outbox.drainTo(unanswered);
     }
     ready.completeExceptionally(error);
-    unanswered.forEach(reply -> reply.completeExceptionally(error));
+    unanswered.forEach(request -> request.reply.completeExceptionally(error));
     channel.close();
     if (writer != null) {
       writer.interrupt();

@@ -7,6 +7,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -54,11 +55,7 @@ public final class Threads {
   /** Like {@link #supply}, for work with no value. */
   @SuppressWarnings("NullAway") // The only value of Void is null.
   public static CompletableFuture<Void> run(Runnable work) {
-    return supply(
-        () -> {
-          work.run();
-          return null;
-        });
+    return supply(Executors.callable(work, null));
   }
 
   /** Runs work that nobody waits for, and that handles its own errors, on a pooled thread. */
@@ -70,14 +67,10 @@ public final class Threads {
    * Returns an executor of at most {@code size} threads, which end when they have nothing to do.
    */
   public static Executor limited(String name, int size) {
+    ThreadFactory threads = work -> create(name, work);
     ThreadPoolExecutor executor =
         new ThreadPoolExecutor(
-            size,
-            size,
-            10,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(),
-            work -> create(name, work));
+            size, size, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), threads);
     executor.allowCoreThreadTimeOut(true);
     return executor;
   }
