@@ -1,4 +1,5 @@
 /** Gets work onto university GPU clusters. Start at {@link dev.berth.Cluster}. */
+@org.jspecify.annotations.NullMarked
 module dev.berth {
   requires com.fasterxml.jackson.databind;
   requires com.hierynomus.sshj;

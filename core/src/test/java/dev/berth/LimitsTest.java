@@ -21,10 +21,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Tries the limits of docs/limits.md in a JVM whose heap is too small for a late refusal. */
+@Order(1)
 class LimitsTest {
   private static final int WORD = 131_071;
 

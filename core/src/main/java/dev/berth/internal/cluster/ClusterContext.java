@@ -37,7 +37,7 @@ public record ClusterContext(
   }
 
   public static ClusterContext of(SubmitHosts hosts, Scheduler scheduler, Reporter reporter) {
-    RunStore store = new ShellRunStore(hosts.primary().workDir(), hosts::roaming);
+    RunStore store = new ShellRunStore(hosts.primary().workDir(), hosts::run);
     return of(hosts, scheduler, reporter, store, Clock.SYSTEM);
   }
 

@@ -12,7 +12,6 @@ import dev.berth.internal.util.Waits;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Scheduler;
 import dev.berth.spi.Script;
-import dev.berth.spi.Shell;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -113,11 +112,6 @@ public final class SubmitHosts {
     } catch (LinkCutException e) {
       return any().run(script);
     }
-  }
-
-  /** Returns a shell for work that any host can do, which moves on when its host goes away. */
-  public Shell roaming() {
-    return names.size() == 1 ? primary : new RoamingShell(this);
   }
 
   /** Returns the hosts' names, with the primary first. */

@@ -10,7 +10,6 @@ import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
-import dev.berth.spi.Shell;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,7 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Reaches the run directories through bash scripts, with one round trip for each call. */
@@ -51,10 +50,10 @@ public final class ShellRunStore implements RunStore {
   private static final int OVERSIZED = 3;
   private static final Duration FOR_ALL_RUNS = Duration.ofMinutes(30);
 
-  private final Supplier<? extends Shell> shell;
+  private final Function<Script, Reply> shell;
   private final String workDir;
 
-  public ShellRunStore(String workDir, Supplier<? extends Shell> shell) {
+  public ShellRunStore(String workDir, Function<Script, Reply> shell) {
     this.workDir = workDir;
     this.shell = shell;
   }
@@ -272,7 +271,7 @@ public final class ShellRunStore implements RunStore {
   }
 
   private Reply run(Script script) {
-    return shell.get().run(script);
+    return shell.apply(script);
   }
 
   private static byte[] lines(Stream<String> lines) {

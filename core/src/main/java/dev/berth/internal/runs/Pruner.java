@@ -119,7 +119,6 @@ final class Pruner {
     byte[] input = lines.stream().map(line -> line + "\n").collect(joining()).getBytes(UTF_8);
     return cluster
         .hosts()
-        .roaming()
         .run(script.input(input).timeout(PATIENCE))
         .orThrow("Cannot read " + cluster.store().runs())
         .stdout()

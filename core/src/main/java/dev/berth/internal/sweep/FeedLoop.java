@@ -4,6 +4,7 @@ import dev.berth.internal.util.Clock;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Poller;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
 
@@ -53,7 +54,7 @@ final class FeedLoop {
 
   private Duration step() {
     Duration pause = Deadline.FOREVER;
-    for (Task task : tasks) {
+    for (Task task : List.copyOf(tasks)) {
       pause = Deadline.shorter(pause, task.feedInBackground());
       if (!task.needsFeeding()) {
         tasks.remove(task);

@@ -1,5 +1,6 @@
 package dev.berth.internal.util;
 
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
@@ -11,7 +12,7 @@ public final class Signal {
 
   /** Returns the next change. Take it before looking at the state, or a change may be missed. */
   public Future<?> next() {
-    return next.get();
+    return Objects.requireNonNull(next.get());
   }
 
   public void fire() {

@@ -26,10 +26,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** What is left to write in the work directory once a cluster has closed. */
+@Execution(ExecutionMode.CONCURRENT)
 class ClosingTest {
   private static final Duration PATIENCE = Duration.ofMinutes(1);
 

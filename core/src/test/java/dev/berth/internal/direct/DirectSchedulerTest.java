@@ -31,9 +31,11 @@ import java.util.OptionalInt;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Order(1)
 class DirectSchedulerTest {
   private static final String SHOW_GPUS = "echo \"[$CUDA_VISIBLE_DEVICES]\" >gpus\n";
 

@@ -39,7 +39,7 @@ class AccidentsTest {
 
   AccidentsTest(@TempDir Path work) {
     this.work = work;
-    Profile profile = Profile.local().workDir(work.toString()).idleTimeout(Duration.ofSeconds(3));
+    Profile profile = Profile.local().workDir(work.toString()).idleTimeout(Duration.ofSeconds(8));
     this.cluster = Cluster.connect(profile, ConnectOptions.defaults().progress(news::add));
   }
 

@@ -21,10 +21,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Batch jobs on this machine, where a test needs a JVM of its own or the files at hand. */
+@Order(1)
 class LocalJobsTest {
   private static final int LINE_BYTES = 100;
 

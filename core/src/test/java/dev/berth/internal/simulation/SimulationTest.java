@@ -3,9 +3,11 @@ package dev.berth.internal.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.JobState;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** {@code -Dberth.seed=N} runs it with another seed. */
+@Order(1)
 class SimulationTest {
   @Test
   void tenThousandJobsUnderFaultsAreNeitherLostNorDoubledNorGivenAWrongEnding() {

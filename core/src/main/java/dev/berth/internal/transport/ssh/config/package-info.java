@@ -1,5 +1,2 @@
 /** What ssh_config says about a host, from {@code ssh -G} or from the built-in parser. */
-@NullMarked
 package dev.berth.internal.transport.ssh.config;
-
-import org.jspecify.annotations.NullMarked;

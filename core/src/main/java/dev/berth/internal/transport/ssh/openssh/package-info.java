@@ -1,5 +1,2 @@
 /** The SSH client that runs the system's {@code ssh} and shares one login through a master. */
-@NullMarked
 package dev.berth.internal.transport.ssh.openssh;
-
-import org.jspecify.annotations.NullMarked;
