@@ -1,6 +1,5 @@
 package dev.berth.env;
 
-import dev.berth.internal.text.Words;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -61,8 +60,9 @@ final class PipWords {
         value.append(meaning(piece));
       }
       if (at < line.length() && "'\"".indexOf(line.charAt(at)) >= 0) {
-        throw new IllegalArgumentException(
-            file + " has a quote that is not closed: " + Words.withoutUrlSecrets(line));
+        // The line is broken, so where a URL's secret ends is not known.
+        String shown = line.replaceAll("://\\S{1,2000}@", "://(secret)@");
+        throw new IllegalArgumentException(file + " has a quote that is not closed: " + shown);
       }
       if (at > start) {
         words.add(new Word(line.substring(start, at), value.toString()));

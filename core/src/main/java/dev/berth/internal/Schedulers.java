@@ -61,8 +61,7 @@ final class Schedulers {
         .forEach(each -> each.profileKeys().forEach(key -> declared.put(key.name(), key)));
     for (String suffix : profile.settingsUnder("schedulers").keySet()) {
       String name = "schedulers." + suffix;
-      SchedulerKey<?> key = declared.get(name);
-      if (key == null) {
+      if (!declared.containsKey(name)) {
         throw new ClusterException(
             "No scheduler of this program has the profile key \"%s\". %s"
                 .formatted(
@@ -71,11 +70,11 @@ final class Schedulers {
                         .map("Did you mean \"%s\"?"::formatted)
                         .orElse("Remove it, or add its scheduler.")));
       }
-      try {
-        key.read(profile);
-      } catch (IllegalArgumentException bad) {
-        throw new ClusterException(String.valueOf(bad.getMessage()), bad);
-      }
+    }
+    try {
+      declared.values().forEach(key -> key.read(profile));
+    } catch (IllegalArgumentException bad) {
+      throw new ClusterException(String.valueOf(bad.getMessage()), bad);
     }
   }
 
@@ -153,9 +152,12 @@ final class Schedulers {
     if (owners.isEmpty() && published != null && !names(candidates).contains(published)) {
       return List.of(published);
     }
-    // A program that adds its own variant of Slurm means it to be used in place of the module's.
-    List<Scheduler> preferred = owners.stream().filter(added::contains).toList();
-    return names(preferred.isEmpty() ? owners : preferred);
+    List<String> preferred = names(owners.stream().filter(added::contains).toList());
+    if (preferred.isEmpty()) {
+      // A program that has its own variant of Slurm means it to be used in place of the module's.
+      preferred = names(owners).stream().filter(name -> !name.equals(published)).toList();
+    }
+    return preferred.isEmpty() ? names(owners) : preferred;
   }
 
   private static List<String> names(List<Scheduler> schedulers) {

@@ -181,9 +181,14 @@ public interface Scheduler extends SchedulerProvider {
     return Optional.empty();
   }
 
-  /** Cancels all of the user's jobs, Berth's or not. By default it refuses. */
+  /**
+   * Cancels all of the user's jobs, Berth's or not. By default it cancels those in {@link #live}.
+   */
   default void cancelAll(Shell shell) {
-    throw unsupported("cancel all of your jobs", "cancelAll");
+    List<String> ids = live(shell, List.of()).stream().map(JobStatus::schedulerId).toList();
+    if (!ids.isEmpty()) {
+      cancel(shell, ids);
+    }
   }
 
   /**

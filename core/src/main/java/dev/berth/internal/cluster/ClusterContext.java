@@ -6,7 +6,6 @@ import dev.berth.internal.environment.Environments;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.RecentWrites;
 import dev.berth.internal.rundir.RunStore;
-import dev.berth.internal.rundir.ShellRunStore;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Clock;
 import dev.berth.internal.util.Reporter;
@@ -37,7 +36,7 @@ public record ClusterContext(
   }
 
   public static ClusterContext of(SubmitHosts hosts, Scheduler scheduler, Reporter reporter) {
-    RunStore store = new ShellRunStore(hosts.primary().workDir(), hosts::run);
+    RunStore store = new RunStore(hosts.primary().workDir(), hosts::run);
     return of(hosts, scheduler, reporter, store, Clock.SYSTEM);
   }
 

@@ -5,6 +5,7 @@ import dev.berth.internal.job.JobEvent.Update;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.Markers.Ending;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Poller;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -14,18 +15,19 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Predicate;
 
 /** Keeps every unfinished job of one cluster up to date, with two threads for all of them. */
 public final class JobMonitor {
   private static final Duration RECENT = Duration.ofMinutes(2);
+
+  private record Ended(String machine, String schedulerId, Deadline until) {}
 
   private final ClusterContext cluster;
   private final TrackedJobs jobs;
   private final FileWatcher files;
   private final QueueQuery query;
   private final QueueWatcher queue;
-  private final Deque<JobTracker> recentEndings = new ArrayDeque<>();
+  private final Deque<Ended> recentEndings = new ArrayDeque<>();
 
   public JobMonitor(ClusterContext cluster, ConfiguredJobLimit limit) {
     this.cluster = cluster;
@@ -100,11 +102,13 @@ public final class JobMonitor {
   }
 
   private synchronized void noteEnding(JobTracker job) {
-    while (!recentEndings.isEmpty()
-        && recentEndings.getFirst().sinceEnded().compareTo(RECENT) > 0) {
+    while (!recentEndings.isEmpty() && recentEndings.getFirst().until.passed()) {
       recentEndings.removeFirst();
     }
-    recentEndings.add(job);
+    BatchSpec batch = job.batch().map(Batch::spec).orElse(null);
+    if (batch != null && cluster.isOwnScheduler(batch) && !job.schedulerId().isEmpty()) {
+      recentEndings.add(new Ended(batch.machine(), job.schedulerId(), cluster.clock().in(RECENT)));
+    }
   }
 
   /**
@@ -116,12 +120,9 @@ public final class JobMonitor {
   }
 
   private synchronized List<String> recentlyEndedOn(String machine) {
-    Predicate<BatchSpec> there =
-        batch -> cluster.isOwnScheduler(batch) && batch.machine().equals(machine);
     return recentEndings.stream()
-        .filter(job -> job.batch().map(Batch::spec).filter(there).isPresent())
-        .map(JobTracker::schedulerId)
-        .filter(id -> !id.isEmpty())
+        .filter(job -> job.machine.equals(machine))
+        .map(Ended::schedulerId)
         .toList();
   }
 }

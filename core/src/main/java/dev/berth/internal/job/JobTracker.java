@@ -106,8 +106,11 @@ public final class JobTracker {
       takeMarkers(read.markers(), read.asked());
     } else if (event instanceof InQueue listed) {
       takeStatus(listed.status(), listed.asked());
-    } else if (event instanceof Logged logged && !isOlderThanTheStart(logged.status())) {
-      takeStatus(logged.status(), clock.now());
+    } else if (event instanceof Logged logged) {
+      if (isOwn(logged.status()) && !isOlderThanTheStart(logged.status())) {
+        reportsValidFrom = clock.now();
+        takeStatus(logged.status(), reportsValidFrom);
+      }
     } else if (event instanceof NotInQueue absent) {
       firstAbsence = report.absences() == 0 ? clock.now() : firstAbsence;
       // Time in which nobody asked, as when this machine slept, does not count against a job.
@@ -119,13 +122,18 @@ public final class JobTracker {
       report.ending().ifPresent(status -> schedulerId = status.schedulerId());
     } else if (event instanceof ActedOn) {
       report = SchedulerReport.NONE;
-      reportsValidFrom = clock.now();
-      lastAction = Optional.of(clock.now());
-    } else if (event instanceof Doubted) {
+      noteAction();
+    } else if (event instanceof Doubted && submitted != null) {
       doubted = true;
+      noteAction();
     } else if (event instanceof Ended ended && !hasEnded()) {
       publish(JobSnapshot.ended(markers.result().orElse(ended.ending()), false));
     }
+  }
+
+  private void noteAction() {
+    reportsValidFrom = clock.now();
+    lastAction = Optional.of(reportsValidFrom);
   }
 
   private void takeBatch(Submitted now) {
@@ -161,8 +169,8 @@ public final class JobTracker {
 
   private void takeStatus(JobStatus status, Deadline asked) {
     schedulerId = status.schedulerId();
-    doubted = false;
     if (status.state().isFinal() || !asked.isBefore(reportsValidFrom)) {
+      doubted = false;
       firstStuck = report.status().filter(JobStatus::stuck).isEmpty() ? asked : firstStuck;
       stuckFor = firstStuck.until(asked);
       report = SchedulerReport.of(Optional.of(status));

@@ -10,6 +10,7 @@ import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.RunStore.Stored;
 import dev.berth.internal.rundir.SpecJson;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.AbortedException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -86,6 +87,8 @@ public record RunLoader(ClusterContext cluster, JobMonitor monitor) {
     }
     try {
       return scriptJobs(run.spec, batch, run.stored.scriptJobs());
+    } catch (AbortedException e) {
+      throw e;
     } catch (ClusterException e) {
       LOG.debug("The jobs of {} cannot be listed: {}", run.spec.id(), e.getMessage());
       return List.of();

@@ -9,9 +9,11 @@ import java.util.regex.Pattern;
 
 /** Checks on short pieces of text, and suggestions for misspelt ones. */
 public final class Words {
-  /** Matches "token@", or "user:password@" even with a '/' in the password. */
+  /**
+   * Matches "user:password@" even with a '/' in it, or "token@" unless an image's digest follows.
+   */
   private static final Pattern URL_SECRET =
-      Pattern.compile("://[^/\\s]+@|://[^/\\s:\\[]*+:(?!\\d*/)\\S{0,2000}@");
+      Pattern.compile("://[^/\\s:\\[]*+:(?!\\d*/)\\S{0,2000}@|://[^/\\s]+@(?!sha256:)");
 
   private Words() {}
 

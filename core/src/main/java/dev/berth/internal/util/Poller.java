@@ -82,19 +82,22 @@ public final class Poller {
       pause = step.get();
     } catch (ClusterException e) {
       LOG.debug("No news from {}: {}", name, e.getMessage());
-    } catch (RuntimeException | Error e) {
-      LOG.warn("Berth's {} thread met an error, and carries on", name, e);
+    } finally {
+      // A user's listener may have set the interrupt flag, which would end this thread.
+      Thread.interrupted();
+      stepping = null;
+      stepEnded.fire();
+      stepWithin(pause);
     }
-    // A user's listener may have set the interrupt flag, which would end this thread.
-    Thread.interrupted();
-    stepping = null;
-    stepEnded.fire();
-    stepWithin(pause);
   }
 
   void loop() {
     while (awaitTurn()) {
-      step();
+      try {
+        step();
+      } catch (RuntimeException | Error e) {
+        LOG.warn("Berth's {} thread met an error, and carries on", name, e);
+      }
     }
   }
 

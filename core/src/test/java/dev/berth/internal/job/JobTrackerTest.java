@@ -92,7 +92,7 @@ class JobTrackerTest {
     JobStatus duplicate =
         new JobStatus("name.id", 0, "8", JobState.FAILED, "", "", OptionalInt.of(1), false);
     apply(new NotInQueue(Optional.of(duplicate), Optional.of(List.of(duplicate)), start));
-    apply(new MarkersRead(STARTED, Deadline.now()));
+    apply(new MarkersRead(STARTED, Deadline.now()), new JobEvent.Logged(duplicate));
 
     JobEvent ended =
         new NotInQueue(
@@ -113,6 +113,17 @@ class JobTrackerTest {
 
     assertThat(apply(failed, failed, failed)).isEmpty();
     assertThat(apply(failed)).map(Ending::state).contains(JobState.CANCELLED);
+  }
+
+  @Test
+  void anAnswerThatWasAskedForEarlierSettlesNoDoubtAndOverwritesNoLogEntry() {
+    apply(new JobEvent.Logged(status(JobState.HELD, false)));
+    apply(new InQueue(status(JobState.PENDING, false), start));
+    assertThat(job.state()).isEqualTo(JobState.HELD);
+
+    Deadline beforeTheDoubt = Deadline.now();
+    apply(new JobEvent.Doubted(), new InQueue(status(JobState.HELD, false), beforeTheDoubt));
+    assertThat(job.isDoubted()).isTrue();
   }
 
   @Test

@@ -12,13 +12,12 @@ import dev.berth.spi.Reply;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Does on a {@link SharedDisk} what the real store's scripts do on a cluster. */
-final class MemoryRunStore implements RunStore {
+final class MemoryRunStore extends RunStore {
   private final SharedDisk disk;
   private final ScriptedScheduler scheduler;
   private final Runnable travel;
@@ -27,6 +26,11 @@ final class MemoryRunStore implements RunStore {
    * {@code travel} runs as a request goes out and as its reply comes back. It may wait or throw.
    */
   MemoryRunStore(SharedDisk disk, ScriptedScheduler scheduler, Runnable travel) {
+    super(
+        SharedDisk.WORK,
+        script -> {
+          throw new UnsupportedOperationException("This is tested on real files: " + script.text());
+        });
     this.disk = disk;
     this.scheduler = scheduler;
     this.travel = travel;
@@ -43,16 +47,6 @@ final class MemoryRunStore implements RunStore {
     travel.run();
     work.run();
     travel.run();
-  }
-
-  @Override
-  public String runs() {
-    return SharedDisk.RUNS;
-  }
-
-  @Override
-  public String events() {
-    return SharedDisk.WORK + "/events";
   }
 
   @Override
@@ -219,15 +213,5 @@ final class MemoryRunStore implements RunStore {
   @Override
   public void remove(String id) {
     change(() -> disk.remove(runs() + "/" + id));
-  }
-
-  @Override
-  public Set<String> removeUnlessReplaced(Map<String, String> marks) {
-    throw new UnsupportedOperationException("Pruning is tested on real files.");
-  }
-
-  @Override
-  public void renameLost(String id, String newId) {
-    throw new UnsupportedOperationException("Purges are tested on real files.");
   }
 }

@@ -1,5 +1,7 @@
 package dev.berth.internal.simulation;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.berth.Cluster;
 import dev.berth.ClusterException;
 import dev.berth.Job;
@@ -15,18 +17,14 @@ import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.LocalTransport;
 import dev.berth.internal.util.Reporter;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 
 /** A cluster in memory on a {@link TestClock}, to which programs with the real engine connect. */
 final class SimulatedSite implements AutoCloseable {
-  static final Instant START = Instant.now();
-
   final TestClock clock = new TestClock();
   final SharedDisk disk = new SharedDisk(clock);
   final SimulatedQueue queue = new SimulatedQueue(clock);
@@ -39,7 +37,7 @@ final class SimulatedSite implements AutoCloseable {
   Consumer<ProgramClock> travel = program -> program.sleep(Duration.ofMillis(10));
 
   private int legs;
-  private final Map<Profile, Host> hostOfProfile = new IdentityHashMap<>();
+  private final IdentityHashMap<Profile, Host> hostOfProfile = new IdentityHashMap<>();
 
   /** A program that has connected. */
   record Program(Cluster cluster, ProgramClock clock) {}
@@ -102,5 +100,7 @@ final class SimulatedSite implements AutoCloseable {
     hostOfProfile
         .values()
         .forEach(host -> host.link().close(new ClusterException("The test is over.")));
+    assertThat(clock.errors).isEmpty();
+    assertThat(notices).noneMatch(text -> text.contains("Exception"));
   }
 }

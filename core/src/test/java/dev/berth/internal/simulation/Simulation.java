@@ -32,6 +32,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
@@ -179,12 +180,10 @@ final class Simulation {
       if (truth == null || !truth.isSeenToBeDone() || !isOwnExit(truth.lastEnding())) {
         cancelled.add(id);
       }
-      anyUser()
-          .insist(
-              user -> {
-                user.program.cluster().cancel(id);
-                return id;
-              });
+      String schedulerId = anyUser().insist(user -> user.cancel(id));
+      if (truth != null && truth.runsAs(schedulerId)) {
+        faults.add(id + " goes on after it was cancelled");
+      }
     }
   }
 
@@ -224,6 +223,9 @@ final class Simulation {
   private boolean isRight(Job job, Wrapper truth) {
     if (job.state() == CANCELLED) {
       return cancelled.contains(job.id());
+    }
+    if (job.state() == FAILED && !job.await().exitCode().equals(OptionalInt.of(Wrapper.FAILURE))) {
+      return false;
     }
     return truth != null
         && job.state() == truth.lastEnding()
@@ -288,6 +290,14 @@ final class Simulation {
           .toList()
           .forEach(id -> hold(program.cluster().sweep(id)));
       attached = true;
+    }
+
+    /** Returns the scheduler's id for the job, as far as this program knew it. */
+    String cancel(String id) {
+      Job job = program.cluster().job(id);
+      String known = job.schedulerId();
+      job.cancel();
+      return known;
     }
 
     Job hold(Job job) {

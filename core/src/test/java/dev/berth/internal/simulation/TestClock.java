@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.fail;
 import dev.berth.internal.util.Clock;
 import dev.berth.internal.util.Poller;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -26,6 +27,11 @@ final class TestClock {
 
   // A wait for something that never comes must fail the test, and not spin.
   private static final Duration END_OF_TIME = Duration.ofDays(3);
+
+  /** What background steps have thrown. A real thread would only log it. */
+  final List<Throwable> errors = new ArrayList<>();
+
+  final Instant start = Instant.now();
 
   private final PriorityQueue<Event> events =
       new PriorityQueue<>(Comparator.comparingLong(Event::at).thenComparingLong(Event::order));
@@ -49,12 +55,12 @@ final class TestClock {
   boolean passUntil(BooleanSupplier condition, Duration most) {
     long end = nanos + most.toNanos();
     while (!condition.getAsBoolean()) {
+      if (nanos > END_OF_TIME.toNanos()) {
+        fail("Still waiting after " + END_OF_TIME);
+      }
       if (!runNextUpTo(end)) {
         nanos = Math.max(nanos, end);
         return false;
-      }
-      if (nanos > END_OF_TIME.toNanos()) {
-        fail("Still waiting after " + END_OF_TIME);
       }
     }
     return true;
@@ -78,7 +84,13 @@ final class TestClock {
     } else {
       // A step that waits lets the other pollers run, as their threads would.
       idlePollers.remove(poller);
-      poller.step();
+      try {
+        poller.step();
+      } catch (Killed expected) {
+        // The program is gone, and its pollers with it.
+      } catch (RuntimeException | Error e) {
+        errors.add(e);
+      }
       if (!((ProgramClock) poller.nextStep().clock()).killed) {
         idlePollers.add(poller);
       }

@@ -49,6 +49,10 @@ final class Wrapper {
     return endings.isEmpty() ? JobState.PENDING : endings.get(endings.size() - 1);
   }
 
+  boolean runsAs(String schedulerId) {
+    return attempts > endings.size() && schedulerId.equals(claimedBy);
+  }
+
   int attempts() {
     return attempts;
   }
@@ -106,6 +110,6 @@ final class Wrapper {
   }
 
   private long seconds() {
-    return SimulatedSite.START.plus(clock.elapsed()).getEpochSecond();
+    return clock.start.plus(clock.elapsed()).getEpochSecond();
   }
 }

@@ -10,7 +10,16 @@ import org.junit.jupiter.params.provider.ValueSource;
 class WordsTest {
   @ParameterizedTest
   @ValueSource(
-      strings = {"token", "me:hush", "token:", ":token", "me@lab.org:hush", "me:a@b", "me:a/b"})
+      strings = {
+        "me@corp.example:pa/ss",
+        "token",
+        "me:hush",
+        "token:",
+        ":token",
+        "me@lab.org:hush",
+        "me:a@b",
+        "me:a/b"
+      })
   void aPasswordOrTokenInAUrlIsHidden(String secret) {
     assertThat(Words.withoutUrlSecrets("-i https://" + secret + "@example.org/simple a@b"))
         .isEqualTo("-i https://(secret)@example.org/simple a@b");
@@ -22,6 +31,7 @@ class WordsTest {
         "git+https://example.org/a.git@v1",
         "https://example.org:8443/a.git@v1",
         "https://[::1]/a.git@v1",
+        "docker://ubuntu@sha256:0123abcd",
         "me@example.org"
       })
   void anAtSignWithNoSecretBeforeItIsShown(String text) {

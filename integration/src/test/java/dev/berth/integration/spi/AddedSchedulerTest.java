@@ -67,13 +67,14 @@ class AddedSchedulerTest extends Contract {
   }
 
   @Test
-  void refusesToCancelJobsThatBerthDidNotSubmit() {
+  void cancelAllEmptiesTheQueueOfOtherJobsToo() {
     fixture().exec("echo " + Sh.quote(gate("go")) + " >other.sh");
     fixture().exec("bin/qsub " + file("spool") + " submit other 1 other.sh");
 
-    assertRefused(() -> cluster().cancelAll(), "cancelAll");
     assertThat(fixture().queuedNames()).containsExactly("other");
-    open("go");
+
+    cluster().cancelAll();
+
     awaitEmptyQueue();
   }
 
