@@ -47,7 +47,6 @@ import dev.berth.internal.view.NodeTable;
 import dev.berth.internal.view.QueueTable;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 
 /** The user's side of a cluster. It hands each call to the part that serves it. */
@@ -75,7 +74,7 @@ public final class ClusterHandle implements Cluster {
     this.monitor = new JobMonitor(cluster, limit);
     this.unschedulable = new UnschedulableCheck(cluster);
     this.logSizes = new LogSizeWatcher(cluster);
-    this.callbacks = new JobCallbacks(cluster.clock());
+    this.callbacks = new JobCallbacks(cluster);
     this.queues = new Queues(cluster, monitor);
     this.submissions = new Submissions(cluster, monitor, submitter);
     this.sweeps = new Sweeps(cluster, monitor, submitter, unschedulable, this::handle);
@@ -241,12 +240,10 @@ public final class ClusterHandle implements Cluster {
     } finally {
       exitHook.disarm();
       cluster.closed().complete(closed);
-      List<Poller> pollers = new ArrayList<>(List.of(sweeps.close()));
-      pollers.addAll(monitor.close());
-      logSizes.close();
+      cluster.pollers().forEach(Poller::close);
       callbacks.close(closed);
       try {
-        Waits.despiteInterrupt(() -> awaitQuiet(pollers));
+        Waits.despiteInterrupt(this::awaitQuiet);
       } finally {
         cluster.hosts().close(closed);
       }
@@ -257,12 +254,12 @@ public final class ClusterHandle implements Cluster {
    * Waits until neither Berth's own threads nor the scheduler write in the work directory for jobs
    * that have ended, so that it can be deleted. A link that is down is not waited for.
    */
-  private void awaitQuiet(List<Poller> pollers) {
+  private void awaitQuiet() {
     Deadline deadline = cluster.clock().in(PATIENCE);
     List<Host> hosts = cluster.hosts().reached().stream().filter(it -> it.link().isUp()).toList();
     // A request outlives its session. It is left running only if the scheduler may take long.
     if (cluster.scheduler().cheapToQuery() && !hosts.isEmpty()) {
-      pollers.forEach(poller -> poller.awaitLastStep(deadline));
+      cluster.pollers().forEach(poller -> poller.awaitLastStep(deadline));
     }
     for (Host host : hosts) {
       // On one of Berth's own threads nothing prompts, and a failure does not stop the closing.

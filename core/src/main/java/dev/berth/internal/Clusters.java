@@ -29,15 +29,11 @@ public final class Clusters {
     schedulers.check(profile);
     List<String> names = profile.settingList("hosts");
     Function<String, Transport> ssh = SshTransports.byHost(profile, options.prompter());
+    Function<String, Transport> transport = names.isEmpty() ? name -> new LocalTransport() : ssh;
     SubmitHosts hosts =
         new SubmitHosts(
             names.isEmpty() ? List.of(THIS_MACHINE) : names,
-            name ->
-                Host.connect(
-                    name,
-                    profile,
-                    names.isEmpty() ? new LocalTransport() : ssh.apply(name),
-                    schedulers.telltales()));
+            name -> Host.connect(name, profile, transport.apply(name), schedulers.telltales()));
     try {
       if (names.isEmpty()) {
         hosts.primary().keepMachineName(QueueScript.queueName(hosts.primary()));

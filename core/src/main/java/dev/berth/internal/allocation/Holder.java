@@ -28,15 +28,12 @@ final class Holder {
     RunSpec spec =
         RunSpec.single(RunSpec.Kind.ALLOCATION, "allocation", Optional.empty(), "holder", shape);
     Duration idle = site.profile().idleTimeout();
-    String settings =
-        "berth_run=%s\nberth_idle=%s berth_idle_text=%s berth_tick=%s\n"
-            .formatted(
-                Sh.quote(RunStore.folder(site, spec.id())),
-                idle.toSeconds(),
-                Sh.quote(Units.format(idle)),
-                tick(idle));
-    return BatchRequest.single(
-        site, spec, new RunFiles().add("command.sh", settings + HOLDER).add("attend.sh", ATTEND));
+    String settings = "berth_run=" + Sh.quote(RunStore.folder(site, spec.id())) + "\n";
+    settings +=
+        "berth_idle=%s berth_idle_text=%s berth_tick=%s\n"
+            .formatted(idle.toSeconds(), Sh.quote(Units.format(idle)), tick(idle));
+    RunFiles files = new RunFiles().add("command.sh", settings + HOLDER).add("attend.sh", ATTEND);
+    return BatchRequest.single(site, spec, files.addWrapper(spec), Optional.empty());
   }
 
   /** Returns a line for the login node that runs {@code shellLine}, and counts as use meanwhile. */

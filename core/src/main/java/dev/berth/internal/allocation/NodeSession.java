@@ -166,15 +166,10 @@ public final class NodeSession {
           throw e;
         }
         if (deadline.passed()) {
-          throw new JobException(
-              id(),
-              "%s is granted on %s, but %s does not let Berth into it. If the site forbids entering a running job, use submit(...), which needs no way in. %s"
-                  .formatted(
-                      job.facts().title(),
-                      bridge.node(),
-                      cluster.scheduler().name(),
-                      e.getMessage()),
-              e);
+          String text =
+              "%s is granted on %s, but %s does not let Berth into it. If the site forbids entering a running job, use submit(...), which needs no way in. "
+                  .formatted(job.facts().title(), bridge.node(), cluster.scheduler().name());
+          throw new JobException(id(), text + e.getMessage(), e);
         }
       }
     }

@@ -8,11 +8,15 @@ import dev.berth.internal.rundir.RecentWrites;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Clock;
+import dev.berth.internal.util.Poller;
 import dev.berth.internal.util.Reporter;
 import dev.berth.spi.Scheduler;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /**
  * What the parts that serve one cluster share, and which queue each batch is in.
@@ -27,7 +31,8 @@ public record ClusterContext(
     RecentWrites writes,
     Reporter reporter,
     Clock clock,
-    CompletableFuture<ClusterException> closed) {
+    CompletableFuture<ClusterException> closed,
+    List<Poller> pollers) {
   /** A host, and the queue to name there. Jobs with equal routes share a call to the scheduler. */
   public record QueueRoute(Host host, Optional<String> queue) {
     public String name() {
@@ -44,15 +49,17 @@ public record ClusterContext(
       SubmitHosts hosts, Scheduler scheduler, Reporter reporter, RunStore store, Clock clock) {
     // Asking now keeps a submit to one round trip.
     hosts.address(hosts.primary(), scheduler);
+    Environments environments = new Environments(hosts::any, reporter);
     return new ClusterContext(
         hosts,
         scheduler,
         store,
-        new Environments(hosts::any, reporter),
+        environments,
         new RecentWrites(),
         reporter,
         clock,
-        new CompletableFuture<>());
+        new CompletableFuture<>(),
+        new ArrayList<>());
   }
 
   /** Returns the host to ask for what all have in common: the user, paths and the profile. */
@@ -66,6 +73,13 @@ public record ClusterContext(
 
   public void notice(String subject, String text) {
     reporter.notice(subject, text);
+  }
+
+  /** Makes a background step that stops when the cluster is closed. */
+  public Poller poller(String name, Supplier<Duration> step) {
+    Poller poller = new Poller(clock, name, step);
+    pollers.add(poller);
+    return poller;
   }
 
   public void checkOpen() {

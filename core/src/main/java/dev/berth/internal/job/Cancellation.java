@@ -53,14 +53,9 @@ public record Cancellation(ClusterContext cluster, JobMonitor monitor) {
 
   /** Has the user's queues emptied, and stops the watched jobs that are in none yet. */
   void cancelAll(Runnable emptyQueues) {
-    List<JobTracker> jobs =
-        monitor.unfinished().stream()
-            .filter(
-                job ->
-                    job.batch()
-                        .map(batch -> cluster.queueHost(batch.spec()).isPresent())
-                        .orElse(true))
-            .toList();
+    List<JobTracker> jobs = new ArrayList<>(monitor.all());
+    jobs.removeIf(
+        job -> job.batch().filter(in -> cluster.queueHost(in.spec()).isEmpty()).isPresent());
     Optional<ClusterException> unmarked = mark(jobs);
     emptyQueues.run();
     // A job may be in a queue that its host no longer submits to.

@@ -116,18 +116,13 @@ record EndingResolver(JobFacts job, Markers markers, SchedulerReport report) {
     }
     Optional<JobStatus> exited =
         report.ending().filter(reported -> state == SUCCEEDED || state == FAILED);
+    Optional<OptionalInt> code =
+        markers.lastExit().map(Exit::code).or(() -> exited.map(JobStatus::exitCode));
+    Instant at = markers.done().map(Exit::at).orElseGet(Instant::now);
+    String why = markers.note().filter(note -> reason.isEmpty()).orElse(reason);
+    String remarks = joined(aboutTheWarning(state), aboutTheOutput());
     return new Ending(
-        state,
-        markers
-            .lastExit()
-            .map(Exit::code)
-            .or(() -> exited.map(JobStatus::exitCode))
-            .orElse(OptionalInt.empty()),
-        markers.done().map(Exit::at).orElseGet(Instant::now),
-        List.copyOf(causes),
-        joined(
-            markers.note().filter(note -> reason.isEmpty()).orElse(reason),
-            joined(aboutTheWarning(state), aboutTheOutput())));
+        state, code.orElse(OptionalInt.empty()), at, List.copyOf(causes), joined(why, remarks));
   }
 
   private String aboutTheOutput() {

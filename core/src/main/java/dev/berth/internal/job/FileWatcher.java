@@ -58,13 +58,9 @@ final class FileWatcher {
     this.cluster = cluster;
     this.clock = cluster.clock();
     this.jobs = jobs;
-    this.poller = new Poller(clock, "files", this::step);
+    this.poller = cluster.poller("files", this::step);
     this.lastActivity = clock.now();
     this.nextRecheck = clock.now();
-  }
-
-  Poller poller() {
-    return poller;
   }
 
   void reread(Collection<JobTracker> some) {
@@ -201,13 +197,10 @@ final class FileWatcher {
     if (statuses.isEmpty()) {
       return List.of();
     }
-    Map<String, JobStatus> latest =
-        statuses.stream()
-            .collect(
-                toMap(
-                    JobStatus::schedulerId,
-                    status -> status,
-                    (first, next) -> first.state().isFinal() ? first : next));
+    Map<String, JobStatus> latest = new HashMap<>();
+    for (JobStatus status : statuses) {
+      latest.merge(status.schedulerId(), status, (old, next) -> old.state().isFinal() ? old : next);
+    }
     List<Update> updates = new ArrayList<>();
     for (JobTracker job : jobs.all()) {
       JobStatus status = latest.get(job.schedulerId());

@@ -3,7 +3,7 @@ package dev.berth.internal.job;
 import dev.berth.ClusterException;
 import dev.berth.JobResult;
 import dev.berth.JobState;
-import dev.berth.internal.util.Clock;
+import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Poller;
 import dev.berth.internal.util.Threads;
@@ -37,8 +37,8 @@ public final class JobCallbacks {
       Collections.synchronizedMap(new IdentityHashMap<>());
   private volatile @Nullable ClusterException closed;
 
-  public JobCallbacks(Clock clock) {
-    this.poller = new Poller(clock, "exits", this::checkAll);
+  public JobCallbacks(ClusterContext cluster) {
+    this.poller = cluster.poller("exits", this::checkAll);
   }
 
   void onStateChange(JobTracker job, Consumer<JobState> listener) {
@@ -96,7 +96,6 @@ public final class JobCallbacks {
 
   public void close(ClusterException why) {
     closed = why;
-    poller.close();
     List.copyOf(checks.keySet()).forEach(result -> fail(result, why));
   }
 

@@ -52,14 +52,11 @@ public final class JobExplainer {
     List<Attempt> attempts = JobAttempt.allOf(job);
     Optional<Attempt> last = attempts.stream().reduce((earlier, later) -> later);
     if (job.state() == JobState.RUNNING || job.state() == JobState.SUSPENDED) {
-      return new Explanation(
-          title
-              + (job.state() == JobState.RUNNING ? " is running" : " is suspended by the scheduler")
-              + last.map(attempt -> " on " + attempt.node() + ", since " + attempt.started())
-                  .orElse("")
-              + (attempts.size() > 1 ? ", as attempt " + attempts.size() : "")
-              + ".",
-          false);
+      String runs =
+          job.state() == JobState.RUNNING ? " is running" : " is suspended by the scheduler";
+      String where = last.map(it -> " on " + it.node() + ", since " + it.started()).orElse("");
+      String number = attempts.size() > 1 ? ", as attempt " + attempts.size() : "";
+      return new Explanation(title + runs + where + number + ".", false);
     }
     Optional<Batch> batch = job.batch();
     if (batch.isEmpty()) {
@@ -73,13 +70,9 @@ public final class JobExplainer {
     Explanation why =
         host.map(shell -> cluster.scheduler(batch.get().spec()).explain(shell, job.ref()))
             .orElseGet(() -> new Explanation(cluster.outOfReach(batch.get().spec()), false));
-    return new Explanation(
-        title
-            + (job.state() == JobState.HELD ? " is held" : " is waiting")
-            + last.map(attempt -> " to run again, after " + attempt).orElse("")
-            + ". "
-            + why.text(),
-        why.hopeless());
+    String waits = job.state() == JobState.HELD ? " is held" : " is waiting";
+    String again = last.map(attempt -> " to run again, after " + attempt).orElse("");
+    return new Explanation(title + waits + again + ". " + why.text(), why.hopeless());
   }
 
   public static String ending(JobFacts job, Ending ending) {

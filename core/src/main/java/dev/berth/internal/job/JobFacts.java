@@ -22,15 +22,8 @@ public record JobFacts(
   /** Returns the facts of a job that runs in Berth's wrapper, which decides where the logs are. */
   public static JobFacts wrapped(
       String id, String name, Kind kind, JobShape shape, String folder, String outputFolder) {
-    return new JobFacts(
-        id,
-        name,
-        kind,
-        shape,
-        folder,
-        shape.logPrefix().map(prefix -> prefix + "." + id + ".out").orElse(folder + "/stdout"),
-        shape.logPrefix().map(prefix -> prefix + "." + id + ".err").orElse(folder + "/stderr"),
-        outputFolder);
+    String logs = shape.logPrefix().map(prefix -> prefix + "." + id + ".").orElse(folder + "/std");
+    return new JobFacts(id, name, kind, shape, folder, logs + "out", logs + "err", outputFolder);
   }
 
   /**

@@ -27,7 +27,7 @@ public final class LogSizeWatcher {
 
   public LogSizeWatcher(ClusterContext cluster) {
     this.cluster = cluster;
-    this.poller = new Poller(cluster.clock(), "logs", this::step);
+    this.poller = cluster.poller("logs", this::step);
     this.lastActivity = cluster.clock().now();
   }
 
@@ -43,10 +43,6 @@ public final class LogSizeWatcher {
     } finally {
       followers.remove(follower);
     }
-  }
-
-  public void close() {
-    poller.close();
   }
 
   private Duration step() {

@@ -43,14 +43,10 @@ final class QueueWatcher {
     this.scheduler = cluster.scheduler();
     this.jobs = jobs;
     this.query = query;
-    this.poller = new Poller(clock, "queue", this::step);
+    this.poller = cluster.poller("queue", this::step);
     this.lastQuery = clock.now();
     Duration configured = cluster.duration("queryInterval");
     this.interval = scheduler.cheapToQuery() ? Deadline.shorter(configured, PATIENCE) : configured;
-  }
-
-  Poller poller() {
-    return poller;
   }
 
   /** Asks within a second if some job needs it, and starts the doubling anew. */

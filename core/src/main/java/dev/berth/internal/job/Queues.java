@@ -59,7 +59,7 @@ public record Queues(ClusterContext cluster, JobMonitor monitor) {
   public void cancel(String id) {
     remove(id);
     // It may be one of the watched jobs.
-    monitor.askSoonAbout(monitor.unfinished());
+    monitor.askSoonAbout(monitor.all());
   }
 
   private void remove(String id) {
@@ -67,9 +67,7 @@ public record Queues(ClusterContext cluster, JobMonitor monitor) {
       if (id.endsWith("@" + name)) {
         Host host =
             cluster.hosts().reach(name).orElseThrow(() -> new ClusterException(unreached(name)));
-        cluster
-            .scheduler(host)
-            .cancel(host, List.of(id.substring(0, id.length() - name.length() - 1)));
+        cluster.scheduler(host).cancel(host, List.of(id.substring(0, id.lastIndexOf("@" + name))));
         return;
       }
     }

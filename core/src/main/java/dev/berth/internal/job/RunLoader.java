@@ -3,6 +3,7 @@ package dev.berth.internal.job;
 import dev.berth.ClusterException;
 import dev.berth.JobState;
 import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.Markers;
 import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.rundir.RunSpec;
@@ -97,14 +98,10 @@ public record RunLoader(ClusterContext cluster, JobMonitor monitor) {
 
   /** Returns the job of a run that has just one, in Berth's wrapper. */
   public JobTracker job(RunSpec run, Batch batch) {
+    String folder = batch.folder();
+    JobShape shape = run.shapes().get(0);
     JobFacts facts =
-        JobFacts.wrapped(
-            run.id(),
-            run.name(),
-            run.kind(),
-            run.shapes().get(0),
-            batch.folder(),
-            batch.folder() + "/output");
+        JobFacts.wrapped(run.id(), run.name(), run.kind(), shape, folder, folder + "/output");
     return track(facts, batch.event(cluster.scheduler(), 0, false));
   }
 
@@ -118,16 +115,13 @@ public record RunLoader(ClusterContext cluster, JobMonitor monitor) {
     List<JobTracker> jobs = new ArrayList<>();
     for (int line = 0; line + 2 < lines.size(); line += 3) {
       String[] head = lines.get(line).split(" ", 2);
+      String id = lines.size() == 3 ? run.id() : run.id() + "." + jobs.size();
+      String folder = batch.folder() + "/points/" + jobs.size();
+      String out = lines.get(line + 1);
+      String err = lines.get(line + 2);
       JobFacts facts =
           new JobFacts(
-              lines.size() == 3 ? run.id() : run.id() + "." + jobs.size(),
-              run.name(),
-              Kind.SCRIPT,
-              run.shapes().get(0),
-              batch.folder() + "/points/" + jobs.size(),
-              lines.get(line + 1),
-              lines.get(line + 2),
-              batch.folder());
+              id, run.name(), Kind.SCRIPT, run.shapes().get(0), folder, out, err, batch.folder());
       jobs.add(
           track(facts, new JobEvent.Submitted(batch, Integer.parseInt(head[0]), head[1], false)));
     }

@@ -46,6 +46,9 @@ record StateResolver(
   /** The wrapper's exit code when it could not record a start, and so ran nothing. */
   private static final OptionalInt UNRECORDED = OptionalInt.of(122);
 
+  private static final String UNWRITABLE_LOG =
+      "its log %s cannot be written from the node. Use a folder on the shared file system";
+
   /** How far a job has got on its way to the scheduler. */
   enum Placement {
     WAITING_FOR_ROOM,
@@ -76,14 +79,7 @@ record StateResolver(
           : Optional.of(endings().of(code == 0 ? SUCCEEDED : FAILED, ""));
     }
     return switch (done.cause()) {
-      case LOGS ->
-          Optional.of(
-              endings()
-                  .of(
-                      FAILED,
-                      "its log "
-                          + job.stdout()
-                          + " cannot be written from the node. Use a folder on the shared file system"));
+      case LOGS -> Optional.of(endings().of(FAILED, UNWRITABLE_LOG.formatted(job.stdout())));
       case CANCELLED -> markers.cancelledBy().map(who -> endings().of(CANCELLED, who));
       case LIMIT -> Optional.of(endings().interrupted(TIMED_OUT, ""));
       default -> Optional.empty();

@@ -24,40 +24,63 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
-import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** The unfinished jobs of one cluster. Every event reaches its job through {@link #apply}. */
-final class TrackedJobs {
-  private final ClusterContext cluster;
+public abstract class TrackedJobs {
+  final ClusterContext cluster;
   private final Duration grace;
-  private final Consumer<JobTracker> needsNews;
   private final Map<String, JobTracker> jobs = new ConcurrentHashMap<>();
 
-  /** {@code needsNews} gets each job that has just begun to end unclearly, or to seem stuck. */
-  TrackedJobs(ClusterContext cluster, Consumer<JobTracker> needsNews) {
+  TrackedJobs(ClusterContext cluster) {
     this.cluster = cluster;
     this.grace = cluster.fileGrace();
-    this.needsNews = needsNews;
   }
 
+  /** Gets each job that has just begun to end unclearly, or to seem stuck. */
+  abstract void needsNews(JobTracker job);
+
+  /** Gets each job as it ends, under its lock. */
+  abstract void noteEnding(JobTracker job);
+
   /** Returns the job's one tracker: this one, unless there is one already. */
-  JobTracker add(JobTracker job) {
+  public JobTracker track(JobTracker job) {
     JobTracker earlier = jobs.putIfAbsent(job.id(), job);
     if (earlier != null) {
       return earlier;
     }
-    job.observe(() -> job.ending().ifPresent(ending -> jobs.remove(job.id(), job)));
+    job.observe(
+        () -> {
+          if (job.hasEnded() && jobs.remove(job.id(), job)) {
+            noteEnding(job);
+          }
+        });
     return job;
   }
 
-  Optional<JobTracker> find(String id) {
+  public Optional<JobTracker> find(String id) {
     return Optional.ofNullable(jobs.get(id));
   }
 
   Collection<JobTracker> all() {
     return jobs.values();
+  }
+
+  public void apply(Collection<JobTracker> some, JobEvent event) {
+    apply(some.stream().map(job -> new Update(job, event)).toList());
+  }
+
+  /** Ends jobs that will never reach the scheduler, and records that for other clients. */
+  public void end(List<JobTracker> some, Ending ending) {
+    Map<JobTracker, Ending> endings = new LinkedHashMap<>();
+    some.forEach(job -> endings.put(job, ending));
+    record(endings);
+  }
+
+  /** Reads now the markers of those of these jobs that have not ended. */
+  public void refresh(List<JobTracker> some) {
+    apply(readMarkers(some.stream().filter(job -> !job.hasEnded()).toList()));
   }
 
   /** Reads the jobs' markers in one request, and returns what is to be applied. */
@@ -82,14 +105,14 @@ final class TrackedJobs {
               job.apply(events, grace).ifPresent(ending -> toRecord.put(job, ending));
               if ((job.snapshot().unsettled() && !wasUnsettled)
                   || (job.mayBeStuck() && !seemedStuck)) {
-                needsNews.accept(job);
+                needsNews(job);
               }
             });
     record(toRecord);
   }
 
   /** Writes endings to the cluster, and then ends each job as the first client recorded it. */
-  void record(Map<JobTracker, Ending> endings) {
+  private void record(Map<JobTracker, Ending> endings) {
     if (!endings.isEmpty()) {
       // An interrupt ends the caller's wait, and not the recording.
       try (PromptPermit permit = new PromptPermit()) {

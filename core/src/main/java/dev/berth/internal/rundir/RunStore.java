@@ -1,7 +1,6 @@
 package dev.berth.internal.rundir;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import dev.berth.ClusterException;
@@ -246,7 +245,8 @@ public class RunStore {
 
   /** Records that a sweep wants the jobs with these names. */
   public void requestRetries(String folder, List<String> names) {
-    run(RETRY.with(folder).input(lines(names.stream()))).orThrow("Cannot write in " + folder);
+    run(RETRY.with(folder).input(Scripts.lines(names.stream())))
+        .orThrow("Cannot write in " + folder);
   }
 
   /** Returns the markers of each job folder. */
@@ -302,12 +302,10 @@ public class RunStore {
 
   /** Returns each file's size; 0 if it is missing. */
   public List<Long> sizes(List<String> paths) {
-    return run(SIZES.with(paths))
-        .orThrow("Cannot read a log")
-        .stdout()
-        .lines()
+    Stream<String> lines = run(SIZES.with(paths)).orThrow("Cannot read a log").stdout().lines();
+    return lines
         .limit(paths.size())
-        .map(line -> Long.parseLong(line.strip().split(" ", -1)[0]))
+        .map(line -> Long.valueOf(line.strip().split(" ", -1)[0]))
         .toList();
   }
 
@@ -326,7 +324,7 @@ public class RunStore {
   }
 
   private Set<String> runRemoval(Stream<String> lines) {
-    return run(REMOVE.with(workDir).input(lines(lines)).timeout(FOR_ALL_RUNS))
+    return run(REMOVE.with(workDir).input(Scripts.lines(lines)).timeout(FOR_ALL_RUNS))
         .orThrow("Cannot remove run directories under " + runs())
         .stdout()
         .lines()
@@ -341,10 +339,6 @@ public class RunStore {
 
   private Reply run(Script script) {
     return shell.apply(script);
-  }
-
-  private static byte[] lines(Stream<String> lines) {
-    return lines.map(line -> line + "\n").collect(joining()).getBytes(UTF_8);
   }
 
   private static <T> List<List<T>> parts(List<T> items) {

@@ -140,20 +140,17 @@ public final class SpecJson {
   private static void fill(ObjectNode json, JobShape shape) {
     ResourcesJson.fill(json.putObject("resources"), shape.resources());
     json.put("maxAttempts", shape.maxAttempts());
-    shape
-        .resume()
-        .ifPresent(
-            resume ->
-                json.putObject("warning")
-                    .put("signal", resume.signal())
-                    .put("seconds", resume.ahead().toSeconds()));
-    shape
-        .mail()
-        .ifPresent(
-            mail ->
-                json.putObject("mail")
-                    .put("address", mail.address())
-                    .put("onlyOnFailure", mail.onlyOnFailure()));
+    if (shape.resume().isPresent()) {
+      Resume resume = shape.resume().get();
+      ObjectNode warning = json.putObject("warning");
+      warning.put("signal", resume.signal()).put("seconds", resume.ahead().toSeconds());
+    }
+    if (shape.mail().isPresent()) {
+      Mail mail = shape.mail().get();
+      json.putObject("mail")
+          .put("address", mail.address())
+          .put("onlyOnFailure", mail.onlyOnFailure());
+    }
     shape.logPrefix().ifPresent(prefix -> json.put("logPrefix", prefix));
     shape.after().forEach(id -> json.withArray("after").add(id));
   }

@@ -1,7 +1,5 @@
 package dev.berth.internal.runs;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import dev.berth.internal.cluster.ClusterContext;
@@ -9,11 +7,11 @@ import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.rundir.Markers.Exit;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.util.Scripts;
+import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,7 +23,7 @@ import java.util.stream.Stream;
  * Removes the ended runs that are old enough and that no live run names. Every time comes from the
  * cluster: this client's clock may be wrong, and so may that of one that recorded an ending.
  */
-final class Pruner {
+record Pruner(ClusterContext cluster, Duration age) {
   private static final Script NAMED =
       Scripts.load("files/common.sh", "rundir/runs.sh", "storage/uses.sh", "runs/named-runs.sh");
   private static final Script AGES = Scripts.load("files/common.sh", "runs/ages.sh");
@@ -42,16 +40,11 @@ final class Pruner {
     }
   }
 
-  private final ClusterContext cluster;
-  private final Duration age;
-
-  Pruner(ClusterContext cluster, Duration age) {
+  Pruner {
     if (age.isNegative()) {
       throw new IllegalArgumentException(
           "An age cannot be negative. Duration.ZERO prunes all that has ended.");
     }
-    this.cluster = cluster;
-    this.age = age;
   }
 
   /**
@@ -80,7 +73,7 @@ final class Pruner {
         });
     if (!old.isEmpty()) {
       Stream<String> over = Stream.concat(lost.stream(), ended.keySet().stream().map(RunSpec::id));
-      old.keySet().removeAll(run(NAMED.with(workDir()), over.toList()).collect(toSet()));
+      old.keySet().removeAll(run(NAMED.with(cluster.site().workDir()), over).collect(toSet()));
     }
     old.keySet().removeAll(cluster.store().removeUnlessReplaced(old));
     return List.copyOf(old.keySet());
@@ -102,7 +95,7 @@ final class Pruner {
   }
 
   private FileTimes readTimes(List<String> files) {
-    List<String> lines = run(AGES.with(cluster.store().runs()), files).toList();
+    List<String> lines = run(AGES.with(cluster.store().runs()), files.stream()).toList();
     Map<String, Instant> changed = new HashMap<>();
     for (String line : lines.subList(1, lines.size())) {
       String[] words = line.split(" ", 2);
@@ -111,17 +104,8 @@ final class Pruner {
     return new FileTimes(Instant.ofEpochSecond(Long.parseLong(lines.get(0))), changed);
   }
 
-  private String workDir() {
-    return cluster.site().workDir();
-  }
-
-  private Stream<String> run(Script script, Collection<String> lines) {
-    byte[] input = lines.stream().map(line -> line + "\n").collect(joining()).getBytes(UTF_8);
-    return cluster
-        .hosts()
-        .run(script.input(input).timeout(PATIENCE))
-        .orThrow("Cannot read " + cluster.store().runs())
-        .stdout()
-        .lines();
+  private Stream<String> run(Script script, Stream<String> input) {
+    Reply reply = cluster.hosts().run(script.input(Scripts.lines(input)).timeout(PATIENCE));
+    return reply.orThrow("Cannot read " + cluster.store().runs()).stdout().lines();
   }
 }

@@ -1,8 +1,5 @@
 package dev.berth.internal.storage;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
-
 import dev.berth.Storage;
 import dev.berth.internal.environment.EnvironmentFolders;
 import dev.berth.internal.files.ArchiveTransfer;
@@ -54,8 +51,7 @@ public final class StorageCleaner {
   }
 
   List<String> reclaim() {
-    byte[] ended =
-        source.endedRuns().stream().map(id -> id + "\n").collect(joining()).getBytes(UTF_8);
+    byte[] ended = Scripts.lines(source.endedRuns().stream());
     String environments = EnvironmentFolders.root(shell);
     List<String> arguments = new ArrayList<>(List.of(shell.workDir(), environments));
     StoragePaths.disposableCaches(shell).values().stream()

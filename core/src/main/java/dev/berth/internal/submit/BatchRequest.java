@@ -37,39 +37,24 @@ public record BatchRequest(
     List<String> points,
     OptionalInt maxParallel) {
   public static BatchRequest job(Site site, JobSpec job) {
-    RunSpec run =
-        RunSpec.single(
-            Kind.JOB,
-            job.name(),
-            job.key(),
-            job.command().toString(),
-            JobShape.of(site, job, job.name()));
-    return single(site, run, new RunFiles().addCommand(site, job, RunStore.folder(site, run.id())));
-  }
-
-  /** Returns the request for one job in Berth's wrapper. The files hold its {@code command.sh}. */
-  public static BatchRequest single(Site site, RunSpec run, RunFiles files) {
-    return new BatchRequest(
-        run,
-        RunStore.folder(site, run.id()),
-        files.addWrapper(run),
-        Optional.empty(),
-        List.of(),
-        OptionalInt.empty());
+    JobShape shape = JobShape.of(site, job, job.name());
+    RunSpec run = RunSpec.single(Kind.JOB, job.name(), job.key(), job.command().toString(), shape);
+    RunFiles files = new RunFiles().addCommand(site, job, RunStore.folder(site, run.id()));
+    return single(site, run, files.addWrapper(run), Optional.empty());
   }
 
   static BatchRequest script(Site site, String fileName, String text) {
     String name = fileName.replaceFirst("(?<=.)\\.\\w+$", "");
-    RunSpec run =
-        RunSpec.single(
-            Kind.SCRIPT, name, Optional.empty(), fileName, JobShape.plain(Resources.none()));
-    return new BatchRequest(
-        run,
-        RunStore.folder(site, run.id()),
-        new RunFiles(),
-        Optional.of(text),
-        List.of(),
-        OptionalInt.empty());
+    JobShape shape = JobShape.plain(Resources.none());
+    RunSpec run = RunSpec.single(Kind.SCRIPT, name, Optional.empty(), fileName, shape);
+    return single(site, run, new RunFiles(), Optional.of(text));
+  }
+
+  /** Returns the request for a run that is one batch. */
+  public static BatchRequest single(
+      Site site, RunSpec run, RunFiles files, Optional<String> userScript) {
+    String folder = RunStore.folder(site, run.id());
+    return new BatchRequest(run, folder, files, userScript, List.of(), OptionalInt.empty());
   }
 
   /** Returns the request for the sweep's batch with this number. The points share a shape. */
@@ -97,14 +82,9 @@ public record BatchRequest(
   }
 
   BatchSpec newBatch(Scheduler scheduler, Site site, String hostName) {
+    String name = RunIds.jobName(run.name(), run.id());
     return new BatchSpec(
-        RunIds.jobName(run.name(), run.id()),
-        scheduler.name(),
-        hostName,
-        site.machine(),
-        Instant.now(),
-        points,
-        maxParallel);
+        name, scheduler.name(), hostName, site.machine(), Instant.now(), points, maxParallel);
   }
 
   /** Returns all the files of the folder, as they would be with no job to wait for. */

@@ -10,6 +10,7 @@ import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.Markers;
 import dev.berth.internal.rundir.RunFiles;
 import dev.berth.internal.rundir.RunSpec;
+import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.RunStore.CannotWriteException;
 import dev.berth.internal.rundir.RunStore.SubmitTry;
 import dev.berth.internal.transport.Host;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -200,15 +202,9 @@ public final class Submitter {
 
   private SubmitTry send(Host host, BatchRequest request, RunFiles files, int number) {
     cluster.clock().sleep(takeTurn());
-    return cluster
-        .store()
-        .submit(
-            host,
-            request.folder(),
-            files,
-            request.description(),
-            number,
-            request.shape().logPrefix());
+    RunStore store = cluster.store();
+    Optional<String> logs = request.shape().logPrefix();
+    return store.submit(host, request.folder(), files, request.description(), number, logs);
   }
 
   private synchronized Duration takeTurn() {
@@ -250,15 +246,9 @@ public final class Submitter {
   private Optional<String> lookUp(Host host, Batch batch) {
     Scheduler scheduler = cluster.scheduler(batch.spec());
     List<JobRef> refs = List.of(batch.ref());
+    Supplier<Markers> markers = () -> cluster.store().markers(List.of(batch.folder())).get(0);
     return idIn(scheduler.live(host, refs), batch)
-        .or(
-            () ->
-                cluster
-                    .store()
-                    .markers(List.of(batch.folder()))
-                    .get(0)
-                    .lastAttempt()
-                    .map(Markers.Start::schedulerId))
+        .or(() -> markers.get().lastAttempt().map(Markers.Start::schedulerId))
         .or(() -> idIn(scheduler.history(host, refs), batch));
   }
 

@@ -39,15 +39,14 @@ record ArrayPlan(List<String> names, OptionalInt maxParallel) {
       group.add(name);
     }
     int[] shares = share(groups, parallelism);
-    return IntStream.range(0, groups.size())
-        .mapToObj(
-            i ->
-                new ArrayPlan(
-                    groups.get(i),
-                    shares[i] < groups.get(i).size()
-                        ? OptionalInt.of(shares[i])
-                        : OptionalInt.empty()))
-        .toList();
+    List<ArrayPlan> arrays = new ArrayList<>();
+    for (int i = 0; i < shares.length; i++) {
+      boolean throttled = shares[i] < groups.get(i).size();
+      arrays.add(
+          new ArrayPlan(
+              groups.get(i), throttled ? OptionalInt.of(shares[i]) : OptionalInt.empty()));
+    }
+    return arrays;
   }
 
   /**

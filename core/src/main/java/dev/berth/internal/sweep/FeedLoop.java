@@ -1,6 +1,6 @@
 package dev.berth.internal.sweep;
 
-import dev.berth.internal.util.Clock;
+import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Poller;
 import java.time.Duration;
@@ -24,12 +24,8 @@ final class FeedLoop {
   private final Poller poller;
   private final Set<Task> tasks = new CopyOnWriteArraySet<>();
 
-  FeedLoop(Clock clock) {
-    this.poller = new Poller(clock, "sweeps", this::step);
-  }
-
-  Poller poller() {
-    return poller;
+  FeedLoop(ClusterContext cluster) {
+    this.poller = cluster.poller("sweeps", this::step);
   }
 
   /** Feeds the task for as long as it needs that, and tells whether it is new here. */

@@ -115,13 +115,8 @@ public record SweepDraft(
   }
 
   private static JobSpec jobFor(SweepSpec sweep, Point point) {
-    JobSpec job =
-        Objects.requireNonNull(
-            sweep.jobFor(point),
-            () ->
-                "The sweep's function gave null for "
-                    + point
-                    + ". Leave points out with Grid.filter.");
+    String noJob = "The sweep's function gave null for %s. Leave points out with Grid.filter.";
+    JobSpec job = Objects.requireNonNull(sweep.jobFor(point), () -> noJob.formatted(point));
     if (job.key().isPresent()) {
       throw new IllegalArgumentException(
           "The job of " + point + " has a key, which a point cannot. Use SweepSpec.key instead.");

@@ -11,6 +11,7 @@ import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.RunLoader;
 import dev.berth.internal.rundir.BatchSpec;
+import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.Markers.Ending;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunSpec.Kind;
@@ -226,14 +227,12 @@ final class SweepState {
   private void add(int point, int retry) {
     PointSpec given = spec.points().get(point);
     String name = PointTry.name(point, retry);
+    String id = spec.id() + "." + name;
+    JobShape shape = spec.shapes().get(given.shape());
+    String output = folder + "/outputs/" + given.output();
     JobFacts facts =
         JobFacts.wrapped(
-            spec.id() + "." + name,
-            points.get(point).name(),
-            Kind.SWEEP,
-            spec.shapes().get(given.shape()),
-            folder + "/points/" + name,
-            folder + "/outputs/" + given.output());
+            id, points.get(point).name(), Kind.SWEEP, shape, folder + "/points/" + name, output);
     JobTracker job = monitor.track(new JobTracker(cluster.clock(), facts, owner));
     PointTry added = new PointTry(point, retry, job);
     jobs.put(name, job);

@@ -47,14 +47,11 @@ final class SweepWait implements AutoCloseable {
     this.state = feeder.state();
     this.counts = state.counts();
     this.wait = new Wait(cluster, counts.changes(), state.subject(), timeout);
+    String limit = Units.format(timeout.isNegative() ? Duration.ZERO : timeout);
     this.timeoutMessage =
         () ->
             "%s has not ended after %s: %s. It goes on; await it again, or cancel() it.%s"
-                .formatted(
-                    state.title(),
-                    Units.format(timeout.isNegative() ? Duration.ZERO : timeout),
-                    counts,
-                    monitor.whyNoNews());
+                .formatted(state.title(), limit, counts, monitor.whyNoNews());
     this.endingsAtStart = counts.endings();
     started = nextReport = nextCheck = lastUnblocked = clock.now();
   }
@@ -78,13 +75,12 @@ final class SweepWait implements AutoCloseable {
     int unfinished = counts.unfinished();
     // Only the jobs that ended during this wait show the pace.
     int ended = counts.endings() - endingsAtStart;
-    wait.show(
-        now,
-        1 - (double) unfinished / state.points().size(),
-        ended > 0
-            ? Optional.of(
-                Duration.ofSeconds(started.since().toMillis() * unfinished / ended / 1000))
-            : Optional.empty());
+    Optional<Duration> left = Optional.empty();
+    if (ended > 0) {
+      left =
+          Optional.of(Duration.ofSeconds(started.since().toMillis() * unfinished / ended / 1000));
+    }
+    wait.show(now, 1 - (double) unfinished / state.points().size(), left);
   }
 
   private void throwIfBlocked() {

@@ -20,7 +20,6 @@ import dev.berth.internal.rundir.SpecJson;
 import dev.berth.internal.submit.SubmitWarnings;
 import dev.berth.internal.submit.Submitter;
 import dev.berth.internal.sweep.SweepSubmitter.Caller;
-import dev.berth.internal.util.Poller;
 import java.lang.ref.WeakReference;
 import java.util.HashMap;
 import java.util.List;
@@ -51,7 +50,7 @@ public final class Sweeps {
     this.submitter = submitter;
     this.unschedulable = unschedulable;
     this.handles = handles;
-    this.loop = new FeedLoop(cluster.clock());
+    this.loop = new FeedLoop(cluster);
   }
 
   public Sweep submit(SweepSpec sweep) {
@@ -166,12 +165,6 @@ public final class Sweeps {
   /** Cancels a sweep, without first feeding it. */
   public void cancel(RunSpec sweep) {
     feeder(sweep, false).batches().cancel();
-  }
-
-  /** Stops the thread, and returns it for a caller that must wait for its last step. */
-  public Poller close() {
-    loop.poller().close();
-    return loop.poller();
   }
 
   private synchronized Optional<SweepFeeder> known(String id) {

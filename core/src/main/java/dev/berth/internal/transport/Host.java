@@ -6,6 +6,7 @@ import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
 import dev.berth.spi.Shell;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -51,13 +52,9 @@ public final class Host implements Shell {
    */
   public static Host connect(
       String name, Profile profile, Transport transport, List<String> sought) {
+    Duration outage = profile.settingDuration("outageTimeout").orElseThrow();
     Link link =
-        new Link(
-            name,
-            transport,
-            !(transport instanceof LocalTransport),
-            setup(profile),
-            profile.settingDuration("outageTimeout").orElseThrow());
+        new Link(name, transport, !(transport instanceof LocalTransport), setup(profile), outage);
     boolean reached = false;
     try {
       link.connect();

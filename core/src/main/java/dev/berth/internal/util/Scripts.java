@@ -9,6 +9,8 @@ import java.net.URI;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Loads the engine's scripts, and splits what they print. */
 public final class Scripts {
@@ -38,6 +40,11 @@ public final class Scripts {
   /** Returns the text of resources without their comments, to be a part of another script. */
   public static String code(String... names) {
     return load(names).text().replaceAll("(?m)^ *#.*\n", "");
+  }
+
+  /** Returns a script's input, with a line for each text. */
+  public static byte[] lines(Stream<String> texts) {
+    return texts.map(text -> text + "\n").collect(Collectors.joining()).getBytes(UTF_8);
   }
 
   /** Returns the fields of a reply that ends each with a NUL. */
