@@ -34,7 +34,7 @@ final class AllocationHandle implements Allocation {
     this.allocations = allocations;
     this.session = session;
     this.job = job;
-    ClusterContext cluster = session.engine();
+    ClusterContext cluster = session.cluster();
     String place = "the node of allocation " + session.id();
     LinkFiles node =
         new LinkFiles(place, cluster.site(), session::link, cluster.writes(), cluster.reporter());

@@ -30,6 +30,7 @@ import dev.berth.internal.job.LogSizeWatcher;
 import dev.berth.internal.job.Queues;
 import dev.berth.internal.job.UnschedulableCheck;
 import dev.berth.internal.rundir.RunIds;
+import dev.berth.internal.runs.LostRuns;
 import dev.berth.internal.runs.Runs;
 import dev.berth.internal.storage.StorageCleaner;
 import dev.berth.internal.submit.Dependencies;
@@ -142,7 +143,7 @@ public final class ClusterHandle implements Cluster {
 
   @Override
   public Job submit(JobSpec spec) {
-    return handle(runs.submit(spec.key(), () -> submissions.submit(spec)));
+    return handle(new LostRuns(cluster).submit(spec.key(), () -> submissions.submit(spec)));
   }
 
   @Override
@@ -170,7 +171,7 @@ public final class ClusterHandle implements Cluster {
 
   @Override
   public Sweep submit(SweepSpec spec) {
-    return runs.submit(spec.key(), () -> sweeps.submit(spec));
+    return new LostRuns(cluster).submit(spec.key(), () -> sweeps.submit(spec));
   }
 
   @Override
@@ -241,7 +242,7 @@ public final class ClusterHandle implements Cluster {
       exitHook.disarm();
       cluster.closed().complete(closed);
       cluster.pollers().forEach(Poller::close);
-      callbacks.close(closed);
+      callbacks.failAll(closed);
       try {
         Waits.despiteInterrupt(this::awaitQuiet);
       } finally {

@@ -57,7 +57,7 @@ public final class NodeSession {
     return job;
   }
 
-  public ClusterContext engine() {
+  public ClusterContext cluster() {
     return cluster;
   }
 

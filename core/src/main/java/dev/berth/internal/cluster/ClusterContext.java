@@ -160,11 +160,11 @@ public record ClusterContext(
 
   /** Like {@link #queueHost}, but waits out an outage, and throws if there is no such host. */
   public Host requireQueueHost(BatchSpec batch) {
-    boolean ownQueue = needsItsHost(batch) && isOwnScheduler(batch);
-    return (ownQueue
+    Optional<Host> host =
+        needsItsHost(batch) && isOwnScheduler(batch)
             ? hosts.needed(batch.machine(), QueueAddress.of(batch).host())
-            : queueHost(batch))
-        .orElseThrow(() -> new ClusterException(outOfReach(batch)));
+            : queueHost(batch);
+    return host.orElseThrow(() -> new ClusterException(outOfReach(batch)));
   }
 
   /** Tells whether neither the batch's queue nor its records can be read with this profile. */

@@ -24,7 +24,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 
-/** Says how a job ended, once the {@link StateResolver} is that it has. */
+/** Says how a job ended, once {@link StateResolver} has decided that it has. */
 record EndingResolver(JobFacts job, Markers markers, SchedulerReport report) {
   private static final int KILLED = 137;
   private static final Set<Cause> WARNINGS = Set.of(Cause.LIMIT, Cause.WARNED, Cause.TERMINATED);
@@ -53,11 +53,8 @@ record EndingResolver(JobFacts job, Markers markers, SchedulerReport report) {
   private static boolean ranToItsLimit(JobFacts job, Start start, Exit exit) {
     Duration ran = Duration.between(start.at(), exit.at());
     // The scheduler's clock starts a little before the wrapper does.
-    return job.shape()
-        .resources()
-        .time()
-        .filter(limit -> ran.plusSeconds(5).compareTo(limit) >= 0)
-        .isPresent();
+    Optional<Duration> limit = job.shape().resources().time();
+    return limit.isPresent() && ran.plusSeconds(5).compareTo(limit.get()) >= 0;
   }
 
   /** Returns the ending that the markers give when the scheduler has nothing to add. */
@@ -87,7 +84,9 @@ record EndingResolver(JobFacts job, Markers markers, SchedulerReport report) {
     return of(code == 0 ? SUCCEEDED : FAILED, code > 128 ? "killed by signal " + (code - 128) : "");
   }
 
-  /** Returns an ending from outside. A scheduler may call any requeue a preemption. */
+  /**
+   * Returns the ending of a job that was stopped. A scheduler may call any requeue a preemption.
+   */
   Ending interrupted(JobState state, String why) {
     boolean ownTimer = state == PREEMPTED && exitWas(Cause.LIMIT);
     int most = job.shape().maxAttempts();
@@ -135,11 +134,8 @@ record EndingResolver(JobFacts job, Markers markers, SchedulerReport report) {
   }
 
   private String aboutTheWarning(JobState state) {
-    Optional<Exit> warned =
-        markers
-            .lastExit()
-            .filter(exit -> job.shape().resume().isPresent() && WARNINGS.contains(exit.cause()));
-    if (warned.isEmpty() || state == CANCELLED) {
+    Optional<Exit> warned = markers.lastExit().filter(exit -> WARNINGS.contains(exit.cause()));
+    if (warned.isEmpty() || job.shape().resume().isEmpty() || state == CANCELLED) {
       return "";
     }
     if (warned.get().unhandled()) {

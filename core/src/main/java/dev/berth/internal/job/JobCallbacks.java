@@ -35,9 +35,10 @@ public final class JobCallbacks {
   private final Poller poller;
   private final Map<CompletableFuture<?>, Runnable> checks =
       Collections.synchronizedMap(new IdentityHashMap<>());
-  private volatile @Nullable ClusterException closed;
+  private final CompletableFuture<ClusterException> closed;
 
   public JobCallbacks(ClusterContext cluster) {
+    this.closed = cluster.closed();
     this.poller = cluster.poller("exits", this::checkAll);
   }
 
@@ -66,9 +67,8 @@ public final class JobCallbacks {
     checks.put(result, check);
     CompletableFuture<?> unused = result.whenComplete((done, error) -> checks.remove(result));
     job.observe(() -> job.ending().ifPresent(ending -> complete(result, read)));
-    ClusterException why = closed;
-    if (why != null) {
-      result.completeExceptionally(why);
+    if (closed.isDone()) {
+      result.completeExceptionally(closed.join());
     }
     poller.stepWithin(BETWEEN_CHECKS);
     return result;
@@ -94,8 +94,8 @@ public final class JobCallbacks {
     return checks.isEmpty() ? Deadline.FOREVER : BETWEEN_CHECKS;
   }
 
-  public void close(ClusterException why) {
-    closed = why;
+  /** Fails the futures that are left, once the cluster has closed. */
+  public void failAll(ClusterException why) {
     List.copyOf(checks.keySet()).forEach(result -> fail(result, why));
   }
 

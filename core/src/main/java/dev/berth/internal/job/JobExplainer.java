@@ -9,6 +9,7 @@ import dev.berth.internal.rundir.Markers.Exit;
 import dev.berth.internal.rundir.Markers.Start;
 import dev.berth.internal.transport.Host;
 import dev.berth.spi.Explanation;
+import dev.berth.spi.Submission;
 import dev.berth.spi.Units;
 import java.util.List;
 import java.util.Optional;
@@ -32,15 +33,11 @@ public final class JobExplainer {
             .filter(i -> attempts.get(i).exit().filter(Exit::stopped).isPresent())
             .mapToObj(i -> Integer.toString(i + 1))
             .toList();
-    return job.facts()
-        .shape()
-        .resume()
-        .filter(resume -> !numbers.isEmpty())
-        .map(
-            resume ->
-                " In attempt %s, nothing handled the warning %s, so the command got TERM. Save a checkpoint in a handler for SIG%2$s, or name the signal that the program handles with warningSignal(...)."
-                    .formatted(String.join(", ", numbers), resume.signal()))
-        .orElse("");
+    Optional<Submission.Resume> resume = job.facts().shape().resume();
+    return resume.isEmpty() || numbers.isEmpty()
+        ? ""
+        : " In attempt %s, nothing handled the warning %s, so the command got TERM. Save a checkpoint in a handler for SIG%2$s, or name the signal that the program handles with warningSignal(...)."
+            .formatted(String.join(", ", numbers), resume.get().signal());
   }
 
   private static Explanation state(ClusterContext cluster, JobTracker job) {

@@ -34,12 +34,10 @@ public record RunLoader(ClusterContext cluster, JobMonitor monitor) {
 
   /** Reads the run directory that an id, also that of a sweep's point, belongs to. */
   public Run open(String id) {
-    return find(id)
-        .orElseThrow(
-            () ->
-                new ClusterException(
-                    "There is no %s in %s on %s. It was deleted, purged or never submitted, or it belongs to a profile with another workDir."
-                        .formatted(id.strip(), cluster.store().runs(), cluster.site().name())));
+    String missing =
+        "There is no %s in %s on %s. It was deleted, purged or never submitted, or it belongs to a profile with another workDir."
+            .formatted(id.strip(), cluster.store().runs(), cluster.site().name());
+    return find(id).orElseThrow(() -> new ClusterException(missing));
   }
 
   Optional<Run> find(String id) {

@@ -52,7 +52,7 @@ final class JupyterLaunch {
   JupyterServer run(JupyterSpec spec, Tunnels tunnels) {
     // Bind first, so that a port in use fails before a long build of the environment.
     PortListener local = PortListener.bind(spec.localPort().orElse(0));
-    Reporter reporter = node.engine().reporter();
+    Reporter reporter = node.cluster().reporter();
     String subject = "Jupyter on " + node.host();
     boolean answers = false;
     try {
@@ -84,7 +84,7 @@ final class JupyterLaunch {
     List<String> words =
         new ArrayList<>(List.of("bash", "-c", FIND_PYTHON, "bash", "-c", LAUNCHER));
     words.add(node.folder());
-    words.add(node.engine().profile().setting("jupyter.ports").orElse(""));
+    words.add(node.cluster().profile().setting("jupyter.ports").orElse(""));
     words.add(Double.toString(node.activity().interval().toMillis() / 1000.0));
     words.add(spec.environment().isPresent() ? "own" : "any");
     words.add(spec.directory().isPresent() ? "here" : "any");
@@ -118,7 +118,7 @@ final class JupyterLaunch {
 
   private void show(String subject, String line) {
     if (!line.isBlank() && !JUPYTER_LOG_LINE.matcher(line).lookingAt()) {
-      node.engine().reporter().status(subject, line.strip());
+      node.cluster().reporter().status(subject, line.strip());
     }
   }
 

@@ -109,7 +109,7 @@ public final class NodeServers {
             login.transport() instanceof LocalTransport && host.equals(login.machine());
         NodePorts ports =
             isHere ? new LocalPorts(host) : new BridgedPorts(node.link(), folder, host);
-        tunnels = new Tunnels(host, ports, node.activity()::note, node.engine().reporter());
+        tunnels = new Tunnels(host, ports, node.activity()::note, node.cluster().reporter());
         node.whenOver(tunnels::close);
       }
       return tunnels;

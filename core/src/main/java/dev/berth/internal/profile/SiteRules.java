@@ -111,14 +111,11 @@ public final class SiteRules {
     Duration time = request.time().get();
     Optional<Duration> limit = profile.settingDuration(timeKey());
     if (limit.isPresent() && time.compareTo(limit.get()) > 0) {
-      throw refusal(
+      String kind = interactive ? "interactive" : "batch";
+      String rule =
           "allows %s jobs of %s at most, and this asks for %s"
-              .formatted(
-                  interactive ? "interactive" : "batch",
-                  Units.format(limit.get()),
-                  Units.format(time)),
-          timeAdvice(time),
-          timeKey());
+              .formatted(kind, Units.format(limit.get()), Units.format(time));
+      throw refusal(rule, timeAdvice(time), timeKey());
     }
   }
 

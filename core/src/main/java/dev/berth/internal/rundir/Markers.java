@@ -33,6 +33,10 @@ public record Markers(
     Optional<String> cancelledBy,
     Optional<String> holder,
     Optional<String> note) {
+  private static final Pattern START =
+      Pattern.compile("(\\d{1,12}) (\\S+) (\\d{1,18}) (\\d{1,18}) (.*)\n");
+  private static final Pattern ATTEMPT = Pattern.compile("attempt-([1-9]\\d{0,5})(\\.exit)?");
+
   public static final Markers NONE = parse(Map.of());
 
   /** An attempt that began, and how it ended if the wrapper lived to say. */
@@ -220,8 +224,8 @@ public record Markers(
     NavigableMap<Integer, MatchResult> starts = new TreeMap<>();
     files.forEach(
         (name, text) -> {
-          Matcher attempt = Patterns.ATTEMPT.matcher(name);
-          Matcher start = Patterns.START.matcher(text);
+          Matcher attempt = ATTEMPT.matcher(name);
+          Matcher start = START.matcher(text);
           if (attempt.matches() && attempt.group(2) == null && start.lookingAt()) {
             starts.put((int) number(attempt, 1), start);
           }
@@ -256,7 +260,7 @@ public record Markers(
 
   /** Tells whether the marker of this name is among these. */
   public boolean has(String name) {
-    Matcher attempt = Patterns.ATTEMPT.matcher(name);
+    Matcher attempt = ATTEMPT.matcher(name);
     if (attempt.matches()) {
       int number = (int) number(attempt, 1);
       return attempts.size() >= number
@@ -288,11 +292,5 @@ public record Markers(
 
   private static OptionalInt exitCode(String text) {
     return text.equals("-") ? OptionalInt.empty() : OptionalInt.of(Integer.parseInt(text));
-  }
-
-  private static final class Patterns {
-    static final Pattern START =
-        Pattern.compile("(\\d{1,12}) (\\S+) (\\d{1,18}) (\\d{1,18}) (.*)\n");
-    static final Pattern ATTEMPT = Pattern.compile("attempt-([1-9]\\d{0,5})(\\.exit)?");
   }
 }

@@ -151,13 +151,10 @@ public final class RunFiles {
   /** Returns each file's text, with a note in place of secrets and input. */
   public Map<String, String> shown() {
     Map<String, String> texts = new LinkedHashMap<>();
-    files.forEach(
-        (name, bytes) ->
-            texts.put(
-                name,
-                name.matches("(.*/)?(secrets|stdin)")
-                    ? "(not shown)\n"
-                    : new String(bytes, UTF_8)));
+    for (Map.Entry<String, byte[]> file : files.entrySet()) {
+      boolean hidden = file.getKey().matches("(.*/)?(secrets|stdin)");
+      texts.put(file.getKey(), hidden ? "(not shown)\n" : new String(file.getValue(), UTF_8));
+    }
     return texts;
   }
 

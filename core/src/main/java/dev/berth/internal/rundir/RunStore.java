@@ -234,13 +234,12 @@ public class RunStore {
   public Optional<StoredSweep> readSweep(String folder, int firstBatch) {
     Reply reply = run(READ_SWEEP.with(folder, Integer.toString(firstBatch)));
     Iterator<String> fields = Scripts.fields(reply.orThrow("Cannot read " + folder)).iterator();
-    return fields.hasNext()
-        ? Optional.of(
-            new StoredSweep(
-                fields.next(),
-                List.of(fields.next().split(" ", -1)),
-                described(folder + "/batches", fields)))
-        : Optional.empty();
+    if (!fields.hasNext()) {
+      return Optional.empty();
+    }
+    String origin = fields.next();
+    List<String> retries = List.of(fields.next().split(" ", -1));
+    return Optional.of(new StoredSweep(origin, retries, described(folder + "/batches", fields)));
   }
 
   /** Records that a sweep wants the jobs with these names. */

@@ -176,9 +176,8 @@ public final class SpecJson {
 
   private static PointSpec point(JsonNode json) {
     Map<String, String> values = new LinkedHashMap<>();
-    json.required("values")
-        .properties()
-        .forEach(e -> values.put(e.getKey(), e.getValue().asText()));
+    JsonNode stored = json.required("values");
+    stored.properties().forEach(entry -> values.put(entry.getKey(), entry.getValue().asText()));
     return new PointSpec(values, json.required("shape").asInt(), json.required("output").asText());
   }
 

@@ -17,7 +17,7 @@ import java.util.function.Supplier;
  * Run directories whose {@code spec.json} a purge has taken. Only the queue can tell whether one is
  * still in use, by the id with which its jobs' names end.
  */
-record LostRuns(ClusterContext cluster) {
+public record LostRuns(ClusterContext cluster) {
   /** Returns those of the runs that no queue lists; none if a queue does not answer. */
   List<String> notQueued(List<String> ids) {
     if (ids.isEmpty()) {
@@ -49,7 +49,7 @@ record LostRuns(ClusterContext cluster) {
   }
 
   /** Submits, and does so again if the rest of a purged run was in the key's way. */
-  <T> T submit(Optional<String> key, Supplier<T> submission) {
+  public <T> T submit(Optional<String> key, Supplier<T> submission) {
     try {
       return submission.get();
     } catch (ConnectionException | AbortedException | JobException e) {

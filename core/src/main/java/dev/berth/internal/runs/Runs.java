@@ -19,28 +19,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** The run directories of all kinds: finding their jobs, and removing those that are over. */
-public final class Runs implements StorageCleaner.RunSource {
-  private final ClusterContext cluster;
-  private final JobMonitor monitor;
-  private final Sweeps sweeps;
-  private final RunLoader loader;
-  private final LostRuns lostRuns;
-
-  public Runs(ClusterContext cluster, JobMonitor monitor, Sweeps sweeps) {
-    this.cluster = cluster;
-    this.monitor = monitor;
-    this.sweeps = sweeps;
-    this.loader = new RunLoader(cluster, monitor);
-    this.lostRuns = new LostRuns(cluster);
-  }
-
-  /** Makes a submission, whose key may name a run that has been purged in part. */
-  public <T> T submit(Optional<String> key, Supplier<T> submission) {
-    return lostRuns.submit(key, submission);
+public record Runs(ClusterContext cluster, JobMonitor monitor, Sweeps sweeps)
+    implements StorageCleaner.RunSource {
+  private RunLoader loader() {
+    return new RunLoader(cluster, monitor);
   }
 
   public JobTracker job(String given) {
@@ -54,7 +39,7 @@ public final class Runs implements StorageCleaner.RunSource {
     Optional<Run> sweep =
         id.contains(".") || monitor.find(id).isPresent()
             ? Optional.empty()
-            : Optional.of(loader.open(id)).filter(Run::isSweep);
+            : Optional.of(loader().open(id)).filter(Run::isSweep);
     sweep
         .map(Run::spec)
         .ifPresentOrElse(
@@ -73,12 +58,12 @@ public final class Runs implements StorageCleaner.RunSource {
   }
 
   private JobTracker attach(String id) {
-    Run run = loader.open(id);
+    Run run = loader().open(id);
     if (run.isSweep()) {
       return sweeps.point(run.spec(), id);
     }
-    List<JobTracker> jobs = loader.jobs(run);
-    loader.catchUp(jobs);
+    List<JobTracker> jobs = loader().jobs(run);
+    loader().catchUp(jobs);
     String missing =
         "There is no job %s. Its run directory has %s jobs; jobs() lists them."
             .formatted(id, jobs.size());
@@ -100,7 +85,7 @@ public final class Runs implements StorageCleaner.RunSource {
   @Override
   public List<String> endedRuns() {
     Listing listing = cluster.store().list();
-    List<String> ids = new ArrayList<>(lostRuns.notQueued(listing.lost()));
+    List<String> ids = new ArrayList<>(new LostRuns(cluster).notQueued(listing.lost()));
     whereAll(listing, job -> job.hasEnded() || job.markers().done().isPresent())
         .forEach((run, jobs) -> ids.add(run.id()));
     return ids;
@@ -116,18 +101,18 @@ public final class Runs implements StorageCleaner.RunSource {
     Pruner pruner = new Pruner(cluster, age);
     Listing listing = cluster.store().list();
     return pruner.prune(
-        whereAll(listing, JobTracker::hasEnded), lostRuns.notQueued(listing.lost()));
+        whereAll(listing, JobTracker::hasEnded), new LostRuns(cluster).notQueued(listing.lost()));
   }
 
   /** A run that cannot be read, or whose jobs cannot be listed, is left out. */
   private Map<RunSpec, List<JobTracker>> whereAll(Listing listing, Predicate<JobTracker> test) {
-    Map<RunSpec, List<JobTracker>> runs = read(loader.openAll(listing.described()));
+    Map<RunSpec, List<JobTracker>> runs = read(loader().openAll(listing.described()));
     runs.values().removeIf(jobs -> jobs.isEmpty() || !jobs.stream().allMatch(test));
     return runs;
   }
 
   private Stream<Run> openAll() {
-    return loader.openAll(cluster.store().list().described()).stream();
+    return loader().openAll(cluster.store().list().described()).stream();
   }
 
   private List<JobTracker> jobsOf(Predicate<Run> wanted) {
@@ -137,10 +122,10 @@ public final class Runs implements StorageCleaner.RunSource {
   private Map<RunSpec, List<JobTracker>> read(List<Run> opened) {
     Map<RunSpec, List<JobTracker>> runs = new LinkedHashMap<>();
     opened.forEach(
-        run -> runs.put(run.spec(), run.isSweep() ? sweeps.jobs(run.spec()) : loader.jobs(run)));
+        run -> runs.put(run.spec(), run.isSweep() ? sweeps.jobs(run.spec()) : loader().jobs(run)));
     List<JobTracker> all = runs.values().stream().flatMap(List::stream).toList();
-    loader.catchUp(all.stream().filter(job -> job.facts().kind() != RunSpec.Kind.SWEEP).toList());
-    loader.endCancelled(all);
+    loader().catchUp(all.stream().filter(job -> job.facts().kind() != RunSpec.Kind.SWEEP).toList());
+    loader().endCancelled(all);
     return runs;
   }
 }

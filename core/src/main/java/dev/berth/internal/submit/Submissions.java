@@ -19,22 +19,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Submits runs that are a single batch, on the first host whose queue takes them. */
-public final class Submissions {
+public record Submissions(ClusterContext cluster, JobMonitor monitor, Submitter submitter) {
   // Slurm's own default limit on a script is the same.
   private static final int MOST_SCRIPT_BYTES = 4 << 20;
   private static final int MOST_SCRIPT_LINES = 100_000;
-
-  private final ClusterContext cluster;
-  private final JobMonitor monitor;
-  private final RunLoader loader;
-  private final Submitter submitter;
-
-  public Submissions(ClusterContext cluster, JobMonitor monitor, Submitter submitter) {
-    this.cluster = cluster;
-    this.monitor = monitor;
-    this.loader = new RunLoader(cluster, monitor);
-    this.submitter = submitter;
-  }
 
   public JobTracker submit(JobSpec job) {
     BatchRequest request = BatchRequest.job(cluster.site(), job);
@@ -52,6 +40,7 @@ public final class Submissions {
       SubmitWarnings.aboutKey(run, request.run())
           .ifPresent(text -> cluster.notice("job " + run.name(), text));
     }
+    RunLoader loader = new RunLoader(cluster, monitor);
     List<JobTracker> job = List.of(loader.job(run, receipt.batch()));
     if (earlier || receipt.batch().acceptedId().isEmpty()) {
       loader.catchUp(job);
@@ -68,7 +57,8 @@ public final class Submissions {
             BatchRequest.script(
                 cluster.site(), String.valueOf(file.getFileName()), readScript(file)));
     try {
-      List<JobTracker> jobs = loader.scriptJobs(receipt.run(), receipt.batch(), "");
+      List<JobTracker> jobs =
+          new RunLoader(cluster, monitor).scriptJobs(receipt.run(), receipt.batch(), "");
       monitor.watch(jobs);
       return jobs;
     } catch (ClusterException e) {

@@ -97,14 +97,12 @@ final class SubmitFailures {
 
   /** Returns the refusal, if every queue that was tried allows the user no job at all. */
   synchronized Optional<ClusterException> noJobAllowed() {
-    return refusals.values().stream()
-        .findFirst()
-        .filter(first -> refusals.values().stream().allMatch(each -> each.withNoJobs > 1))
-        .map(
-            first ->
-                new ClusterException(
-                    first.text
-                        + " You have no job in the queue, so waiting will not make room. Sites do this when an account is missing or used up: name another with account(...), or ask the site's support."));
+    if (refusals.isEmpty() || refusals.values().stream().anyMatch(each -> each.withNoJobs < 2)) {
+      return Optional.empty();
+    }
+    String advice =
+        " You have no job in the queue, so waiting will not make room. Sites do this when an account is missing or used up: name another with account(...), or ask the site's support.";
+    return Optional.of(new ClusterException(refusals.values().iterator().next().text + advice));
   }
 
   /** Returns why waiting does not help, if that is known. */

@@ -52,11 +52,7 @@ public final class Waits {
   }
 
   public static void sleep(Duration time) {
-    try {
-      Thread.sleep(Math.max(0, time.toMillis()));
-    } catch (InterruptedException e) {
-      throw interrupted(e);
-    }
+    Clock.SYSTEM.sleep(time);
   }
 
   /** Waits on a monitor that the caller holds, in a loop of the caller's. */
