@@ -73,9 +73,7 @@ public final class NodeSession {
     return bridge.node();
   }
 
-  /**
-   * Returns the link to the node. Each stream on it costs a scheduler call, and a relay does not.
-   */
+  /** Returns the link to the node. A stream on it costs a scheduler call; a relay does not. */
   public Link link() {
     commands();
     return link;

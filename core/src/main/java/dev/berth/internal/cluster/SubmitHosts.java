@@ -126,9 +126,7 @@ public final class SubmitHosts {
     return List.copyOf(reached.values());
   }
 
-  /**
-   * Returns a host if it answers now. With one host it is always returned, and calls wait for it.
-   */
+  /** Returns a host if it answers now. The only host is always returned, and calls wait for it. */
   public Optional<Host> reach(String name) {
     if (names.size() == 1) {
       return Optional.of(primary);

@@ -94,9 +94,7 @@ public final class LinkFiles implements RemoteFiles {
     return entries;
   }
 
-  /**
-   * Notes the folders that an upload may have added to. A single file's target may be a folder too.
-   */
+  /** Notes the folders that an upload may have added to. A file's target may be one too. */
   private void noteFolders(Path local, String target) {
     try (Stream<Path> folders =
         Files.find(local.toRealPath(), DEEPEST_NOTED, (path, kind) -> kind.isDirectory())) {

@@ -71,9 +71,7 @@ final class ProjectManifest {
     return stamps;
   }
 
-  /**
-   * Tells whether a file is what a line of an earlier manifest says, and reads it only if need be.
-   */
+  /** Tells whether a file matches a line of an earlier manifest, and reads it only if need be. */
   boolean matches(LocalFile file, String line) throws IOException {
     String[] was = line.split(" ", -1);
     if (was.length != 4 || !modeAndSize(file).equals(was[1] + " " + was[2])) {

@@ -19,9 +19,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-/**
- * Finds a repository's tracked files and its exclude files. It runs git for the index and settings.
- */
+/** Finds a repository's tracked and exclude files. It runs git for the index and settings. */
 public final class Git {
   private static final int NOT_SET = 1;
 

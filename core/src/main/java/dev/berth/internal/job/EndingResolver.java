@@ -84,9 +84,7 @@ record EndingResolver(JobFacts job, Markers markers, SchedulerReport report) {
     return of(code == 0 ? SUCCEEDED : FAILED, code > 128 ? "killed by signal " + (code - 128) : "");
   }
 
-  /**
-   * Returns the ending of a job that was stopped. A scheduler may call any requeue a preemption.
-   */
+  /** Returns a stopped job's ending. A scheduler may call any requeue a preemption. */
   Ending interrupted(JobState state, String why) {
     boolean ownTimer = state == PREEMPTED && exitWas(Cause.LIMIT);
     int most = job.shape().maxAttempts();

@@ -49,9 +49,7 @@ record ArrayPlan(List<String> names, OptionalInt maxParallel) {
     return arrays;
   }
 
-  /**
-   * Lets each group run one job, and gives each further one to the group that would finish last.
-   */
+  /** Gives each group one slot, and each further slot to the group that would finish last. */
   private static int[] share(List<List<String>> groups, int parallelism) {
     int[] shares = new int[groups.size()];
     Arrays.fill(shares, 1);

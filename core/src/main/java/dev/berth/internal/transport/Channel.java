@@ -11,9 +11,7 @@ public interface Channel extends AutoCloseable {
   /** Returns the process's standard output. */
   InputStream input();
 
-  /**
-   * Returns the process's standard input. Closing it sends end-of-file and leaves the rest open.
-   */
+  /** Returns its standard input. Closing it sends end-of-file and leaves the rest open. */
   OutputStream output();
 
   /** Returns the last few kilobytes of standard error, which is drained so that it never blocks. */

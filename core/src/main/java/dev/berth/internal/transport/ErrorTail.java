@@ -22,9 +22,7 @@ public final class ErrorTail {
     drained = Threads.run(() -> drain(stream));
   }
 
-  /**
-   * Returns the end of the text, after a short wait for the last output of a process that has died.
-   */
+  /** Returns the end of the text, after a short wait for the last output of a dead process. */
   public String text() {
     Waits.isDoneWithin(drained, Duration.ofMillis(200));
     synchronized (text) {

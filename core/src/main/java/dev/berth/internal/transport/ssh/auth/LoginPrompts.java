@@ -18,9 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/**
- * Answers the prompts of one login, with a remembered secret or, if allowed, by asking the user.
- */
+/** Answers one login's prompts, with a remembered secret or, if allowed, by asking the user. */
 public final class LoginPrompts {
   // Narrow on purpose: "One-time password" and "Password + OTP" must never be replayed.
   private static final Pattern PASSWORD =

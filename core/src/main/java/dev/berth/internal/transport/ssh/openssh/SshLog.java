@@ -16,9 +16,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/**
- * What the system's ssh prints during a login. OpenSSH's messages are in English in every locale.
- */
+/** What the system's ssh prints during a login. Its messages are in English in every locale. */
 final class SshLog {
   private static final Pattern ROUTINE =
       Pattern.compile(
