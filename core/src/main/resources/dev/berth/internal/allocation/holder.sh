@@ -14,8 +14,11 @@ berth_leave() {
   kill 0
   # Each supervisor has the FIFO open until its command has ended, so end-of-file means that all have.
   exec 4<"$berth_spool/orders" 3>&-
-  while read -r -t 4 -u 4 _; do :; done
+  # The folder goes before the slowest have ended, since the scheduler's KILL may come within 5 seconds.
+  while read -r -t 2 -u 4 _; do :; done
   rm -rf "$berth_spool"
+  while read -r -t 2 -u 4 _; do :; done
+  [[ ! -e $berth_spool ]] || rm -rf "$berth_spool"
 }
 
 # Checks that the folder has room, and reserves 256 KB, so that a command can still start to clean up a full disk.
