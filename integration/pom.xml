@@ -19,7 +19,7 @@
     <maven.source.skip>true</maven.source.skip>
     <skipTests>false</skipTests>
     <!-- These tests mostly wait for the cluster. -->
-    <tests.threads>8</tests.threads>
+    <tests.threads>10</tests.threads>
     <tests.methods>concurrent</tests.methods>
   </properties>
 

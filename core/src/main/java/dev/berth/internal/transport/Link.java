@@ -173,10 +173,6 @@ public final class Link {
     return reconnector.isUp();
   }
 
-  public boolean isClosed() {
-    return reconnector.isClosed();
-  }
-
   /** Ends the link for good. Calls in flight, and all later ones, throw {@code why}. */
   public void close(ClusterException why) {
     AwakeClock.closed(this);

@@ -120,10 +120,6 @@ final class Reconnector {
     return current != null && current.session.isAlive();
   }
 
-  synchronized boolean isClosed() {
-    return closed != null;
-  }
-
   synchronized void throwIfClosed() {
     if (closed != null) {
       throw closed;
