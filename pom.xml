@@ -32,7 +32,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <formatter.version>1.28.0</formatter.version>
     <slf4j.version>2.0.20</slf4j.version>
-    <tests.threads>4</tests.threads>
+    <tests.threads>6</tests.threads>
     <tests.methods>same_thread</tests.methods>
     <tests.timeout>6m</tests.timeout>
     <tests.log>error</tests.log>
