@@ -31,6 +31,10 @@ final class AttemptHistory {
       node = event.node();
     }
     JobStatus status = status(jobState.get(), event);
+    if (running && status.reason().startsWith(CondorEndings.NOT_RESUMABLE)) {
+      // An eviction would be in the log. A lease that ends while the schedd is down is not.
+      status = status(CondorState.of(JobState.NODE_FAILED, UserLogEvent.LOST_CONTACT), event);
+    }
     if (justInterrupted && status.state().isFinal()) {
       JobStatus interrupted = endings.remove(endings.size() - 1);
       status = status.state() == JobState.PREEMPTED ? interrupted : status;

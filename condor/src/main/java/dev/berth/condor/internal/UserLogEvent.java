@@ -12,6 +12,8 @@ import java.util.regex.Pattern;
  * @param details under the names that the XML and JSON formats use
  */
 record UserLogEvent(int type, int cluster, int index, ClassAd details) {
+  static final String LOST_CONTACT = "HTCondor lost contact with its machine";
+
   static final int SUBMITTED = 0;
   static final int EXECUTING = 1;
   static final int EVICTED = 4;
@@ -61,8 +63,7 @@ record UserLogEvent(int type, int cluster, int index, ClassAd details) {
                       ? "put back in the queue"
                       : "evicted from its machine");
           case SHADOW_EXCEPTION -> CondorState.of(JobState.NODE_FAILED, details.text("Message"));
-          case RECONNECT_FAILED ->
-              CondorState.of(JobState.NODE_FAILED, "HTCondor lost contact with its machine");
+          case RECONNECT_FAILED -> CondorState.of(JobState.NODE_FAILED, LOST_CONTACT);
           default -> null;
         });
   }

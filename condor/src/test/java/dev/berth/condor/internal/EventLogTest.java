@@ -233,6 +233,15 @@ class EventLogTest {
   }
 
   @Test
+  void aJobThatStopsRunningWithNoEvictionHasLostItsMachine() {
+    String running = event("001", "Job executing");
+    String removed = event("009", "Job was aborted.\n\t" + CondorEndings.NOT_RESUMABLE);
+    assertEquals(List.of(NODE_FAILED), attempts(running + removed, "1.0"));
+    String evicted = event("004", "Job was evicted.");
+    assertEquals(List.of(JobState.PREEMPTED), attempts(running + evicted + removed, "1.0"));
+  }
+
+  @Test
   void aFailureToStartIsNoAttempt() {
     String text = event("000", "Job submitted") + event("007", "Shadow exception!\n\tNo starter");
     assertEquals(List.of(PENDING), attempts(text, "1.0"));

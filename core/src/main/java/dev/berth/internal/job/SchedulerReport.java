@@ -68,8 +68,10 @@ record SchedulerReport(
         .or(() -> queued);
   }
 
-  // Only the records know that a part of a failed job ran out of memory.
+  // Only the records know that a failed job ran out of memory, or an evicted one lost its node.
   private static boolean agree(JobState queued, JobState recorded) {
-    return queued == recorded || (queued == JobState.FAILED && recorded == JobState.OUT_OF_MEMORY);
+    return queued == recorded
+        || (queued == JobState.FAILED && recorded == JobState.OUT_OF_MEMORY)
+        || (queued == JobState.PREEMPTED && recorded == JobState.NODE_FAILED);
   }
 }

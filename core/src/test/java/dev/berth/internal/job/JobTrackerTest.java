@@ -127,6 +127,16 @@ class JobTrackerTest {
   }
 
   @Test
+  void theRecordOfALostNodeOutranksAnEvictionInTheEventLog() {
+    apply(new JobEvent.Logged(status(JobState.PREEMPTED, false)));
+    List<JobStatus> records = List.of(status(JobState.NODE_FAILED, false));
+
+    assertThat(apply(new NotInQueue(Optional.empty(), Optional.of(records), Deadline.now())))
+        .map(Ending::state)
+        .contains(JobState.NODE_FAILED);
+  }
+
+  @Test
   void aFinalStateNeverChanges() {
     apply(new JobEvent.Ended(Ending.beforeStart(JobState.CANCELLED, "by ada")));
 
