@@ -22,6 +22,7 @@
     <module>slurm</module>
     <module>condor</module>
     <module>apptainer</module>
+    <module>jvm</module>
     <module>testkit</module>
     <module>integration</module>
     <module>examples</module>
@@ -63,6 +64,11 @@
       <dependency>
         <groupId>dev.berth</groupId>
         <artifactId>berth-apptainer</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.berth</groupId>
+        <artifactId>berth-jvm</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -414,6 +420,7 @@
                   <exclude>dev.berth.internal</exclude>
                   <exclude>dev.berth.slurm.internal</exclude>
                   <exclude>dev.berth.condor.internal</exclude>
+                  <exclude>dev.berth.jvm.internal</exclude>
                 </excludes>
               </parameter>
             </configuration>
