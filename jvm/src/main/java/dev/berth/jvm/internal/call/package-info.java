@@ -1,0 +1,2 @@
+/** A task as a batch job. */
+package dev.berth.jvm.internal.call;
