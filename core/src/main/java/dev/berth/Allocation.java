@@ -33,6 +33,19 @@ public interface Allocation extends Runner, AutoCloseable {
    */
   Allocation awaitReady(Duration timeout);
 
+  /**
+   * Starts a command on the node with its standard input and output joined directly to this
+   * program, so that a message and its answer take one network round trip. Each call costs a job
+   * step, and an open pipe does not count as use of the allocation.
+   *
+   * <p>The command runs beside the job's own processes, so it cannot count on their GPUs or their
+   * {@code BERTH_} variables. It should exit at end-of-file. Use it to reach a server that {@link
+   * #start} has started.
+   *
+   * @throws IllegalArgumentException if the command has fixed input, a timeout or ranks
+   */
+  Pipe pipe(Command command);
+
   /** Returns the files that the node sees, also on its own disk. */
   RemoteFiles files();
 

@@ -195,6 +195,12 @@ public interface Cluster extends AutoCloseable {
   Diagnosis doctor();
 
   /**
+   * Passes a {@link Progress.Kind#NOTICE} to the progress listener, on the calling thread. It is
+   * for modules that are built on Berth, so that their users hear everything in one place.
+   */
+  void notice(String subject, String message);
+
+  /**
    * Releases every allocation that was made here and not detached, and logs out. Jobs go on. With
    * plain processes, it waits up to 30 seconds until those that have ended or been cancelled write
    * no more in the work directory.

@@ -2,6 +2,7 @@ package dev.berth;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Predicate;
 
 /**
  * Files as a login node or an allocation's node sees them. Thread-safe.
@@ -43,6 +44,23 @@ public interface RemoteFiles {
    * @throws IllegalArgumentException if {@code project} is not a folder
    */
   SyncResult sync(Path project, String remoteBase);
+
+  /**
+   * Keeps private copies of files and folders under the profile's work directory, as for a class
+   * path, and returns their absolute paths in the same order. Jobs share the copies, so none may
+   * write there. A file keeps its name and is sent once for each content. A folder sends only what
+   * differs from its last copy, and an earlier copy never changes. Links are followed, those that
+   * dangle or loop are left out, and no ignore file is read.
+   *
+   * <p>{@link Storage#reclaim()} removes each copy whose path is in no live job's command. So call
+   * this before each submit: it takes about one round trip if nothing is missing.
+   *
+   * @param include chooses among the entries below a folder, at any depth, and a folder that it
+   *     refuses is not entered. It gets paths that start with the given one, with no link resolved.
+   *     It may be asked more than once, and from several threads.
+   * @throws IllegalArgumentException if a path is not a file or a folder
+   */
+  List<String> store(List<Path> paths, Predicate<Path> include);
 
   /** Returns what a folder holds, hidden files included, by name. It prints as a table. */
   List<RemoteFile> list(String folder);

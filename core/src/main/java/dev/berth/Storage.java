@@ -22,8 +22,9 @@ public interface Storage extends Iterable<StorageArea> {
   /**
    * Removes what Berth made, can make again, and no queued or running job uses: environments,
    * images, caches and snapshots of code. It keeps each project's last snapshot, and any in which a
-   * job wrote or edited a file. While an allocation or a user's own script is queued or running, it
-   * cannot tell what is in use and removes none of these.
+   * job wrote or edited a file. Of what {@link RemoteFiles#store} made, it keeps only what a live
+   * job names. While an allocation or a user's own script is queued or running, it cannot tell what
+   * is in use and removes none of these.
    *
    * @return the paths that were removed or emptied
    */

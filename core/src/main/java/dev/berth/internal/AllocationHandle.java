@@ -6,6 +6,7 @@ import dev.berth.Execution;
 import dev.berth.Job;
 import dev.berth.JupyterSpec;
 import dev.berth.Notebook;
+import dev.berth.Pipe;
 import dev.berth.RemoteFiles;
 import dev.berth.Result;
 import dev.berth.Tunnel;
@@ -76,6 +77,11 @@ final class AllocationHandle implements Allocation {
   @Override
   public Execution start(Command command) {
     return session.commands().start(command);
+  }
+
+  @Override
+  public Pipe pipe(Command command) {
+    return session.pipes().open(command);
   }
 
   @Override

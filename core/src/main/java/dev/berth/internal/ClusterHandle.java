@@ -49,6 +49,7 @@ import dev.berth.internal.view.QueueTable;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 
 /** The user's side of a cluster. It hands each call to the part that serves it. */
 public final class ClusterHandle implements Cluster {
@@ -230,6 +231,14 @@ public final class ClusterHandle implements Cluster {
   @Override
   public Diagnosis doctor() {
     return Doctor.examine(cluster.hosts().any(), cluster.scheduler());
+  }
+
+  @Override
+  public void notice(String subject, String message) {
+    cluster
+        .reporter()
+        .notice(
+            Objects.requireNonNull(subject, "subject"), Objects.requireNonNull(message, "message"));
   }
 
   @Override

@@ -28,6 +28,8 @@ import java.util.OptionalInt;
  * <ul>
  *   <li>{@code berth_gpus} and {@code berth_tasks}, on this node, and {@code berth_nodes}: what was
  *       granted, if that can differ from the resources
+ *   <li>{@code berth_memory}: the MiB granted on this node, which the command sees in {@code
+ *       BERTH_MEMORY_MB}. Empty or 0 means unknown.
  *   <li>{@code berth_steps}: a bash script that reaches the other nodes. {@code each PROGRAM...}
  *       runs a program on each, with {@code BERTH_NODE_RANK} from 0 and a copy of standard input.
  *       {@code signal SIGNAL PROGRAM...} runs it with the pids of what the command has started

@@ -20,6 +20,8 @@ set --
 export BERTH_CPUS=1
 while read -r berth_name _ berth_value; do
   [ "$berth_name" != Cpus ] || BERTH_CPUS=${berth_value%.*}
+  # shellcheck disable=SC2034 # The wrapper reads it.
+  [ "$berth_name" != Memory ] || berth_memory=${berth_value%.*}
 done <"${_CONDOR_MACHINE_AD:-/dev/null}"
 # HTCondor gives every process all of the slot's threads. Berth shares them out among the ranks.
 for berth_name in {OMP,MKL,OPENBLAS,NUMEXPR}_NUM_THREADS; do

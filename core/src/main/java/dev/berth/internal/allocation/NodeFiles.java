@@ -5,6 +5,7 @@ import dev.berth.RemoteFiles;
 import dev.berth.SyncResult;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Predicate;
 
 /** A node's files. Each call keeps the allocation from idling out for as long as it lasts. */
 public final class NodeFiles implements RemoteFiles {
@@ -34,6 +35,11 @@ public final class NodeFiles implements RemoteFiles {
   @Override
   public SyncResult sync(Path project, String remoteBase) {
     return activity.during(() -> files.sync(project, remoteBase));
+  }
+
+  @Override
+  public List<String> store(List<Path> paths, Predicate<Path> include) {
+    return activity.during(() -> files.store(paths, include));
   }
 
   @Override

@@ -35,6 +35,7 @@ public final class NodeSession {
   private final Bridge bridge;
   private final Link link;
   private final IdleKeepAlive activity;
+  private final Pipes pipes = new Pipes(this);
   private final CompletableFuture<ClusterException> over = new CompletableFuture<>();
   private volatile @Nullable Commands commands;
 
@@ -119,8 +120,12 @@ public final class NodeSession {
   }
 
   /** An environment's first use may build it on the login node, which takes long. */
-  private void stage(Environment environment) {
+  void stage(Environment environment) {
     activity.whileRunning(() -> cluster.environments().stage(environment));
+  }
+
+  public Pipes pipes() {
+    return pipes;
   }
 
   public IdleKeepAlive activity() {
@@ -219,6 +224,7 @@ public final class NodeSession {
    */
   void letGo(ClusterException why) {
     over.complete(why);
+    pipes.closeAll();
     link.close(over.join());
   }
 

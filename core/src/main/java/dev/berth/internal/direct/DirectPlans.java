@@ -20,6 +20,7 @@ final class DirectPlans {
   static final String SCRIPT_OUT = "script.out";
   static final String SCRIPT_ERR = "script.err";
 
+  private static final long MIB = 1 << 20;
   private static final String PROLOGUE =
       Scripts.load("direct/job.sh").text().replaceFirst("# shellcheck.*\n", "");
 
@@ -69,6 +70,7 @@ final class DirectPlans {
     return "#!/usr/bin/env bash\n"
         + assign("berth_array", submission.arraySize().isPresent() ? "yes" : "")
         + assign("export BERTH_CPUS", submission.resources().cpus().orElse(1))
+        + assign("berth_memory", (submission.resources().memoryBytes().orElse(0) + MIB - 1) / MIB)
         + PROLOGUE
         + "\n"
         + submission.body();

@@ -38,13 +38,15 @@ record ArchiveEntry(
 
   static ArchiveEntry of(String name, LocalFile file) throws IOException {
     return switch (file.kind()) {
-      case FOLDER ->
-          new ArchiveEntry(
-              name, Kind.FOLDER, file.mode(), Instant.EPOCH, 0, file.mode(), "", EMPTY);
+      case FOLDER -> folder(name, file.mode());
       case LINK ->
           new ArchiveEntry(name, Kind.LINK, 0, Instant.EPOCH, 0, file, file.linkTarget(), EMPTY);
       default -> file(name, file.remoteMode(), file.modified(), file.size(), file, file::open);
     };
+  }
+
+  static ArchiveEntry folder(String name, int mode) {
+    return new ArchiveEntry(name, Kind.FOLDER, mode, Instant.EPOCH, 0, mode, "", EMPTY);
   }
 
   static ArchiveEntry file(

@@ -6,10 +6,10 @@ import dev.berth.ClusterException;
 import dev.berth.RemoteFile;
 import dev.berth.RemoteFiles;
 import dev.berth.SyncResult;
+import dev.berth.internal.gitignore.Git;
 import dev.berth.internal.rundir.RecentWrites;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Link;
-import dev.berth.internal.util.Digests;
 import dev.berth.internal.util.LocalPaths;
 import dev.berth.internal.util.Reporter;
 import dev.berth.internal.util.Scripts;
@@ -24,8 +24,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.commons.io.function.IOSupplier;
 
 /** The files of the machine that a link leads to: the login node's, or an allocation's. */
 public final class LinkFiles implements RemoteFiles {
@@ -43,6 +45,7 @@ public final class LinkFiles implements RemoteFiles {
   private final Supplier<Link> link;
   private final RecentWrites writes;
   private final Reporter reporter;
+  private final Store store;
   private final Set<String> synced = ConcurrentHashMap.newKeySet();
 
   /** Makes a handle for a login node's files. */
@@ -64,6 +67,7 @@ public final class LinkFiles implements RemoteFiles {
     this.host = host;
     this.link = link;
     this.reporter = reporter;
+    this.store = new Store(host, link, writes, reporter);
   }
 
   @Override
@@ -122,14 +126,7 @@ public final class LinkFiles implements RemoteFiles {
   @Override
   public SyncResult sync(Path project) {
     Path top = folder(project);
-    // The digest keeps apart two projects of one name.
-    String name = top.getNameCount() == 0 ? "" : top.getFileName().toString();
-    name = name.replaceAll("[^A-Za-z0-9_]+", "-").replaceAll("^-|-$", "");
-    String key =
-        (name.isEmpty() ? "project" : name.substring(0, Math.min(40, name.length())))
-            + "-"
-            + Digests.of(top.toUri().toString()).substring(0, 8);
-    return sync(top, host.workDir() + "/code/" + key, true);
+    return sync(top, host.workDir() + "/code/" + Sync.baseName(top), true);
   }
 
   @Override
@@ -138,10 +135,18 @@ public final class LinkFiles implements RemoteFiles {
   }
 
   private SyncResult sync(Path top, String base, boolean isPrivate) {
+    ArchiveTransfer transfer = transfer("sync of " + top);
+    IOSupplier<List<LocalFile>> tree =
+        () -> LocalTree.withoutIgnored(top, new Git(System.getenv(), transfer::notice));
     SyncResult result =
-        new Sync(transfer("sync of " + top), top, base, isPrivate, synced.add(base)).run();
+        new Sync(transfer, tree, base, isPrivate, synced.add(base), () -> true).run();
     noteParent(result.remotePath());
     return result;
+  }
+
+  @Override
+  public List<String> store(List<Path> paths, Predicate<Path> include) {
+    return store.store(List.copyOf(paths), include);
   }
 
   @Override

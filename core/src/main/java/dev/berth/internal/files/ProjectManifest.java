@@ -177,9 +177,14 @@ final class ProjectManifest {
     return text;
   }
 
-  private String stamp(LocalFile file) {
+  /** Tells whether any write after that moment must change the file's times. */
+  static boolean isSettled(LocalFile file, Instant moment) {
     Duration tick = file.changed().get(ChronoField.NANO_OF_SECOND) == 0 ? COARSE_TICK : FINE_TICK;
-    return file.changed().plus(tick).isBefore(scanned)
+    return file.changed().plus(tick).isBefore(moment);
+  }
+
+  private String stamp(LocalFile file) {
+    return isSettled(file, scanned)
         ? nanos(file.modified()) + "." + nanos(file.changed())
         : TOO_FRESH;
   }

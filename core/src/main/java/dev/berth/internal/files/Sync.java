@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.berth.SyncResult;
 import dev.berth.internal.files.ArchiveEntry.Content;
 import dev.berth.internal.files.LocalFile.Kind;
-import dev.berth.internal.gitignore.Git;
+import dev.berth.internal.util.Digests;
 import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
@@ -24,6 +24,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BooleanSupplier;
+import org.apache.commons.io.function.IOSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,10 +44,11 @@ final class Sync {
   private static final int MOST_FAILED_COPIES = 2;
 
   private final ArchiveTransfer transfer;
-  private final Path top;
+  private final IOSupplier<List<LocalFile>> source;
   private final String base;
   private final String umask;
   private final boolean mayBeFirst;
+  private final BooleanSupplier maySend;
   private final Instant started = Instant.now();
   private final String name =
       TIME.format(started) + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
@@ -60,13 +63,31 @@ final class Sync {
    * @param isPrivate whether folders made for the base are closed to other users
    * @param mayBeFirst whether this may be the project's first sync, so that a stream is opened
    *     early
+   * @param maySend is asked before sending, and says no if the last snapshot must be read again
    */
-  Sync(ArchiveTransfer transfer, Path top, String base, boolean isPrivate, boolean mayBeFirst) {
+  Sync(
+      ArchiveTransfer transfer,
+      IOSupplier<List<LocalFile>> source,
+      String base,
+      boolean isPrivate,
+      boolean mayBeFirst,
+      BooleanSupplier maySend) {
     this.transfer = transfer;
-    this.top = top;
+    this.source = source;
     this.base = base;
     this.umask = isPrivate ? "077" : "";
     this.mayBeFirst = mayBeFirst;
+    this.maySend = maySend;
+  }
+
+  /** Returns the name of a folder's base in the work directory. It has no dot. */
+  static String baseName(Path top) {
+    // The digest keeps apart two projects of one name.
+    String name = top.getNameCount() == 0 ? "" : top.getFileName().toString();
+    name = name.replaceAll("[^A-Za-z0-9_]+", "-").replaceAll("^-|-$", "");
+    return (name.isEmpty() ? "project" : name.substring(0, Math.min(40, name.length())))
+        + "-"
+        + Digests.of(top.toUri().toString()).substring(0, 8);
   }
 
   SyncResult run() {
@@ -89,10 +110,10 @@ final class Sync {
     if (last == null) {
       scanned = Instant.now();
     }
-    return LocalTree.withoutIgnored(top, new Git(System.getenv(), transfer::notice));
+    return source.get();
   }
 
-  /** Returns nothing if the last snapshot changed while files were copied from it. */
+  /** Returns nothing if the last snapshot changed since it was read. */
   private Optional<SyncResult> attempt(ProjectManifest project, ResumableUpload upload)
       throws IOException {
     long size =
@@ -112,6 +133,10 @@ final class Sync {
         transfer.run(LinkFiles.writing(manifest, project.manifest()));
       }
       return result(from.name(), List.of());
+    }
+    if (!maySend.getAsBoolean()) {
+      last = null;
+      return Optional.empty();
     }
     if (transfer.wasCut()) {
       // A resumed file is not hashed as it is sent. Hash it now, or the open stream would wait for

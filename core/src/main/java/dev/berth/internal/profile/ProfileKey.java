@@ -45,6 +45,11 @@ public record ProfileKey(
     return new ProfileKey(name, Type.DURATION, null, Quantities::duration);
   }
 
+  /** An amount of memory, by the rule of {@code Resources.memory}. */
+  static ProfileKey memory(String name) {
+    return new ProfileKey(name, Type.TEXT, null, Quantities::bytes);
+  }
+
   public static ProfileKey number(String name) {
     return new ProfileKey(name, Type.NUMBER, null, value -> {})
         .matching("[1-9]\\d{0,8}", "a whole number above zero");

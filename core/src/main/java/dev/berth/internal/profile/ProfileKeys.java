@@ -90,6 +90,10 @@ public final class ProfileKeys {
           list("apptainer.modules"),
           text("apptainer.command"),
           list("apptainer.binds"),
+          // Java
+          list("java.modules"),
+          ProfileKey.memory("java.maxResult").orElse("64M"),
+          duration("pool.idleTimeout").atLeast("1s").orElse("1m"),
           // Jupyter
           ports("jupyter.ports"));
 

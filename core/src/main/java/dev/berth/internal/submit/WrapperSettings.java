@@ -20,6 +20,9 @@ final class WrapperSettings {
     body.append("export BERTH_GPUS=${berth_gpus:-" + shape.resources().gpus() + "}");
     body.append(" BERTH_NODES=${berth_nodes:-" + shape.resources().nodes() + "}");
     body.append(" BERTH_TASKS=${berth_tasks:-1}\n");
+    // A job that is submitted from inside another inherits that one's value.
+    body.append("unset BERTH_MEMORY_MB\n");
+    body.append("[[ ${berth_memory-} != [1-9]* ]] || export BERTH_MEMORY_MB=$berth_memory\n");
     body.append("export BERTH_STEPS=${berth_steps-} BERTH_STEP_PROGRAM=${berth_step_program-}");
     body.append(shape.resume().isPresent() ? " BERTH_RESUMABLE=1\n" : "\n");
     body.append("berth_run=" + Sh.quote(runFolder) + "\n");

@@ -73,6 +73,13 @@ for root in "${roots[@]}"; do
   done
 done
 
+# What RemoteFiles.store made: a folder for each hash of a file, and the snapshots of each folder.
+for copy in "$work"/code/*.stored/*; do
+  if [[ ${copy##*/} =~ ^([0-9a-f]{32}|[0-9]{8}-[0-9]{6}-[0-9a-f]{8})$ ]] && ! in_use "$copy"; then
+    remove "$copy" && erase "${copy%/*}/.berth-sync/${copy##*/}"
+  fi
+done
+
 for pointer in "$work"/code/*/.berth-sync/las[t]; do
   for state in "${pointer%/*}"/*/state; do
     records=${state%/*}
@@ -87,8 +94,8 @@ for pointer in "$work"/code/*/.berth-sync/las[t]; do
   done
 done
 
-# A sync that is killed outright leaves its stage.
-for stage in "$work"/code/*/.berth-sync/.berth-part-*; do
+# A transfer that is killed outright leaves its stage.
+for stage in "$work"/code/{*/.berth-sync,files.stored}/.berth-part-*; do
   is_newer_than 604800 "$stage" || erase "$stage"
 done
 

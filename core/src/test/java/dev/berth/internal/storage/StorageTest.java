@@ -110,6 +110,34 @@ class StorageTest extends LocalFilesFixture implements StorageCleaner.RunSource 
   }
 
   @Test
+  void freesEveryStoredCopyThatNoLiveRunNamesAndStoresItAgain() throws Exception {
+    put(project, "used/A.class", "a");
+    put(project, "idle/B.class", "b");
+    List<Path> paths =
+        List.of(
+            put(project, "used.jar", "1"),
+            project.resolve("used"),
+            put(project, "idle.jar", noise(1 << 20)),
+            project.resolve("idle"));
+    List<String> copies = files.store(paths, path -> true);
+    putRun("key-1", "job", "command.sh", "java -cp " + copies.get(0) + ":" + copies.get(1));
+    Storage storage = storage(Profile.local());
+    assertEquals(1, storage.area("code").orElseThrow().usedBytes().orElseThrow() >> 20);
+
+    assertEquals(
+        Set.of(Path.of(copies.get(2)).getParent().toString(), copies.get(3)),
+        Set.copyOf(storage.reclaim()));
+    assertEquals(List.of(true, true, false, false), copies.stream().map(files::exists).toList());
+    List<String> again = files.store(paths, path -> true);
+    assertEquals(copies.subList(0, 3), again.subList(0, 3));
+    assertTrue(files.exists(again.get(2)) && files.exists(again.get(3) + "/B.class"));
+
+    ended.add("key-1");
+    assertEquals(4, storage.reclaim().size());
+    assertEquals(List.of(), names(work().resolve("code/files.stored")));
+  }
+
+  @Test
   void freesTheLayersThatNoLiveRunNames() throws Exception {
     for (String name : List.of("job", "point", "ended", "building", "dead")) {
       put(work(), "envs/" + name + HASH + "/1/prefix/lib", "");

@@ -106,6 +106,8 @@ final class BatchScript {
     lines.add("berth_devices=(${SLURM_JOB_GPUS//,/ })");
     lines.add("berth_gpus=${SLURM_GPUS_ON_NODE:-${SLURM_JOB_GPUS:+${#berth_devices[@]}}}");
     lines.add("berth_nodes=$SLURM_JOB_NUM_NODES berth_tasks=${SLURM_TASKS_PER_NODE%%[(,]*}");
+    lines.add(
+        "berth_memory=${SLURM_MEM_PER_NODE:-$((SLURM_MEM_PER_CPU ? SLURM_MEM_PER_CPU * BERTH_CPUS : SLURM_MEM_PER_GPU * berth_gpus))}");
     if (!request.namesTasks()) {
       // Lightning takes a count of tasks to mean that srun has started its ranks, and starts none.
       lines.add("unset SLURM_NTASKS SLURM_NPROCS");

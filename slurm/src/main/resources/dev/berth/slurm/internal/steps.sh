@@ -22,14 +22,17 @@ case $1 in
       echo "berth: the job's GPUs are not spread evenly over its nodes. Ask with gpu(n).nodes(m)." >&2
       exit 1
     fi
+    # Memory that was asked for each CPU differs between nodes whose CPUs do.
+    berth_per_cpu=${SLURM_MEM_PER_CPU:-0}
     berth_become_step --whole --kill-on-bad-exit=1 --wait=0 --job-name=berth-ranks "${berth_gpus[@]}" \
-      "$BASH" "$0" on-node "${@:2}"
+      "$BASH" "$0" on-node "$berth_per_cpu" "${@:2}"
     ;;
   on-node)
     export BERTH_NODE_RANK=$SLURM_NODEID BERTH_CPUS=${SLURM_CPUS_ON_NODE:-$BERTH_CPUS}
+    (($2 == 0)) || export BERTH_MEMORY_MB=$(($2 * BERTH_CPUS))
     # With these, Lightning takes Slurm's tasks for its ranks.
     unset SLURM_NTASKS SLURM_NPROCS
-    exec "${@:2}"
+    exec "${@:3}"
     ;;
   signal)
     # The program always prints a line. Where no step can start, Slurm signals every process.
