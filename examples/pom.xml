@@ -42,6 +42,10 @@
     </dependency>
     <dependency>
       <groupId>dev.berth</groupId>
+      <artifactId>berth-jvm</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.berth</groupId>
       <artifactId>berth-testkit</artifactId>
     </dependency>
     <dependency>

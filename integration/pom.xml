@@ -26,6 +26,11 @@
   <dependencies>
     <dependency>
       <groupId>dev.berth</groupId>
+      <artifactId>berth-jvm</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.berth</groupId>
       <artifactId>berth-testkit</artifactId>
       <scope>test</scope>
     </dependency>

@@ -2,6 +2,7 @@
 import dev.berth.*;
 import dev.berth.apptainer.*;
 import dev.berth.env.*;
+import dev.berth.jvm.*;
 import dev.berth.slurm.Slurm;
 import static dev.berth.Berth.*;
 import java.nio.file.*;

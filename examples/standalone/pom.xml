@@ -34,6 +34,11 @@
       <artifactId>berth-apptainer</artifactId>
       <version>${berth.version}</version>
     </dependency>
+    <dependency>
+      <groupId>dev.berth</groupId>
+      <artifactId>berth-jvm</artifactId>
+      <version>${berth.version}</version>
+    </dependency>
   </dependencies>
 
   <build>

@@ -8,14 +8,24 @@ import dev.berth.Cluster;
 import dev.berth.Command;
 import dev.berth.JobSpec;
 import dev.berth.Profile;
+import dev.berth.jvm.Jvm;
+import java.io.Serializable;
 import java.nio.file.Path;
+import java.util.concurrent.ExecutionException;
 
 /** Runs the main job. Takes a work folder, and optionally an ssh_config with a host "cluster". */
 public final class Main {
   private Main() {}
 
-  public static void main(String[] args) {
-    System.out.print("ran here: " + answer(Profile.local().workDir(args[0])));
+  private record Answer(int value) implements Serializable {}
+
+  public static void main(String[] args) throws InterruptedException, ExecutionException {
+    Profile here = Profile.local().workDir(args[0]);
+    System.out.print("ran here: " + answer(here));
+    try (Cluster cluster = Cluster.connect(here)) {
+      Answer answer = Jvm.on(cluster).submit(cpu(1), () -> new Answer(6 * 7)).get();
+      System.out.println("a lambda gave: " + answer);
+    }
 
     Profile slurm = Profile.ssh("cluster").scheduler("slurm");
     System.out.println(Berth.preview(slurm, JobSpec.of(gpu(1), Command.of("nvidia-smi"))));

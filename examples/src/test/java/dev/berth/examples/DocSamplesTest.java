@@ -29,6 +29,7 @@ class DocSamplesTest {
   private static final String IMPORTS =
       "import static dev.berth.Berth.*; import dev.berth.*; import dev.berth.env.*;"
           + " import dev.berth.apptainer.*; import dev.berth.slurm.*; import dev.berth.condor.*;"
+          + " import dev.berth.jvm.*; import java.util.concurrent.*;"
           + " import java.io.*; import java.net.URI; import java.nio.file.*; import java.time.*; import java.util.*;";
 
   @Test

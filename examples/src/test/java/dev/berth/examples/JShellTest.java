@@ -38,6 +38,7 @@ class JShellTest {
       logsInAfterGivingUpOnce(shell);
       printsValuesInFull(shell);
       withdrawsAPendingAllocation(shell);
+      runsWhatWasTyped(shell, folder);
 
       assertShows(shell.evaluate("var node = cluster.allocate(cpu(1).time(\"10m\"))"), "gpu0");
       assertShows(shell.evaluate("node.run(\"echo $((6 * 7))-on-$(hostname)\")"), "42-on-gpu0");
@@ -69,6 +70,20 @@ class JShellTest {
     assertShows(shell.evaluate("\"ab\".repeat(1500)"), "ab".repeat(1500));
     assertShows(shell.evaluate("int f() { return g(); }"), "created f", "g()");
     assertShows(shell.evaluate("f()"), "cannot use f");
+  }
+
+  private static void runsWhatWasTyped(JShellTerminal shell, Path folder) throws IOException {
+    shell.evaluate(
+        "var jvm = Jvm.on(Cluster.connect(Profile.local().workDir(\"%s/work\")))".formatted(folder));
+    shell.evaluate("int factor = 6");
+    shell.evaluate("int scaled(int n) { return factor * n; }");
+    assertShows(shell.evaluate("jvm.submit(cpu(1), () -> scaled(7)).get()"), "==> 42");
+    shell.evaluate("var pool = jvm.pool(cpu(1), 1)");
+    assertShows(shell.evaluate("pool.submit(() -> scaled(7)).get()"), "==> 42");
+    shell.evaluate("int scaled(int n) { return factor + n; }");
+    assertShows(shell.evaluate("pool.submit(() -> scaled(7)).get()"), "==> 13");
+    assertShows(shell.evaluate("pool.submit(() -> nodes.toString() + cluster)"), "IllegalArgument");
+    shell.evaluate("pool.close()");
   }
 
   private void withdrawsAPendingAllocation(JShellTerminal shell) throws IOException {

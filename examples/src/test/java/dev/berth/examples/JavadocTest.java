@@ -23,7 +23,7 @@ class JavadocTest {
   @Test
   void everyPublicTypeAndMemberHasAComment() throws IOException {
     List<Path> sources = new ArrayList<>();
-    for (String module : List.of("core", "slurm", "condor", "apptainer", "testkit")) {
+    for (String module : List.of("core", "slurm", "condor", "apptainer", "jvm", "testkit")) {
       try (Stream<Path> files = Files.walk(Path.of("..", module, "src/main/java/dev"))) {
         files.filter(JavadocTest::isApiSource).forEach(sources::add);
       }

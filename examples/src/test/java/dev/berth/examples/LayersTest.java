@@ -28,7 +28,7 @@ class LayersTest {
   private static final JavaClasses MAIN =
       new ClassFileImporter()
           .importPaths(
-              Stream.of("core", "slurm", "condor", "apptainer", "testkit", "examples")
+              Stream.of("core", "slurm", "condor", "apptainer", "jvm", "testkit", "examples")
                   .map(module -> Path.of("..", module, "target/classes"))
                   .toList());
 

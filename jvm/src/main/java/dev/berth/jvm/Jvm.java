@@ -39,8 +39,8 @@ public final class Jvm {
   }
 
   /**
-   * Runs tasks in an environment. If that has a Java of its own, tasks use it, and are refused if it
-   * is too old for them.
+   * Runs tasks in an environment. If that has a Java of its own, tasks use it, and are refused if
+   * it is too old for them.
    */
   public Jvm in(Environment environment) {
     return new Jvm(cluster, new JavaFinder(cluster, Optional.of(environment)), options);

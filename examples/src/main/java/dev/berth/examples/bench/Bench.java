@@ -48,6 +48,8 @@ public final class Bench {
     rows.put("submit", JobRows::submit);
     rows.put("await", JobRows::await);
     rows.put("sweep", JobRows::sweep);
+    rows.put("pool", PoolRows::speed);
+    rows.put("tasks", PoolRows::scale);
     rows.put("queries", QueryRow::measure);
     rows.put("idle", IdleRow::measure);
     rows.put("sync", FileRows::firstSync);

@@ -111,7 +111,8 @@ final class BatchCall<T extends @Nullable Object> implements Call<T> {
   @SuppressWarnings({"unchecked", "NullAway"}) // The task's own type, or one that is checked here.
   private void settle(JobResult result) {
     if (result.state() == JobState.CANCELLED) {
-      throw new CancellationException("The job %s was cancelled %s".formatted(id(), result.reason()).strip());
+      throw new CancellationException(
+          "The job %s was cancelled %s".formatted(id(), result.reason()).strip());
     }
     try {
       outcome.complete((T) value(result));
@@ -134,7 +135,8 @@ final class BatchCall<T extends @Nullable Object> implements Call<T> {
     } catch (JobFailedException e) {
       throw new ExecutionException(e);
     } catch (IOException e) {
-      throw new ExecutionException(new JobException(id(), "Job " + id() + ": " + e.getMessage(), e));
+      throw new ExecutionException(
+          new JobException(id(), "Job " + id() + ": " + e.getMessage(), e));
     }
     if (value != null && !type.isInstance(value)) {
       throw new ExecutionException(

@@ -69,7 +69,10 @@ public final class BatchCalls {
 
   public <T> Call<T> attach(String id, Class<T> resultType) {
     List<ClassLoader> loaders =
-        Stream.of(resultType.getClassLoader(), callersLoader(), Thread.currentThread().getContextClassLoader())
+        Stream.of(
+                resultType.getClassLoader(),
+                callersLoader(),
+                Thread.currentThread().getContextClassLoader())
             .filter(Objects::nonNull)
             .toList();
     Job job = cluster.job(id);

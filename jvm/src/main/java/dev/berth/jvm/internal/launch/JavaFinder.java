@@ -84,7 +84,11 @@ public final class JavaFinder {
       if (onPath.get().version() < version) {
         throw new ClusterException(
             "This task needs Java %d or newer, and %s in %s says: %s. Put a newer Java in that environment, or none, and Berth brings one."
-                .formatted(version, onPath.get().path(), environment.orElseThrow(), firstLine(onPath.get())));
+                .formatted(
+                    version,
+                    onPath.get().path(),
+                    environment.orElseThrow(),
+                    firstLine(onPath.get())));
       }
       return new Found("java", onPath.get().version(), environment, false);
     }
@@ -116,7 +120,8 @@ public final class JavaFinder {
     }
     Environment modules = Modules.load(names);
     // They come last, since the user's own modules may purge them or decide which can be seen.
-    Optional<Environment> both = Optional.of(environment.map(it -> it.then(modules)).orElse(modules));
+    Optional<Environment> both =
+        Optional.of(environment.map(it -> it.then(modules)).orElse(modules));
     return probe(both, "java").atLeast(version).map(it -> found(it, both, false));
   }
 
@@ -165,7 +170,8 @@ public final class JavaFinder {
   private static Environment conda(String dependency) {
     try (TemporaryFile file = new TemporaryFile("java.yml")) {
       Files.writeString(
-          file.path(), "channels:\n  - conda-forge\n  - nodefaults\ndependencies:\n  - " + dependency + "\n");
+          file.path(),
+          "channels:\n  - conda-forge\n  - nodefaults\ndependencies:\n  - " + dependency + "\n");
       return Conda.fromFile(file.path()).installIfMissing();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -193,7 +199,8 @@ public final class JavaFinder {
             () ->
                 new ClusterException(
                     "Cannot look for Java in %s. %s"
-                        .formatted(where.map(Object::toString).orElse("the login's PATH"), complaint)));
+                        .formatted(
+                            where.map(Object::toString).orElse("the login's PATH"), complaint)));
   }
 
   private static Found found(Program program, Optional<Environment> where, boolean isBrought) {

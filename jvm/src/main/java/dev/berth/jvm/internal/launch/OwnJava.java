@@ -46,7 +46,12 @@ record OwnJava(Path home, String system, int version) {
   }
 
   private static int newestGlibc(String text) {
-    return GLIBC.matcher(text).results().mapToInt(it -> Integer.parseInt(it.group(1))).max().orElse(0);
+    return GLIBC
+        .matcher(text)
+        .results()
+        .mapToInt(it -> Integer.parseInt(it.group(1)))
+        .max()
+        .orElse(0);
   }
 
   /** Copies it unless the copy is there, and returns the path of the copy's program. */

@@ -50,7 +50,8 @@ public final class RemoteCode {
 
   private Command command(List<String> options, Class<?> main, String... arguments) {
     List<String> words = new ArrayList<>(List.of("/bin/sh", "-c", SCRIPT.text(), "berth-java"));
-    words.addAll(List.of(java.program(), String.join(":", classPath), String.join(":", modulePath)));
+    words.addAll(
+        List.of(java.program(), String.join(":", classPath), String.join(":", modulePath)));
     if (!modules.isEmpty()) {
       words.add("--add-modules=" + String.join(",", modules));
     }

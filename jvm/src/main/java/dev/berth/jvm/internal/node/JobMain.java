@@ -17,7 +17,9 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a task as a batch job. It reads it from the file in its argument, or else from its input. */
+/**
+ * Runs a task as a batch job. It reads it from the file in its argument, or else from its input.
+ */
 public final class JobMain {
   /** The folder, inside the job's output folder, that holds {@link #RESULT}. */
   public static final String FOLDER = ".berth-java";
@@ -40,7 +42,8 @@ public final class JobMain {
     int exitCode = 1;
     try {
       Warning.listen();
-      Path result = Files.createDirectories(TaskContext.outputDirectory().resolve(FOLDER)).resolve(RESULT);
+      Path result =
+          Files.createDirectories(TaskContext.outputDirectory().resolve(FOLDER)).resolve(RESULT);
       // An earlier attempt's exception must not pass for this one's.
       Files.deleteIfExists(result);
       try {

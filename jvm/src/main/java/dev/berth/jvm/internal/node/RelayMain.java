@@ -21,7 +21,9 @@ public final class RelayMain {
 
   public static void main(String[] arguments) throws IOException, InterruptedException {
     Path address = Path.of(arguments[0], WorkerMain.ADDRESS);
-    for (long waited = 0; !Files.exists(address) && waited < PATIENCE_MILLIS; waited += PAUSE_MILLIS) {
+    for (long waited = 0;
+        !Files.exists(address) && waited < PATIENCE_MILLIS;
+        waited += PAUSE_MILLIS) {
       Thread.sleep(PAUSE_MILLIS);
     }
     LocalSocket worker = LocalSocket.connect(Path.of(Files.readString(address)));

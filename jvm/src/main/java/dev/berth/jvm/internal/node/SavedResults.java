@@ -12,8 +12,8 @@ import java.util.IdentityHashMap;
 import java.util.List;
 
 /**
- * Appends the answers that do not reach the client to a file on the shared disk. A client that comes
- * back after the worker has gone reads them there.
+ * Appends the answers that do not reach the client to a file on the shared disk. A client that
+ * comes back after the worker has gone reads them there.
  */
 public final class SavedResults {
   public static final String FILE = "undelivered";

@@ -46,7 +46,8 @@ final class Shares {
         share.put("BERTH_GPUS", "1");
         // Where the scheduler names none, it has hidden the other jobs' GPUs.
         share.put(
-            "CUDA_VISIBLE_DEVICES", names.isEmpty() ? Integer.toString(slot) : names.get(slot).strip());
+            "CUDA_VISIBLE_DEVICES",
+            names.isEmpty() ? Integer.toString(slot) : names.get(slot).strip());
       }
       shares.add(share);
     }

@@ -61,7 +61,8 @@ public final class SlotMain {
     switch (message.kind()) {
       case CODE ->
           loaders.put(
-              message.id(), LooseClasses.loader(message.body(), ClassLoader.getSystemClassLoader()));
+              message.id(),
+              LooseClasses.loader(message.body(), ClassLoader.getSystemClassLoader()));
       case USE -> loader = Objects.requireNonNull(loaders.get(message.id()));
       case TASK -> start(message, loader);
       default -> Objects.requireNonNull(current).cancel(true);
@@ -101,7 +102,8 @@ public final class SlotMain {
   private byte[] run(byte[] packed, ClassLoader classes) throws Exception {
     Thread.currentThread().setContextClassLoader(classes);
     Object task = TaskPacker.unpack(packed, classes);
-    Callable<?> work = task instanceof Callable<?> call ? call : Executors.callable((Runnable) task);
+    Callable<?> work =
+        task instanceof Callable<?> call ? call : Executors.callable((Runnable) task);
     Object value = work.call();
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try {

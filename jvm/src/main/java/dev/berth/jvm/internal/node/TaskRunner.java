@@ -27,8 +27,8 @@ final class TaskRunner {
   private static final Duration TIME_TO_STOP = Duration.ofSeconds(5);
 
   /**
-   * When an allocation ends, its processes get their signals in any order. A task that fails of that
-   * must run again, so a failure is held back until the worker has seen that it lives on.
+   * When an allocation ends, its processes get their signals in any order. A task that fails of
+   * that must run again, so a failure is held back until the worker has seen that it lives on.
    */
   private static final Duration AFTER_EXCEPTION = Duration.ofMillis(250);
 
@@ -54,7 +54,8 @@ final class TaskRunner {
     switch (message.kind()) {
       case CODE -> codes.put(id, SlotSetup.of(message.body()));
       case USE -> code = id;
-      case TASK -> add(new Work(message, code, Objects.requireNonNull(codes.get(code)), System.nanoTime()));
+      case TASK ->
+          add(new Work(message, code, Objects.requireNonNull(codes.get(code)), System.nanoTime()));
       default -> cancel(id, message.kind() == Kind.INTERRUPT);
     }
   }

@@ -43,12 +43,14 @@ public final class WorkerMain {
     String temporary = System.getProperty("java.io.tmpdir");
     Path sockets =
         Files.createTempDirectory(
-            Path.of(temporary.length() > LONGEST_TEMPORARY_FOLDER ? "/tmp" : temporary), "berth-pool.");
+            Path.of(temporary.length() > LONGEST_TEMPORARY_FOLDER ? "/tmp" : temporary),
+            "berth-pool.");
     sockets.toFile().deleteOnExit();
 
     List<Slot> slots = new ArrayList<>();
     for (Map<String, String> share :
-        Shares.of(System.getenv(), Integer.parseInt(arguments[1]), Integer.parseInt(arguments[2]))) {
+        Shares.of(
+            System.getenv(), Integer.parseInt(arguments[1]), Integer.parseInt(arguments[2]))) {
       slots.add(new Slot(socket(sockets, Integer.toString(slots.size())), share));
     }
     Mailbox mailbox = new Mailbox();

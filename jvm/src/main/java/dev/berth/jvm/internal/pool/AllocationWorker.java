@@ -116,7 +116,8 @@ final class AllocationWorker implements Worker {
     node = held;
     despiteOutages(held::awaitReady);
     Execution worker = despiteOutages(() -> launch(held));
-    echoes.add(Background.start("pool-out", new OutputEcho(worker.stdoutLog(), () -> System.out)::run));
+    echoes.add(
+        Background.start("pool-out", new OutputEcho(worker.stdoutLog(), () -> System.out)::run));
     echoes.add(
         Background.start(
             "pool-err",
@@ -132,7 +133,8 @@ final class AllocationWorker implements Worker {
     int unanswered = 0;
     do {
       long before = mailbox.connections();
-      String complaint = serve(despiteOutages(() -> held.pipe(code.forHelper(RelayMain.class, folder(held)))));
+      String complaint =
+          serve(despiteOutages(() -> held.pipe(code.forHelper(RelayMain.class, folder(held)))));
       unanswered = mailbox.connections() > before ? 0 : unanswered + 1;
       if (unanswered == MOST_UNANSWERED) {
         return new ClusterException("The worker in " + held + " does not answer. " + complaint);
@@ -231,7 +233,10 @@ final class AllocationWorker implements Worker {
     try {
       if (held != null && !stopped && mailbox.connections() > 0 && hasTasks) {
         recover(held);
-        plan.cluster().notice(SUBJECT, "A worker is lost, and its unfinished tasks run again. " + why.getMessage());
+        plan.cluster()
+            .notice(
+                SUBJECT,
+                "A worker is lost, and its unfinished tasks run again. " + why.getMessage());
       }
     } finally {
       synchronized (this) {

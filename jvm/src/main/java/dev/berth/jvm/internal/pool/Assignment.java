@@ -53,7 +53,10 @@ final class Assignment {
   }
 
   boolean hasRoomInBacklog() {
-    return !isStopping && !isLeaving && tasks.size() < slots + backlog && bytes < MOST_BACKLOG_BYTES;
+    return !isStopping
+        && !isLeaving
+        && tasks.size() < slots + backlog
+        && bytes < MOST_BACKLOG_BYTES;
   }
 
   void send(PoolTask<?> task, long now) {

@@ -125,7 +125,8 @@ public final class ClusterPool extends AbstractExecutorService implements Pool {
     RemoteCode remote = launcher.push(code);
     List<String> argv = remote.forTasks(SlotMain.class, Long.toString(launcher.maxResult())).argv();
     byte[] setup = new SlotSetup(argv, code.loose().toBytes()).toBytes();
-    return codes.computeIfAbsent(code, key -> new PoolCode(codeIds.incrementAndGet(), remote, setup));
+    return codes.computeIfAbsent(
+        code, key -> new PoolCode(codeIds.incrementAndGet(), remote, setup));
   }
 
   @Override

@@ -170,7 +170,8 @@ final class Dispatcher {
     if (assignment.slots == 0) {
       boolean isHopeless = ++failedStarts >= MOST_FAILED_STARTS;
       nextStart =
-          clock.getAsLong() + (isHopeless ? AFTER_MANY_FAILED_STARTS : AFTER_A_FAILED_START).toNanos();
+          clock.getAsLong()
+              + (isHopeless ? AFTER_MANY_FAILED_STARTS : AFTER_A_FAILED_START).toNanos();
       text = isHopeless && workers.isEmpty() ? "The pool cannot start a worker. " : "";
     } else {
       // Its place may be the only one that the site's limits allow.

@@ -10,7 +10,9 @@ import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.util.function.Supplier;
 
-/** Prints a worker's log in this JVM, in whole lines, so that workers do not garble each other's. */
+/**
+ * Prints a worker's log in this JVM, in whole lines, so that workers do not garble each other's.
+ */
 final class OutputEcho {
   private static final int LONGEST_LINE = 1 << 16;
   private static final long PAUSE_MILLIS = 1000;

@@ -23,7 +23,9 @@ final class SharedBytes {
     return new SharedBytes(bytes, bytes.length, 0, new byte[0]);
   }
 
-  /** Returns other bytes with this one's model, or as a model of their own if they are unlike it. */
+  /**
+   * Returns other bytes with this one's model, or as a model of their own if they are unlike it.
+   */
   SharedBytes share(byte[] bytes) {
     int differs = Arrays.mismatch(bytes, model);
     int start = differs < 0 ? bytes.length : differs;

@@ -50,7 +50,8 @@ public final class Mailbox {
   }
 
   /**
-   * Passes messages both ways until the connection breaks, which it throws. One call runs at a time.
+   * Passes messages both ways until the connection breaks, which it throws. One call runs at a
+   * time.
    *
    * @param disconnect closes the connection, and wakes its reader and its writer
    * @param threads runs the writer
