@@ -1,16 +1,131 @@
 package dev.berth.jvm.internal.code;
 
+import dev.berth.jvm.internal.code.CodeFinder.Needs;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InvalidObjectException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.lang.invoke.SerializedLambda;
+import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** Turns tasks into bytes, and back. Thread-safe. */
+/**
+ * Turns tasks into bytes, and back. Thread-safe.
+ *
+ * <p>The bytes are one object stream: a count, that many variables (class, field, value), and the
+ * task.
+ */
 public final class TaskPacker {
+  private record Value(Variable variable, @Nullable Object value) {}
+
+  private record Written(Needs needs, ByteArrayOutputStream bytes) {}
+
+  private final CodeFinder finder = new CodeFinder();
+
+  /**
+   * Serializes a task, with the JShell variables that it can read. Tasks that need the same code
+   * get the same {@link LocalCode} instance.
+   *
+   * @throws IllegalArgumentException if something that it needs cannot travel
+   */
   public PackedTask pack(Object task) {
-    throw new UnsupportedOperationException();
+    Refusals.requireSerializable(task);
+    try {
+      Written written = write(List.of(), task);
+      if (!written.needs().variables().isEmpty()) {
+        List<Value> values = new ArrayList<>();
+        collect(written.needs().variables(), new HashSet<>(), values);
+        written = write(values, task);
+      }
+      Needs needs = written.needs();
+      return new PackedTask(needs.code(), written.bytes().toByteArray(), needs.loaders());
+    } catch (IOException impossible) {
+      throw new UncheckedIOException(impossible);
+    }
   }
 
-  /** Sets the variables that travelled with a task, and returns the task. */
+  private Written write(List<Value> values, Object task) throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream(1024);
+    TaskOutput out = new TaskOutput(bytes);
+    out.writeInt(values.size());
+    for (Value value : values) {
+      Field field = value.variable().field();
+      out.writeUTF(field.getDeclaringClass().getName());
+      out.writeUTF(field.getName());
+      out.write(value.variable(), value.value());
+    }
+    out.write(null, task);
+    out.flush();
+    return new Written(finder.needs(out.contents()), bytes);
+  }
+
+  /**
+   * Adds the variables' values, each after those that it can read. Reading a value on the node runs
+   * static initializers and constructors, which must find theirs set.
+   */
+  private void collect(List<Variable> variables, Set<Field> seen, List<Value> values)
+      throws IOException {
+    for (Variable variable : variables) {
+      if (seen.add(variable.field())) {
+        Object value = variable.value();
+        TaskOutput trial = new TaskOutput(OutputStream.nullOutputStream());
+        trial.write(variable, value);
+        if (!variable.isTopLevel()) {
+          trial.contents().initialized().add(variable.field().getDeclaringClass());
+        }
+        collect(finder.needs(trial.contents()).variables(), seen, values);
+        values.add(new Value(variable, value));
+      }
+    }
+  }
+
+  /**
+   * Sets the variables that travelled with a task, and returns the task.
+   *
+   * @throws ClassNotFoundException with the name of a class that is missing here
+   */
   public static Object unpack(byte[] bytes, ClassLoader loader)
       throws IOException, ReflectiveOperationException {
-    throw new UnsupportedOperationException();
+    LoaderInput in = new LoaderInput(new ByteArrayInputStream(bytes), List.of(loader));
+    try {
+      for (int count = in.readInt(); count > 0; count--) {
+        Field field = Class.forName(in.readUTF(), false, loader).getDeclaredField(in.readUTF());
+        field.setAccessible(true);
+        field.set(null, in.readObject());
+      }
+      return in.readObject();
+    } catch (IOException | RuntimeException | NoClassDefFoundError failure) {
+      String missing = in.missingClass().orElseGet(() -> missingClass(failure));
+      if (!missing.isEmpty()) {
+        throw new ClassNotFoundException(missing, failure);
+      }
+      if (failure instanceof ClassCastException
+          && String.valueOf(failure.getMessage()).contains(SerializedLambda.class.getName())) {
+        InvalidObjectException cycle =
+            new InvalidObjectException(
+                "The task has a lambda that is kept in an object that it captures, and Java cannot"
+                    + " deserialize that. Make that field transient, or use a class for the"
+                    + " lambda.");
+        cycle.initCause(failure);
+        throw cycle;
+      }
+      throw failure;
+    }
+  }
+
+  /** Returns the class whose absence is behind a failure, or nothing. */
+  private static String missingClass(Throwable failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof ClassNotFoundException && cause.getMessage() != null) {
+        return cause.getMessage();
+      }
+    }
+    return "";
   }
 }
