@@ -5,14 +5,14 @@ import static dev.berth.Berth.gpu;
 
 import dev.berth.Allocation;
 import dev.berth.Cluster;
-import dev.berth.jvm.Call;
-import dev.berth.jvm.Jvm;
-import java.util.concurrent.ExecutionException;
-import java.util.stream.IntStream;
 import dev.berth.Profile;
 import dev.berth.Resources;
 import dev.berth.Result;
+import dev.berth.jvm.Call;
+import dev.berth.jvm.Jvm;
 import dev.berth.testkit.TestCluster;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.IntStream;
 
 /** A command and a lambda, on this machine or, with {@code --slurm}, on a cluster in containers. */
 public final class Demo {
@@ -26,7 +26,8 @@ public final class Demo {
     }
   }
 
-  private static void run(Profile profile, Resources wanted) throws InterruptedException, ExecutionException {
+  private static void run(Profile profile, Resources wanted)
+      throws InterruptedException, ExecutionException {
     try (Cluster cluster = Cluster.connect(profile)) {
       try (Allocation node = cluster.allocate(wanted)) {
         Result result =
@@ -37,7 +38,8 @@ public final class Demo {
 
       int limit = 1_000_000;
       Call<Long> call = Jvm.on(cluster).submit(wanted, () -> countPrimes(limit));
-      System.out.printf("A lambda in job %s found %d primes below %d.%n", call.id(), call.get(), limit);
+      System.out.printf(
+          "A lambda in job %s found %d primes below %d.%n", call.id(), call.get(), limit);
     }
   }
 

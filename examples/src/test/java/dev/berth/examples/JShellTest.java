@@ -74,7 +74,8 @@ class JShellTest {
 
   private static void runsWhatWasTyped(JShellTerminal shell, Path folder) throws IOException {
     shell.evaluate(
-        "var jvm = Jvm.on(Cluster.connect(Profile.local().workDir(\"%s/work\")))".formatted(folder));
+        "var jvm = Jvm.on(Cluster.connect(Profile.local().workDir(\"%s/work\")))"
+            .formatted(folder));
     shell.evaluate("int factor = 6");
     shell.evaluate("int scaled(int n) { return factor * n; }");
     assertShows(shell.evaluate("jvm.submit(cpu(1), () -> scaled(7)).get()"), "==> 42");

@@ -40,7 +40,8 @@ final class PoolRows {
       Report.atLeast(rig, "  tasks a second", 1 / each.berth(), 2000);
       if (!rig.delay.isZero()) {
         Medians one = rig.race(61, () -> seconds(() -> check(submit(pool, 1))), () -> seconds(run));
-        Report.figure(rig, "  one task, in round trips", 1e9 * one.berth() / rig.delay.toNanos(), 1.2);
+        Report.figure(
+            rig, "  one task, in round trips", 1e9 * one.berth() / rig.delay.toNanos(), 1.2);
       }
     }
   }

@@ -39,7 +39,14 @@ final class Report {
 
   /** Prints a figure of Berth's alone, which should be at least {@code least}. */
   static void atLeast(Rig rig, String work, double value, double least) {
-    print(rig, work, number("%.0f", value), "", "", "at least " + number("%.0f", least), value >= least);
+    print(
+        rig,
+        work,
+        number("%.0f", value),
+        "",
+        "",
+        "at least " + number("%.0f", least),
+        value >= least);
   }
 
   private static void print(
@@ -56,7 +63,8 @@ final class Report {
   }
 
   private static String millis(double seconds) {
-    return number(seconds < 0.001 ? "%.3f ms" : seconds < 0.1 ? "%.1f ms" : "%.0f ms", 1000 * seconds);
+    return number(
+        seconds < 0.001 ? "%.3f ms" : seconds < 0.1 ? "%.1f ms" : "%.0f ms", 1000 * seconds);
   }
 
   private static String number(String format, double value) {

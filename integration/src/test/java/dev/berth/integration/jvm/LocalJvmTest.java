@@ -138,7 +138,8 @@ class LocalJvmTest extends JvmTestBase {
     Jvm jvm = Jvm.on(cluster());
     Path notSerializable = Path.of("data");
 
-    assertThatThrownBy(() -> jvm.in(Venv.existing(fixture().folder() + "/old")).submit(SMALL, () -> 1))
+    assertThatThrownBy(
+            () -> jvm.in(Venv.existing(fixture().folder() + "/old")).submit(SMALL, () -> 1))
         .isInstanceOf(ClusterException.class)
         .hasMessageContainingAll("needs Java 17", "1.8.0_292");
     assertThatThrownBy(() -> jvm.submit(SMALL, () -> notSerializable.toString()))
@@ -237,6 +238,7 @@ class LocalJvmTest extends JvmTestBase {
   void aPoolThatCanHaveNoWorkerFailsItsTasksWithTheReason() {
     Pool pool = pool(Jvm.on(cluster()).pool(SMALL.gpus(64), 2));
 
-    assertThat(failure(pool.submit(() -> 1))).hasMessageContainingAll("cannot start a worker", "64");
+    assertThat(failure(pool.submit(() -> 1)))
+        .hasMessageContainingAll("cannot start a worker", "64");
   }
 }
