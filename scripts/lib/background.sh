@@ -26,8 +26,10 @@ stop_parts() {
   [ -n "$part_logs" ] || return 0
   local file
   for file in "$part_logs"/*.pid; do
-    [ ! -e "$file" ] || kill -- "-$(<"$file")" 2>/dev/null || true
+    [ -e "$file" ] || continue
+    kill -- "-$(<"$file")" 2>/dev/null || true
+    # A bare "wait" would also wait for a Docker engine that this script has started, for ever.
+    wait "$(<"$file")" || true
   done
-  wait
   rm -rf "$part_logs"
 }
