@@ -73,7 +73,8 @@ final class ConstantPool {
     try {
       return DataInputStream.readUTF(
           new DataInputStream(
-              new ByteArrayInputStream(file.array(), offsets[index] + 1, first(index) + 2)));
+              new ByteArrayInputStream(
+                  file.array(), file.arrayOffset() + offsets[index] + 1, first(index) + 2)));
     } catch (IOException malformed) {
       throw new UncheckedIOException(malformed);
     }

@@ -17,6 +17,9 @@ final class Refusals {
       "Declare it as a dev.berth.jvm.Task and return a value, null if there is none:"
           + " Task<Void> task = () -> { work(); return null; };";
 
+  /** JShell turns the anonymous class of a {@code var} into a class with this in its name. */
+  private static final String ANONYMOUS = "$JShell$anonymous$";
+
   private Refusals() {}
 
   static void requireSerializable(Object task) {
@@ -101,12 +104,11 @@ final class Refusals {
   }
 
   private static String subject(Variable variable) {
+    String type = JShellNames.typed(variable.field().getGenericType().getTypeName());
     return "The task uses the "
         + (variable.isTopLevel() ? "JShell variable " : "static field ")
         + variable.name()
-        + " ("
-        + JShellNames.typed(variable.field().getGenericType().getTypeName())
-        + ")"
+        + (type.contains(ANONYMOUS) ? "" : " (" + type + ")")
         + (variable.reader().isEmpty() ? "" : " through " + variable.reader());
   }
 
@@ -131,14 +133,19 @@ final class Refusals {
 
   private static String describe(Class<?> type) {
     if (isLambda(type)) {
-      return "a " + JShellNames.typed(type.getInterfaces()[0].getName()) + " lambda";
+      return withArticle(type.getInterfaces()[0]) + " lambda";
     }
-    if (type.isAnonymousClass() || type.getName().contains("$JShell$anonymous$")) {
+    if (type.isAnonymousClass() || type.getName().contains(ANONYMOUS)) {
       Class<?>[] interfaces = type.getInterfaces();
       Class<?> base = interfaces.length > 0 ? interfaces[0] : type.getSuperclass();
       return "an anonymous " + JShellNames.typed(base.getName());
     }
-    return "a " + JShellNames.typed(type.getName());
+    return withArticle(type);
+  }
+
+  private static String withArticle(Class<?> type) {
+    String name = JShellNames.typed(type.getName());
+    return (name.matches("(?i)[aeio].*") ? "an " : "a ") + name;
   }
 
   private static boolean isLambda(Class<?> type) {

@@ -53,6 +53,8 @@ class ClassPathTest {
     Path link = Files.createSymbolicLink(folder.resolve("link"), work);
 
     assertThat(entries(work, work.getParent(), work.getRoot(), home, link)).isEmpty();
+    // JUnit warns of a link that leads out of its folder.
+    Files.delete(link);
   }
 
   @Test

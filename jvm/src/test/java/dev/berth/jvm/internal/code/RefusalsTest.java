@@ -79,7 +79,7 @@ class RefusalsTest {
 
   @Test
   void saysThatALambdaCapturedThis() {
-    assertThat(refusalOf(() -> packer.toString()))
+    assertThat(refusalOf(() -> packer))
         .contains(
             "RefusalsTest, which", "the captured `this`", "Copy the fields to local variables");
   }

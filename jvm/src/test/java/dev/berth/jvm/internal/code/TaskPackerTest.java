@@ -156,7 +156,7 @@ public class TaskPackerTest {
 
     assertThatIllegalArgumentException()
         .isThrownBy(() -> packer.pack((Task<Object>) () -> both))
-        .withMessageContaining("two classes named Main");
+        .withMessageContaining("two classes named Named");
   }
 
   @Test
