@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.NotSerializableException;
 import java.io.ObjectInputFilter;
-import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.OutputStream;
 import java.util.Collections;
@@ -129,18 +128,25 @@ public final class Outcome {
   private static @Nullable Object deserialize(InputStream in, List<ClassLoader> loaders, long limit)
       throws IOException {
     Limits limits = new Limits(limit);
+    LoaderInput objects = null;
     try {
-      ObjectInputStream objects = new LoaderInput(in, loaders);
+      objects = new LoaderInput(in, loaders);
       ObjectInputFilter programs = objects.getObjectInputFilter();
       objects.setObjectInputFilter(
           programs == null ? limits : ObjectInputFilter.merge(limits, programs));
       return objects.readObject();
-    } catch (ClassNotFoundException | NoClassDefFoundError e) {
-      throw new IOException(
-          "The task's result needs the class %s, which this program lacks. Put it on the class path."
-              .formatted(e.getMessage()),
-          e);
-    } catch (IOException | RuntimeException | LinkageError | VirtualMachineError e) {
+    } catch (IOException
+        | ClassNotFoundException
+        | RuntimeException
+        | LinkageError
+        | VirtualMachineError e) {
+      String missing = objects == null ? "" : objects.missingClass().orElse("");
+      if (!missing.isEmpty()) {
+        throw new IOException(
+            "The task's result needs the class %s, which this program lacks. Put it on the class path."
+                .formatted(missing),
+            e);
+      }
       throw new IOException(
           limits.breach.isEmpty() ? "The task's result cannot be read: " + e : limits.breach, e);
     }
