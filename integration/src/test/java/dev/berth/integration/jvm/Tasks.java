@@ -33,6 +33,7 @@ final class Tasks {
         jvm.maxMemory() >> 20);
   }
 
+  @SuppressWarnings("DoNotCallSuggester")
   static Integer diverge() throws Diverged {
     throw new Diverged("loss is NaN", new ArithmeticException("0/0"));
   }

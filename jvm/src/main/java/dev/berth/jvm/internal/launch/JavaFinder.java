@@ -52,6 +52,7 @@ public final class JavaFinder {
     return environment;
   }
 
+  @SuppressWarnings("ReferenceEquality") // Another thread may have brought an equal one again.
   Found atLeast(int version) {
     Found known = found;
     if (known != null

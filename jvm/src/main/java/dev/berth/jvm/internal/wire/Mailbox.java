@@ -126,11 +126,12 @@ public final class Mailbox {
 
     void run(Runnable disconnect) {
       try {
-        for (List<Message> batch; !(batch = next()).isEmpty(); out.flush()) {
+        for (List<Message> batch = next(); !batch.isEmpty(); batch = next()) {
           for (Message message : batch) {
             out.writeLong(told);
             message.writeTo(out);
           }
+          out.flush();
         }
       } catch (IOException | InterruptedException broken) {
         // The reader fails next, and reports it.

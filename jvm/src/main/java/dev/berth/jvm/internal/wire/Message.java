@@ -3,11 +3,12 @@ package dev.berth.jvm.internal.wire;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.util.List;
 
 /** What a pool, its workers and their slots tell each other. All run the same version of Berth. */
 @SuppressWarnings("ArrayRecordComponent") // Nothing compares or prints it.
 public record Message(Kind kind, long id, byte[] body) {
-  private static final Kind[] KINDS = Kind.values();
+  private static final List<Kind> KINDS = List.of(Kind.values());
 
   /** The id is a task's, unless the kind says otherwise. */
   public enum Kind {
@@ -37,7 +38,7 @@ public record Message(Kind kind, long id, byte[] body) {
   }
 
   public void writeTo(DataOutputStream out) throws IOException {
-    out.writeByte(kind.ordinal());
+    out.writeByte(KINDS.indexOf(kind));
     out.writeLong(id);
     out.writeInt(body.length);
     out.write(body);
@@ -47,11 +48,11 @@ public record Message(Kind kind, long id, byte[] body) {
     int kind = in.readUnsignedByte();
     long id = in.readLong();
     int length = in.readInt();
-    if (kind >= KINDS.length || length < 0) {
+    if (kind >= KINDS.size() || length < 0) {
       throw new IOException("a message is damaged");
     }
     byte[] body = new byte[length];
     in.readFully(body);
-    return new Message(KINDS[kind], id, body);
+    return new Message(KINDS.get(kind), id, body);
   }
 }

@@ -17,7 +17,6 @@ import org.junit.jupiter.api.Test;
 
 class DispatcherTest {
   private static final PoolCode CODE = new PoolCode(1, null, new byte[0]);
-  private static final ClusterException PREEMPTED = new ClusterException("It was preempted.");
 
   private final List<FakeWorker> started = new ArrayList<>();
   private final List<PoolTask<Object>> tasks = new ArrayList<>();
@@ -67,7 +66,7 @@ class DispatcherTest {
     void end() {
       isGone = true;
       dispatcher.retire(this);
-      dispatcher.gone(this, PREEMPTED);
+      dispatcher.gone(this, new ClusterException("It was preempted."));
     }
   }
 
