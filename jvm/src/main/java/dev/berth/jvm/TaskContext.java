@@ -19,14 +19,14 @@ public final class TaskContext {
   /**
    * Returns a folder that lasts over all attempts of the job.
    *
-   * @throws IllegalStateException outside a job
+   * @throws IllegalStateException outside a job, and in a pool
    */
   public static Path checkpointDirectory() {
     return folder("BERTH_CHECKPOINT_DIR");
   }
 
   /**
-   * Returns the folder that {@link dev.berth.Job#outputDirectory()} names.
+   * Returns the folder that {@link dev.berth.Job#outputDirectory()} names. In a pool it is that of the worker's allocation.
    *
    * @throws IllegalStateException outside a job
    */
@@ -38,7 +38,7 @@ public final class TaskContext {
     String path = System.getenv(variable);
     if (path == null) {
       throw new IllegalStateException(
-          "This code does not run in a job, so it has no %s. Call this inside the task."
+          "This code has no %s. Call this inside a task that jvm.submit runs as a job."
               .formatted(variable));
     }
     return Path.of(path);

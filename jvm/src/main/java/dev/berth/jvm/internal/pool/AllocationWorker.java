@@ -157,7 +157,7 @@ final class AllocationWorker implements Worker {
             Long.toString(plan.idle().plus(CLIENTS_LEAD).toSeconds()));
     Execution started;
     try {
-      started = held.start(command.stdin(""));
+      started = held.start(command.stdin("").env("BERTH_OUTPUT_DIR", held.job().outputDirectory()));
     } catch (ClusterException e) {
       started = e.execution().orElseThrow(() -> e);
       // Asking about it starts it, if the request was lost.
