@@ -99,6 +99,14 @@ class ProfileTest {
   }
 
   @Test
+  void theKeysForJavaAreCheckedWhenSet() {
+    assertEquals(List.of("java"), Profile.named("narval").settingList("java.modules"));
+    assertBadArgument(() -> Profile.local().with("java.maxResult", "64"), "has no unit");
+    assertBadArgument(() -> Profile.local().with("java.maxResult", "0M"), "above zero");
+    assertBadArgument(() -> Profile.local().with("pool.idleTimeout", "500ms"), "1s or more");
+  }
+
+  @Test
   void theDocsListEveryKeyWithItsTypeAndDefault() throws IOException {
     String page = Files.readString(Path.of("../docs/profiles.md"));
     Set<String> documented = new TreeSet<>();

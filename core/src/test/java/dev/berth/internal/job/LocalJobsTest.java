@@ -6,7 +6,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.berth.Berth;
 import dev.berth.Cluster;
+import dev.berth.ConnectOptions;
 import dev.berth.Job;
 import dev.berth.JobResult;
 import dev.berth.JobSpec;
@@ -19,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Order;
@@ -43,6 +46,28 @@ class LocalJobsTest {
     String printed = java(System.getProperty("logHeap", "48m"), Streams.class, bytes);
 
     assertEquals(bytes / LINE_BYTES + " lines, " + bytes + " bytes, cut: true", printed);
+  }
+
+  @Test
+  void aJobDoesNotInheritTheMemoryOfTheJobThatSubmitsIt() {
+    Profile inJob =
+        Profile.local().workDir(work.toString()).with("loginEnv.BERTH_MEMORY_MB", "4096");
+    try (Cluster cluster = Cluster.connect(inJob)) {
+      String line = "echo ${BERTH_MEMORY_MB-unset}";
+      assertEquals("4096\n", cluster.login().run(line).stdout());
+      assertEquals("unset\n", cluster.submit(Berth.cpu(1), line).await().stdout());
+    }
+  }
+
+  @Test
+  void aModulesNoticeReachesTheListener() {
+    List<String> heard = new CopyOnWriteArrayList<>();
+    ConnectOptions options =
+        ConnectOptions.defaults().progress(news -> heard.add(news.kind() + " " + news));
+    try (Cluster cluster = Cluster.connect(Profile.local().workDir(work.toString()), options)) {
+      cluster.notice("java", "A runtime is on its way.");
+    }
+    assertEquals("NOTICE java: A runtime is on its way.", heard.get(heard.size() - 1));
   }
 
   @Test

@@ -20,6 +20,7 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.UUID;
@@ -69,6 +70,32 @@ class CutTransferTest {
       assertEquals("", login.exec("find " + folder + " -name '.berth-part-*'"));
     } finally {
       login.exec("rm -rf " + folder);
+    }
+  }
+
+  @Test
+  void storedFilesGoOnAfterACutAndAreThenNotSentAgain(TestCluster site) throws IOException {
+    Random random = new Random(1);
+    byte[] content = new byte[200_000];
+    List<Path> jars = new ArrayList<>();
+    for (int i = 0; i < 10; i++) {
+      random.nextBytes(content);
+      jars.add(Files.write(temp.resolve(i + ".jar"), content));
+    }
+    try (FaultyLink link = site.login().link();
+        Cluster cluster = Cluster.connect(link.login().direct().workDir("~/" + folder))) {
+      link.cutAfter(TO_CLUSTER, 1 << 20);
+      List<String> copies = cluster.files().store(jars, path -> true);
+      assertEquals(2, link.connections());
+
+      long before = link.bytes(TO_CLUSTER);
+      assertEquals(copies, cluster.files().store(jars, path -> true));
+      assertTrue(link.bytes(TO_CLUSTER) - before < content.length);
+      String damaged =
+          "for f in %s/code/files.stored/*/*; do [[ $f == */$(sha256sum <$f | head -c 32)/* ]] || echo $f; done";
+      assertEquals("", site.login().exec(damaged.formatted(folder)));
+    } finally {
+      site.login().exec("rm -rf " + folder);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.berth.testkit.contract;
 
 import static dev.berth.Berth.gpu;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
@@ -17,6 +18,7 @@ import dev.berth.CommandFailedException;
 import dev.berth.ConnectOptions;
 import dev.berth.Execution;
 import dev.berth.NodeInfo;
+import dev.berth.Pipe;
 import dev.berth.Resources;
 import dev.berth.Result;
 import dev.berth.Runner;
@@ -24,6 +26,7 @@ import dev.berth.WaitTimeoutException;
 import dev.berth.testkit.contract.ClientProgram.Kind;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -106,7 +109,7 @@ public abstract class AllocationContract extends Contract {
   }
 
   @Test
-  void argumentsAndVariablesArriveByteForByte() {
+  void argumentsVariablesAndPipedInputArriveByteForByte() throws IOException {
     try (Allocation node = cluster().allocate(SMALL)) {
       Random random = new Random(2);
       for (int round = 0; round < 20; round++) {
@@ -121,6 +124,39 @@ public abstract class AllocationContract extends Contract {
         Command command = Command.of(words).env("A", texts.get(0)).secretEnv("B", texts.get(1));
         assertEquals(String.join("\0", texts) + "\0", runner.run(command).orThrow().stdout());
       }
+      assertPipesBytes(node, random);
+    }
+  }
+
+  private void assertPipesBytes(Allocation node, Random random) throws IOException {
+    String text = String.join("", AWKWARD);
+    byte[] start = (text + text + "here").getBytes(UTF_8);
+    byte[] bulk = new byte[1 << 20];
+    random.nextBytes(bulk);
+    fixture().exec("printf here >" + file("place"));
+    Command command =
+        Command.shell("printf %s \"$A$B\"; exec cat place -")
+            .env("A", text)
+            .secretEnv("B", text)
+            .directory(fixture().folder());
+    try (Pipe pipe = node.pipe(command)) {
+      assertArrayEquals(start, pipe.input().readNBytes(start.length), pipe::errorTail);
+      // A byte with no line end comes back while the input is still open.
+      pipe.output().write(4);
+      pipe.output().flush();
+      assertEquals(4, pipe.input().read());
+      CompletableFuture<Void> writing =
+          CompletableFuture.runAsync(
+              () -> {
+                try (OutputStream out = pipe.output()) {
+                  out.write(bulk);
+                } catch (IOException e) {
+                  throw new UncheckedIOException(e);
+                }
+              },
+              work -> new Thread(work).start());
+      assertArrayEquals(bulk, pipe.input().readAllBytes(), pipe::errorTail);
+      writing.join();
     }
   }
 

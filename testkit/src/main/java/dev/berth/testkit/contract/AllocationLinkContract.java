@@ -8,6 +8,7 @@ import dev.berth.Allocation;
 import dev.berth.Cluster;
 import dev.berth.Command;
 import dev.berth.Execution;
+import dev.berth.Pipe;
 import dev.berth.Result;
 import dev.berth.Runner;
 import dev.berth.testkit.FaultyLink;
@@ -36,6 +37,26 @@ public abstract class AllocationLinkContract extends Contract {
         assertRunsOnce(runner, Direction.FROM_CLUSTER, 200_000, 100_000);
         assertInputArrivesOnce(runner);
       }
+      assertACutEndsAPipe(node);
+    }
+  }
+
+  private void assertACutEndsAPipe(Allocation node) throws IOException {
+    try (Pipe pipe = node.pipe(Command.shell("printf x; exec cat"))) {
+      assertEquals('x', pipe.input().read());
+      fixture().link().cut();
+      await().until(() -> hasEnded(pipe));
+    }
+    try (Pipe again = node.pipe(Command.shell("printf y; exec cat"))) {
+      assertEquals('y', again.input().read());
+    }
+  }
+
+  private static boolean hasEnded(Pipe pipe) {
+    try {
+      return pipe.input().read() < 0;
+    } catch (IOException cut) {
+      return true;
     }
   }
 

@@ -252,9 +252,16 @@ public abstract class BatchContract extends Contract {
   void grantsWhatWasAskedAndMeasuresItsUse() {
     Resources asked = SMALL.cpus(2).memory("200M").gpus(fixture().hasGpus() ? 1 : 0);
     String busy = "for ((i = 0; i < 30000; i++)); do :; done; sleep 2";
-    Job job = cluster().submit(asked, "echo \"$BERTH_CPUS ${CUDA_VISIBLE_DEVICES:+gpu}\"; " + busy);
+    String memory = "echo \"${BERTH_MEMORY_MB-unset}\" >&2; ";
+    Job job =
+        cluster()
+            .submit(asked, "echo \"$BERTH_CPUS ${CUDA_VISIBLE_DEVICES:+gpu}\"; " + memory + busy);
 
     assertEquals(fixture().hasGpus() ? "2 gpu\n" : "2 \n", assertEnds(SUCCEEDED, job).stdout());
+    // HTCondor rounds memory up, and an added scheduler need not tell it.
+    boolean builtIn = List.of("slurm", "condor", "direct").contains(cluster().scheduler());
+    String granted = job.await(PATIENCE).stderr();
+    assertTrue(granted.matches(builtIn ? "(200|256)\n" : "([1-9]\\d*|unset)\n"), granted);
     Usage usage = job.usage();
     assertEquals(asked.memoryBytes(), usage.requested().memoryBytes());
     assertTrue(usage.elapsed().toSeconds() >= 1, usage::toString);
