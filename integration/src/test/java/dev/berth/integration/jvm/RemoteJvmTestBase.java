@@ -16,12 +16,17 @@ import org.junit.jupiter.api.Test;
 
 /** What holds on every scheduler that is reached over SSH. */
 abstract class RemoteJvmTestBase extends JvmTestBase {
-  private static final String SHARED_JAVA = "/home/java";
+  static final String SHARED_JAVA = "/home/java";
 
   @Override
   Profile withJava(Profile profile) {
     installJava();
-    return profile.with("path", SHARED_JAVA + "/bin");
+    return offline(profile).with("path", SHARED_JAVA + "/bin");
+  }
+
+  /** Where a test finds no Java, it must fail and not try to download one. */
+  static Profile offline(Profile profile) {
+    return profile.with("conda.installer", "/no/micromamba");
   }
 
   /** One copy for all accounts spares each test the upload. */

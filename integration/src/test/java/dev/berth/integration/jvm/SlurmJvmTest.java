@@ -7,6 +7,15 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import dev.berth.Cluster;
 import dev.berth.ConnectOptions;
 import dev.berth.Progress;
+import dev.berth.Environment;
+import dev.berth.Profile;
+import dev.berth.integration.login.Servers;
+import java.util.Iterator;
+import dev.berth.apptainer.Apptainer;
+import dev.berth.integration.env.Software;
+import dev.berth.testkit.FaultyLink;
+import dev.berth.testkit.Login;
+import java.time.Duration;
 import dev.berth.integration.StartsEarly;
 import dev.berth.integration.jvm.Tasks.Seen;
 import dev.berth.jvm.Call;
@@ -37,7 +46,7 @@ class SlurmJvmTest extends RemoteJvmTestBase {
   void javaAndTheCodeAreBroughtOnceAndReclaimed() throws Exception {
     List<Progress> heard = new CopyOnWriteArrayList<>();
     ConnectOptions options = ConnectOptions.defaults().progress(heard::add);
-    try (Cluster cluster = Cluster.connect(fixture().linkedProfile(), options)) {
+    try (Cluster cluster = Cluster.connect(offline(fixture().linkedProfile()), options)) {
       Call<String> first = Jvm.on(cluster).submit(SMALL, () -> System.getProperty("java.home"));
       long sent = fixture().link().bytes(Direction.TO_CLUSTER);
       Call<Integer> second = Jvm.on(cluster).submit(SMALL, () -> Runtime.version().feature());
@@ -102,5 +111,36 @@ class SlurmJvmTest extends RemoteJvmTestBase {
 
     assertThat(value(task).jobId()).isEqualTo(cluster.jobs().get(0).id());
     assertThat(lines("go.runs")).hasSize(1);
+  }
+
+  @Test
+  void afterACutAPoolStartsASecondFactorOnlyWhenSomebodyWaits() throws Exception {
+    Login account = Servers.twoFactor(TestCluster.shared());
+    Iterator<String> codes = Servers.CODES.iterator();
+    ConnectOptions typing = ConnectOptions.defaults().prompter(prompt -> codes.next());
+    try (FaultyLink link = account.link();
+        Cluster cluster = Cluster.connect(withJava(link.login().slurm()), typing);
+        Pool pool = Jvm.on(cluster).pool(SMALL, 1)) {
+      assertEquals(1, value(pool.submit(() -> 1)));
+
+      link.cut();
+      Future<Integer> next = pool.submit(() -> 2);
+      await().during(Duration.ofSeconds(4)).until(() -> Servers.pushes(account) == 1);
+
+      assertEquals(2, value(next));
+      assertEquals(2, Servers.pushes(account));
+    }
+  }
+
+  @Test
+  void aPoolRunsInAContainerThatHidesTheNodesFolders() throws Exception {
+    Software.make(TestCluster.shared());
+    Profile profile = withJava(fixture().profile()).with("env.JAVA_HOME", SHARED_JAVA);
+    Environment container = Apptainer.image(Software.SIF).contained().bindReadOnly(SHARED_JAVA, SHARED_JAVA).bindReadOnly("/usr/lib", "/usr/lib");
+
+    Pool pool = pool(Jvm.on(connect(profile)).in(container).pool(SMALL.memory("1G"), 1));
+
+    assertEquals(Software.SIF, value(pool.submit(() -> System.getenv("APPTAINER_CONTAINER"))));
+    assertThat(value(pool.submit(Tasks::look)).heapMb()).isBetween(512L, 1023L);
   }
 }

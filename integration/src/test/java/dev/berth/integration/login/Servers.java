@@ -12,9 +12,9 @@ import java.util.List;
 import java.util.Map;
 
 /** The SSH servers of the login tests. */
-final class Servers {
+public final class Servers {
   /** The first codes of the key in RFC 4226. */
-  static final List<String> CODES = List.of("755224", "287082", "359152", "969429");
+  public static final List<String> CODES = List.of("755224", "287082", "359152", "969429");
 
   private static final Map<String, Login> STARTED = new HashMap<>();
   private static boolean installed;
@@ -56,7 +56,7 @@ final class Servers {
   }
 
   /** Returns a new account that needs its key, and then the next of {@link #CODES}. */
-  static Login twoFactor(TestCluster cluster) {
+  public static Login twoFactor(TestCluster cluster) {
     Login server = start(cluster, "AuthenticationMethods publickey,keyboard-interactive");
     Login account = server.as(cluster.newUser().user());
     account.exec(
@@ -104,7 +104,7 @@ final class Servers {
   }
 
   /** Returns how often a second factor was started, which at a real site rings a phone. */
-  static long pushes(Login account) {
+  public static long pushes(Login account) {
     return account.exec("cat pushes").lines().count();
   }
 
