@@ -31,7 +31,7 @@ final class ChannelPipe implements Pipe {
   private final Consumer<Pipe> onClose;
   private final InputStream input = new BufferedInputStream(new Incoming(), BUFFER);
   private final OutputStream output = new BufferedOutputStream(new Outgoing(), BUFFER);
-  private final Set<CompletableFuture<?>> blocked = ConcurrentHashMap.newKeySet();
+  private final Set<Runnable> wakers = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean closed = new AtomicBoolean();
 
   ChannelPipe(Channel channel, String subject, Consumer<Pipe> onClose) {
@@ -58,7 +58,7 @@ final class ChannelPipe implements Pipe {
   @Override
   public void close() {
     if (closed.compareAndSet(false, true)) {
-      blocked.forEach(call -> call.completeExceptionally(new IOException("it is closed")));
+      wakers.forEach(Runnable::run);
       channel.close();
       onClose.accept(this);
     }
@@ -72,7 +72,8 @@ final class ChannelPipe implements Pipe {
   private <T> T call(Callable<T> work) throws IOException {
     checkOpen();
     CompletableFuture<T> result = Threads.supply(work);
-    blocked.add(result);
+    Runnable wake = () -> result.completeExceptionally(new IOException("it is closed"));
+    wakers.add(wake);
     try {
       // A close just before the line above has not seen this call.
       checkOpen();
@@ -86,7 +87,7 @@ final class ChannelPipe implements Pipe {
           "The pipe is broken: its command has ended, or the link was cut. " + e.getCause(),
           e.getCause());
     } finally {
-      blocked.remove(result);
+      wakers.remove(wake);
       if (!result.isDone() || Thread.currentThread().isInterrupted()) {
         // The call goes on with no caller, so the stream has lost its place.
         close();

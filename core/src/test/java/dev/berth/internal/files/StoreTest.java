@@ -31,8 +31,6 @@ import org.apache.commons.io.function.Uncheck;
 import org.junit.jupiter.api.Test;
 
 class StoreTest extends LocalFilesFixture {
-  private static final Predicate<Path> ALL = path -> true;
-
   @Test
   void aFileKeepsItsNameAndHasOneCopyForEachContent() throws Exception {
     List<Path> paths = new ArrayList<>();
@@ -52,7 +50,7 @@ class StoreTest extends LocalFilesFixture {
       assertEquals(-1, Files.mismatch(paths.get(i), local(copies.get(i))));
     }
     assertEquals(paths.size() - 2, Set.copyOf(copies).size());
-    assertEquals(copies, counted.store(paths, ALL));
+    assertEquals(copies, counted.store(paths, path -> true));
     assertEquals(1, archives());
     Path base = local(copies.get(0)).getParent().getParent();
     assertEquals(3, names(base).size());
@@ -74,12 +72,12 @@ class StoreTest extends LocalFilesFixture {
   void sendsAgainOnlyWhatAPurgeTookOrCutShort() throws Exception {
     List<Path> jars =
         List.of(put(project, "gone", "1"), put(project, "short", "22"), put(project, "ok", "22"));
-    List<String> copies = files.store(jars, ALL);
+    List<String> copies = files.store(jars, path -> true);
     Object untouched = Files.getAttribute(local(copies.get(2)), "unix:ino");
     Files.delete(local(copies.get(0)));
     Files.writeString(local(copies.get(1)), "2");
 
-    assertEquals(copies, files.store(jars, ALL));
+    assertEquals(copies, files.store(jars, path -> true));
 
     assertEquals("1", Files.readString(local(copies.get(0))));
     assertEquals("22", Files.readString(local(copies.get(1))));
@@ -92,7 +90,8 @@ class StoreTest extends LocalFilesFixture {
     put(project, "A.class", "a");
     RemoteFiles counted = countingArchives();
 
-    assertEquals(1, atOnce(Collections.nCopies(50, () -> counted.store(paths, ALL))).size());
+    assertEquals(
+        1, atOnce(Collections.nCopies(50, () -> counted.store(paths, path -> true))).size());
     assertEquals(2, archives());
   }
 
@@ -107,10 +106,10 @@ class StoreTest extends LocalFilesFixture {
     RemoteFiles other = filesWithTar(meet);
 
     Set<List<String>> copies =
-        atOnce(List.of(() -> one.store(jars, ALL), () -> other.store(jars, ALL)));
+        atOnce(List.of(() -> one.store(jars, path -> true), () -> other.store(jars, path -> true)));
 
     assertEquals(2, names(met).size());
-    assertEquals(Set.of(files.store(jars, ALL)), copies);
+    assertEquals(Set.of(files.store(jars, path -> true)), copies);
     assertEquals(2, names(remote.resolve("work/code/files.stored")).size());
   }
 
@@ -168,8 +167,8 @@ class StoreTest extends LocalFilesFixture {
   void refusesAMissingPathAndPassesOnWhatTheFilterThrows() throws Exception {
     Path file = put(project, "a", "");
     List<Path> paths = List.of(file, temp.resolve("absent"));
-    assertThrows(IllegalArgumentException.class, () -> files.store(paths, ALL));
-    assertEquals(List.of(), files.store(List.of(), ALL));
+    assertThrows(IllegalArgumentException.class, () -> files.store(paths, path -> true));
+    assertEquals(List.of(), files.store(List.of(), path -> true));
     assertFalse(Files.exists(remote.resolve("work/code")));
 
     IllegalStateException own = new IllegalStateException();
@@ -181,7 +180,7 @@ class StoreTest extends LocalFilesFixture {
   }
 
   private String store(Path path) {
-    return files.store(List.of(path), ALL).get(0);
+    return files.store(List.of(path), entry -> true).get(0);
   }
 
   private Path local(String copy) {
