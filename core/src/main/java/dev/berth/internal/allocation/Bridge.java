@@ -31,6 +31,11 @@ final class Bridge implements Transport, Connection {
     return this;
   }
 
+  @Override
+  public boolean isLoggedIn() {
+    return login().link().isUp();
+  }
+
   /** Starts bash on the node, which is all that a link asks for. */
   @Override
   public Channel exec(String command) {

@@ -73,6 +73,12 @@ final class Reconnector {
 
   /** Returns a working session. It makes at least one try, and more until the deadline. */
   ConnectedSession connected(Deadline deadline) {
+    if (needsUser() && transport.isLoggedIn()) {
+      // The user has logged in by another call since.
+      synchronized (this) {
+        needsUser = null;
+      }
+    }
     try (PromptPermit permit = new PromptPermit()) {
       while (true) {
         ConnectAttempt awaited;

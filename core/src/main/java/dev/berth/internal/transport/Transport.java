@@ -24,6 +24,11 @@ public interface Transport {
     return failure.kind() == Kind.UNREACHABLE || failure.kind() == Kind.UNKNOWN_HOST;
   }
 
+  /** Tells whether this goes through another link that is up, so that it needs no login. */
+  default boolean isLoggedIn() {
+    return false;
+  }
+
   /** Tells whether the last try to log in may have prompted the user or sent a 2FA push. */
   default boolean troubledUser() {
     return false;
