@@ -21,8 +21,8 @@ public interface Call<T extends @Nullable Object> extends Future<T> {
   Job job();
 
   /**
-   * Cancels the job. Returns false if it has ended, or if it runs and {@code mayInterruptIfRunning}
-   * is false.
+   * Cancels the job. Returns false if {@link Job#state()} says that it has ended, or that it runs
+   * and {@code mayInterruptIfRunning} is false.
    */
   @Override
   boolean cancel(boolean mayInterruptIfRunning);

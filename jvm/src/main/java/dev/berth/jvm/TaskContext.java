@@ -26,7 +26,8 @@ public final class TaskContext {
   }
 
   /**
-   * Returns the folder that {@link dev.berth.Job#outputDirectory()} names. In a pool it is that of the worker's allocation.
+   * Returns the folder that {@link dev.berth.Job#outputDirectory()} names. In a pool it is that of
+   * the worker's allocation.
    *
    * @throws IllegalStateException outside a job
    */

@@ -41,12 +41,13 @@ public final class SubmitWarnings {
 
   /** Says so if the run that a key names differs from the one that was asked for. */
   public static Optional<String> aboutKey(RunSpec stored, RunSpec given) {
+    String command = stored.command().replaceFirst("(?s)^(.{300}).+", "$1...");
     if (!stored.command().equals(given.command()) || !stored.points().equals(given.points())) {
       return Optional.of(
           stored.points().isEmpty()
-              ? "its key names an earlier job, which runs another command: " + stored.command()
+              ? "its key names an earlier job, which runs another command: " + command
               : "its key names an earlier sweep, with other points or commands. The first of its %s points runs: %s"
-                  .formatted(stored.points().size(), stored.command()));
+                  .formatted(stored.points().size(), command));
     }
     if (stored.shapes().equals(given.shapes())
         && stored.maxParallel().equals(given.maxParallel())) {

@@ -12,6 +12,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.Cluster;
 import dev.berth.ClusterException;
+import dev.berth.ConnectOptions;
 import dev.berth.JobState;
 import dev.berth.env.Venv;
 import dev.berth.integration.StartsEarly;
@@ -31,6 +32,8 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionService;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
@@ -114,10 +117,20 @@ class LocalJvmTest extends JvmTestBase {
 
   @Test
   void aKeyGivesOneJobWhichCanBeCancelled() throws Exception {
-    Jvm jvm = Jvm.on(cluster());
-    Task<Seen> task = Tasks.gated(fixture().folder(), "never");
-    Call<Seen> call = jvm.submit(SMALL, task, spec -> spec.key("once"));
-    assertEquals(call.id(), jvm.submit(SMALL, task, spec -> spec.key("once")).id());
+    List<String> heard = new CopyOnWriteArrayList<>();
+    try (Cluster cluster =
+        Cluster.connect(
+            fixture().profile(),
+            ConnectOptions.defaults().progress(it -> heard.add(it.message())))) {
+      Jvm jvm = Jvm.on(cluster);
+      Task<Seen> task = Tasks.gated(fixture().folder(), "never");
+      String id = jvm.submit(SMALL, task, spec -> spec.key("once")).id();
+      assertEquals(id, jvm.submit(SMALL, task, spec -> spec.key("once")).id());
+      assertThat(heard).noneMatch(message -> message.contains("another command"));
+      assertEquals(id, jvm.submit(SMALL, Tasks::look, spec -> spec.key("once")).id());
+      assertThat(heard).anyMatch(message -> message.contains("another command"));
+    }
+    Call<Seen> call = Jvm.on(cluster()).call(cluster().jobs().get(0).id(), Seen.class);
     awaitState(call.job(), JobState.RUNNING);
 
     assertThrows(TimeoutException.class, () -> call.get(1, MILLISECONDS));
@@ -175,6 +188,10 @@ class LocalJvmTest extends JvmTestBase {
     assertThat(all).allMatch(Future::isDone);
     assertThat(failure(all.get(0))).isInstanceOf(Diverged.class);
     assertEquals(2, pool.invokeAny(two));
+    assertThrows(ExecutionException.class, () -> pool.invokeAny(two.subList(0, 1)));
+    List<Task<Seen>> slow = List.of(Tasks.gated(folder, "never"));
+    assertThrows(TimeoutException.class, () -> pool.invokeAny(slow, 10, MILLISECONDS));
+    assertThat(pool.invokeAll(slow, 10, MILLISECONDS)).allMatch(Future::isCancelled);
     CompletionService<Integer> service = new ExecutorCompletionService<>(pool);
     assertEquals(service.submit(two.get(1)), service.take());
     assertEquals("given", value(pool.submit((Runnable & Serializable) () -> {}, "given")));

@@ -6,29 +6,29 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.berth.Cluster;
 import dev.berth.ConnectOptions;
-import dev.berth.Progress;
 import dev.berth.Environment;
 import dev.berth.Profile;
-import dev.berth.integration.login.Servers;
-import java.util.Iterator;
+import dev.berth.Progress;
 import dev.berth.apptainer.Apptainer;
-import dev.berth.integration.env.Software;
-import dev.berth.testkit.FaultyLink;
-import dev.berth.testkit.Login;
-import java.time.Duration;
 import dev.berth.integration.StartsEarly;
+import dev.berth.integration.env.Software;
 import dev.berth.integration.jvm.Tasks.Seen;
+import dev.berth.integration.login.Servers;
 import dev.berth.jvm.Call;
 import dev.berth.jvm.Jvm;
 import dev.berth.jvm.Pool;
 import dev.berth.jvm.TaskContext;
 import dev.berth.testkit.ClusterTest;
+import dev.berth.testkit.FaultyLink;
 import dev.berth.testkit.FaultyLink.Direction;
+import dev.berth.testkit.Login;
 import dev.berth.testkit.TestCluster;
 import dev.berth.testkit.contract.SchedulerFixture;
 import dev.berth.testkit.contract.SlurmFixture;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
@@ -136,7 +136,11 @@ class SlurmJvmTest extends RemoteJvmTestBase {
   void aPoolRunsInAContainerThatHidesTheNodesFolders() throws Exception {
     Software.make(TestCluster.shared());
     Profile profile = withJava(fixture().profile()).with("env.JAVA_HOME", SHARED_JAVA);
-    Environment container = Apptainer.image(Software.SIF).contained().bindReadOnly(SHARED_JAVA, SHARED_JAVA).bindReadOnly("/usr/lib", "/usr/lib");
+    Environment container =
+        Apptainer.image(Software.SIF)
+            .contained()
+            .bindReadOnly(SHARED_JAVA, SHARED_JAVA)
+            .bindReadOnly("/usr/lib", "/usr/lib");
 
     Pool pool = pool(Jvm.on(connect(profile)).in(container).pool(SMALL.memory("1G"), 1));
 

@@ -21,6 +21,7 @@ import java.lang.invoke.MethodType;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +47,7 @@ public final class BatchCalls {
     byte[] input = JobMain.input(packed.code().loose().toBytes(), packed.bytes());
     Command command =
         input.length <= MOST_AS_INPUT
-            ? code.forTasks(JobMain.class).stdin(input)
+            ? code.forTasks(JobMain.class).stdin(input).env("BERTH_TASK", digest(input))
             : code.forTasks(JobMain.class, store(input));
 
     JobSpec spec = change.apply(JobSpec.of(resources, command).warningSignal(Warning.SIGNAL));
@@ -57,6 +58,11 @@ public final class BatchCalls {
     }
     return new BatchCall<>(
         cluster, cluster.submit(spec), Object.class, packed.loaders(), launcher.maxResult());
+  }
+
+  /** With this in the command, a key that is used again for another task gives a notice. */
+  private static String digest(byte[] input) {
+    return UUID.nameUUIDFromBytes(input).toString();
   }
 
   private String store(byte[] input) {

@@ -2,14 +2,20 @@ package dev.berth.jvm.internal.node;
 
 import dev.berth.jvm.internal.wire.Mailbox;
 import dev.berth.jvm.internal.wire.Message;
+import dev.berth.jvm.internal.wire.Message.Kind;
+import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
 import java.io.DataOutputStream;
+import java.io.EOFException;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * Appends the answers that do not reach the client to a file on the shared disk. A client that
@@ -32,6 +38,21 @@ public final class SavedResults {
   SavedResults(Path folder, Mailbox mailbox) {
     this.file = folder.resolve(FILE);
     this.mailbox = mailbox;
+  }
+
+  /** Passes on the endings of tasks that are in a copy of the file. */
+  public static void read(Path copy, Consumer<Message> handler) throws IOException {
+    try (DataInputStream in =
+        new DataInputStream(new BufferedInputStream(Files.newInputStream(copy)))) {
+      while (true) {
+        Message message = Message.readFrom(in);
+        if (message.kind() == Kind.RESULT || message.kind() == Kind.CRASHED) {
+          handler.accept(message);
+        }
+      }
+    } catch (EOFException end) {
+      // The last answer may have been written in part, and then its task runs again.
+    }
   }
 
   /** Saves what earlier calls have also found undelivered. */

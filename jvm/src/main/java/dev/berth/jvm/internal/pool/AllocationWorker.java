@@ -21,20 +21,17 @@ import dev.berth.jvm.internal.wire.Message;
 import dev.berth.jvm.internal.wire.Message.Kind;
 import dev.berth.jvm.internal.wire.TemporaryFile;
 import dev.berth.spi.Background;
-import java.io.BufferedInputStream;
-import java.io.DataInputStream;
-import java.io.EOFException;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One allocation of a pool, from the request to the release, on a thread of its own. */
 final class AllocationWorker implements Worker {
-  private static final String SUBJECT = "pool";
   private static final long PAUSE_MILLIS = 1000;
   private static final long LAST_OUTPUT_MILLIS = 5000;
   private static final int MOST_UNANSWERED = 5;
@@ -231,12 +228,8 @@ final class AllocationWorker implements Worker {
     boolean hasTasks = dispatcher.retire(this);
     Allocation held = node;
     try {
-      if (held != null && !stopped && mailbox.connections() > 0 && hasTasks) {
-        recover(held);
-        plan.cluster()
-            .notice(
-                SUBJECT,
-                "A worker is lost, and its unfinished tasks run again. " + why.getMessage());
+      if (held != null && !stopped && hasTasks) {
+        recover(held, why);
       }
     } finally {
       synchronized (this) {
@@ -251,24 +244,17 @@ final class AllocationWorker implements Worker {
   }
 
   /** Takes the answers that the worker saved when it could not reach this client. */
-  private void recover(Allocation held) {
+  private void recover(Allocation held, ClusterException why) {
     String path = folder(held) + "/" + SavedResults.FILE;
     try (TemporaryFile copy = new TemporaryFile(SavedResults.FILE)) {
       if (despiteOutages(() -> download(path, copy))) {
-        try (DataInputStream in =
-            new DataInputStream(new BufferedInputStream(Files.newInputStream(copy.path())))) {
-          while (true) {
-            Message message = Message.readFrom(in);
-            if (message.kind() == Kind.RESULT || message.kind() == Kind.CRASHED) {
-              take(message);
-            }
-          }
-        }
+        SavedResults.read(copy.path(), this::take);
       }
-    } catch (EOFException end) {
-      // The last answer may have been written in part, and then its task runs again.
+      if (dispatcher.retire(this)) {
+        notice("A worker is lost, and its unfinished tasks run again. " + why.getMessage());
+      }
     } catch (IOException | ClusterException e) {
-      plan.cluster().notice(SUBJECT, "A worker's saved results cannot be read: " + e.getMessage());
+      notice("A worker is lost, and what it may have saved cannot be read. " + e.getMessage());
     }
   }
 
@@ -295,16 +281,33 @@ final class AllocationWorker implements Worker {
     }
   }
 
+  /** During an outage it goes on trying in the background, so that the pool's close() returns. */
   private void release(Allocation held) {
+    if (!tryToRelease(held)) {
+      Background.start(
+          "pool-release",
+          () -> {
+            do {
+              LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(PAUSE_MILLIS));
+            } while (!tryToRelease(held));
+          });
+    }
+  }
+
+  /** Returns false if it is worth another try. */
+  private boolean tryToRelease(Allocation held) {
     try {
       held.release();
+    } catch (ConnectionException e) {
+      return false;
     } catch (ClusterException e) {
-      plan.cluster()
-          .notice(
-              SUBJECT,
-              "%s could not be released. It ends when the cluster is closed, or at its idle timeout. %s"
-                  .formatted(held, e.getMessage()));
+      notice("Allocation %s was not released by its pool. %s".formatted(held.id(), e.getMessage()));
     }
+    return true;
+  }
+
+  private void notice(String message) {
+    plan.cluster().notice("pool", message);
   }
 
   /** A pool outlasts any outage, as a batch job does. */

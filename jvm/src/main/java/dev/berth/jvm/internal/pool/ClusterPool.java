@@ -15,19 +15,23 @@ import dev.berth.jvm.internal.wire.SlotSetup;
 import dev.berth.spi.Background;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.AbstractExecutorService;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletionService;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.RunnableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -135,7 +139,7 @@ public final class ClusterPool extends AbstractExecutorService implements Pool {
     PoolTask<?> task;
     if (command instanceof PoolTask<?> own && own.belongsTo(dispatcher)) {
       task = own;
-    } else if (made != null && command instanceof FutureTask) {
+    } else if (made != null && !made.isDone() && command instanceof FutureTask) {
       // Running the wrapper of a future that is done only puts that in the service's queue.
       task = made;
       task.whenDone(command);
@@ -178,6 +182,50 @@ public final class ClusterPool extends AbstractExecutorService implements Pool {
         isTicking.set(false);
       }
     } while (!dispatcher.isEmpty() && !isTicking.getAndSet(true));
+  }
+
+  @Override
+  public <T extends @Nullable Object> T invokeAny(Collection<? extends Callable<T>> tasks)
+      throws InterruptedException, ExecutionException {
+    try {
+      return invokeAny(tasks, Long.MAX_VALUE, TimeUnit.NANOSECONDS);
+    } catch (TimeoutException afterCenturies) {
+      throw new IllegalStateException(afterCenturies);
+    }
+  }
+
+  /** The inherited method waits on a queue, and so would never ask for a login. */
+  @Override
+  public <T extends @Nullable Object> T invokeAny(
+      Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    if (tasks.isEmpty()) {
+      throw new IllegalArgumentException("invokeAny needs a task.");
+    }
+    long start = System.nanoTime();
+    CompletionService<T> service = new ExecutorCompletionService<>(this);
+    List<Future<T>> all = new ArrayList<>();
+    try {
+      tasks.forEach(task -> all.add(service.submit(task)));
+      for (int failed = 0; ; ) {
+        long left = Math.max(0, unit.toNanos(timeout)) - (System.nanoTime() - start);
+        Future<T> done = service.poll(Math.min(left, SLICE_NANOS), TimeUnit.NANOSECONDS);
+        try {
+          if (done != null) {
+            return done.get();
+          } else if (left <= SLICE_NANOS) {
+            throw new TimeoutException("No task has succeeded in time.");
+          }
+          dispatcher.login().promptIfNeeded();
+        } catch (ExecutionException | CancellationException e) {
+          if (++failed == all.size()) {
+            throw e instanceof ExecutionException thrown ? thrown : new ExecutionException(e);
+          }
+        }
+      }
+    } finally {
+      all.forEach(future -> future.cancel(true));
+    }
   }
 
   @Override

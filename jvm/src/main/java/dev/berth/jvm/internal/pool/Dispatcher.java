@@ -235,6 +235,9 @@ final class Dispatcher {
 
     boolean mayGrow =
         now - nextStart >= 0 && (!isAnyReady || now - waitingSince >= BEFORE_GROWING.toNanos());
+    // The requests that are left decide it. With a long queue, new ones would keep that off for
+    // ever.
+    mayGrow &= failedStarts < MOST_FAILED_STARTS || isAnyReady || workers.isEmpty();
     for (; mayGrow && coming < waiting.size() && workers.size() < size.workers(); coming += slots) {
       Worker worker = newWorker.apply(this, waiting.first().code);
       workers.put(worker, new Assignment(worker::send, now));

@@ -16,7 +16,9 @@ final class PendingLogin {
   }
 
   void note(ConnectionException e) {
-    needed.set(needsUser(e));
+    if (needsUser(e) && !needed.getAndSet(true)) {
+      cluster.notice("pool", "Results wait for a new login, which the next get() asks for.");
+    }
   }
 
   /**

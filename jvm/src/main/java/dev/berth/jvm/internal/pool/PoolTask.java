@@ -122,15 +122,18 @@ final class PoolTask<T extends @Nullable Object> extends FutureTask<T> {
   public T get(long timeout, TimeUnit unit)
       throws InterruptedException, ExecutionException, TimeoutException {
     long start = System.nanoTime();
-    for (long left = unit.toNanos(timeout); ; ) {
+    long whole = Math.max(0, unit.toNanos(timeout));
+    while (true) {
+      if (whole > 0 && !isDone()) {
+        dispatcher.login().promptIfNeeded();
+      }
+      long left = whole - (System.nanoTime() - start);
       try {
         return super.get(Math.min(left, SLICE_NANOS), TimeUnit.NANOSECONDS);
       } catch (TimeoutException e) {
-        left = Math.max(0, unit.toNanos(timeout)) - (System.nanoTime() - start);
-        if (left <= 0) {
-          throw e;
+        if (left <= SLICE_NANOS) {
+          throw new TimeoutException(this + ". It goes on; the pool has " + dispatcher + ".");
         }
-        dispatcher.login().promptIfNeeded();
       }
     }
   }

@@ -190,6 +190,17 @@ class DispatcherTest {
   }
 
   @Test
+  void tasksFailAlsoWhenEachWorkerThatCannotStartFirstWaitsLongInTheQueue() {
+    submit(100);
+    while (!live().isEmpty() && started.size() < 100) {
+      pass(600);
+      live().get(0).end();
+    }
+    assertThat(started).hasSizeLessThan(10);
+    assertThat(tasks).allMatch(PoolTask::isDone);
+  }
+
+  @Test
   void aSiteThatAllowsOneWorkerIsAskedSeldomAndThatWorkerIsReplaced() {
     submit(100);
     FakeWorker only = started.get(0).ready();
