@@ -50,6 +50,6 @@ class JavadocTest {
 
   private static boolean isApiSource(Path file) {
     return file.toString().endsWith(".java")
-        && !file.toUri().getPath().contains("/berth/internal/");
+        && !file.toUri().getPath().matches(".*/berth/(jvm/)?internal/.*");
   }
 }
