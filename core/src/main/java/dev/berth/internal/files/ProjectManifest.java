@@ -19,8 +19,9 @@ import org.apache.commons.io.input.BoundedInputStream;
  * A project as one scan found it, and the hashes of its files as they become known.
  *
  * <p>Its manifest has a line of two digests, of all stamps and of all content, and then "STAMP MODE
- * SIZE HASH" for each file and link. A stamp is a file's mtime and ctime. The manifest is stored
- * with the snapshot, so that any later JVM can skip reading the files whose stamps are unchanged.
+ * SIZE HASH" for each file and link. A stamp is a file's mtime, its ctime and a hash of its path.
+ * The manifest is stored with the snapshot, so that any later JVM can skip reading the files whose
+ * stamps are unchanged.
  */
 final class ProjectManifest {
   /** The stamp of a file so fresh that another write might leave its times as they are. */
@@ -184,8 +185,10 @@ final class ProjectManifest {
   }
 
   private String stamp(LocalFile file) {
+    // A link that is followed may now lead to another file with the same times.
+    String place = Integer.toHexString(file.path().toString().hashCode());
     return isSettled(file, scanned)
-        ? nanos(file.modified()) + "." + nanos(file.changed())
+        ? nanos(file.modified()) + "." + nanos(file.changed()) + "." + place
         : TOO_FRESH;
   }
 

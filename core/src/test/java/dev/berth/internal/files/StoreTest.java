@@ -15,8 +15,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -66,6 +68,20 @@ class StoreTest extends LocalFilesFixture {
 
     assertEquals("two", Files.readString(local(store(jar))));
     assertEquals("one", Files.readString(local(first)));
+  }
+
+  @Test
+  void aLinkThatLeadsToAnotherFileOfTheSameTimesIsNotTakenForUnchanged() throws Exception {
+    Instant past = Instant.now().minusSeconds(60);
+    List<ProjectManifest> scans = new ArrayList<>();
+    for (String target : List.of("v1.conf", "v2.conf")) {
+      Path path = put(temp, target, target);
+      LocalFile file =
+          new LocalFile(path, "/app.conf", LocalFile.Kind.FILE, 0644, 7, past, past, null);
+      scans.add(new ProjectManifest(List.of(file), Instant.now(), new HashMap<>()));
+    }
+
+    assertNotEquals(scans.get(0).stamps(), scans.get(1).stamps());
   }
 
   @Test

@@ -26,10 +26,11 @@ final class BatchScript {
   private static final Pattern PLAIN = Pattern.compile("[\\w.,:@+=-]+");
 
   /**
-   * These variables would change what kind of job this is, or give it GPUs that it did not ask for.
+   * These variables would change what kind of job this is, give it GPUs that it did not ask for, or
+   * pass the memory of a job that submits it for its own.
    */
   private static final String NEVER_INHERITED =
-      "SBATCH_{ARRAY_INX,WAIT,INPUT,ERROR,SIGNAL,REQUEUE,NO_REQUEUE,GRES} \"${!SBATCH_GPUS@}\"";
+      "SBATCH_{ARRAY_INX,WAIT,INPUT,ERROR,SIGNAL,REQUEUE,NO_REQUEUE,GRES} \"${!SBATCH_GPUS@}\" \"${!SLURM_MEM_PER_@}\"";
 
   /** An SBATCH_ variable overrides a #SBATCH line, so it is unset if the job sets that option. */
   private static final Map<String, String> DEFAULTS =

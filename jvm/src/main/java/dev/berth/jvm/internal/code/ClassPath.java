@@ -94,7 +94,8 @@ final class ClassPath {
         entries.add(entry);
       }
       for (String reference : references(jar.getManifest())) {
-        resolve(entry, reference).ifPresent(this::add);
+        // Eclipse writes "Class-Path: .", and the jar may lie among all of a user's downloads.
+        resolve(entry, reference).filter(path -> !entry.startsWith(path)).ifPresent(this::add);
       }
     } catch (IOException notAJar) {
       // The JVM passes over such an entry too.

@@ -23,11 +23,13 @@ final class CodeFinder {
    * What a stream needs, and what that was worked out from.
    *
    * @param loaders children first
+   * @param readFirst the variables that static initializers read while the stream is read
    */
   record Needs(
       LocalCode code,
       List<ClassLoader> loaders,
       List<Variable> variables,
+      List<Variable> readFirst,
       List<ClassPath> paths,
       List<LocalClass> loose) {}
 
@@ -98,6 +100,7 @@ final class CodeFinder {
         versions.computeIfAbsent(code(used, looseClasses, javaVersion), code -> code),
         List.copyOf(childrenFirst),
         VariableFinder.find(contents, looseClasses),
+        VariableFinder.readByInitializers(roots, looseClasses),
         used,
         looseClasses);
   }

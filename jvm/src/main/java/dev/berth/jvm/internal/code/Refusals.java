@@ -52,10 +52,12 @@ final class Refusals {
     while (!external && Serializable.class.isAssignableFrom(made)) {
       made = made.getSuperclass();
     }
-    if (Arrays.stream(made.getDeclaredConstructors())
-        .filter(constructor -> constructor.getParameterCount() == 0)
-        .map(constructor -> constructor.getModifiers())
-        .noneMatch(access -> external ? Modifier.isPublic(access) : !Modifier.isPrivate(access))) {
+    if ((!external && losesFields(type, made))
+        || Arrays.stream(made.getDeclaredConstructors())
+            .filter(constructor -> constructor.getParameterCount() == 0)
+            .map(constructor -> constructor.getModifiers())
+            .noneMatch(
+                access -> external ? Modifier.isPublic(access) : !Modifier.isPrivate(access))) {
       throw new IllegalArgumentException(
           "The task holds "
               + describe(type)
@@ -64,6 +66,15 @@ final class Refusals {
                   ? "Give it a public constructor without parameters."
                   : "Make its superclass " + JShellNames.typed(made.getName()) + " Serializable."));
     }
+  }
+
+  /** Java leaves out the fields of a superclass that is not serializable, without a word. */
+  private static boolean losesFields(Class<?> type, Class<?> superclass) {
+    return JShellNames.isJShell(superclass)
+        && Arrays.stream(superclass.getDeclaredFields())
+            .anyMatch(field -> (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0)
+        && Arrays.stream(type.getDeclaredMethods())
+            .noneMatch(method -> method.getName().equals("writeObject"));
   }
 
   /** Explains the failure to write a variable's value or, with no variable, the task. */

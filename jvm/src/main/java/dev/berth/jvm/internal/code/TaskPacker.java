@@ -9,9 +9,11 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.lang.invoke.SerializedLambda;
 import java.lang.reflect.Field;
-import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * task.
  */
 public final class TaskPacker {
-  private record Value(Variable variable, @Nullable Object value) {}
+  private record Value(Variable variable, @Nullable Object value, List<Variable> readFirst) {}
 
   private record Written(Needs needs, ByteArrayOutputStream bytes) {}
 
@@ -39,9 +41,11 @@ public final class TaskPacker {
     try {
       Written written = write(List.of(), task);
       if (!written.needs().variables().isEmpty()) {
-        List<Value> values = new ArrayList<>();
+        Map<Field, Value> values = new LinkedHashMap<>();
         collect(written.needs().variables(), new HashSet<>(), values);
-        written = write(values, task);
+        Map<Field, Value> ordered = new LinkedHashMap<>();
+        values.values().forEach(value -> place(value, values, new HashSet<>(), ordered));
+        written = write(List.copyOf(ordered.values()), task);
       }
       Needs needs = written.needs();
       return new PackedTask(needs.code(), written.bytes().toByteArray(), needs.loaders());
@@ -69,7 +73,7 @@ public final class TaskPacker {
    * Adds the variables' values, each after those that it can read. Reading a value on the node runs
    * static initializers and constructors, which must find theirs set.
    */
-  private void collect(List<Variable> variables, Set<Field> seen, List<Value> values)
+  private void collect(List<Variable> variables, Set<Field> seen, Map<Field, Value> values)
       throws IOException {
     for (Variable variable : variables) {
       if (seen.add(variable.field())) {
@@ -79,9 +83,29 @@ public final class TaskPacker {
         if (!variable.isTopLevel()) {
           trial.contents().initialized().add(variable.field().getDeclaringClass());
         }
-        collect(finder.needs(trial.contents()).variables(), seen, values);
-        values.add(new Value(variable, value));
+        Needs needs = finder.needs(trial.contents());
+        collect(needs.variables(), seen, values);
+        values.put(variable.field(), new Value(variable, value, needs.readFirst()));
       }
+    }
+  }
+
+  /** Where values can read each other, what a static initializer reads must come first. */
+  private static void place(
+      Value value, Map<Field, Value> all, Set<Field> begun, Map<Field, Value> placed) {
+    Variable variable = value.variable();
+    if (placed.containsKey(variable.field())) {
+      return;
+    }
+    if (begun.add(variable.field())) {
+      for (Variable first : value.readFirst()) {
+        place(Objects.requireNonNull(all.get(first.field())), all, begun, placed);
+      }
+      placed.put(variable.field(), value);
+    } else if (variable.isTopLevel()) {
+      throw new IllegalArgumentException(
+          "The JShell variable %s holds an object whose class reads that variable in a static initializer, and would find null on the node. Read it in a method."
+              .formatted(variable.name()));
     }
   }
 

@@ -29,11 +29,15 @@ final class VariableFinder {
   private record Reached(Parsed owner, Method method) {}
 
   private final Map<String, Parsed> classes = new HashMap<>();
+  private final Set<Class<?>> initialized = new HashSet<>();
   private final Set<String> seen = new HashSet<>();
   private final Deque<Reached> waiting = new ArrayDeque<>();
   private final Map<Field, Variable> variables = new LinkedHashMap<>();
 
-  private VariableFinder(Collection<LocalClass> loose) {
+  private final boolean initializersOnly;
+
+  private VariableFinder(Collection<LocalClass> loose, boolean initializersOnly) {
+    this.initializersOnly = initializersOnly;
     for (LocalClass local : loose) {
       if (JShellNames.isJShell(local.type())) {
         classes.put(local.type().getName(), new Parsed(local.type(), local.file()));
@@ -42,7 +46,7 @@ final class VariableFinder {
   }
 
   static List<Variable> find(Contents contents, Collection<LocalClass> loose) {
-    VariableFinder finder = new VariableFinder(loose);
+    VariableFinder finder = new VariableFinder(loose, false);
     for (Class<?> type : contents.roots()) {
       List<Parsed> types = finder.withSupertypes(type.getName());
       finder.initialize(types);
@@ -51,12 +55,26 @@ final class VariableFinder {
       }
     }
     contents.lambdas().forEach(lambda -> finder.follow(lambda.target(), ""));
-    while (!finder.waiting.isEmpty()) {
-      Reached next = finder.waiting.remove();
+    List<Variable> found = finder.walk();
+    // This walk is for its refusals.
+    readByInitializers(finder.initialized, loose);
+    return found;
+  }
+
+  /** Returns the variables that the static initializers of these classes read. */
+  static List<Variable> readByInitializers(Set<Class<?>> types, Collection<LocalClass> loose) {
+    VariableFinder finder = new VariableFinder(loose, true);
+    types.forEach(type -> finder.initialize(finder.withSupertypes(type.getName())));
+    return finder.walk();
+  }
+
+  private List<Variable> walk() {
+    while (!waiting.isEmpty()) {
+      Reached next = waiting.remove();
       String reader = describe(next);
-      next.owner().file().uses(next.method()).forEach(use -> finder.follow(use, reader));
+      next.owner().file().uses(next.method()).forEach(use -> follow(use, reader));
     }
-    return List.copyOf(finder.variables.values());
+    return List.copyOf(variables.values());
   }
 
   private void follow(Use use, String reader) {
@@ -70,16 +88,29 @@ final class VariableFinder {
     List<Parsed> types = withSupertypes(use.owner());
     initialize(types);
     switch (use.action()) {
-      case CREATE -> create(types);
+      case CREATE -> create(initializersOnly ? List.of() : types);
       case CALL -> types.forEach(type -> reach(type, use.name(), use.descriptor()));
       case READ -> read(types, use.name(), reader);
-      // The old value makes no difference to code that only assigns.
-      case WRITE -> {}
+      case WRITE -> write(types, use.name(), reader);
+    }
+  }
+
+  /** The old value makes no difference to code that only assigns. */
+  private void write(List<Parsed> types, String name, String writer) {
+    if (initializersOnly
+        && !types.isEmpty()
+        && types.get(0).type().getNestHost().equals(types.get(0).type())) {
+      throw new IllegalArgumentException(
+          "A static initializer sets the JShell variable %s%s. On the node it would run again, and undo the present value. Set the variable in a snippet of its own."
+              .formatted(name, writer.isEmpty() ? "" : " in " + writer));
     }
   }
 
   private void initialize(List<Parsed> types) {
-    types.forEach(type -> reach(type, "<clinit>", "()V"));
+    for (Parsed type : types) {
+      initialized.add(type.type());
+      reach(type, "<clinit>", "()V");
+    }
   }
 
   /** Any method of an object may be called, also by code that is not walked. */

@@ -40,6 +40,13 @@ class ClassPathTest {
   }
 
   @Test
+  void leavesOutTheFolderThatAJarLiesInAlthoughItsManifestNamesIt() throws Exception {
+    Path app = jar("app.jar", ". ../", "a.txt");
+
+    assertThat(entries(app)).containsExactly(app);
+  }
+
+  @Test
   void leavesOutWhatIsMissingOrNoJar() throws Exception {
     Path pom = Files.writeString(folder.resolve("pom.xml"), "<project/>");
 

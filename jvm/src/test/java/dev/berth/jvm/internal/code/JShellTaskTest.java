@@ -108,6 +108,36 @@ class JShellTaskTest {
   }
 
   @Test
+  void setsWhatAnInitializerReadsFirstAlsoWhereValuesReadEachOther() throws Exception {
+    type(
+        "Object conf, net;",
+        "class Conf implements Serializable { public String toString() { return \"conf\"; }"
+            + " String show() { return net.toString(); } }",
+        "class Net implements Serializable { static final String NAME = \"n-\" + conf;"
+            + " public String toString() { return NAME; } }",
+        "{ conf = new Conf(); net = new Net(); }");
+
+    assertThat(run("() -> ((Conf) conf).show()")).isEqualTo("n-conf");
+  }
+
+  @Test
+  void refusesWhatTheNodeWouldSilentlySeeOtherwise() {
+    type(
+        "double lr;",
+        "class Optimizer { static { lr = 0.5; } static int two() { return 2; } }",
+        "Object only;",
+        "class Only implements Serializable { static final Object FIRST = only; }",
+        "only = new Only();",
+        "class Weighted { double weight; }",
+        "class Layer extends Weighted implements Serializable {}",
+        "var layer = new Layer();");
+
+    assertThat(refusal("() -> Optimizer.two() * lr")).contains("sets the JShell variable lr");
+    assertThat(refusal("() -> only")).contains("variable only", "would find null");
+    assertThat(refusal("() -> layer.weight")).contains("superclass Weighted Serializable");
+  }
+
+  @Test
   void seesARedefinitionFromATaskThatWasPackedBefore() throws Exception {
     type(
         "int later = 9;",
