@@ -10,6 +10,7 @@ import dev.berth.RemoteFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -35,6 +36,21 @@ class NfsFilesTest extends StrictTestBase {
       assertFalse(node.files().exists("written/g"));
       cluster().login().run("echo -n again >written/g").orThrow();
       assertEquals("again", node.files().read("written/g"));
+    }
+  }
+
+  @Test
+  void aNodeSeesAStoredCopyThatWasRemovedAndSentAgain(@TempDir Path local) throws IOException {
+    List<Path> jar = List.of(Files.writeString(local.resolve("a.jar"), "stored"));
+    String copy = cluster().files().store(jar, path -> true).get(0);
+    fixture().exec("rm -r " + copy.substring(0, copy.lastIndexOf('/')));
+    try (Allocation node = cluster().allocate(SMALL)) {
+      assertFalse(node.run("cat", copy).succeeded());
+
+      cluster().files().store(jar, path -> true);
+
+      Job job = cluster().submit(SMALL.onNode(node.host()), "cat " + copy);
+      assertEquals("stored", assertEnds(SUCCEEDED, job).stdout());
     }
   }
 
