@@ -3,6 +3,7 @@ package dev.berth.integration.jvm;
 import static dev.berth.JobState.SUCCEEDED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.berth.Cluster;
 import dev.berth.ConnectOptions;
@@ -64,6 +65,24 @@ class SlurmJvmTest extends RemoteJvmTestBase {
 
   private static long codeBytes(Cluster cluster) {
     return cluster.storage().area("code").orElseThrow().usedBytes().orElseThrow();
+  }
+
+  @Test
+  void theProfilesModuleGivesTheJava() throws Exception {
+    Profile profile =
+        withJava(fixture().profile())
+            .without("path")
+            .with("env.MODULEPATH", "~/modules")
+            .with("java.modules", List.of("java"));
+    fixture()
+        .exec(
+            "mkdir modules; echo 'prepend_path(\"PATH\", \"%s/bin\")' >modules/java.lua"
+                .formatted(SHARED_JAVA));
+
+    Call<String> call =
+        Jvm.on(connect(profile)).submit(SMALL, () -> System.getProperty("java.home"));
+
+    assertEquals(SHARED_JAVA, value(call));
   }
 
   @Test
@@ -134,6 +153,9 @@ class SlurmJvmTest extends RemoteJvmTestBase {
 
   @Test
   void aPoolRunsInAContainerThatHidesTheNodesFolders() throws Exception {
+    assumeFalse(
+        fixture().exec("command -v apptainer || true").isEmpty(),
+        "This Debian suite has no Apptainer.");
     Software.make(TestCluster.shared());
     Profile profile = withJava(fixture().profile()).with("env.JAVA_HOME", SHARED_JAVA);
     Environment container =

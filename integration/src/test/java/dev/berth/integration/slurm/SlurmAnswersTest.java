@@ -72,10 +72,11 @@ class SlurmAnswersTest extends Contract {
 
   @Test
   void seesThatAStepOfAFailedJobRanOutOfMemory(@TempDir Path folder) throws IOException {
-    // The stand-in waits for the record, which may lag behind the queue.
+    // The stand-in waits for the record, which may lag behind the queue. Slurm 22.05 first names it
+    // "allocation".
     standIn(
         "sacct",
-        "for _ in {1..60}; do $real \"$@\" | grep -q FAILED && break; sleep 1; done\n$real \"$@\" | sed -E 's/^([0-9]+\\.0)\\|.*/\\1|OUT_OF_MEMORY/'");
+        "for _ in {1..60}; do $real \"$@\" | grep FAILED | grep -qv '|allocation$' && break; sleep 1; done\n$real \"$@\" | sed -E 's/^([0-9]+\\.0)\\|.*/\\1|OUT_OF_MEMORY/'");
     Path script =
         Files.writeString(folder.resolve("step.sh"), "#!/bin/bash\n#SBATCH -t 5\nsrun false\n");
 

@@ -104,7 +104,8 @@ new_user() {
     mkdir "/home/user$n" 2>/dev/null || continue
     cp -rT /etc/skel "/home/user$n"
     chown -R "user$n:" "/home/user$n"
-    sacctmgr -Qi add user "user$n" account=def-lab >&2
+    # With Slurm 22.05, a user who is added beside another may be refused its account.
+    flock /run/testkit/accounts.lock sacctmgr -Qi add user "user$n" account=def-lab >&2
     await controller_knows "user$n"
     echo "user$n"
     return
