@@ -10,7 +10,6 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
-import java.security.DigestInputStream;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -20,7 +19,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
-import org.apache.commons.io.input.BoundedInputStream;
 
 /** Puts files at BASE/HASH/NAME, and sends those that are not there in one archive. */
 final class HashedUpload {
@@ -123,16 +121,12 @@ final class HashedUpload {
 
   /** Coarse times can hide an edit, and other bytes under this hash would stay for good. */
   private static InputStream verified(LocalFile file, String hash) throws IOException {
-    BoundedInputStream counted = BoundedInputStream.builder().setInputStream(file.open(0)).get();
-    return new DigestInputStream(counted, Digests.start()) {
-      @Override
-      public void close() throws IOException {
-        super.close();
-        if (counted.getCount() == file.size() && !Digests.finish(getMessageDigest()).equals(hash)) {
-          FileHashes.forget(file);
-          throw new FileChangedException(file.path());
-        }
-      }
-    };
+    return file.openHashing(
+        sent -> {
+          if (!sent.equals(hash)) {
+            FileHashes.forget(file);
+            throw new FileChangedException(file.path());
+          }
+        });
   }
 }

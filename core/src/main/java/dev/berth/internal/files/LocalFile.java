@@ -3,6 +3,7 @@ package dev.berth.internal.files;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.berth.internal.util.Digests;
 import dev.berth.internal.util.LocalPaths;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -11,9 +12,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
+import java.security.DigestInputStream;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.commons.io.function.IOConsumer;
+import org.apache.commons.io.input.BoundedInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -109,6 +113,20 @@ record LocalFile(
       in.close();
       throw e;
     }
+  }
+
+  /** Opens all of the content. Closing it passes on the hash, if all of it has been read. */
+  InputStream openHashing(IOConsumer<String> onHash) throws IOException {
+    BoundedInputStream counted = BoundedInputStream.builder().setInputStream(open(0)).get();
+    return new DigestInputStream(counted, Digests.start()) {
+      @Override
+      public void close() throws IOException {
+        super.close();
+        if (counted.getCount() == size) {
+          onHash.accept(Digests.finish(getMessageDigest()));
+        }
+      }
+    };
   }
 
   /**

@@ -7,13 +7,11 @@ import dev.berth.internal.files.LocalFile.Kind;
 import dev.berth.internal.util.Digests;
 import java.io.IOException;
 import java.io.InputStream;
-import java.security.DigestInputStream;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoField;
 import java.util.List;
 import java.util.Map;
-import org.apache.commons.io.input.BoundedInputStream;
 
 /**
  * A project as one scan found it, and the hashes of its files as they become known.
@@ -101,7 +99,8 @@ final class ProjectManifest {
       return ArchiveEntry.file(
           plain.name(), plain.mode(), time, script.length, file, Content.of(script));
     }
-    Content content = from -> from == 0 ? hashing(file) : file.open(from);
+    Content content =
+        from -> from == 0 ? file.openHashing(hash -> hashes.put(file, hash)) : file.open(from);
     return ArchiveEntry.file(plain.name(), plain.mode(), time, file.size(), file, content);
   }
 
@@ -157,19 +156,6 @@ final class ProjectManifest {
     }
     hashes.put(file, hash);
     return hash;
-  }
-
-  private InputStream hashing(LocalFile file) throws IOException {
-    BoundedInputStream counted = BoundedInputStream.builder().setInputStream(file.open(0)).get();
-    return new DigestInputStream(counted, Digests.start()) {
-      @Override
-      public void close() throws IOException {
-        super.close();
-        if (counted.getCount() == file.size()) {
-          hashes.put(file, Digests.finish(getMessageDigest()));
-        }
-      }
-    };
   }
 
   private StringBuilder folderModes() {

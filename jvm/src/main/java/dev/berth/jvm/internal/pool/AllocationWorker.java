@@ -13,6 +13,7 @@ import dev.berth.Log;
 import dev.berth.Pipe;
 import dev.berth.Resources;
 import dev.berth.jvm.internal.launch.RemoteCode;
+import dev.berth.jvm.internal.node.JobMain;
 import dev.berth.jvm.internal.node.RelayMain;
 import dev.berth.jvm.internal.node.SavedResults;
 import dev.berth.jvm.internal.node.WorkerMain;
@@ -165,7 +166,7 @@ final class AllocationWorker implements Worker {
   }
 
   private static String folder(Allocation held) {
-    return held.job().outputDirectory() + "/.berth-java";
+    return held.job().outputDirectory() + "/" + JobMain.FOLDER;
   }
 
   /** Passes messages until the connection ends, and returns what is known of why it did. */
