@@ -4,6 +4,7 @@ import dev.berth.internal.Clusters;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * One login to a cluster. It reconnects by itself, and calls ride out an outage for the profile's
@@ -130,6 +131,14 @@ public interface Cluster extends AutoCloseable {
   List<Job> submitScript(Path script);
 
   /**
+   * Like {@link #submitScript(Path)}, as if it were submitted in a folder of the cluster, such as a
+   * {@link SyncResult#remotePath() snapshot}: relative paths start there.
+   *
+   * @throws NotFoundException if there is no such folder
+   */
+  List<Job> submitScript(Path script, String folder);
+
+  /**
    * Attaches to a job that any program submitted to this profile's work directory.
    *
    * @throws ClusterException if there is no such job, as do {@link #allocation} and {@link #sweep}
@@ -138,6 +147,12 @@ public interface Cluster extends AutoCloseable {
 
   /** Returns the jobs and allocations in the work directory, oldest first, without sweeps. */
   List<Job> jobs();
+
+  /** Returns the jobs, sweeps and allocations in the work directory, newest first. */
+  History history();
+
+  /** Calls {@code listener} for each change of state of the jobs that this watches. */
+  Subscription onEvent(Consumer<StateEvent> listener);
 
   /**
    * Attaches to a sweep that any program submitted, and goes on submitting its remaining points.

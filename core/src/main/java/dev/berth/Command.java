@@ -37,6 +37,7 @@ public final class Command {
   // Held in a final field and changed only before that, so a Command is safe to share.
   private static final class Settings {
     @Nullable String directory;
+    @Nullable Project project;
     Map<String, String> env = Map.of();
     Map<String, String> secretEnv = Map.of();
     @Nullable Environment environment;
@@ -112,6 +113,19 @@ public final class Command {
   /** Returns the folder to run in, as it was given. */
   public Optional<String> directory() {
     return Optional.ofNullable(settings.directory);
+  }
+
+  /**
+   * Runs in a snapshot of a project. Each run or submit syncs the project first, and a sweep does
+   * so once. A relative {@link #directory(String) directory} starts in the snapshot.
+   */
+  public Command from(Project project) {
+    return with(next -> next.project = Objects.requireNonNull(project, "project"));
+  }
+
+  /** Returns the project to run in. */
+  public Optional<Project> project() {
+    return Optional.ofNullable(settings.project);
   }
 
   /** Sets a variable. */
@@ -233,6 +247,7 @@ public final class Command {
   private Command with(Consumer<Settings> change) {
     Settings next = new Settings();
     next.directory = settings.directory;
+    next.project = settings.project;
     next.env = settings.env;
     next.secretEnv = settings.secretEnv;
     next.environment = settings.environment;
@@ -275,6 +290,7 @@ public final class Command {
     return List.of(
         argv,
         directory(),
+        project(),
         env(),
         secretEnv(),
         environment(),
@@ -300,6 +316,7 @@ public final class Command {
     secretEnv().keySet().forEach(name -> text.append(name).append("=(secret) "));
     text.append(shell ? argv.get(2) : argv.toString());
     directory().ifPresent(path -> text.append(" in ").append(path));
+    project().ifPresent(project -> text.append(" from ").append(project));
     environment().ifPresent(environment -> text.append(" with ").append(environment));
     text.append(isOnEachNode() ? " on each node" : isOnEachGpu() ? " on each GPU" : "");
     return text.toString();

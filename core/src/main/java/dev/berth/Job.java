@@ -2,8 +2,10 @@ package dev.berth;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
 /**
  * A batch job. It outlives this program: {@link Cluster#job(String)} finds it again from any
@@ -41,6 +43,15 @@ public interface Job extends Output {
   /** Returns the folder on the cluster that the command sees in {@code BERTH_OUTPUT_DIR}. */
   String outputDirectory();
 
+  /** Returns the folder on the cluster that the command sees in {@code BERTH_CHECKPOINT_DIR}. */
+  String checkpointDirectory();
+
+  /** Returns the job's row of the {@link Cluster#history() history}. */
+  RunInfo info();
+
+  /** Returns what was submitted, without secrets. */
+  Optional<JobSpec> spec();
+
   /**
    * Waits until the job ends. Giving up does not cancel it.
    *
@@ -70,6 +81,14 @@ public interface Job extends Output {
 
   /** Cancels the job, without waiting for it to stop. Does nothing to a job that has ended. */
   void cancel();
+
+  /** Like {@link #retry(UnaryOperator)}, with no change. */
+  default Job retry() {
+    return retry(UnaryOperator.identity());
+  }
+
+  /** Submits a new job with the same code and the old checkpoint. */
+  Job retry(UnaryOperator<JobSpec> change);
 
   /** Lets a {@code HELD} job run. */
   void releaseHold();

@@ -6,13 +6,13 @@ import dev.berth.internal.text.Limits;
 import dev.berth.internal.text.Quantities;
 import dev.berth.internal.text.Words;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A batch job to submit. Immutable: each fluent method returns a copy. */
@@ -37,6 +37,7 @@ public final class JobSpec {
     @Nullable String mailOnFailure;
     @Nullable String logDirectory;
     List<String> after = List.of();
+    List<String> afterEnd = List.of();
   }
 
   private JobSpec(Resources resources, Command command, Settings settings) {
@@ -52,16 +53,30 @@ public final class JobSpec {
 
   /** Returns a job that runs a command. */
   public static JobSpec of(Resources resources, Command command) {
+    return new JobSpec(requireNonNull(resources), withNoTimeout(command), new Settings());
+  }
+
+  private static Command withNoTimeout(Command command) {
     if (command.timeout().isPresent()) {
       throw new IllegalArgumentException(
           "A batch job's limit is its Resources.time(...). Take the timeout off the command.");
     }
-    return new JobSpec(requireNonNull(resources), command, new Settings());
+    return command;
+  }
+
+  /** Sets other resources, as for a {@link Job#retry(java.util.function.UnaryOperator) retry}. */
+  public JobSpec resources(Resources resources) {
+    return new JobSpec(requireNonNull(resources), command, settings);
   }
 
   /** Returns the resources. */
   public Resources resources() {
     return resources;
+  }
+
+  /** Sets another command. */
+  public JobSpec command(Command command) {
+    return new JobSpec(resources, withNoTimeout(command), settings);
   }
 
   /** Returns the command. */
@@ -212,14 +227,39 @@ public final class JobSpec {
 
   /** Like {@link #after(Job, Job...)}, for a list such as a sweep's jobs. */
   public JobSpec after(Collection<? extends Job> jobs) {
-    List<String> ids = new ArrayList<>(settings.after);
-    jobs.forEach(job -> ids.add(job.id()));
-    return with(next -> next.after = ids.stream().distinct().toList());
+    return with(next -> next.after = plus(settings.after, jobs.stream().map(Job::id)));
   }
 
-  /** Returns the ids of the jobs that must succeed first. */
+  /**
+   * Like {@link #after(Job, Job...)}, for the latest job of each of a sweep's points when this is
+   * submitted. The sweep must not {@link Sweep#needsClient() need a client} by then.
+   */
+  public JobSpec after(Sweep sweep) {
+    return with(next -> next.after = plus(settings.after, Stream.of(sweep.id())));
+  }
+
+  /** Returns the ids of the jobs and sweeps that must succeed first. */
   public List<String> after() {
     return settings.after;
+  }
+
+  /** Starts only after a job has ended, in whatever way, with no client connected. */
+  public JobSpec afterEnd(Job job) {
+    return with(next -> next.afterEnd = plus(settings.afterEnd, Stream.of(job.id())));
+  }
+
+  /** Like {@link #after(Sweep)}, however the points end. */
+  public JobSpec afterEnd(Sweep sweep) {
+    return with(next -> next.afterEnd = plus(settings.afterEnd, Stream.of(sweep.id())));
+  }
+
+  /** Returns the ids of the jobs and sweeps that must end first. */
+  public List<String> afterEnd() {
+    return settings.afterEnd;
+  }
+
+  private static List<String> plus(List<String> ids, Stream<String> more) {
+    return Stream.concat(ids.stream(), more).distinct().toList();
   }
 
   private static String address(String address, @Nullable String other) {
@@ -246,6 +286,7 @@ public final class JobSpec {
     next.mailOnFailure = settings.mailOnFailure;
     next.logDirectory = settings.logDirectory;
     next.after = settings.after;
+    next.afterEnd = settings.afterEnd;
     change.accept(next);
     return new JobSpec(resources, command, next);
   }
@@ -263,7 +304,8 @@ public final class JobSpec {
         mailOnEnd(),
         mailOnFailure(),
         logDirectory(),
-        after());
+        after(),
+        afterEnd());
   }
 
   @Override

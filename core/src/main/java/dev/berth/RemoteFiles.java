@@ -29,6 +29,9 @@ public interface RemoteFiles {
    */
   void download(String remote, Path local);
 
+  /** Makes the snapshot that a command {@link Command#from from} this project would run in. */
+  SyncResult sync(Project project);
+
   /** Like {@link #sync(Path, String)}, into a private folder under the profile's work directory. */
   SyncResult sync(Path project);
 

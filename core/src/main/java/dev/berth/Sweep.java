@@ -3,7 +3,9 @@ package dev.berth;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
+import java.util.function.UnaryOperator;
 
 /**
  * One job for each point of a {@link Grid}. It prints as a table of parameters, state, time and
@@ -52,6 +54,9 @@ public interface Sweep {
   /** Waits like {@link #await()}, and passes on each result as it comes, on the calling thread. */
   void forEachResult(BiConsumer<Point, JobResult> results);
 
+  /** Returns a future that completes with this when every point has ended. */
+  CompletableFuture<Sweep> onExit();
+
   /** Cancels every point that has not ended, without waiting for them to stop. */
   void cancel();
 
@@ -60,6 +65,9 @@ public interface Sweep {
    * point keeps its checkpoint and output folders, and its earlier job keeps its logs and state.
    */
   List<Job> retryFailed();
+
+  /** Like {@link #retryFailed()}, with a change to each of these jobs. */
+  List<Job> retryFailed(UnaryOperator<JobSpec> change);
 
   /**
    * Removes the sweep's run directory, with all logs, checkpoints and output folders.

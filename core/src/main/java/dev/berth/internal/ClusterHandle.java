@@ -4,36 +4,46 @@ import dev.berth.Allocation;
 import dev.berth.Availability;
 import dev.berth.Cluster;
 import dev.berth.ClusterException;
+import dev.berth.Command;
 import dev.berth.Diagnosis;
 import dev.berth.Environment;
+import dev.berth.History;
 import dev.berth.Job;
 import dev.berth.JobSpec;
 import dev.berth.Profile;
 import dev.berth.QueueSnapshot;
 import dev.berth.RemoteFiles;
 import dev.berth.Resources;
+import dev.berth.RunInfo;
 import dev.berth.Runner;
+import dev.berth.StateEvent;
 import dev.berth.Storage;
+import dev.berth.Subscription;
 import dev.berth.Sweep;
 import dev.berth.SweepSpec;
 import dev.berth.internal.allocation.Allocations;
 import dev.berth.internal.allocation.NodeSession;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.command.LoginNode;
-import dev.berth.internal.files.LinkFiles;
 import dev.berth.internal.job.ConfiguredJobLimit;
+import dev.berth.internal.job.EventListeners;
 import dev.berth.internal.job.JobCallbacks;
 import dev.berth.internal.job.JobHandle;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.LogSizeWatcher;
 import dev.berth.internal.job.Queues;
+import dev.berth.internal.job.StoredRuns;
 import dev.berth.internal.job.UnschedulableCheck;
+import dev.berth.internal.rundir.After;
 import dev.berth.internal.rundir.RunIds;
+import dev.berth.internal.runs.HistoryReader;
 import dev.berth.internal.runs.LostRuns;
+import dev.berth.internal.runs.Retries;
 import dev.berth.internal.runs.Runs;
 import dev.berth.internal.storage.StorageCleaner;
 import dev.berth.internal.submit.Dependencies;
+import dev.berth.internal.submit.ScriptSubmissions;
 import dev.berth.internal.submit.Submissions;
 import dev.berth.internal.submit.Submitter;
 import dev.berth.internal.sweep.Sweeps;
@@ -50,6 +60,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
 /** The user's side of a cluster. It hands each call to the part that serves it. */
 public final class ClusterHandle implements Cluster {
@@ -66,7 +79,9 @@ public final class ClusterHandle implements Cluster {
   private final Submissions submissions;
   private final Allocations allocations;
   private final LoginNode login;
-  private final RemoteFiles files;
+  private final HistoryReader history;
+  private final Retries retries;
+  private final EventListeners events;
   private final ExitHook exitHook = new ExitHook(this::giveBack);
 
   public ClusterHandle(ClusterContext cluster) {
@@ -83,12 +98,9 @@ public final class ClusterHandle implements Cluster {
     this.runs = new Runs(cluster, monitor, sweeps);
     this.allocations = new Allocations(cluster, monitor, submissions);
     this.login = new LoginNode(cluster, exitHook::arm, this::allocate);
-    this.files =
-        new LinkFiles(
-            cluster.site(),
-            () -> cluster.hosts().any().link(),
-            cluster.writes(),
-            cluster.reporter());
+    this.history = new HistoryReader(cluster, monitor, sweeps);
+    this.retries = new Retries(cluster, monitor, submissions, sweeps);
+    this.events = new EventListeners(cluster, monitor);
   }
 
   @Override
@@ -108,17 +120,22 @@ public final class ClusterHandle implements Cluster {
 
   @Override
   public RemoteFiles files() {
-    return files;
+    return cluster.files();
   }
 
   @Override
   public void prepare(Environment environment) {
-    cluster.environments().prepare(environment, false, this::allocate);
+    build(environment, false);
   }
 
   @Override
   public void rebuild(Environment environment) {
-    cluster.environments().prepare(environment, true, this::allocate);
+    build(environment, true);
+  }
+
+  private void build(Environment environment, boolean again) {
+    Command placed = cluster.projects().place(Command.of("true").in(environment));
+    cluster.environments().prepare(placed, again, this::allocate);
   }
 
   @Override
@@ -149,7 +166,23 @@ public final class ClusterHandle implements Cluster {
 
   @Override
   public List<Job> submitScript(Path script) {
-    return submissions.submitScript(script).stream().map(this::handle).toList();
+    return new ScriptSubmissions(cluster, monitor, submissions)
+        .submit(script).stream().map(this::handle).toList();
+  }
+
+  @Override
+  public List<Job> submitScript(Path script, String folder) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public History history() {
+    return history.history();
+  }
+
+  @Override
+  public Subscription onEvent(Consumer<StateEvent> listener) {
+    return events.add(Objects.requireNonNull(listener, "listener"));
   }
 
   @Override
@@ -162,12 +195,29 @@ public final class ClusterHandle implements Cluster {
     return runs.jobs().stream().map(this::handle).toList();
   }
 
-  private Dependencies dependencies(List<String> ids) {
-    return Dependencies.of(monitor, ids.stream().map(runs::job).toList());
+  private Dependencies dependencies(After ids) {
+    return Dependencies.of(monitor, ids.succeeded().stream().map(runs::job).toList());
   }
 
   private Job handle(JobTracker job) {
-    return new JobHandle(job, cluster, monitor, unschedulable, logSizes, callbacks);
+    return new JobHandle(job, cluster, monitor, unschedulable, logSizes, callbacks, new Stored());
+  }
+
+  private final class Stored implements StoredRuns {
+    @Override
+    public RunInfo info(JobTracker job) {
+      return history.info(job);
+    }
+
+    @Override
+    public Optional<JobSpec> spec(JobTracker job) {
+      return retries.spec(job);
+    }
+
+    @Override
+    public Job retry(JobTracker job, UnaryOperator<JobSpec> change) {
+      return handle(retries.retry(job, change));
+    }
   }
 
   @Override

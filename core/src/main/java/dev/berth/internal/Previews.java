@@ -5,8 +5,10 @@ import dev.berth.JobSpec;
 import dev.berth.Preview;
 import dev.berth.Profile;
 import dev.berth.SweepSpec;
+import dev.berth.internal.cluster.Projects;
 import dev.berth.internal.environment.CommandScript;
 import dev.berth.internal.rundir.RunFiles;
+import dev.berth.internal.rundir.Snapshot;
 import dev.berth.internal.submit.BatchRequest;
 import dev.berth.internal.sweep.SweepDraft;
 import dev.berth.spi.Scheduler;
@@ -16,6 +18,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** Writes a submission's files with no connection. */
 public final class Previews {
@@ -24,7 +27,7 @@ public final class Previews {
   public static Preview of(Profile profile, JobSpec job) {
     Scheduler scheduler = new Schedulers(List.of()).offline(profile);
     Site site = new UnreachedSite(profile);
-    BatchRequest request = BatchRequest.job(site, job);
+    BatchRequest request = BatchRequest.job(site, job, projects(site).sync(job.command()));
     return listing(
         site,
         request.run().id(),
@@ -35,8 +38,16 @@ public final class Previews {
   public static Preview of(Profile profile, SweepSpec sweep) {
     Scheduler scheduler = new Schedulers(List.of()).offline(profile);
     Site site = new UnreachedSite(profile);
-    SweepDraft draft = SweepDraft.of(scheduler, site, sweep);
-    return listing(site, draft.spec().id(), draft.preview(scheduler, site), draft.environments());
+    SweepDraft draft = SweepDraft.of(scheduler, site, sweep, projects(site)::sync);
+    return listing(
+        site, draft.spec().id(), draft.preview(scheduler, site), draft.environments().keySet());
+  }
+
+  /** A snapshot gets its name when it is made. */
+  private static Projects projects(Site site) {
+    return new Projects(
+        project ->
+            new Snapshot(site.workDir() + "/code/PROJECT/SNAPSHOT", Optional.empty(), false));
   }
 
   private static Preview listing(

@@ -26,7 +26,13 @@ final class Holder {
   static BatchRequest request(Site site, Resources wanted) {
     JobShape shape = JobShape.plain(SiteRules.apply(site.profile(), wanted, true));
     RunSpec spec =
-        RunSpec.single(RunSpec.Kind.ALLOCATION, "allocation", Optional.empty(), "holder", shape);
+        RunSpec.single(
+            RunSpec.Kind.ALLOCATION,
+            "allocation",
+            Optional.empty(),
+            "holder",
+            Optional.empty(),
+            shape);
     Duration idle = site.profile().idleTimeout();
     String settings = "berth_run=" + Sh.quote(RunStore.folder(site, spec.id())) + "\n";
     settings +=

@@ -1,5 +1,6 @@
 package dev.berth.internal.allocation;
 
+import dev.berth.Project;
 import dev.berth.RemoteFile;
 import dev.berth.RemoteFiles;
 import dev.berth.SyncResult;
@@ -25,6 +26,11 @@ public final class NodeFiles implements RemoteFiles {
   @Override
   public void download(String remote, Path local) {
     activity.whileRunning(() -> files.download(remote, local));
+  }
+
+  @Override
+  public SyncResult sync(Project project) {
+    return activity.during(() -> files.sync(project));
   }
 
   @Override

@@ -1,8 +1,8 @@
 package dev.berth.internal.allocation;
 
 import dev.berth.ClusterException;
+import dev.berth.Command;
 import dev.berth.ConnectionException;
-import dev.berth.Environment;
 import dev.berth.JobException;
 import dev.berth.JobState;
 import dev.berth.WaitTimeoutException;
@@ -119,9 +119,17 @@ public final class NodeSession {
     }
   }
 
-  /** An environment's first use may build it on the login node, which takes long. */
-  void stage(Environment environment) {
-    activity.whileRunning(() -> cluster.environments().stage(environment));
+  /** A project's sync and an environment's first use, on the login node, may take long. */
+  Command stage(Command command) {
+    if (command.project().isEmpty() && command.environment().isEmpty()) {
+      return command;
+    }
+    return activity.during(
+        () -> {
+          Command placed = cluster.projects().place(command);
+          cluster.environments().stage(placed);
+          return placed;
+        });
   }
 
   public Pipes pipes() {

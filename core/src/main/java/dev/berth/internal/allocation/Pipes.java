@@ -26,12 +26,12 @@ public final class Pipes {
   public Pipe open(Command command) {
     check(command);
     Link link = session.link();
-    command.environment().ifPresent(session::stage);
+    Command placed = session.stage(command);
     ClusterContext cluster = session.cluster();
     String script =
         RunFiles.secrets(command)
             + cluster.writes().lines()
-            + CommandScript.render(cluster.hosts().primary(), command);
+            + CommandScript.render(cluster.hosts().primary(), placed);
     // A scheduler can take many seconds to let Berth in, and the holder must not count them idle.
     Channel channel = session.activity().during(() -> link.openStream(Script.line(script)));
     Pipe pipe = new ChannelPipe(channel, command + " in allocation " + session.id(), open::remove);

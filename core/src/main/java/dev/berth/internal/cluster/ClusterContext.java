@@ -3,6 +3,7 @@ package dev.berth.internal.cluster;
 import dev.berth.ClusterException;
 import dev.berth.Profile;
 import dev.berth.internal.environment.Environments;
+import dev.berth.internal.files.LinkFiles;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.RecentWrites;
 import dev.berth.internal.rundir.RunStore;
@@ -29,6 +30,7 @@ public record ClusterContext(
     RunStore store,
     Environments environments,
     RecentWrites writes,
+    LinkFiles files,
     Reporter reporter,
     Clock clock,
     CompletableFuture<ClusterException> closed,
@@ -50,12 +52,14 @@ public record ClusterContext(
     // Asking now keeps a submit to one round trip.
     hosts.address(hosts.primary(), scheduler);
     Environments environments = new Environments(hosts::any, reporter);
+    RecentWrites writes = new RecentWrites();
     return new ClusterContext(
         hosts,
         scheduler,
         store,
         environments,
-        new RecentWrites(),
+        writes,
+        new LinkFiles(hosts.primary(), () -> hosts.any().link(), writes, reporter),
         reporter,
         clock,
         new CompletableFuture<>(),
@@ -65,6 +69,11 @@ public record ClusterContext(
   /** Returns the host to ask for what all have in common: the user, paths and the profile. */
   public Host site() {
     return hosts.primary();
+  }
+
+  /** Returns what syncs the projects of one call. */
+  public Projects projects() {
+    return new Projects(files::snapshot);
   }
 
   public Profile profile() {

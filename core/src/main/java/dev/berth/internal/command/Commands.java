@@ -3,7 +3,6 @@ package dev.berth.internal.command;
 import dev.berth.ClusterException;
 import dev.berth.Command;
 import dev.berth.ConnectionException;
-import dev.berth.Environment;
 import dev.berth.Execution;
 import dev.berth.JobException;
 import dev.berth.Result;
@@ -28,9 +27,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -45,7 +44,7 @@ public final class Commands implements Runner {
 
   private final ClusterContext context;
   private final Spool spool;
-  private final Consumer<Environment> stage;
+  private final UnaryOperator<Command> stage;
   private final int nodes;
   private final AtomicBoolean toldOfIdleNodes = new AtomicBoolean();
   private final SpoolCleaner cleaner;
@@ -60,7 +59,11 @@ public final class Commands implements Runner {
   private volatile String lastMachine;
 
   public Commands(
-      ClusterContext context, Spool spool, String machine, int nodes, Consumer<Environment> stage) {
+      ClusterContext context,
+      Spool spool,
+      String machine,
+      int nodes,
+      UnaryOperator<Command> stage) {
     this.nodes = nodes;
     this.context = context;
     this.stage = stage;
@@ -78,8 +81,8 @@ public final class Commands implements Runner {
   @Override
   public Result run(Command command) {
     RemoteExecution execution = execution(newKey(), command, false);
-    return withSlot(
-        execution, () -> execution.finish(launch(execution, command, Until.END), false));
+    Command placed = stage.apply(command);
+    return withSlot(execution, () -> execution.finish(launch(execution, placed, Until.END), false));
   }
 
   @Override
@@ -89,7 +92,8 @@ public final class Commands implements Runner {
 
   private Execution start(String key, Command command) {
     RemoteExecution execution = execution(key, command, takesInput(command));
-    withSlot(execution, () -> launch(execution, command, Until.START));
+    Command placed = stage.apply(command);
+    withSlot(execution, () -> launch(execution, placed, Until.START));
     return execution;
   }
 
@@ -166,7 +170,6 @@ public final class Commands implements Runner {
     Ranks.idleNodes(nodes, command)
         .filter(text -> !service && !toldOfIdleNodes.getAndSet(true))
         .ifPresent(text -> context.reporter().notice("allocation", text));
-    command.environment().ifPresent(stage);
     LongConsumer discardFiles = service ? size -> {} : size -> cleaner.add(key, size);
     return new RemoteExecution(spool, key, command.toString(), takesInput, discardFiles);
   }

@@ -33,17 +33,18 @@ public final class LoginNode implements Runner {
 
   @Override
   public Result run(Command command) {
-    return readyFor(command).run(command);
+    return commands(context.hosts().any()).run(command);
   }
 
   @Override
   public Execution start(Command command) {
-    return readyFor(command).start(command);
+    return commands(context.hosts().any()).start(command);
   }
 
-  private Commands readyFor(Command command) {
-    command.environment().ifPresent(env -> context.environments().stageForLogin(env, allocate));
-    return commands(context.hosts().any());
+  private Command stage(Command command) {
+    Command placed = context.projects().place(command);
+    context.environments().stageForLogin(placed, allocate);
+    return placed;
   }
 
   private synchronized Commands commands(Host host) {
@@ -65,7 +66,7 @@ public final class LoginNode implements Runner {
                 new ClusterException(
                     "It is not known how the command ended, and it may still run. The link to %s came back on another login node, or %s was removed. To stay on one login node, name it in the profile's hosts."
                         .formatted(host.name(), folder)));
-    return new Commands(context, spool, host.machine(), 1, context.environments()::stage);
+    return new Commands(context, spool, host.machine(), 1, this::stage);
   }
 
   /** Cleans up only where the link is up, since it is not worth a wait or a 2FA push. */

@@ -53,7 +53,11 @@ public final class Environments {
    * Makes an environment ready to be named in a command's script. Concurrent callers share one
    * attempt, and its failure.
    */
-  public void stage(Environment environment) {
+  public void stage(Command command) {
+    command.environment().ifPresent(this::stage);
+  }
+
+  void stage(Environment environment) {
     runOnce(
         new Goal(environment, false),
         () -> {
@@ -71,16 +75,17 @@ public final class Environments {
   /**
    * Like {@link #stage}, but skips the cache, so that a job does not wait in a queue only to build.
    */
-  public void stageForJob(Environment environment) {
-    readyUntil.remove(new Goal(environment, false));
-    stage(environment);
+  public void stageForJob(Command command) {
+    command.environment().ifPresent(environment -> readyUntil.remove(new Goal(environment, false)));
+    stage(command);
   }
 
   /** Keeps a command on the login node from building there, where the profile says not to. */
-  public void stageForLogin(Environment environment, Function<Resources, Allocation> allocate) {
-    if (buildsOnNode()) {
-      runOnce(new Goal(environment, true), () -> prepare(environment, false, allocate));
+  public void stageForLogin(Command command, Function<Resources, Allocation> allocate) {
+    if (command.environment().isPresent() && buildsOnNode()) {
+      runOnce(new Goal(command.environment().get(), true), () -> prepare(command, false, allocate));
     }
+    stage(command);
   }
 
   private void runOnce(Goal goal, Runnable work) {
@@ -112,8 +117,8 @@ public final class Environments {
   }
 
   /** Builds an environment now: if it is not built, or in any case with {@code again}. */
-  public void prepare(
-      Environment environment, boolean again, Function<Resources, Allocation> allocate) {
+  public void prepare(Command command, boolean again, Function<Resources, Allocation> allocate) {
+    Environment environment = command.environment().orElseThrow();
     EnvironmentPlan plan = new EnvironmentPlan(hosts.get(), environment);
     boolean built = upload(environment, plan);
     Command build = build(plan, again ? "rebuild" : "build");

@@ -3,11 +3,13 @@ package dev.berth.internal.files;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;
+import dev.berth.Project;
 import dev.berth.RemoteFile;
 import dev.berth.RemoteFiles;
 import dev.berth.SyncResult;
 import dev.berth.internal.gitignore.Git;
 import dev.berth.internal.rundir.RecentWrites;
+import dev.berth.internal.rundir.Snapshot;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Link;
 import dev.berth.internal.util.LocalPaths;
@@ -22,6 +24,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
@@ -121,6 +124,16 @@ public final class LinkFiles implements RemoteFiles {
   public void download(String remote, Path local) {
     String source = expand(remote);
     new Download(transfer("download of " + source + " to " + local), source, local).run();
+  }
+
+  @Override
+  public SyncResult sync(Project project) {
+    return sync(project.folder());
+  }
+
+  /** Syncs a project for a run. */
+  public Snapshot snapshot(Project project) {
+    return new Snapshot(sync(project).remotePath(), Optional.empty(), false);
   }
 
   @Override

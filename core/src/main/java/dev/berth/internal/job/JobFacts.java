@@ -34,6 +34,10 @@ public record JobFacts(
     return kind != Kind.SCRIPT;
   }
 
+  public String checkpointFolder() {
+    return folder + "/checkpoint";
+  }
+
   public boolean isAllocation() {
     return kind == Kind.ALLOCATION;
   }

@@ -6,7 +6,9 @@ import dev.berth.Attempt;
 import dev.berth.Job;
 import dev.berth.JobException;
 import dev.berth.JobResult;
+import dev.berth.JobSpec;
 import dev.berth.JobState;
+import dev.berth.RunInfo;
 import dev.berth.Usage;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.output.LiveOutput;
@@ -19,6 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The user's side of a job. */
@@ -29,6 +32,7 @@ public final class JobHandle extends LiveOutput implements Job {
   private final UnschedulableCheck unschedulable;
   private final LogSizeWatcher logSizes;
   private final JobCallbacks callbacks;
+  private final StoredRuns runs;
 
   public JobHandle(
       JobTracker job,
@@ -36,13 +40,15 @@ public final class JobHandle extends LiveOutput implements Job {
       JobMonitor monitor,
       UnschedulableCheck unschedulable,
       LogSizeWatcher logSizes,
-      JobCallbacks callbacks) {
+      JobCallbacks callbacks,
+      StoredRuns runs) {
     this.job = job;
     this.cluster = cluster;
     this.monitor = monitor;
     this.unschedulable = unschedulable;
     this.logSizes = logSizes;
     this.callbacks = callbacks;
+    this.runs = runs;
   }
 
   @Override
@@ -89,6 +95,26 @@ public final class JobHandle extends LiveOutput implements Job {
   @Override
   public String outputDirectory() {
     return job.facts().outputFolder();
+  }
+
+  @Override
+  public String checkpointDirectory() {
+    return job.facts().checkpointFolder();
+  }
+
+  @Override
+  public RunInfo info() {
+    return runs.info(job);
+  }
+
+  @Override
+  public Optional<JobSpec> spec() {
+    return runs.spec(job);
+  }
+
+  @Override
+  public Job retry(UnaryOperator<JobSpec> change) {
+    return runs.retry(job, requireNonNull(change));
   }
 
   @Override

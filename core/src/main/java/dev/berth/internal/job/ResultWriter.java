@@ -51,7 +51,7 @@ final class ResultWriter {
             || (ending.state() == JobState.CANCELLED && !ending.namesWhoCancelled());
     return dropped
         ? failedDependencies
-            .computeIfAbsent(job.facts().shape().after(), this::firstFailed)
+            .computeIfAbsent(job.facts().shape().after().succeeded(), this::firstFailed)
             .map(id -> ending.with(JobState.CANCELLED, "its dependency " + id + " did not succeed"))
             .orElse(ending)
         : ending;

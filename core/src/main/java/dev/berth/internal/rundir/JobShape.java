@@ -8,7 +8,6 @@ import dev.berth.spi.Submission.Mail;
 import dev.berth.spi.Submission.Resume;
 import dev.berth.spi.Units;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 
 /**
@@ -22,13 +21,13 @@ public record JobShape(
     Optional<Resume> resume,
     Optional<Mail> mail,
     Optional<String> logPrefix,
-    List<String> after) {
+    After after) {
   private static final Duration USUAL_WARNING = Duration.ofMinutes(2);
 
   /** Returns the shape of a job that runs once and asks for nothing but resources. */
   public static JobShape plain(Resources resources) {
     return new JobShape(
-        resources, 1, Optional.empty(), Optional.empty(), Optional.empty(), List.of());
+        resources, 1, Optional.empty(), Optional.empty(), Optional.empty(), After.NONE);
   }
 
   /** Returns a spec's shape under the site's rules, for a run called {@code name}. */
@@ -48,7 +47,7 @@ public record JobShape(
             .map(address -> new Mail(address, false))
             .or(() -> spec.mailOnFailure().map(address -> new Mail(address, true))),
         spec.logDirectory().map(path -> site.expand(path) + "/" + RunIds.plain(name, 100)),
-        spec.after());
+        new After(spec.after(), spec.afterEnd()));
   }
 
   private static void checkWarning(Duration ahead, JobSpec spec, Resources resources) {

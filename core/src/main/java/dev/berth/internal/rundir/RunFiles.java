@@ -69,7 +69,8 @@ public final class RunFiles {
   }
 
   /** Adds a single batch job's command. */
-  public RunFiles addCommand(Site site, JobSpec job, String folder) {
+  public RunFiles addCommand(Site site, JobSpec given, SyncedCode code, String folder) {
+    JobSpec job = given.command(code.applyTo(given.command()));
     String checkpoints = folder + "/checkpoint";
     String output = folder + "/output";
     String checks = inputChecks(folder, job);

@@ -10,6 +10,7 @@ import java.util.OptionalInt;
  * What {@code spec.json} holds.
  *
  * @param command the command in words, for people
+ * @param code the snapshot of the command's project; for a sweep, that of its first point
  * @param shapes one for a job, and one for each group of like points in a sweep
  * @param batch the call that submits the run; a sweep's calls have folders of their own
  */
@@ -20,6 +21,7 @@ public record RunSpec(
     Instant created,
     Optional<String> key,
     String command,
+    Optional<Snapshot> code,
     List<JobShape> shapes,
     Optional<BatchSpec> batch,
     List<PointSpec> points,
@@ -43,7 +45,12 @@ public record RunSpec(
 
   /** Returns the spec of a run that is not a sweep, and has no submit host yet. */
   public static RunSpec single(
-      Kind kind, String name, Optional<String> key, String command, JobShape shape) {
+      Kind kind,
+      String name,
+      Optional<String> key,
+      String command,
+      Optional<Snapshot> code,
+      JobShape shape) {
     return new RunSpec(
         RunIds.forKey(key),
         kind,
@@ -51,6 +58,7 @@ public record RunSpec(
         Instant.now(),
         key,
         command,
+        code,
         List.of(shape),
         Optional.empty(),
         List.of(),
@@ -70,6 +78,7 @@ public record RunSpec(
         created,
         key,
         command,
+        code,
         shapes,
         Optional.of(submission),
         points,

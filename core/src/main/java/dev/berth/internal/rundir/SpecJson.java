@@ -39,6 +39,7 @@ public final class SpecJson {
     json.put("kind", spec.kind().name().toLowerCase(Locale.ROOT)).put("name", spec.name());
     json.put("created", spec.created().toString()).put("command", spec.command());
     spec.key().ifPresent(key -> json.put("key", key));
+    spec.code().ifPresent(code -> fill(json.putObject("code"), code));
     spec.maxParallel().ifPresent(count -> json.put("maxParallel", count));
     spec.batch().ifPresent(batch -> fill(json.putObject("batch"), batch));
     ArrayNode shapes = json.putArray("shapes");
@@ -90,6 +91,7 @@ public final class SpecJson {
         Instant.parse(json.required("created").asText()),
         optional(json, "key").map(JsonNode::asText),
         json.path("command").asText(),
+        optional(json, "code").map(SpecJson::snapshot),
         list(json.required("shapes"), SpecJson::shape),
         optional(json, "batch").map(SpecJson::batch),
         list(json.path("points"), SpecJson::point),
@@ -115,6 +117,18 @@ public final class SpecJson {
       throw new ClusterException(
           path + " is damaged, so Berth cannot open this run; its logs are in the same folder.", e);
     }
+  }
+
+  static void fill(ObjectNode json, Snapshot code) {
+    json.put("path", code.remotePath());
+    code.commit().ifPresent(commit -> json.put("commit", commit).put("dirty", code.isDirty()));
+  }
+
+  static Snapshot snapshot(JsonNode json) {
+    return new Snapshot(
+        json.required("path").asText(),
+        optional(json, "commit").map(JsonNode::asText),
+        json.path("dirty").asBoolean());
   }
 
   private static ObjectNode fill(ObjectNode json, BatchSpec batch) {
@@ -152,7 +166,8 @@ public final class SpecJson {
           .put("onlyOnFailure", mail.onlyOnFailure());
     }
     shape.logPrefix().ifPresent(prefix -> json.put("logPrefix", prefix));
-    shape.after().forEach(id -> json.withArray("after").add(id));
+    shape.after().succeeded().forEach(id -> json.withArray("after").add(id));
+    shape.after().ended().forEach(id -> json.withArray("afterEnd").add(id));
   }
 
   private static JobShape shape(JsonNode json) {
@@ -171,7 +186,9 @@ public final class SpecJson {
                     new Mail(
                         mail.required("address").asText(), mail.path("onlyOnFailure").asBoolean())),
         optional(json, "logPrefix").map(JsonNode::asText),
-        list(json.path("after"), JsonNode::asText));
+        new After(
+            list(json.path("after"), JsonNode::asText),
+            list(json.path("afterEnd"), JsonNode::asText)));
   }
 
   private static PointSpec point(JsonNode json) {

@@ -10,6 +10,7 @@ import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.SpecJson;
+import dev.berth.internal.rundir.SyncedCode;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.Scheduler;
 import dev.berth.spi.Site;
@@ -36,17 +37,20 @@ public record BatchRequest(
     Optional<String> userScript,
     List<String> points,
     OptionalInt maxParallel) {
-  public static BatchRequest job(Site site, JobSpec job) {
+  public static BatchRequest job(Site site, JobSpec job, SyncedCode code) {
     JobShape shape = JobShape.of(site, job, job.name());
-    RunSpec run = RunSpec.single(Kind.JOB, job.name(), job.key(), job.command().toString(), shape);
-    RunFiles files = new RunFiles().addCommand(site, job, RunStore.folder(site, run.id()));
+    RunSpec run =
+        RunSpec.single(
+            Kind.JOB, job.name(), job.key(), job.command().toString(), code.project(), shape);
+    RunFiles files = new RunFiles().addCommand(site, job, code, RunStore.folder(site, run.id()));
     return single(site, run, files.addWrapper(run), Optional.empty());
   }
 
   static BatchRequest script(Site site, String fileName, String text) {
     String name = fileName.replaceFirst("(?<=.)\\.\\w+$", "");
     JobShape shape = JobShape.plain(Resources.none());
-    RunSpec run = RunSpec.single(Kind.SCRIPT, name, Optional.empty(), fileName, shape);
+    RunSpec run =
+        RunSpec.single(Kind.SCRIPT, name, Optional.empty(), fileName, Optional.empty(), shape);
     return single(site, run, new RunFiles(), Optional.of(text));
   }
 

@@ -9,26 +9,25 @@ import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.RunLoader;
 import dev.berth.internal.rundir.RunSpec;
+import dev.berth.internal.rundir.SyncedCode;
 import dev.berth.internal.submit.Submitter.Receipt;
 import dev.berth.internal.submit.Submitter.Result;
 import dev.berth.internal.transport.Host;
-import dev.berth.spi.RecipeFiles;
-import java.nio.file.FileSystems;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Submits runs that are a single batch, on the first host whose queue takes them. */
 public record Submissions(ClusterContext cluster, JobMonitor monitor, Submitter submitter) {
-  // Slurm's own default limit on a script is the same.
-  private static final int MOST_SCRIPT_BYTES = 4 << 20;
-  private static final int MOST_SCRIPT_LINES = 100_000;
-
   public JobTracker submit(JobSpec job) {
-    BatchRequest request = BatchRequest.job(cluster.site(), job);
+    return submit(job, cluster.projects().sync(job.command()));
+  }
+
+  /** Submits a job whose code is on the cluster. */
+  public JobTracker submit(JobSpec job, SyncedCode code) {
+    BatchRequest request = BatchRequest.job(cluster.site(), job, code);
     cluster.writes().addTo(request.files());
     SubmitWarnings.about(job).forEach(text -> cluster.notice("job " + job.name(), text));
-    job.command().environment().ifPresent(cluster.environments()::stageForJob);
+    cluster.environments().stageForJob(code.applyTo(job.command()));
     return submit(request);
   }
 
@@ -50,45 +49,7 @@ public record Submissions(ClusterContext cluster, JobMonitor monitor, Submitter 
     return job.get(0);
   }
 
-  /** Submits a user's own script or submit file, whose jobs run without Berth's wrapper. */
-  public List<JobTracker> submitScript(Path file) {
-    Receipt receipt =
-        place(
-            BatchRequest.script(
-                cluster.site(), String.valueOf(file.getFileName()), readScript(file)));
-    try {
-      List<JobTracker> jobs =
-          new RunLoader(cluster, monitor).scriptJobs(receipt.run(), receipt.batch(), "");
-      monitor.watch(jobs);
-      return jobs;
-    } catch (ClusterException e) {
-      String id = receipt.run().id();
-      throw new JobException(
-          id,
-          "%s is submitted as %s, but its jobs could not be listed. %s"
-              .formatted(file, id, e.getMessage()),
-          e);
-    }
-  }
-
-  private static String readScript(Path file) {
-    boolean tooLarge =
-        file.getFileSystem().equals(FileSystems.getDefault())
-            && file.toFile().length() > MOST_SCRIPT_BYTES;
-    String text = tooLarge ? "" : RecipeFiles.readText(file);
-    if (tooLarge || text.length() > MOST_SCRIPT_BYTES || text.lines().count() > MOST_SCRIPT_LINES) {
-      throw new IllegalArgumentException(
-          file
-              + " is too large: a script or submit file may have 4 MiB and 100,000 lines. Upload its data with cluster.files(), and read it from there.");
-    }
-    if (text.isBlank()) {
-      throw new IllegalArgumentException(
-          file + " is empty. Give an sbatch script or a submit file.");
-    }
-    return text;
-  }
-
-  private Receipt place(BatchRequest request) {
+  Receipt place(BatchRequest request) {
     Dependencies after = submitter.dependencies(request.shape().after());
     boolean hasChoice = cluster.hasSeveralQueues();
     List<Host> full = new ArrayList<>();

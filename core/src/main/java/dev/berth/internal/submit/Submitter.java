@@ -6,6 +6,7 @@ import dev.berth.JobException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.Batch;
 import dev.berth.internal.job.ConfiguredJobLimit;
+import dev.berth.internal.rundir.After;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.Markers;
 import dev.berth.internal.rundir.RunFiles;
@@ -73,7 +74,7 @@ public final class Submitter {
 
   private final ClusterContext cluster;
   private final ConfiguredJobLimit limit;
-  private final Function<List<String>, Dependencies> dependencies;
+  private final Function<After, Dependencies> dependencies;
   private final Duration spacing;
   private final Map<String, Integer> maxArraySizes = new ConcurrentHashMap<>();
   private Deadline nextTurn;
@@ -82,7 +83,7 @@ public final class Submitter {
   public Submitter(
       ClusterContext cluster,
       ConfiguredJobLimit limit,
-      Function<List<String>, Dependencies> dependencies) {
+      Function<After, Dependencies> dependencies) {
     this.dependencies = dependencies;
     this.cluster = cluster;
     this.limit = limit;
@@ -94,7 +95,7 @@ public final class Submitter {
     return limit;
   }
 
-  public Dependencies dependencies(List<String> ids) {
+  public Dependencies dependencies(After ids) {
     return dependencies.apply(ids);
   }
 

@@ -1,5 +1,6 @@
 package dev.berth.internal.sweep;
 
+import dev.berth.Command;
 import dev.berth.Environment;
 import dev.berth.JobSpec;
 import dev.berth.Point;
@@ -11,7 +12,9 @@ import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.RunSpec.PointSpec;
 import dev.berth.internal.rundir.RunStore;
+import dev.berth.internal.rundir.Snapshot;
 import dev.berth.internal.rundir.SpecJson;
+import dev.berth.internal.rundir.SyncedCode;
 import dev.berth.internal.submit.BatchRequest;
 import dev.berth.internal.submit.SubmitWarnings;
 import dev.berth.spi.Scheduler;
@@ -29,25 +32,32 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** The files that a sweep's run directory starts with. It does no I/O. */
+/**
+ * The files that a sweep's run directory starts with.
+ *
+ * @param environments a command in each environment, as it runs on the cluster
+ */
 public record SweepDraft(
-    RunSpec spec, RunFiles files, Set<Environment> environments, Set<String> notices) {
+    RunSpec spec, RunFiles files, Map<Environment, Command> environments, Set<String> notices) {
   private static final Pattern UNSAFE = Pattern.compile("^[-.]|[^A-Za-z0-9_.,=+-]");
   private static final int LONGEST_NAME = 200;
 
   /** Asks for each point's job, and checks it against the site's rules and the scheduler's. */
-  public static SweepDraft of(Scheduler scheduler, Site site, SweepSpec sweep) {
+  public static SweepDraft of(
+      Scheduler scheduler, Site site, SweepSpec sweep, Function<Command, SyncedCode> sync) {
     String id = RunIds.forKey(sweep.key());
     CommandFiles commands = new CommandFiles(site, RunStore.folder(site, id));
     Map<List<Object>, Integer> shapeByRequest = new HashMap<>();
     Map<JobShape, Integer> shapes = new LinkedHashMap<>();
-    Set<Environment> environments = new LinkedHashSet<>();
+    Map<Environment, Command> environments = new LinkedHashMap<>();
     Set<String> outputs = new HashSet<>();
     List<PointSpec> points = new ArrayList<>();
     String firstCommand = "";
+    Optional<Snapshot> firstCode = Optional.empty();
     Set<String> notices = new LinkedHashSet<>();
     for (Point point : sweep.grid()) {
       JobSpec job = jobFor(sweep, point);
@@ -58,11 +68,14 @@ public record SweepDraft(
                   shapes.computeIfAbsent(
                       JobShape.of(site, job, sweep.name()), fresh -> shapes.size()));
       String output = outputName(point, points.size(), outputs);
+      SyncedCode code = sync.apply(job.command());
+      Command placed = code.applyTo(job.command());
+      firstCode = points.isEmpty() ? code.project() : firstCode;
       firstCommand = points.isEmpty() ? job.command().toString() : firstCommand;
       points.add(new PointSpec(point.values(), shape, output));
-      commands.add(job, output);
+      commands.add(job.command(placed), output);
       notices.addAll(SubmitWarnings.about(job));
-      job.command().environment().ifPresent(environments::add);
+      placed.environment().ifPresent(environment -> environments.putIfAbsent(environment, placed));
     }
     RunSpec spec =
         new RunSpec(
@@ -72,6 +85,7 @@ public record SweepDraft(
             Instant.now(),
             sweep.key(),
             firstCommand,
+            firstCode,
             List.copyOf(shapes.keySet()),
             Optional.empty(),
             List.copyOf(points),
@@ -134,7 +148,8 @@ public record SweepDraft(
         job.mailOnEnd(),
         job.mailOnFailure(),
         job.logDirectory(),
-        job.after());
+        job.after(),
+        job.afterEnd());
   }
 
   /** Returns a folder name that no other point has, even on a disk that ignores case. */

@@ -3,6 +3,7 @@ package dev.berth.internal.sweep;
 import dev.berth.ClusterException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.rundir.After;
 import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.submit.Dependencies;
@@ -209,7 +210,7 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
             || state.all().stream()
                 .anyMatch(
                     job -> job.hasStarted() && job.facts().shape().after().equals(shape.after()));
-    return submitter.dependencies(met ? List.of() : shape.after());
+    return submitter.dependencies(met ? After.NONE : shape.after());
   }
 
   private int room(Host host, int live, int wanted, Caller caller) {

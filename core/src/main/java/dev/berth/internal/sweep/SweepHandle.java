@@ -2,6 +2,7 @@ package dev.berth.internal.sweep;
 
 import dev.berth.Job;
 import dev.berth.JobResult;
+import dev.berth.JobSpec;
 import dev.berth.JobState;
 import dev.berth.Point;
 import dev.berth.Sweep;
@@ -15,8 +16,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The user's side of a sweep. */
@@ -92,6 +95,11 @@ final class SweepHandle implements Sweep {
   }
 
   @Override
+  public CompletableFuture<Sweep> onExit() {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
   public void forEachResult(BiConsumer<Point, JobResult> results) {
     try (SweepWait wait = waits.apply(Deadline.FOREVER)) {
       readRetries();
@@ -133,6 +141,11 @@ final class SweepHandle implements Sweep {
     List<JobTracker> retries = feeder.batches().requestRetries();
     feeder.feed(SweepSubmitter.Caller.USER);
     return retries.stream().map(handles).toList();
+  }
+
+  @Override
+  public List<Job> retryFailed(UnaryOperator<JobSpec> change) {
+    return new SweepRetries(cluster, feeder).retryFailed(change).stream().map(handles).toList();
   }
 
   @Override

@@ -54,10 +54,12 @@ public final class Sweeps {
   }
 
   public Sweep submit(SweepSpec sweep) {
-    SweepDraft draft = SweepDraft.of(cluster.scheduler(cluster.site()), cluster.site(), sweep);
+    SweepDraft draft =
+        SweepDraft.of(
+            cluster.scheduler(cluster.site()), cluster.site(), sweep, cluster.projects()::sync);
     RunSpec spec = draft.spec();
     draft.notices().forEach(text -> cluster.notice("sweep " + sweep.name(), text));
-    draft.environments().forEach(cluster.environments()::stageForJob);
+    draft.environments().values().forEach(cluster.environments()::stageForJob);
     // A dependency that does not exist is an error before anything is written.
     spec.shapes().stream().map(JobShape::after).distinct().forEach(submitter::dependencies);
     cluster.writes().addTo(draft.files());

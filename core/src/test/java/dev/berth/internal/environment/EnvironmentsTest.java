@@ -223,7 +223,7 @@ class EnvironmentsTest {
 
   private void prepare(Environment env, boolean again) {
     environments.prepare(
-        env,
+        Command.of("true").in(env),
         again,
         resources -> {
           throw new AssertionError("The login node builds.");

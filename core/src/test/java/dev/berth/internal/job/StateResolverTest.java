@@ -18,6 +18,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.JobState;
 import dev.berth.internal.job.StateResolver.Placement;
+import dev.berth.internal.rundir.After;
 import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.Markers;
 import dev.berth.internal.rundir.Markers.Ending;
@@ -279,7 +280,7 @@ class StateResolverTest {
               Optional.empty(),
               Optional.empty(),
               Optional.empty(),
-              List.of());
+              After.NONE);
       JobSnapshot standing =
           new StateResolver(
                   JobFacts.wrapped("id", "job", Kind.JOB, shape, "/run", "/run/output"),

@@ -86,6 +86,7 @@ class SpecJsonTest {
         instant(),
         maybe(text()),
         text(),
+        maybe(new Snapshot(text(), Optional.of(text()), random.nextBoolean())),
         sweep ? List.of(shape(), shape()) : List.of(shape()),
         sweep ? Optional.empty() : Optional.of(batch()),
         Stream.generate(
@@ -123,7 +124,7 @@ class SpecJsonTest {
         maybe(new Resume("USR1", Duration.ofSeconds(random.nextInt(600)))),
         maybe(new Mail(text(), random.nextBoolean())),
         maybe(text()),
-        maybe(text()).stream().toList());
+        new After(maybe(text()).stream().toList(), maybe(text()).stream().toList()));
   }
 
   private String text() {

@@ -1,0 +1,28 @@
+package dev.berth.internal.rundir;
+
+import dev.berth.Command;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Where on the cluster the local folders of a command are.
+ *
+ * @param project the snapshot of the command's project
+ * @param variables what tells the command's environment where its local packages are
+ */
+public record SyncedCode(Optional<Snapshot> project, Map<String, String> variables) {
+  public static final SyncedCode NONE = new SyncedCode(Optional.empty(), Map.of());
+
+  /** Returns the command as it runs there. A relative directory starts in the snapshot. */
+  public Command applyTo(Command command) {
+    Command placed = command;
+    Optional<String> directory = command.directory();
+    if (project.isPresent() && directory.filter(path -> path.matches("(?s)[/~$].*")).isEmpty()) {
+      placed = placed.directory(project.get().remotePath() + directory.map("/"::concat).orElse(""));
+    }
+    for (Map.Entry<String, String> variable : variables.entrySet()) {
+      placed = placed.env(variable.getKey(), variable.getValue());
+    }
+    return placed;
+  }
+}
