@@ -54,9 +54,10 @@ done 2>/dev/null
   exit 1
 }
 mkfifo "$berth_spool/orders" && exec 3<>"$berth_spool/orders" || exit
-trap berth_leave EXIT
 # Both the scheduler and the wrapper send TERM, and the second must not interrupt the clean-up.
 trap 'trap "" TERM HUP; exit 143' TERM HUP
+# This trap comes second, for the reason that command/supervise.sh gives.
+trap berth_leave EXIT
 echo $$ >"$berth_spool/holder"
 : >"$berth_spool/looked"
 berth_mark holder "$berth_spool" || exit

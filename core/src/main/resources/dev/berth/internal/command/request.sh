@@ -9,7 +9,7 @@ berth_action=$1 berth_spool=$2 berth_files=$2/$3 berth_key=$3
 berth_tag=${berth_tmp##*.}-$berth_slot
 shift 3
 # A holder that exits removes its folder, perhaps during this request. Exit code 66 tells Spool.java so.
-trap '(($? == 0)) || [[ -d $berth_spool || ${berth_spool##*/} != berth-node.* ]] || exit 66' EXIT
+[[ ${berth_spool##*/} != berth-node.* ]] || trap '(($? == 0)) || [[ -d $berth_spool ]] || exit 66' EXIT
 
 berth_read_state() {
   berth_supervisor='' berth_started='' berth_ended=''

@@ -10,6 +10,8 @@
 #   KEY.in.N      input that is written while it runs, in numbered pieces; an empty one ends it
 #   KEY.next      the number of the piece that the command reads now
 # Every name that the command can inherit starts with berth_, so that the login's variables stay as they are.
+# A shell above this one may set a trap on EXIT only after one on TERM. Otherwise bash goes on catching TERM in the
+# command's process, and loses one that comes just before the exec.
 . ../wrapper/child.sh # included
 
 berth_wake() {

@@ -10,12 +10,13 @@
 berth_open() {
   berth_bases=(/dev/shm "${TMPDIR:-/tmp}" /tmp /var/tmp "$HOME")
   berth_folders=() berth_base=-1
+  # EXIT comes second, for the reason that command/supervise.sh gives.
+  trap exit HUP TERM PIPE
   trap berth_close EXIT
   if ! berth_move || ! mkfifo "$berth_tmp/token"; then
     echo "Berth needs mktemp, mkfifo and free space in one of ${berth_bases[*]} on $HOSTNAME." >&2
     exit 1
   fi
-  trap exit HUP TERM PIPE
   # Ctrl-C in a terminal reaches a session on this machine, and must not end it.
   trap : INT
   exec 8<>"$berth_tmp/token" 9>&1

@@ -35,6 +35,19 @@ class CommandFaultsTest {
     threads.shutdownNow();
   }
 
+  // Bash would catch the signal, and drop it at the exec. A login's function runs before any exec.
+  @Test
+  void aCommandCannotLoseATermThatComesAsItStarts(TestCluster containers) {
+    Login user = containers.newUser();
+    user.exec(
+        "echo 'caught() { while read -r a b; do [[ $a != SigCgt: ]] || echo $((0x$b >> 14 & 1)); done </proc/$BASHPID/status; }; export -f caught' >>~/.bash_profile");
+    try (Cluster cluster = Cluster.connect(user.slurm());
+        Allocation node = cluster.allocate(cpu(1))) {
+      assertEquals("0\n", cluster.login().run("caught").stdout());
+      assertEquals("0\n", node.run("caught").stdout());
+    }
+  }
+
   @Test
   void commandsTakeTurnsUnderAProcessLimitAndASubmitGetsThrough(TestCluster containers)
       throws Exception {
