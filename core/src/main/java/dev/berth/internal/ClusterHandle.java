@@ -37,6 +37,7 @@ import dev.berth.internal.job.StoredRuns;
 import dev.berth.internal.job.UnschedulableCheck;
 import dev.berth.internal.rundir.After;
 import dev.berth.internal.rundir.RunIds;
+import dev.berth.internal.runs.DependencyLookup;
 import dev.berth.internal.runs.HistoryReader;
 import dev.berth.internal.runs.LostRuns;
 import dev.berth.internal.runs.Retries;
@@ -166,13 +167,17 @@ public final class ClusterHandle implements Cluster {
 
   @Override
   public List<Job> submitScript(Path script) {
-    return new ScriptSubmissions(cluster, monitor, submissions)
-        .submit(script).stream().map(this::handle).toList();
+    return submitScript(script, Optional.empty());
   }
 
   @Override
   public List<Job> submitScript(Path script, String folder) {
-    throw new UnsupportedOperationException();
+    return submitScript(script, Optional.of(folder));
+  }
+
+  private List<Job> submitScript(Path script, Optional<String> folder) {
+    ScriptSubmissions scripts = new ScriptSubmissions(cluster, monitor, submissions);
+    return scripts.submit(script, folder).stream().map(this::handle).toList();
   }
 
   @Override
@@ -196,7 +201,7 @@ public final class ClusterHandle implements Cluster {
   }
 
   private Dependencies dependencies(After ids) {
-    return Dependencies.of(monitor, ids.succeeded().stream().map(runs::job).toList());
+    return new DependencyLookup(runs).find(ids);
   }
 
   private Job handle(JobTracker job) {

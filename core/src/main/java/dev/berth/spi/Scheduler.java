@@ -1,6 +1,7 @@
 package dev.berth.spi;
 
 import dev.berth.ClusterException;
+import dev.berth.RefusedException;
 import dev.berth.SchedulerProvider;
 import java.time.Duration;
 import java.util.List;
@@ -12,7 +13,7 @@ import java.util.Optional;
  * {@link java.util.ServiceLoader}, or passed to {@code ConnectOptions.addScheduler}.
  *
  * <p>The methods without a default are enough for jobs, sweeps and allocations. A default that
- * refuses throws a {@link ClusterException} that names the method to implement.
+ * refuses throws a {@link RefusedException} that names the method to implement.
  *
  * <p>A method that takes a {@link Shell} should use one round trip, and throws {@link
  * ClusterException} when it gets no answer. It never returns an empty answer for a failure.
@@ -153,8 +154,20 @@ public interface Scheduler extends SchedulerProvider {
   }
 
   /**
+   * Like {@link #plan}, with all that the submission waits for, which includes {@link
+   * Submission#after()}. By default it refuses to wait for jobs that need not succeed.
+   */
+  default SubmitPlan planAfter(Site site, Submission submission, List<Dependency> dependencies) {
+    if (!dependencies.stream().allMatch(Dependency::mustSucceed)) {
+      throw unsupported("start a job afterEnd(...)", "planAfter");
+    }
+    return plan(site, submission);
+  }
+
+  /**
    * Like {@link #plan}, for a user's own script or submit file, whose relative paths start at
-   * {@code site.expand(".")}. It needs {@link #scriptJobs} too. By default it refuses.
+   * {@code site.expand(".")}, which may differ in later calls. It needs {@link #scriptJobs} too. By
+   * default it refuses.
    *
    * @param text the file, with no byte-order mark and with {@code \n} line ends
    */
@@ -248,7 +261,7 @@ public interface Scheduler extends SchedulerProvider {
   }
 
   private ClusterException unsupported(String what, String method) {
-    return new ClusterException(
+    return new RefusedException(
         "The scheduler \"" + name() + "\" cannot " + what + ". " + implementHint(method));
   }
 

@@ -34,6 +34,8 @@ import java.util.OptionalInt;
  *       runs a program on each, with {@code BERTH_NODE_RANK} from 0 and a copy of standard input.
  *       {@code signal SIGNAL PROGRAM...} runs it with the pids of what the command has started
  *       there through the program named in {@code berth_step_program}, such as {@code srun}.
+ *   <li>{@code berth_unmet}: why the job must end as cancelled without running, if the scheduler
+ *       has started it although a dependency did not succeed
  *   <li>{@code berth_term_reaches_all}, if its TERM goes to every process of the job
  *   <li>a function {@code berth_clock}, which sets {@code berth_used} and {@code berth_granted} to
  *       the seconds that the job has run and may run (empty for no limit), and {@code

@@ -2,7 +2,7 @@ package dev.berth.condor.internal;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.berth.ClusterException;
+import dev.berth.RefusedException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -84,7 +84,7 @@ final class ClassAdSyntax {
         || value.stripTrailing().endsWith("\\")
         || value.contains("\n")
         || value.contains("\r")) {
-      throw new ClusterException(
+      throw new RefusedException(
           ("HTCondor cannot take %s = %s as it is: a submit file has no way to write $$,"
                   + " $(DOLLAR), a line break or a closing backslash there. Leave that out.")
               .formatted(key, value));

@@ -3,6 +3,7 @@ package dev.berth.condor.internal;
 import dev.berth.ClusterException;
 import dev.berth.spi.CheckRow;
 import dev.berth.spi.Consumption;
+import dev.berth.spi.Dependency;
 import dev.berth.spi.EventLog;
 import dev.berth.spi.Explanation;
 import dev.berth.spi.JobRef;
@@ -110,7 +111,12 @@ public final class CondorScheduler implements Scheduler {
 
   @Override
   public SubmitPlan plan(Site site, Submission submission) {
-    return JobPlan.of(site, schedd, submission);
+    return planAfter(site, submission, Dependency.of(submission));
+  }
+
+  @Override
+  public SubmitPlan planAfter(Site site, Submission submission, List<Dependency> dependencies) {
+    return JobPlan.of(site, schedd, submission, dependencies);
   }
 
   @Override

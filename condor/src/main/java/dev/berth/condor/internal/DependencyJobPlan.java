@@ -1,5 +1,6 @@
 package dev.berth.condor.internal;
 
+import dev.berth.spi.Dependency;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
@@ -11,7 +12,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Writes the gate: a small job that lets a submission start once its dependencies have succeeded.
+ * Writes the gate: a small job that lets a submission start once its dependencies are met.
  * HTCondor's submit files have no dependencies.
  */
 final class DependencyJobPlan {
@@ -20,7 +21,11 @@ final class DependencyJobPlan {
   private DependencyJobPlan() {}
 
   static Map<String, String> files(
-      Site site, Schedd schedd, Submission submission, SubmitOptions options) {
+      Site site,
+      Schedd schedd,
+      Submission submission,
+      List<Dependency> dependencies,
+      SubmitOptions options) {
     SubmitFile file =
         new SubmitFile()
             .set("universe", "scheduler")
@@ -40,11 +45,11 @@ final class DependencyJobPlan {
     return Map.of(
         "gate.sub", file.queue(1),
         "gate.sh", CondorScripts.GATE.text(),
-        "gate.env", schedd.setting() + settings(site, submission));
+        "gate.env", schedd.setting() + settings(site, submission, dependencies));
   }
 
-  private static String settings(Site site, Submission submission) {
-    List<JobRef> after = submission.after();
+  private static String settings(Site site, Submission submission, List<Dependency> dependencies) {
+    List<JobRef> after = dependencies.stream().flatMap(group -> group.jobs().stream()).toList();
     Set<String> names = new LinkedHashSet<>(List.of(submission.jobName()));
     after.forEach(job -> names.add(job.jobName()));
     return String.join(
@@ -53,6 +58,10 @@ final class DependencyJobPlan {
         "file_grace=" + site.profile().settingDuration("fileGrace").orElseThrow().toSeconds(),
         "constraint=" + Sh.quote(ClassAdSyntax.among("BerthName", names)),
         array("names", after.stream().map(JobRef::jobName)),
+        array(
+            "must_succeed",
+            dependencies.stream()
+                .flatMap(group -> group.jobs().stream().map(job -> "" + group.mustSucceed()))),
         array("indexes", after.stream().map(job -> Integer.toString(job.index()))),
         array("submissions", after.stream().map(JobRef::submissionDirectory)),
         array("folders", after.stream().map(JobRef::jobDirectory)),

@@ -1,7 +1,8 @@
 package dev.berth.condor.internal;
 
-import dev.berth.ClusterException;
+import dev.berth.RefusedException;
 import dev.berth.Resources;
+import dev.berth.spi.Dependency;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
 import dev.berth.spi.Submission;
@@ -29,26 +30,29 @@ final class JobPlan {
   private final Site site;
   private final Schedd schedd;
   private final Submission submission;
+  private final List<Dependency> dependencies;
   private final Resources resources;
   private final SubmitOptions options;
 
-  private JobPlan(Site site, Schedd schedd, Submission submission) {
+  private JobPlan(Site site, Schedd schedd, Submission submission, List<Dependency> dependencies) {
     this.site = site;
     this.schedd = schedd;
     this.submission = submission;
+    this.dependencies = dependencies;
     this.resources = submission.resources();
     this.options = new SubmitOptions(site.profile(), resources);
   }
 
-  static SubmitPlan of(Site site, Schedd schedd, Submission submission) {
+  static SubmitPlan of(
+      Site site, Schedd schedd, Submission submission, List<Dependency> dependencies) {
     if (submission.resources().nodes() > 1) {
-      throw new ClusterException(
+      throw new RefusedException(
           ("HTCondor gives a job one node, and this asks for %d: several need its parallel"
                   + " universe, which takes machines set aside for it. Ask for one node, or split"
                   + " the work into several jobs.")
               .formatted(submission.resources().nodes()));
     }
-    return new JobPlan(site, schedd, submission).plan();
+    return new JobPlan(site, schedd, submission, dependencies).plan();
   }
 
   private SubmitPlan plan() {
@@ -64,8 +68,8 @@ final class JobPlan {
     if (isFactory()) {
       files.put("factory", "HTCondor makes these jobs a few at a time.\n");
     }
-    if (!submission.after().isEmpty()) {
-      files.putAll(DependencyJobPlan.files(site, schedd, submission, options));
+    if (!dependencies.isEmpty()) {
+      files.putAll(DependencyJobPlan.files(site, schedd, submission, dependencies, options));
     }
     return new SubmitPlan(
         files,
@@ -178,7 +182,7 @@ final class JobPlan {
     modelRequirement.ifPresent(needs::add);
     resources.node().map(JobPlan::isMachine).ifPresent(needs::add);
     resources.constraint().ifPresent(needs::add);
-    if (!submission.after().isEmpty()) {
+    if (!dependencies.isEmpty()) {
       // Unlike a hold, this is not undone by condor_release, nor removed by a site's policy.
       file.set("+BerthWaiting", true);
       needs.add("MY.BerthWaiting =!= true");

@@ -1,7 +1,7 @@
 package dev.berth.condor.internal;
 
-import dev.berth.ClusterException;
 import dev.berth.Profile;
+import dev.berth.RefusedException;
 import dev.berth.Resources;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -49,12 +49,12 @@ final class SubmitOptions {
   static String checked(String written) {
     String key = written.replaceFirst("(?i)^my\\.", "+");
     if (!KEY.matcher(key).matches()) {
-      throw new ClusterException(
+      throw new RefusedException(
           "\"%s\" is not an HTCondor option. Name a submit command such as request_disk, or an attribute such as +Group."
               .formatted(written));
     }
     if (RESERVED.matcher(key.toLowerCase(Locale.ROOT)).matches()) {
-      throw new ClusterException(
+      throw new RefusedException(
           "Berth needs the HTCondor option \"%s\" for itself. Leave it out, or hand a whole submit file to submitScript(...)."
               .formatted(written));
     }

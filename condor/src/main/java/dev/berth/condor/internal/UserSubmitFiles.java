@@ -1,6 +1,6 @@
 package dev.berth.condor.internal;
 
-import dev.berth.ClusterException;
+import dev.berth.RefusedException;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.Reply;
 import dev.berth.spi.ScriptJob;
@@ -49,7 +49,7 @@ final class UserSubmitFiles {
   private static void check(String text) {
     Matcher queue = QUEUE.matcher(text);
     if (!queue.find()) {
-      throw new ClusterException(
+      throw new RefusedException(
           "This is not an HTCondor submit file: it has no queue statement."
               + (text.contains("#SBATCH")
                   ? " It looks like a script for Slurm. Use submit(...), which works on both."
@@ -57,14 +57,14 @@ final class UserSubmitFiles {
     }
     Matcher factory = FACTORY.matcher(text);
     if (factory.find()) {
-      throw new ClusterException(
+      throw new RefusedException(
           ("Berth cannot follow a submit file that sets %s, because its jobs do not exist yet."
                   + " Take that line out, or submit a sweep with maxParallel.")
               .formatted(factory.group(1)));
     }
     if (EXECUTABLE.matcher(text).results().map(line -> line.group(1).strip()).distinct().count() > 1
         && EXECUTABLE.matcher(text).find(queue.end())) {
-      throw new ClusterException(
+      throw new RefusedException(
           "This submit file changes its executable between queue statements, which makes several"
               + " clusters. Give each executable a file of its own.");
     }

@@ -1,9 +1,9 @@
 #!/bin/bash
-# Lets a submission run once the jobs it depends on have succeeded, and removes it if one has not.
+# Lets a submission run once the jobs it depends on have ended, and removes it if one that had to succeed has not.
 # Like DAGMan it runs under the schedd, so it needs no client and holds no slot.
 
 # gate.env sets these. The arrays have an item for each dependency.
-own_name='' file_grace=0 constraint='' names=() indexes=() submissions=() folders=() logs=()
+own_name='' file_grace=0 constraint='' names=() must_succeed=() indexes=() submissions=() folders=() logs=()
 # shellcheck source=/dev/null
 . ./login.env && . ./gate.env || exit
 
@@ -11,6 +11,11 @@ readonly SOONEST_QUERY=10 LATEST_QUERY=60 LONGEST_SUBMIT=3600
 declare -A queued first_unmade own_clusters
 gone_since=()
 failure=''
+
+# Notes that dependency $1 has ended without success, as $2 says.
+failed() {
+  if "${must_succeed[$1]}"; then failure="dependency ${names[$1]} $2"; else unset 'names[$1]'; fi
+}
 
 read_done_files() {
   local i ending
@@ -20,7 +25,7 @@ read_done_files() {
     case $ending in
       '') ;;
       SUCCEEDED) unset 'names[i]' ;;
-      *) failure="dependency ${names[i]} ended as $ending" ;;
+      *) failed "$i" "ended as $ending" ;;
     esac
   done
 }
@@ -71,11 +76,11 @@ judge_departed() {
       '4 0')
         # A user's own submit file has no wrapper, and so writes no done file.
         [ -e "${submissions[i]}/job.sub" ] || { unset 'names[i]' && continue; } ;;
-      3\ * | 4\ *) failure="dependency $name did not succeed" ;;
+      3\ * | 4\ *) failed "$i" "did not succeed" && continue ;;
       *) ! lives_elsewhere "$i" || continue ;;
     esac
     [ $((SECONDS - ${gone_since[i]:=$SECONDS})) -le "$file_grace" ] ||
-      failure="dependency $name left the queue with no result"
+      failed "$i" "left the queue with no result"
   done
 }
 

@@ -1,8 +1,9 @@
 package dev.berth.internal.direct;
 
-import dev.berth.ClusterException;
+import dev.berth.RefusedException;
 import dev.berth.Resources;
 import dev.berth.internal.util.Scripts;
+import dev.berth.spi.Dependency;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
@@ -46,19 +47,23 @@ final class DirectPlans {
             Optional.empty(),
             List.of(),
             body);
-    return of(site, submission, Map.of("script.sh", text));
+    return of(site, submission, List.of(), Map.of("script.sh", text));
   }
 
-  static SubmitPlan of(Site site, Submission submission, Map<String, String> extraFiles) {
+  static SubmitPlan of(
+      Site site,
+      Submission submission,
+      List<Dependency> dependencies,
+      Map<String, String> extraFiles) {
     int nodes = submission.resources().nodes();
     if (nodes > 1) {
-      throw new ClusterException(
+      throw new RefusedException(
           "Plain processes run on one machine, and this asks for %d nodes. Ask for one, or use a profile with a scheduler."
               .formatted(nodes));
     }
     Map<String, String> files = new LinkedHashMap<>(extraFiles);
     files.put("job.sh", jobScript(submission));
-    files.put("request.sh", request(site, submission));
+    files.put("request.sh", request(site, submission) + waitsFor(dependencies));
     files.put("direct.sh", QueueScript.SCRIPT.text());
     String notice = submission.mail().isPresent() ? "echo 'Plain processes send no mail.'; " : "";
     // Another process may start the job later, so the submitter's variables are saved with it.
@@ -80,11 +85,6 @@ final class DirectPlans {
     Resources resources = submission.resources();
     int size = submission.arraySize().orElse(1);
     OptionalInt cpuLimit = site.profile().settingInt("direct.cpus");
-    StringBuilder after = new StringBuilder();
-    for (JobRef job : submission.after()) {
-      String index = Integer.toString(job.index());
-      after.append(Sh.join(job.jobDirectory(), job.submissionDirectory(), index)).append('\n');
-    }
     return assign("name", submission.jobName())
         + assign("array", submission.arraySize().isPresent() ? 1 : 0)
         + assign("size", size)
@@ -93,11 +93,26 @@ final class DirectPlans {
         + assign("resumable", submission.resume().isPresent() ? 1 : 0)
         + assign("cpus", resources.cpus().orElse(1))
         + assign("cpu_limit", cpuLimit.isPresent() ? cpuLimit.getAsInt() : "")
+        + assign("gpu_count", site.profile().setting("direct.gpus").orElse(""))
         + assign("gpus", resources.gpus())
         + assign("model", resources.gpuModel().orElse(""))
         + assign("node", resources.node().orElse(""))
-        + assign("seconds", resources.time().map(Duration::toSeconds).orElse(0L))
-        + "after=(%s)\n".formatted(after);
+        + assign("seconds", resources.time().map(Duration::toSeconds).orElse(0L));
+  }
+
+  private static String waitsFor(List<Dependency> dependencies) {
+    StringBuilder after = new StringBuilder();
+    StringBuilder afterEnd = new StringBuilder();
+    for (Dependency dependency : dependencies) {
+      for (JobRef job : dependency.jobs()) {
+        String index = Integer.toString(job.index());
+        String words = Sh.join(job.jobDirectory(), job.submissionDirectory(), index);
+        (dependency.mustSucceed() ? after : afterEnd).append(words).append('\n');
+      }
+    }
+    // The queue of an earlier release, which its jobs still run, would start this one too early.
+    String guard = afterEnd.isEmpty() ? "" : "declare -F have_ended >/dev/null || parallel=0\n";
+    return "after=(%s)\nafter_end=(%s)\n%s".formatted(after, afterEnd, guard);
   }
 
   private static String assign(String variable, Object value) {

@@ -6,6 +6,7 @@ import dev.berth.ClusterException;
 import dev.berth.JobState;
 import dev.berth.spi.CheckRow;
 import dev.berth.spi.Consumption;
+import dev.berth.spi.Dependency;
 import dev.berth.spi.Explanation;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
@@ -71,7 +72,12 @@ public final class DirectScheduler implements Scheduler {
 
   @Override
   public SubmitPlan plan(Site site, Submission submission) {
-    return DirectPlans.of(site, submission, Map.of());
+    return planAfter(site, submission, Dependency.of(submission));
+  }
+
+  @Override
+  public SubmitPlan planAfter(Site site, Submission submission, List<Dependency> dependencies) {
+    return DirectPlans.of(site, submission, dependencies, Map.of());
   }
 
   @Override

@@ -12,14 +12,18 @@ import java.util.Map;
 /** What one machine has: CPUs, memory, GPUs and tools. */
 record MachineFacts(Shell shell, List<String> facts) {
   static MachineFacts read(Shell shell) {
-    return new MachineFacts(shell, QueueScript.run(shell, "machine", List.of()));
+    return new MachineFacts(shell, QueueScript.run(shell, "machine", gpuCount(shell)));
   }
 
   /** Returns what is free, from one request for the machine's facts and its queue. */
   static NodeRow survey(Shell shell) {
-    List<String> lines = QueueScript.run(shell, "survey", List.of());
+    List<String> lines = QueueScript.run(shell, "survey", gpuCount(shell));
     List<String> queue = lines.stream().dropWhile(line -> !line.startsWith("submission ")).toList();
     return new MachineFacts(shell, lines).row(DirectJob.parse(queue));
+  }
+
+  private static List<String> gpuCount(Shell shell) {
+    return shell.profile().setting("direct.gpus").stream().toList();
   }
 
   private NodeRow row(List<DirectJob> queue) {

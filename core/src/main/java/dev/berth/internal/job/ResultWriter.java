@@ -1,11 +1,15 @@
 package dev.berth.internal.job;
 
+import dev.berth.ClusterException;
 import dev.berth.JobState;
 import dev.berth.internal.rundir.Markers;
 import dev.berth.internal.rundir.Markers.Ending;
 import dev.berth.internal.rundir.Markers.Outcome;
+import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.RunStore.Note;
+import dev.berth.internal.rundir.RunStore.Stored;
+import dev.berth.internal.rundir.SpecJson;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -57,7 +61,8 @@ final class ResultWriter {
         : ending;
   }
 
-  private Optional<String> firstFailed(List<String> ids) {
+  private Optional<String> firstFailed(List<String> given) {
+    List<String> ids = withPoints(given);
     List<Markers> markers =
         store.markers(
             ids.stream()
@@ -67,6 +72,21 @@ final class ResultWriter {
         .filter(i -> hasFailed(markers.get(i)))
         .mapToObj(ids::get)
         .findFirst();
+  }
+
+  /** Adds the points of each sweep. One with a retry has failed the first time. */
+  private List<String> withPoints(List<String> ids) {
+    List<String> all = new ArrayList<>(ids);
+    List<String> runs = ids.stream().filter(id -> !id.contains(".")).toList();
+    for (Stored stored : store.describe(runs, tooLarge -> {})) {
+      try {
+        RunSpec run = SpecJson.readRun(stored.description(), stored.folder());
+        IntStream.range(0, run.points().size()).forEach(i -> all.add(run.id() + "." + i));
+      } catch (ClusterException damaged) {
+        // The ending is recorded all the same, without this reason.
+      }
+    }
+    return all;
   }
 
   private static boolean hasFailed(Markers markers) {

@@ -73,6 +73,7 @@ public final class ProfileKeys {
 
           // Plain processes
           number("direct.cpus"),
+          number("direct.gpus"),
 
           // Environments
           choice("buildOn", "login", "node").orElse("login"),

@@ -2,6 +2,7 @@ package dev.berth.internal.profile;
 
 import dev.berth.ClusterException;
 import dev.berth.Profile;
+import dev.berth.RefusedException;
 import dev.berth.Resources;
 import dev.berth.spi.Units;
 import java.time.Duration;
@@ -203,7 +204,7 @@ public final class SiteRules {
   }
 
   private ClusterException refusal(String rule, String advice, String key) {
-    return new ClusterException(
+    return new RefusedException(
         "%s %s. %s. The profile key %s sets this rule."
             .formatted(profile.name(), rule, advice, key));
   }

@@ -9,9 +9,10 @@ import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.RunStore;
+import dev.berth.internal.rundir.Snapshot;
 import dev.berth.internal.rundir.SpecJson;
 import dev.berth.internal.rundir.SyncedCode;
-import dev.berth.spi.JobRef;
+import dev.berth.spi.Dependency;
 import dev.berth.spi.Scheduler;
 import dev.berth.spi.Site;
 import dev.berth.spi.Submission;
@@ -46,11 +47,10 @@ public record BatchRequest(
     return single(site, run, files.addWrapper(run), Optional.empty());
   }
 
-  static BatchRequest script(Site site, String fileName, String text) {
+  static BatchRequest script(Site site, String fileName, String text, Optional<Snapshot> folder) {
     String name = fileName.replaceFirst("(?<=.)\\.\\w+$", "");
     JobShape shape = JobShape.plain(Resources.none());
-    RunSpec run =
-        RunSpec.single(Kind.SCRIPT, name, Optional.empty(), fileName, Optional.empty(), shape);
+    RunSpec run = RunSpec.single(Kind.SCRIPT, name, Optional.empty(), fileName, folder, shape);
     return single(site, run, new RunFiles(), Optional.of(text));
   }
 
@@ -96,11 +96,11 @@ public record BatchRequest(
     return allFiles(scheduler, site, newBatch(scheduler, site, site.machine()), List.of());
   }
 
-  RunFiles allFiles(Scheduler scheduler, Site site, BatchSpec batch, List<JobRef> after) {
+  RunFiles allFiles(Scheduler scheduler, Site site, BatchSpec batch, List<Dependency> after) {
     SubmitPlan plan =
         userScript.isPresent()
             ? scheduler.planScript(site, batch.jobName(), folder, userScript.get(), run.command())
-            : scheduler.plan(site, submission(scheduler, site, batch, after));
+            : scheduler.planAfter(site, submission(scheduler, site, batch, after), after);
     RunFiles all = new RunFiles();
     plan.files().forEach(all::add);
     return all.add("submit.sh", plan.command().stripTrailing() + "\n")
@@ -111,7 +111,7 @@ public record BatchRequest(
   }
 
   private Submission submission(
-      Scheduler scheduler, Site site, BatchSpec batch, List<JobRef> after) {
+      Scheduler scheduler, Site site, BatchSpec batch, List<Dependency> after) {
     JobShape shape = shape();
     return new Submission(
         batch.jobName(),
@@ -122,7 +122,10 @@ public record BatchRequest(
         run.kind() == Kind.ALLOCATION,
         shape.resume(),
         shape.mail(),
-        after,
+        after.stream()
+            .filter(Dependency::mustSucceed)
+            .flatMap(jobs -> jobs.jobs().stream())
+            .toList(),
         WrapperSettings.script(scheduler, RunStore.folder(site, run.id()), shape, points));
   }
 }

@@ -1,7 +1,10 @@
 package dev.berth.internal.submit;
 
-import dev.berth.ClusterException;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import dev.berth.JobState;
+import dev.berth.RefusedException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.cluster.QueueAddress;
 import dev.berth.internal.cluster.SubmitHosts;
@@ -9,28 +12,42 @@ import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.Markers.Ending;
+import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.transport.Host;
+import dev.berth.spi.Dependency;
 import dev.berth.spi.JobRef;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * The jobs that must succeed before another starts. Those that have ended are left out of the
- * submission, since the scheduler may have forgotten them.
+ * The jobs that another waits for. Those that have ended are left out of the submission, since the
+ * scheduler may have forgotten them.
  *
  * @param waiting those that have not ended
+ * @param groups the same, as the scheduler is told of them
  * @param failure the ending of a job that depends on these, if one has failed already
  */
-public record Dependencies(List<JobTracker> waiting, Optional<Ending> failure) {
-  public static Dependencies of(JobMonitor monitor, List<JobTracker> jobs) {
-    monitor.refresh(jobs);
-    List<JobTracker> waiting = jobs.stream().filter(job -> !job.hasEnded()).toList();
-    for (JobTracker job : jobs) {
+public record Dependencies(
+    List<JobTracker> waiting, List<Dependency> groups, Optional<Ending> failure) {
+  private record Group(List<JobRef> jobs, boolean mustSucceed, boolean isWholeArray)
+      implements Dependency {}
+
+  /** Brings the jobs that must succeed and those that must end up to date. */
+  public static Dependencies of(
+      JobMonitor monitor, List<JobTracker> toSucceed, List<JobTracker> toEnd) {
+    List<JobTracker> all = Stream.concat(toSucceed.stream(), toEnd.stream()).distinct().toList();
+    monitor.refresh(all);
+    List<JobTracker> waiting = all.stream().filter(job -> !job.hasEnded()).toList();
+    for (JobTracker job : toSucceed) {
       if (job.hasEnded() && job.state() != JobState.SUCCEEDED) {
         String why = "its dependency " + job.id() + " ended as " + job.state();
         return new Dependencies(
-            List.of(), Optional.of(Ending.beforeStart(JobState.CANCELLED, why)));
+            List.of(), List.of(), Optional.of(Ending.beforeStart(JobState.CANCELLED, why)));
       }
     }
     if (waiting.stream().anyMatch(job -> job.schedulerId().isEmpty())) {
@@ -38,16 +55,40 @@ public record Dependencies(List<JobTracker> waiting, Optional<Ending> failure) {
     }
     for (JobTracker job : waiting) {
       if (job.schedulerId().isEmpty()) {
-        throw new ClusterException(
-            "Nothing can wait for %s yet, since the scheduler does not have it. Submit once it has a schedulerId()."
-                .formatted(job.id()));
+        throw new RefusedException(
+            "Nothing can wait for %s yet, since the scheduler does not have it. Submit once %s."
+                .formatted(
+                    job.id(),
+                    job.facts().kind() == Kind.SWEEP
+                        ? "its sweep's needsClient() is false, or after await()"
+                        : "it has a schedulerId()"));
       }
     }
-    return new Dependencies(waiting, Optional.empty());
+    Set<JobTracker> unfinished = Set.copyOf(waiting);
+    List<Dependency> groups = groups(toSucceed, true, unfinished);
+    groups.addAll(groups(toEnd, false, unfinished));
+    return new Dependencies(waiting, List.copyOf(groups), Optional.empty());
   }
 
-  List<JobRef> refs() {
-    return waiting.stream().filter(job -> job.batch().isPresent()).map(JobTracker::ref).toList();
+  private static List<Dependency> groups(
+      List<JobTracker> jobs, boolean mustSucceed, Set<JobTracker> unfinished) {
+    Map<String, List<JobTracker>> byBatch =
+        jobs.stream()
+            .distinct()
+            .filter(job -> job.batch().isPresent())
+            .collect(
+                groupingBy(
+                    job -> job.batch().orElseThrow().folder(), LinkedHashMap::new, toList()));
+    List<Dependency> groups = new ArrayList<>();
+    for (List<JobTracker> named : byBatch.values()) {
+      BatchSpec batch = named.get(0).batch().orElseThrow().spec();
+      List<JobRef> left = named.stream().filter(unfinished::contains).map(JobTracker::ref).toList();
+      if (!left.isEmpty()) {
+        groups.add(
+            new Group(left, mustSucceed, batch.isArray() && named.size() == batch.points().size()));
+      }
+    }
+    return groups;
   }
 
   /** Returns the hosts whose queues can wait for these jobs. Each is logged in to in its turn. */
@@ -59,7 +100,7 @@ public record Dependencies(List<JobTracker> waiting, Optional<Ending> failure) {
             .distinct()
             .toList();
     if (required.size() > 1) {
-      throw new ClusterException(
+      throw new RefusedException(
           "These dependencies are in the queues of different hosts, and one job cannot wait for both. Await one of them first.");
     }
     if (!required.isEmpty()) {
@@ -80,7 +121,7 @@ public record Dependencies(List<JobTracker> waiting, Optional<Ending> failure) {
   private static Host hostOf(ClusterContext cluster, BatchSpec batch) {
     Host host = cluster.requireQueueHost(batch);
     if (!cluster.isInQueueOf(host, batch)) {
-      throw new ClusterException(
+      throw new RefusedException(
           "%s is in the queue %s, and new jobs go to %s, where none can wait for it. Await it first."
               .formatted(batch.jobName(), QueueAddress.queueName(batch), cluster.queueName(host)));
     }

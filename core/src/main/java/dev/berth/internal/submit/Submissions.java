@@ -4,6 +4,7 @@ import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
 import dev.berth.JobException;
 import dev.berth.JobSpec;
+import dev.berth.RefusedException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
@@ -80,13 +81,13 @@ public record Submissions(ClusterContext cluster, JobMonitor monitor, Submitter 
         discard(request.run());
         refusals.add(receipt.refusal(host));
         if (receipt.result() == Result.REFUSED) {
-          throw new ClusterException(String.join("\n", refusals));
+          throw new RefusedException(String.join("\n", refusals));
         }
       }
     }
     throw unknown != null
         ? unknown
-        : new ClusterException(
+        : new RefusedException(
             String.join("\n", refusals)
                 + " Try again later, or when some jobs have ended; a sweep feeds the queue by itself.");
   }

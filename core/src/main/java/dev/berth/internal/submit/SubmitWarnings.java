@@ -2,6 +2,7 @@ package dev.berth.internal.submit;
 
 import dev.berth.ClusterException;
 import dev.berth.JobSpec;
+import dev.berth.RefusedException;
 import dev.berth.Resources;
 import dev.berth.internal.ranks.Ranks;
 import dev.berth.internal.rundir.JobShape;
@@ -31,7 +32,7 @@ public final class SubmitWarnings {
   }
 
   public static ClusterException keyTaken(RunSpec stored) {
-    return new ClusterException(
+    return new RefusedException(
         "The key \"%s\" belongs to %s, which is a %s. Choose another key."
             .formatted(
                 stored.key().orElse(""),

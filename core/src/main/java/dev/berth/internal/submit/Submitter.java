@@ -112,7 +112,9 @@ public final class Submitter {
   public Receipt submit(Host host, BatchRequest request, Dependencies after) {
     Scheduler scheduler = cluster.scheduler(host);
     BatchSpec batch = request.newBatch(scheduler, host, cluster.address(host).text());
-    RunFiles files = request.allFiles(scheduler, host, batch, after.refs());
+    RunFiles files =
+        request.allFiles(
+            scheduler, ScriptSubmissions.site(host, request.run()), batch, after.groups());
     if (after.failure().isPresent()) {
       Markers.Ending ending = after.failure().get();
       files.add("result", ending.text() + "\n").add("withdrawn", ending.reason() + "\n");

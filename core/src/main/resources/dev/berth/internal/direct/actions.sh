@@ -94,6 +94,26 @@ action_cancel() {
   unlock
 }
 
+# For the testkit: ends running job $1 as PREEMPTED, with TERM and then KILL, or as OUT_OF_MEMORY, with KILL.
+action_interrupt() {
+  local index=0 family=()
+  [[ $1 != *_* ]] || index=${1#*_}
+  lock
+  if ! load_id "${1%_*}" || ! load_running "$state/running/${id}_$index" 2>/dev/null; then
+    unlock
+    fail "It is not running."
+  fi
+  echo "$2 a test said so" >"$records/ended/$index.as"
+  unlock
+  if [[ $2 == PREEMPTED ]]; then
+    in_new_session "$BASH" "$folder/direct.sh" "$state" stop "$script" </dev/null >/dev/null 2>&1
+  else
+    find_family "$script"
+    # The job script goes first, or it would record the command's death as a plain failure.
+    signal KILL "$script" "${family[@]}"
+  fi
+}
+
 # Waits until the keepers have recorded the ends of the jobs with these ids, and of those that have
 # exited or been cancelled. It writes nothing.
 action_settle() {
@@ -157,8 +177,9 @@ is_own_queue() {
   return 1
 }
 
+# Argument: the profile's "direct.gpus", if it is set.
 action_machine() {
-  local device tool
+  local device tool gpu_count=${1-}
   echo "cpus $(count_cpus)"
   echo "memory $(count_memory)"
   list_gpus | while read -r device; do echo "gpu $device"; done
@@ -170,7 +191,7 @@ action_machine() {
 }
 
 action_survey() {
-  action_machine
+  action_machine "$@"
   action_list
 }
 

@@ -32,10 +32,14 @@ count_memory() {
   echo "$free $total"
 }
 
-# Prints "DEVICE MODEL" for each GPU that this session may use.
+# Prints "DEVICE MODEL" for each GPU that this session may use, or for each of the profile's "direct.gpus".
 list_gpus() {
   local line index name uuid device visible=,${CUDA_VISIBLE_DEVICES-},
   local pattern='^ *(GPU ([0-9]+):|MIG) (.*[^ ]) *\(UUID: (.*)\)'
+  if [[ -n $gpu_count ]]; then
+    for ((index = 0; index < gpu_count; index++)); do echo "$index any"; done
+    return
+  fi
   nvidia-smi -L 2>/dev/null | while IFS= read -r line; do
     [[ $line =~ $pattern ]] || continue
     index=${BASH_REMATCH[2]} name=${BASH_REMATCH[3]%% Device *} uuid=${BASH_REMATCH[4]}
@@ -93,9 +97,9 @@ check_request() {
   ((gpus > 0)) || return 0
   while read -r device name; do
     [[ -n $device ]] || fail "This asks for a GPU, and $HOSTNAME has none ($(why_no_gpus))." \
-      "Ask for cpu(n), or use a profile for a machine with GPUs."
+      "Ask for cpu(n), use a profile for a machine with GPUs, or in a test set the profile's \"direct.gpus\"."
     present="${present:+$present, }$name"
-    if [[ -z $model ]] || names_model "$model" "$name"; then
+    if [[ -z $model || -n $gpu_count ]] || names_model "$model" "$name"; then
       devices="$devices $device"
       count=$((count + 1))
     fi

@@ -11,6 +11,7 @@
 #   again/INDEX      it waits to run again
 #   cancel/INDEX     who cancelled it
 #   ended/INDEX      "STATE CODE REASON" for each attempt
+#   ended/INDEX.as   "STATE REASON" for the running attempt, if a test has interrupted it
 
 now() {
   now=${EPOCHSECONDS:-$(date +%s)}
@@ -19,7 +20,7 @@ now() {
 # Reads the submission in folder $1. Fails if it is gone.
 # shellcheck disable=SC1091
 load() {
-  folder=$1 records=$1/direct
+  folder=$1 records=$1/direct after_end=()
   [[ -f $records/next ]] && source "$folder/request.sh" && source "$records/granted.sh" || return
   read -r next <"$records/next"
 }
@@ -53,6 +54,10 @@ end_attempt() {
     outcome=CANCELLED
     read -r reason <"$records/cancel/$1"
     rm -f "$records/again/$1"
+  elif [[ -s $records/ended/$1.as ]]; then
+    read -r outcome reason <"$records/ended/$1.as"
+    rm -f "$records/ended/$1.as"
+    [[ $outcome$resumable != PREEMPTED1 ]] || : >"$records/again/$1"
   elif [[ -s $records/again/$1 ]]; then
     read -r outcome reason <"$records/again/$1"
     : >"$records/again/$1"
@@ -105,12 +110,26 @@ dependency() {
   [[ $outcome == SUCCEEDED ]] && echo met || echo failed
 }
 
+# The list may name all points of a large sweep, and is read at the end of each, so this begins with the last.
+have_ended() {
+  local i
+  for ((i = ${#after_end[@]} - 3; i >= 0; i -= 3)); do
+    [[ $(dependency "${after_end[i]}" "${after_end[i + 1]}" "${after_end[i + 2]}") != pending ]] || return
+  done
+}
+
 dependencies_met() {
-  local verdicts
-  [[ ${#after[@]} == 0 || -e $records/released ]] && return
+  local verdicts i wanted
+  ((${#after[@]} + ${#after_end[@]} == 0)) || [[ -e $records/released ]] && return
   verdicts=$(
-    set -- "${after[@]}"
-    while (($#)); do dependency "$1" "$2" "$3" && shift 3; done
+    have_ended || echo pending
+    wanted=("${after[@]}") skipped=
+    for ((i = 0; i < ${#wanted[@]}; i += 3)); do
+      [[ ${wanted[i + 1]} != "$skipped" ]] || continue
+      dependency "${wanted[i]}" "${wanted[i + 1]}" "${wanted[i + 2]}"
+      # The points of a large sweep start in order, so those far from their turn are not looked at yet.
+      [[ $folder != "${wanted[i + 1]}" ]] || ((wanted[i + 2] <= next + 100)) || { skipped=$folder && echo pending; }
+    done
   )
   case $verdicts in
     *failed*) cancel_submission "a job that it depends on did not succeed" ;;

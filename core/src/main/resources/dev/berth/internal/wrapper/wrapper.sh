@@ -48,6 +48,7 @@ for berth_file in "$berth_job"/attempt-*; do
   [[ ! $berth_file =~ attempt-([0-9]+)(\.exit)?$ ]] || ((BASH_REMATCH[1] < BERTH_ATTEMPT)) ||
     BERTH_ATTEMPT=$((BASH_REMATCH[1] + 1))
 done
+[[ -z ${berth_unmet-} ]] || berth_mark cancelled "$berth_unmet" || berth_exit_unrecorded
 [[ ! -e $berth_job/cancelled && ! -e $berth_job/result ]] || berth_end_without_running STOPPED cancelled
 ((BERTH_ATTEMPT <= berth_attempts)) || berth_end_without_running STOPPED restarted
 berth_flag=$berth_job/.output

@@ -1,7 +1,6 @@
 package dev.berth.slurm.internal;
 
-import dev.berth.ClusterException;
-import dev.berth.spi.JobRef;
+import dev.berth.spi.Dependency;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
 import dev.berth.spi.Submission;
@@ -46,17 +45,19 @@ final class BatchScript {
               "cpus-per-task", "SBATCH_CPUS_PER_GPU"));
 
   private final Submission submission;
+  private final List<Dependency> dependencies;
   private final SbatchOptions request;
   private final Optional<String> modelLookUp;
 
-  private BatchScript(Site site, Submission submission) {
+  private BatchScript(Site site, Submission submission, List<Dependency> dependencies) {
     this.submission = submission;
+    this.dependencies = dependencies;
     this.request = new SbatchOptions(site.profile(), submission, submission.resources().gpuModel());
     this.modelLookUp = GpuModelLookup.lookUp(site.profile(), submission);
   }
 
-  static SubmitPlan plan(Site site, Submission submission) {
-    BatchScript batch = new BatchScript(site, submission);
+  static SubmitPlan plan(Site site, Submission submission, List<Dependency> dependencies) {
+    BatchScript batch = new BatchScript(site, submission, dependencies);
     Map<String, String> files = new LinkedHashMap<>();
     files.put(FILE, batch.script());
     files.put(QUERIES_FILE, SlurmScripts.QUERIES);
@@ -97,6 +98,7 @@ final class BatchScript {
         submission.resume().isPresent()
             ? "source " + path(REQUEUE_FILE)
             : "berth_requeue() { false; }");
+    lines.addAll(new DependencyOption(dependencies).checks());
     lines.add(submission.body().stripTrailing());
     return String.join("\n", lines) + "\n";
   }
@@ -137,16 +139,15 @@ final class BatchScript {
     words.add("--open-mode=append");
     words.add(submission.resume().isPresent() ? "--requeue" : "--no-requeue");
     submission.arraySize().ifPresent(size -> words.add("--array=0-" + (size - 1) + throttle()));
-    if (!submission.after().isEmpty() || request.has("dependency")) {
+    if (!dependencies.isEmpty() || request.has("dependency")) {
       words.add("--kill-on-invalid-dep=yes");
     }
     words.addAll(options(false));
     Map<String, String> raw = new LinkedHashMap<>(request.raw());
     String dependency = "";
-    if (!submission.after().isEmpty()) {
-      lines.add("berth_after=" + Sh.quote(raw.getOrDefault("dependency", "")));
+    if (!dependencies.isEmpty()) {
+      lines.addAll(new DependencyOption(dependencies).lines(raw.getOrDefault("dependency", "")));
       raw.remove("dependency");
-      submission.after().forEach(job -> lines.add(unlessSucceeded(job)));
       dependency = " ${berth_after:+\"--dependency=$berth_after\"}";
     }
     raw.forEach((name, value) -> words.add(Flags.spell(name, value)));
@@ -183,20 +184,5 @@ final class BatchScript {
 
   private String throttle() {
     return submission.maxParallel().isPresent() ? "%" + submission.maxParallel().getAsInt() : "";
-  }
-
-  // Slurm refuses a dependency on a job that it has forgotten, even one that succeeded.
-  private static String unlessSucceeded(JobRef job) {
-    String id =
-        job.schedulerId()
-            .orElseThrow(
-                () ->
-                    new ClusterException(
-                        "Job "
-                            + job.jobName()
-                            + " has no Slurm id yet, so no job can wait for it."
-                            + " Submit again once it is queued."));
-    return "[[ $(cat %s 2>/dev/null) == SUCCEEDED* ]] || berth_after+=${berth_after:+,}afterok:%s"
-        .formatted(Sh.quote(job.jobDirectory() + "/done"), JobId.parse(id).local());
   }
 }

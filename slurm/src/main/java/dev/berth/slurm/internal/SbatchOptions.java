@@ -1,7 +1,7 @@
 package dev.berth.slurm.internal;
 
-import dev.berth.ClusterException;
 import dev.berth.Profile;
+import dev.berth.RefusedException;
 import dev.berth.Resources;
 import dev.berth.spi.Submission;
 import java.util.Collections;
@@ -34,11 +34,11 @@ final class SbatchOptions {
     for (String name : raw.keySet()) {
       Optional<String> objection = ReservedOptions.objection(name);
       if (objection.isPresent()) {
-        throw new ClusterException(objection.get());
+        throw new RefusedException(objection.get());
       }
     }
     if (!Flags.clusters(raw).equals(Flags.clusters(profile.settingsUnder("options.slurm")))) {
-      throw new ClusterException(
+      throw new RefusedException(
           "The Slurm option --clusters cannot be set for one job, since every later call has to go"
               + " there too. Set the profile key \"options.slurm.clusters\".");
     }
@@ -161,7 +161,7 @@ final class SbatchOptions {
   // signals only at preemption.
   private void warning(Submission.Resume resume, Resources resources) {
     if (raw.containsKey("signal")) {
-      throw new ClusterException(
+      throw new RefusedException(
           "The Slurm option --signal cannot be set on a resumable job. Use"
               + " JobSpec.warningSignal(...) and warningTime(...).");
     }

@@ -4,6 +4,7 @@ import dev.berth.ClusterException;
 import dev.berth.JobState;
 import dev.berth.spi.CheckRow;
 import dev.berth.spi.Consumption;
+import dev.berth.spi.Dependency;
 import dev.berth.spi.Explanation;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
@@ -70,7 +71,12 @@ public final class SlurmScheduler implements Scheduler {
 
   @Override
   public SubmitPlan plan(Site site, Submission submission) {
-    return BatchScript.plan(site, submission);
+    return planAfter(site, submission, Dependency.of(submission));
+  }
+
+  @Override
+  public SubmitPlan planAfter(Site site, Submission submission, List<Dependency> dependencies) {
+    return BatchScript.plan(site, submission, dependencies);
   }
 
   @Override
@@ -81,7 +87,7 @@ public final class SlurmScheduler implements Scheduler {
   @Override
   public SubmitPlan planScript(
       Site site, String jobName, String directory, String text, String fileName) {
-    return new UserSbatchScript(site, jobName, directory, text, fileName).plan();
+    return new UserSbatchScript(site, jobName, directory, text, fileName, site.expand(".")).plan();
   }
 
   @Override
@@ -104,16 +110,21 @@ public final class SlurmScheduler implements Scheduler {
   public List<ScriptJob> scriptJobs(Shell shell, JobRef submission) {
     String directory = submission.submissionDirectory();
     String read =
-        "cd %s && cat %s && { [[ ! -e %3$s ]] || { printf '\\0' && cat %3$s; }; }"
-            .formatted(Sh.quote(directory), BatchScript.FILE, UserSbatchScript.NAME_FILE);
+        "cd %s && cat %s && for file in %s %s; do [[ ! -e $file ]] || { printf '\\0' && cat $file; } || exit; done"
+            .formatted(
+                Sh.quote(directory),
+                BatchScript.FILE,
+                UserSbatchScript.NAME_FILE,
+                UserSbatchScript.FOLDER_FILE);
     String[] parts =
         shell
             .run(Script.line(read))
             .orThrow("The submitted script cannot be read")
             .stdout()
-            .split("\0", 2);
-    String fileName = parts.length == 2 ? parts[1] : submission.jobName();
-    return new UserSbatchScript(shell, submission.jobName(), directory, parts[0], fileName)
+            .split("\0", 3);
+    String fileName = parts.length > 1 ? parts[1] : submission.jobName();
+    String folder = parts.length > 2 ? parts[2] : shell.expand(".");
+    return new UserSbatchScript(shell, submission.jobName(), directory, parts[0], fileName, folder)
         .jobs(idOf(submission).whole());
   }
 

@@ -8,6 +8,7 @@ final class SlurmScripts {
   static final Script LOGS = read("logs.sh");
   static final String GPU_MODEL = read("gpu-model.sh").text();
   static final String QUERIES = read("queries.sh").text();
+  static final String UNMET = read("unmet.sh").text();
   static final String REQUEUE = read("requeue.sh").text();
 
   /** One {@code unset} command on one line, to which more names may be appended. */

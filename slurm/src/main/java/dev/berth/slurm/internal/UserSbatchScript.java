@@ -1,6 +1,6 @@
 package dev.berth.slurm.internal;
 
-import dev.berth.ClusterException;
+import dev.berth.RefusedException;
 import dev.berth.spi.ScriptJob;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
@@ -24,10 +24,13 @@ final class UserSbatchScript {
   /** Holds the name of the user's file, which is the job's name unless the script gives one. */
   static final String NAME_FILE = "script-name";
 
+  static final String FOLDER_FILE = "script-folder";
+
   private static final int MOST_JOBS = 100_000;
 
   private final Site site;
   private final String fileName;
+  private final String folder;
   private final String jobName;
   private final String directory;
   private final List<String> lines;
@@ -35,9 +38,12 @@ final class UserSbatchScript {
   private final List<Integer> indexes;
   private int firstCommand;
 
-  UserSbatchScript(Site site, String jobName, String directory, String text, String fileName) {
+  /** The script's relative paths start in {@code folder}. */
+  UserSbatchScript(
+      Site site, String jobName, String directory, String text, String fileName, String folder) {
     this.site = site;
     this.fileName = fileName;
+    this.folder = folder;
     this.jobName = jobName;
     this.directory = directory;
     lines = List.of(text.split("\n", -1));
@@ -51,18 +57,18 @@ final class UserSbatchScript {
       }
       indexes = isArray() ? JobId.indexes(option("array"), MOST_JOBS) : List.of(0);
     } catch (IllegalArgumentException bad) {
-      throw new ClusterException("The script has a bad #SBATCH line. " + bad.getMessage(), bad);
+      throw new RefusedException("The script has a bad #SBATCH line. " + bad.getMessage());
     }
   }
 
   SubmitPlan plan() {
     if (indexes.size() > MOST_JOBS) {
-      throw new ClusterException(
+      throw new RefusedException(
           "The script's array has more than 100,000 jobs, which is the most that Berth follows. Split it.");
     }
     for (String name : List.of("wait", "test-only", "wrap")) {
       if (options.containsKey(name)) {
-        throw new ClusterException(
+        throw new RefusedException(
             "The script has #SBATCH --"
                 + name
                 + ", and Berth needs sbatch to queue it and return."
@@ -90,9 +96,11 @@ final class UserSbatchScript {
     words.add(directory + "/" + BatchScript.FILE);
     String command =
         "unset SBATCH_{ARRAY_INX,WAIT,OUTPUT,ERROR}\ncd %s && %s"
-            .formatted(Sh.quote(site.expand(".")), Sh.join(words));
+            .formatted(Sh.quote(folder), Sh.join(words));
     return new SubmitPlan(
-        Map.of(BatchScript.FILE, String.join("\n", script), NAME_FILE, fileName), command);
+        Map.of(
+            BatchScript.FILE, String.join("\n", script), NAME_FILE, fileName, FOLDER_FILE, folder),
+        command);
   }
 
   List<ScriptJob> jobs(JobId whole) {
@@ -143,11 +151,7 @@ final class UserSbatchScript {
     if (name.isEmpty() || name.equals("/dev/null") || name.equalsIgnoreCase("none")) {
       return "";
     }
-    return resolve(
-        options.containsKey("chdir")
-            ? resolve(site.expand("."), option("chdir"))
-            : site.expand("."),
-        name);
+    return resolve(options.containsKey("chdir") ? resolve(folder, option("chdir")) : folder, name);
   }
 
   private static String resolve(String folder, String path) {

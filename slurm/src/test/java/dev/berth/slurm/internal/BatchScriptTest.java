@@ -222,7 +222,7 @@ class BatchScriptTest {
         "--array=0-9%3",
         " --requeue",
         "--kill-on-invalid-dep=yes",
-        "afterok:7_1\n",
+        "afterok:7_1;",
         "/50%%j/scheduler-%a.log");
     assertHas(
         plan.files().get("job.sh"),
