@@ -12,5 +12,6 @@ module dev.berth {
   exports dev.berth.env;
   exports dev.berth.spi;
 
+  uses dev.berth.spi.LayerFormat;
   uses dev.berth.spi.Scheduler;
 }

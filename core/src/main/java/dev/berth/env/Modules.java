@@ -2,11 +2,15 @@ package dev.berth.env;
 
 import dev.berth.internal.text.Words;
 import dev.berth.spi.Layer;
+import dev.berth.spi.LayerFormat;
 import dev.berth.spi.Recipe;
 import dev.berth.spi.Script;
 import dev.berth.spi.Site;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -65,6 +69,21 @@ public final class Modules implements Layer {
         .input("names", names)
         .input("folders", folders.stream().map(site::expand).toList())
         .input("purged", purged ? "yes" : "");
+  }
+
+  @Override
+  public Optional<LayerFormat> jsonFormat() {
+    return Optional.of(new ModulesFormat());
+  }
+
+  Map<String, Object> fields() {
+    Map<String, Object> fields = new LinkedHashMap<>();
+    fields.put("load", names);
+    fields.put("use", folders);
+    if (purged) {
+      fields.put("purged", true);
+    }
+    return fields;
   }
 
   @Override

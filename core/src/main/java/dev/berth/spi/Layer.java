@@ -2,6 +2,7 @@ package dev.berth.spi;
 
 import dev.berth.Environment;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * One kind of {@link Environment}, such as a venv or a container. A layer only describes itself:
@@ -19,5 +20,13 @@ public interface Layer extends Environment {
   /** Tells whether the layers inside this one see another file system than the site's. */
   default boolean isContainer() {
     return false;
+  }
+
+  /**
+   * Returns how this layer goes to JSON and back. By default it does not, and {@code toJson()}
+   * refuses a command that runs in it.
+   */
+  default Optional<LayerFormat> jsonFormat() {
+    return Optional.empty();
   }
 }

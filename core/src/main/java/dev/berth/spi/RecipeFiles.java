@@ -62,12 +62,13 @@ public final class RecipeFiles {
     return plus(name, read(file));
   }
 
-  private RecipeFiles plus(String name, byte[] content) {
+  /** Returns these and a copy of some bytes, named as for {@link #plus(String, String)}. */
+  public RecipeFiles plus(String name, byte[] content) {
     if (Arrays.stream(name.split("/", -1)).anyMatch(List.of("", ".", "..")::contains)) {
       throw new IllegalArgumentException("\"" + name + "\" is not a plain relative name.");
     }
     RecipeFiles next = new RecipeFiles(new TreeMap<>(files));
-    next.files.put(name, content);
+    next.files.put(name, content.clone());
     if (next.files.values().stream().mapToLong(bytes -> bytes.length).sum() > MOST_BYTES) {
       throw tooLarge(name);
     }
