@@ -2,6 +2,7 @@ package dev.berth.env;
 
 import dev.berth.internal.text.Words;
 import dev.berth.spi.Layer;
+import dev.berth.spi.LayerFormat;
 import dev.berth.spi.Recipe;
 import dev.berth.spi.RecipeFiles;
 import dev.berth.spi.Script;
@@ -9,6 +10,7 @@ import dev.berth.spi.Site;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -114,5 +116,18 @@ public final class Conda implements Layer {
   @Override
   public String toString() {
     return "conda environment " + label;
+  }
+
+  @Override
+  public Optional<LayerFormat> jsonFormat() {
+    return Optional.of(new CondaFormat());
+  }
+
+  CondaFormat.State state() {
+    return new CondaFormat.State(label, existing, files, installs);
+  }
+
+  static Conda fromFiles(String label, RecipeFiles files) {
+    return new Conda(label, "", files, false);
   }
 }

@@ -3,6 +3,7 @@ package dev.berth.env;
 import dev.berth.Profile;
 import dev.berth.internal.text.Words;
 import dev.berth.spi.Layer;
+import dev.berth.spi.LayerFormat;
 import dev.berth.spi.Recipe;
 import dev.berth.spi.RecipeFiles;
 import dev.berth.spi.Script;
@@ -145,5 +146,25 @@ public final class Venv implements Layer {
   @Override
   public String toString() {
     return "venv " + Words.withoutUrlSecrets(label);
+  }
+
+  @Override
+  public Optional<LayerFormat> jsonFormat() {
+    return Optional.of(new VenvFormat());
+  }
+
+  VenvFormat.State state() {
+    return new VenvFormat.State(
+        label,
+        content.packages(),
+        content.files(),
+        content.existing(),
+        options.python(),
+        options.pip(),
+        options.system());
+  }
+
+  static Venv fromFiles(String label, RecipeFiles files) {
+    return new Venv(label, new Content(List.of(), files, Optional.empty()), Options.NONE);
   }
 }

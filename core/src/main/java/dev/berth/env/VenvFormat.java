@@ -1,0 +1,73 @@
+package dev.berth.env;
+
+import dev.berth.internal.text.Words;
+import dev.berth.spi.Layer;
+import dev.berth.spi.LayerFormat;
+import dev.berth.spi.RecipeFiles;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A {@link Venv} in JSON. */
+final class VenvFormat implements LayerFormat {
+  private static final String FIRST_FILE = "requirements.txt";
+
+  record State(
+      String label,
+      List<String> packages,
+      RecipeFiles files,
+      Optional<String> existing,
+      Optional<String> python,
+      List<String> pipOptions,
+      Optional<Boolean> system) {}
+
+  @Override
+  public String kind() {
+    return "venv";
+  }
+
+  @Override
+  public Map<String, Object> write(Layer layer) {
+    State venv = ((Venv) layer).state();
+    Map<String, Object> fields = new LinkedHashMap<>();
+    fields.put("existing", venv.existing());
+    fields.put("packages", venv.packages());
+    if (!venv.files().names().isEmpty()) {
+      fields.put("label", venv.label().replaceFirst("^from ", ""));
+    }
+    fields.put("files", venv.files());
+    fields.put("python", venv.python());
+    fields.put("pipOptions", venv.pipOptions());
+    fields.put("systemSitePackages", venv.system());
+    return fields;
+  }
+
+  @Override
+  public Layer read(Fields fields) {
+    Venv venv = content(fields);
+    venv = fields.text("python").map(venv::python).orElse(venv);
+    List<String> options = fields.texts("pipOptions");
+    venv = options.isEmpty() ? venv : venv.pipOptions(options.toArray(String[]::new));
+    return fields.flag("systemSitePackages").map(venv::systemSitePackages).orElse(venv);
+  }
+
+  private static Venv content(Fields fields) {
+    Optional<Venv> existing = fields.text("existing").map(Venv::existing);
+    List<String> packages = fields.texts("packages");
+    Venv listed = Venv.of(packages.toArray(String[]::new));
+    RecipeFiles files = fields.files("files");
+    boolean hasFiles = !files.names().isEmpty();
+    if (Stream.of(existing.isPresent(), !packages.isEmpty(), hasFiles).filter(is -> is).count()
+        > 1) {
+      throw new IllegalArgumentException(
+          "A venv has one of \"existing\", \"packages\" and \"files\". Keep one of them.");
+    }
+    if (hasFiles && !files.names().contains(FIRST_FILE)) {
+      throw new IllegalArgumentException("A venv is built from \"requirements.txt\". Add it.");
+    }
+    String label = Words.label("label", fields.text("label").orElse(FIRST_FILE));
+    return hasFiles ? Venv.fromFiles("from " + label, files) : existing.orElse(listed);
+  }
+}
