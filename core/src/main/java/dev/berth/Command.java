@@ -3,6 +3,9 @@ package dev.berth;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.berth.internal.json.CommandFormat;
+import dev.berth.internal.json.JsonText;
+import dev.berth.internal.json.PrivateSetters;
 import dev.berth.internal.text.Limits;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -30,6 +33,10 @@ public final class Command {
 
   private static final String USE_A_FILE = "Put the text in a file, or pass it on stdin.";
 
+  static {
+    PrivateSetters.ofCommand(Command::missingSecret);
+  }
+
   private final List<String> argv;
   private final boolean shell;
   private final Settings settings;
@@ -40,6 +47,8 @@ public final class Command {
     @Nullable Project project;
     Map<String, String> env = Map.of();
     Map<String, String> secretEnv = Map.of();
+    // Only the keys count.
+    Map<String, String> missingSecrets = Map.of();
     @Nullable Environment environment;
     // One character for each byte, which makes it immutable and comparable.
     @Nullable String stdin;
@@ -134,6 +143,7 @@ public final class Command {
         next -> {
           next.env = plus(settings.env, name, value);
           next.secretEnv = minus(settings.secretEnv, name);
+          next.missingSecrets = minus(settings.missingSecrets, name);
         });
   }
 
@@ -143,7 +153,7 @@ public final class Command {
   }
 
   /**
-   * Sets a variable that stays out of command lines, logs, previews and submitted scripts. It
+   * Sets a variable that stays out of command lines, logs, previews, JSON and submitted scripts. It
    * travels in a file that only the user can read.
    */
   public Command secretEnv(String name, String value) {
@@ -151,12 +161,25 @@ public final class Command {
         next -> {
           next.secretEnv = plus(settings.secretEnv, name, value);
           next.env = minus(settings.env, name);
+          next.missingSecrets = minus(settings.missingSecrets, name);
         });
   }
 
   /** Returns the secret variables. */
   public Map<String, String> secretEnv() {
     return settings.secretEnv;
+  }
+
+  /**
+   * Returns the names of the secrets that a command {@link #fromJson read from JSON} has no values
+   * for. Running it is refused until {@link #secretEnv(String, String)} has set each of them.
+   */
+  public List<String> missingSecrets() {
+    return List.copyOf(settings.missingSecrets.keySet());
+  }
+
+  private Command missingSecret(String name) {
+    return with(next -> next.missingSecrets = plus(settings.missingSecrets, name, ""));
   }
 
   /** Sets the environment to run in. Its first use builds it. */
@@ -244,12 +267,33 @@ public final class Command {
     return argv;
   }
 
+  /**
+   * Returns this as a JSON object with a format version. {@link #fromJson} reads it back as an
+   * equal command, unless it has secrets. Of {@link #secretEnv()} only the names are written, and
+   * they come back as {@link #missingSecrets()}. A password or token in a URL of the environment is
+   * left out, and that environment is then refused until {@link #in} replaces it.
+   *
+   * @throws IllegalStateException if a layer of the environment has no JSON format
+   */
+  public String toJson() {
+    return JsonText.write(CommandFormat.write(this));
+  }
+
+  /**
+   * Reads what {@link #toJson()} or a person wrote, with the checks and cautions of {@link
+   * JobSpec#fromJson}.
+   */
+  public static Command fromJson(String json) {
+    return CommandFormat.read(JsonText.read(json));
+  }
+
   private Command with(Consumer<Settings> change) {
     Settings next = new Settings();
     next.directory = settings.directory;
     next.project = settings.project;
     next.env = settings.env;
     next.secretEnv = settings.secretEnv;
+    next.missingSecrets = settings.missingSecrets;
     next.environment = settings.environment;
     next.stdin = settings.stdin;
     next.timeout = settings.timeout;
@@ -293,6 +337,7 @@ public final class Command {
         project(),
         env(),
         secretEnv(),
+        settings.missingSecrets,
         environment(),
         Optional.ofNullable(settings.stdin),
         timeout(),
@@ -314,6 +359,7 @@ public final class Command {
     StringBuilder text = new StringBuilder();
     env().forEach((name, value) -> text.append(name).append('=').append(value).append(' '));
     secretEnv().keySet().forEach(name -> text.append(name).append("=(secret) "));
+    missingSecrets().forEach(name -> text.append(name).append("=(missing secret) "));
     text.append(shell ? argv.get(2) : argv.toString());
     directory().ifPresent(path -> text.append(" in ").append(path));
     project().ifPresent(project -> text.append(" from ").append(project));

@@ -2,6 +2,9 @@ package dev.berth;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.internal.json.JobSpecFormat;
+import dev.berth.internal.json.JsonText;
+import dev.berth.internal.json.PrivateSetters;
 import dev.berth.internal.text.Limits;
 import dev.berth.internal.text.Quantities;
 import dev.berth.internal.text.Words;
@@ -20,6 +23,10 @@ public final class JobSpec {
   private static final int DEFAULT_ATTEMPTS = 10;
   private static final List<String> SIGNALS = List.of("USR1", "USR2", "TERM", "INT", "HUP", "URG");
   private static final Pattern ADDRESS = Pattern.compile("\\w[\\w.+=-]*(@[\\w.-]+)?");
+
+  static {
+    PrivateSetters.ofJobSpec(JobSpec::afterIds);
+  }
 
   private final Resources resources;
   private final Command command;
@@ -64,9 +71,15 @@ public final class JobSpec {
     return command;
   }
 
-  /** Sets other resources, as for a {@link Job#retry(java.util.function.UnaryOperator) retry}. */
+  /**
+   * Replaces the resources, as for a {@link Job#retry(java.util.function.UnaryOperator) retry}.
+   *
+   * @throws IllegalArgumentException if their time limit is no longer than the {@link
+   *     #warningTime(Duration) warning time}. Shorten that first.
+   */
   public JobSpec resources(Resources resources) {
-    return new JobSpec(requireNonNull(resources), command, settings);
+    JobSpec next = new JobSpec(requireNonNull(resources), command, settings);
+    return warningTime().map(next::warningTime).orElse(next);
   }
 
   /** Returns the resources. */
@@ -74,7 +87,7 @@ public final class JobSpec {
     return resources;
   }
 
-  /** Sets another command. */
+  /** Replaces the command, which must have no {@link Command#timeout(Duration) timeout}. */
   public JobSpec command(Command command) {
     return new JobSpec(resources, withNoTimeout(command), settings);
   }
@@ -256,6 +269,35 @@ public final class JobSpec {
   /** Returns the ids of the jobs and sweeps that must end first. */
   public List<String> afterEnd() {
     return settings.afterEnd;
+  }
+
+  /**
+   * Returns this as a JSON object with a format version. {@link #fromJson} reads it back as an
+   * equal spec, but for secrets: see {@link Command#toJson()}.
+   *
+   * @throws IllegalStateException if a layer of the command's environment has no JSON format
+   */
+  public String toJson() {
+    return JsonText.write(JobSpecFormat.write(this));
+  }
+
+  /**
+   * Reads what {@link #toJson()} or a person wrote, and touches no file. A spec runs any command
+   * and may name any folder of this machine, so read only JSON from a source that you trust.
+   *
+   * @throws IllegalArgumentException for bad JSON, a newer format, or a field that is unknown or
+   *     that its fluent method refuses. The message names the field.
+   */
+  public static JobSpec fromJson(String json) {
+    return JobSpecFormat.read(JsonText.read(json));
+  }
+
+  private JobSpec afterIds(List<String> succeeded, List<String> ended) {
+    return with(
+        next -> {
+          next.after = plus(settings.after, succeeded.stream());
+          next.afterEnd = plus(settings.afterEnd, ended.stream());
+        });
   }
 
   private static List<String> plus(List<String> ids, Stream<String> more) {

@@ -1,5 +1,7 @@
 package dev.berth;
 
+import dev.berth.internal.json.JsonText;
+import dev.berth.internal.json.ResourcesFormat;
 import dev.berth.internal.text.Quantities;
 import dev.berth.internal.text.Words;
 import java.time.Duration;
@@ -199,6 +201,21 @@ public final class Resources {
     return options;
   }
 
+  /** Returns this as a JSON object with a format version, which {@link #fromJson} reads back. */
+  public String toJson() {
+    return JsonText.write(ResourcesFormat.write(this));
+  }
+
+  /**
+   * Reads what {@link #toJson()} or a person wrote, such as {@code {"gpus": 1, "time": "2h"}}.
+   *
+   * @throws IllegalArgumentException for bad JSON, a newer format, or a field that is unknown or
+   *     that its fluent method refuses. The message names the field.
+   */
+  public static Resources fromJson(String json) {
+    return ResourcesFormat.read(JsonText.read(json));
+  }
+
   private <T> Optional<T> get(Field field, Class<T> type) {
     return Optional.ofNullable(type.cast(fields.get(field)));
   }
@@ -244,11 +261,9 @@ public final class Resources {
     return text.toString();
   }
 
-  /** Shows exactly what was asked for, where {@code Units} would round 1500M to 1.5G. */
   private static String show(Object value) {
     if (value instanceof Long bytes) {
-      int power = Math.min(Long.numberOfTrailingZeros(bytes) / 10, 5);
-      return Long.toString(bytes >> (10 * power)) + "BKMGTP".charAt(power);
+      return ResourcesFormat.exactSize(bytes);
     }
     return value instanceof Duration time ? Quantities.text(time) : value.toString();
   }
