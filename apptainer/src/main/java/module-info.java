@@ -4,4 +4,7 @@ module dev.berth.apptainer {
   requires static org.jspecify;
 
   exports dev.berth.apptainer;
+
+  provides dev.berth.spi.LayerFormat with
+      dev.berth.apptainer.ApptainerJson.Format;
 }

@@ -1,5 +1,7 @@
 package dev.berth;
 
+import dev.berth.internal.json.JsonText;
+import dev.berth.internal.json.ResultFormat;
 import java.util.List;
 import java.util.OptionalInt;
 
@@ -46,4 +48,12 @@ public interface JobResult {
    * @throws JobFailedException otherwise, with the cause and the end of standard error
    */
   JobResult orThrow();
+
+  /**
+   * Returns this as a JSON object with a format version. It holds the output as the command wrote
+   * it, with any secret that the command printed.
+   */
+  default String toJson() {
+    return JsonText.write(ResultFormat.write(this));
+  }
 }

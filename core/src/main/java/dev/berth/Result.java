@@ -1,5 +1,8 @@
 package dev.berth;
 
+import dev.berth.internal.json.JsonText;
+import dev.berth.internal.json.ResultFormat;
+
 /** How a command ended. */
 public interface Result {
   /** Returns the exit code: 128 plus the signal's number if a signal ended the command. */
@@ -34,4 +37,12 @@ public interface Result {
    * @throws CommandFailedException otherwise, with the end of standard error
    */
   Result orThrow();
+
+  /**
+   * Returns this as a JSON object with a format version. It holds the output as the command wrote
+   * it, with any secret that the command printed.
+   */
+  default String toJson() {
+    return JsonText.write(ResultFormat.write(this));
+  }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.Profile;
 import dev.berth.spi.Layer;
+import dev.berth.spi.LayerFormat;
 import dev.berth.spi.Recipe;
 import dev.berth.spi.Script;
 import dev.berth.spi.Site;
@@ -33,7 +34,7 @@ public final class Apptainer implements Layer {
   private final Settings settings;
 
   // Held in a final field and changed only before that, so an Apptainer is safe to share.
-  private static final class Settings {
+  static final class Settings {
     final List<Bind> binds = new ArrayList<>();
     final List<String> options = new ArrayList<>();
     final List<String> buildOptions = new ArrayList<>();
@@ -72,7 +73,7 @@ public final class Apptainer implements Layer {
    * that ends in {@code .def} is built once. {@code Cluster.rebuild} fetches a tag that has moved.
    */
   public static Apptainer image(String uriOrPath) {
-    return new Apptainer(ImageSource.named(checked("The image", uriOrPath)), new Settings());
+    return from(ImageSource.named(checked("The image", uriOrPath)));
   }
 
   /**
@@ -82,7 +83,11 @@ public final class Apptainer implements Layer {
    * @throws IllegalArgumentException if a file cannot be read, or has no {@code Bootstrap} line
    */
   public static Apptainer fromFile(Path definition) {
-    return new Apptainer(ImageSource.definedBy(definition), new Settings());
+    return from(ImageSource.definedBy(definition));
+  }
+
+  static Apptainer from(ImageSource source) {
+    return new Apptainer(source, new Settings());
   }
 
   /** Keeps the image as a folder of files, where the default is one SIF file. */
@@ -171,6 +176,19 @@ public final class Apptainer implements Layer {
             .setting("options", settings.options)
             .setting("supervisor", INSIDE.text());
     return settings.sandbox || source.needsBuilding() ? recipe.imageFrom(source.files()) : recipe;
+  }
+
+  @Override
+  public Optional<LayerFormat> jsonFormat() {
+    return Optional.of(new ApptainerJson.Format());
+  }
+
+  ImageSource source() {
+    return source;
+  }
+
+  Settings settings() {
+    return settings.copy();
   }
 
   private Optional<String> defaultHome(Site site) {

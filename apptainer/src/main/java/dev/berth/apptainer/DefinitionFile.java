@@ -39,10 +39,7 @@ final class DefinitionFile {
 
   static RecipeFiles gather(Path file) {
     String text = RecipeFiles.readText(file);
-    if (!HEADER.matcher(text).find()) {
-      throw new IllegalArgumentException(
-          file + " is not a definition file: it has no line such as \"Bootstrap: docker\".");
-    }
+    checkHeader(file.toString(), text);
     if (text.lines().count() > MOST_LINES) {
       throw new IllegalArgumentException(
           file + " has more than 200,000 lines, which is the most. Is it the right file?");
@@ -56,6 +53,13 @@ final class DefinitionFile {
       moved.append(copying && !section ? definition.copyLine(line) : line).append('\n');
     }
     return definition.files.plus(NAME, moved.toString());
+  }
+
+  static void checkHeader(String file, String text) {
+    if (!HEADER.matcher(text).find()) {
+      throw new IllegalArgumentException(
+          file + " is not a definition file: it has no line such as \"Bootstrap: docker\".");
+    }
   }
 
   /** Returns a line of {@code %files}, pointed at the copy of what it names on this machine. */

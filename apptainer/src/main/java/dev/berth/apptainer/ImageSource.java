@@ -44,7 +44,7 @@ record ImageSource(String name, RecipeFiles files) {
     return URI.matcher(name).matches() ? name : site.expand(name);
   }
 
-  private boolean isDefinedHere() {
+  boolean isDefinedHere() {
     return !files.names().isEmpty();
   }
 }

@@ -1,6 +1,5 @@
 package dev.berth.env;
 
-import dev.berth.internal.text.Words;
 import dev.berth.spi.Layer;
 import dev.berth.spi.LayerFormat;
 import dev.berth.spi.RecipeFiles;
@@ -43,7 +42,7 @@ final class CondaFormat implements LayerFormat {
       throw new IllegalArgumentException(
           "Give a conda environment either \"named\", or \"files\" with an \"environment.yml\".");
     }
-    String label = Words.label("label", fields.text("label").orElse(FIRST_FILE));
+    String label = fields.text("label").orElse(FIRST_FILE);
     Conda conda = named.orElseGet(() -> Conda.fromFiles("from " + label, files));
     return fields.flag("installIfMissing").orElse(false) ? conda.installIfMissing() : conda;
   }

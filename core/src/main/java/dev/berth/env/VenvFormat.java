@@ -1,6 +1,5 @@
 package dev.berth.env;
 
-import dev.berth.internal.text.Words;
 import dev.berth.spi.Layer;
 import dev.berth.spi.LayerFormat;
 import dev.berth.spi.RecipeFiles;
@@ -67,7 +66,7 @@ final class VenvFormat implements LayerFormat {
     if (hasFiles && !files.names().contains(FIRST_FILE)) {
       throw new IllegalArgumentException("A venv is built from \"requirements.txt\". Add it.");
     }
-    String label = Words.label("label", fields.text("label").orElse(FIRST_FILE));
+    String label = fields.text("label").orElse(FIRST_FILE);
     return hasFiles ? Venv.fromFiles("from " + label, files) : existing.orElse(listed);
   }
 }
