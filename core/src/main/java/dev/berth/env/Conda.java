@@ -25,12 +25,14 @@ public final class Conda implements Layer {
   private final String label;
   private final String existing;
   private final RecipeFiles files;
+  private final List<Path> folders;
   private final boolean installs;
 
-  private Conda(String label, String existing, RecipeFiles files, boolean installs) {
+  private Conda(String label, String existing, RecipeFiles files, List<Path> folders, boolean installs) {
     this.label = label;
     this.existing = existing;
     this.files = files;
+    this.folders = folders;
     this.installs = installs;
   }
 
@@ -43,8 +45,9 @@ public final class Conda implements Layer {
    * @throws IllegalArgumentException if a file cannot be read, or lists no dependencies
    */
   public static Conda fromFile(Path environmentYml) {
+    RequirementFiles read = Requirements.ofConda(environmentYml);
     return new Conda(
-        "from " + environmentYml.getFileName(), "", Requirements.ofConda(environmentYml), false);
+        "from " + environmentYml.getFileName(), "", read.files(), read.folders(), false);
   }
 
   /** Returns an environment that is on the cluster, by name or folder. Berth never changes it. */
@@ -52,7 +55,7 @@ public final class Conda implements Layer {
     if (Words.argument("The environment's name", name).startsWith("-")) {
       throw new IllegalArgumentException("An environment's name cannot start with '-': " + name);
     }
-    return new Conda(name, name, RecipeFiles.none(), false);
+    return new Conda(name, name, RecipeFiles.none(), List.of(), false);
   }
 
   /**
@@ -60,7 +63,15 @@ public final class Conda implements Layer {
    * profile's {@code conda.installer}, or else from its makers' latest release.
    */
   public Conda installIfMissing() {
-    return new Conda(label, existing, files, true);
+    return new Conda(label, existing, files, folders, true);
+  }
+
+  /**
+   * Returns the project folders of this machine that the {@code pip} section installs. All that
+   * {@link Venv#localFolders()} says holds for them.
+   */
+  public List<Path> localFolders() {
+    return folders;
   }
 
   @Override
@@ -68,7 +79,7 @@ public final class Conda implements Layer {
     Recipe recipe = withTool("conda", site).modules(site.profile().settingList("conda.modules"));
     recipe =
         existing.isEmpty()
-            ? withCuda(recipe.environmentFrom(files), site)
+            ? withCuda(LocalPackages.withInstaller(recipe, folders).environmentFrom(files), site)
             : recipe.input("existing", existing.contains("/") ? site.expand(existing) : existing);
     return installs ? recipe.needs(new Installer()) : recipe;
   }
@@ -103,12 +114,13 @@ public final class Conda implements Layer {
     return other instanceof Conda that
         && existing.equals(that.existing)
         && files.equals(that.files)
+        && folders.equals(that.folders)
         && installs == that.installs;
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(existing, files, installs);
+    return Objects.hash(existing, files, folders, installs);
   }
 
   @Override

@@ -41,56 +41,53 @@ final class Requirements {
           Pattern.DOTALL);
   private static final Pattern ELSEWHERE =
       Pattern.compile("(?i)(file:)?[/\\\\~].*|.*\\$\\{.*|[a-z][a-z+]+:/.*|(git|hg|svn|bzr)\\+.*");
-  private static final Pattern PIP_SECTION = Pattern.compile("(\\s*)-\\s+[\"']?pip[\"']?\\s*:\\s*");
-  private static final Pattern LIST_ITEM = Pattern.compile("(\\s*)-\\s+(.*)");
+  private static final Pattern SUBDIRECTORY = Pattern.compile("subdirectory=([^&]*)");
 
   private static final int LONGEST_LINE = 256 << 10;
 
   private final Deque<Path> reading = new ArrayDeque<>();
   private final Path top;
   private final RequirementsLimits limits;
+  private final LocalPackages locals = new LocalPackages();
   private RecipeFiles files = RecipeFiles.none();
   private int copies;
+  private int constraints;
 
   private Requirements(Path top) {
     this.top = top;
     this.limits = new RequirementsLimits(top);
   }
 
-  /** Returns the files of a venv, which start at {@code requirements.txt}. */
-  static RecipeFiles ofPip(Path file) {
+  /** Returns the files of a venv, which start at {@code requirements.txt} if it has one. */
+  static RequirementFiles ofPip(Path file) {
     Requirements gathered = new Requirements(file);
-    gathered.addPipFile("requirements.txt", file);
-    return gathered.files;
+    if (LocalPackages.isMetadata(file) && Files.isRegularFile(file)) {
+      gathered.locals.add(file.resolveSibling("."), "", "");
+    } else {
+      gathered.addPipFile("requirements.txt", file);
+    }
+    return gathered.locals.addTo(gathered.files);
   }
 
-  /** Returns the files of a conda environment, which start at {@code environment.yml}. */
-  static RecipeFiles ofConda(Path file) {
+  /**
+   * Returns the files of a conda environment, which start at {@code environment.yml}. With local
+   * packages, Berth runs pip itself, so the pip section moves to {@code requirements.txt}.
+   */
+  static RequirementFiles ofConda(Path file) {
     Requirements gathered = new Requirements(file);
     List<String> lines = gathered.limits.lines(file, 0);
     if (lines.stream().noneMatch(line -> line.matches("[^#]*\\bdependencies[\"']?\\s*:.*"))) {
       throw new IllegalArgumentException(
           file + " has no \"dependencies:\". For a requirements.txt, use Venv.fromFile.");
     }
-    StringBuilder text = new StringBuilder();
-    int pipIndent = Integer.MAX_VALUE;
-    for (String line : lines) {
-      String bare = PipWords.withoutComment(line);
-      Matcher item = LIST_ITEM.matcher(bare);
-      if (item.matches() && item.group(1).length() > pipIndent) {
-        String written = unquoted(item.group(2).strip());
-        String moved = gathered.pipLine(file, written);
-        text.append(moved.equals(written) ? line : item.group(1) + "- " + moved);
-      } else {
-        if (!bare.isBlank()) {
-          Matcher section = PIP_SECTION.matcher(bare);
-          pipIndent = section.matches() ? section.group(1).length() : Integer.MAX_VALUE;
-        }
-        text.append(line.matches("(name|prefix)\\s*:.*") ? "" : line);
-      }
-      text.append('\n');
-    }
-    return gathered.files.plus("environment.yml", text.toString().stripTrailing() + "\n");
+    CondaFile yml = new CondaFile(lines, line -> gathered.pipLine(file, line));
+    return gathered.locals.addTo(
+        gathered.locals.isEmpty()
+            ? gathered.files.plus("environment.yml", yml.whole())
+            : gathered
+                .files
+                .plus("environment.yml", yml.withoutPipSection())
+                .plus("requirements.txt", yml.pipSection()));
   }
 
   private void addPipFile(String name, Path file) {
@@ -124,6 +121,7 @@ final class Requirements {
   private String options(Path file, String line) {
     List<String> result = new ArrayList<>();
     int copiesBefore = copies;
+    Optional<Matcher> project = Optional.empty();
     for (Iterator<Word> words = PipWords.words(file, line).iterator(); words.hasNext(); ) {
       Word word = words.next();
       Matcher option = OPTION.matcher(word.value());
@@ -142,9 +140,24 @@ final class Requirements {
       if (target.isEmpty()) {
         throw new IllegalArgumentException(file + " has " + flag + " with nothing after it.");
       }
-      result.add(copy(file, flag, target).map(name -> flag + " " + name).orElse(written));
+      if (!flag.matches("-e|--ed.*")) {
+        result.add(copy(file, flag, target).map(name -> flag + " " + name).orElse(written));
+      } else if (project.isEmpty() && isLocalEditable(target)) {
+        project = Optional.of(REQUIREMENT.matcher(target)).filter(Matcher::matches);
+      } else {
+        result.add(written);
+      }
+    }
+    if (project.isPresent()) {
+      return addProject(file, project.get(), " " + String.join(" ", result));
     }
     return copies == copiesBefore ? line : String.join(" ", result);
+  }
+
+  private static boolean isLocalEditable(String target) {
+    // The second is a URL with a name before it, or git@host:project.
+    return !ELSEWHERE.matcher(target).matches()
+        && !target.matches("(?i)[^/]*@\\s*+(?!file:[^/]|\\.).*");
   }
 
   /** Copies what an option names, if that is on this machine, and returns the copy's name. */
@@ -155,25 +168,21 @@ final class Requirements {
     if (flag.matches("--?[rc].*")) {
       Path included = named(file, target, file);
       String name = ++copies + "-" + nameOf(included).replaceAll("[^\\w.-]", "_");
+      int step = flag.matches("--?c.*") ? 1 : 0;
+      constraints += step;
       addPipFile(name, included);
+      constraints -= step;
       return Optional.of(name);
     }
     if (flag.matches("--?f.*")) {
       return Optional.of(addArchives(named(file, target, file, top)));
     }
-    if (!flag.matches("-e|--ed.*")) {
-      if (!isUrl(target) && !Files.isDirectory(top.resolveSibling(target))) {
-        return Optional.empty();
-      }
-      throw new IllegalArgumentException(
-          "%s names an index on this machine: \"%s\". For a folder of wheels, use --find-links."
-              .formatted(file, target));
-    }
-    // A URL with a name before it, or git@host:project
-    if (target.matches("(?i)[^/]*@\\s*+(?!file:[^/]|\\.).*")) {
+    if (!isUrl(target) && !Files.isDirectory(top.resolveSibling(target))) {
       return Optional.empty();
     }
-    throw localProject(file, flag + " " + target);
+    throw new IllegalArgumentException(
+        "%s names an index on this machine: \"%s\". For a folder of wheels, use --find-links."
+            .formatted(file, target));
   }
 
   private String requirement(Path file, String line) {
@@ -185,10 +194,8 @@ final class Requirements {
     int fragment = isUrl(place) && place.contains("#") ? place.indexOf('#') : place.length();
     String path = place.substring(0, fragment);
     if (!ARCHIVE.matcher(path).matches()) {
-      if (isUrl(path) || path.matches("\\..*|.*[/\\\\].+|.+/")) {
-        throw localProject(file, line);
-      }
-      return line;
+      boolean folder = isUrl(path) || path.matches("\\..*|.*[/\\\\].+|.+/");
+      return folder ? addProject(file, parts, "") : line;
     }
     // Pip looks in its working directory, which is most often that of the first file.
     Path archive = named(file, path, top, file);
@@ -207,10 +214,30 @@ final class Requirements {
     return Objects.requireNonNullElse(matcher.group(name), "");
   }
 
-  private static IllegalArgumentException localProject(Path file, String line) {
-    return new IllegalArgumentException(
-        "%s installs a project folder of this machine: \"%s\". Copy the project with cluster.files().sync(...) and run in it, or name its path on the cluster."
-            .formatted(file, line));
+  /** Takes a project folder out of pip's hands, and returns the line that stays in its place. */
+  private String addProject(Path file, Matcher parts, String options) {
+    if (constraints > 0) {
+      throw new IllegalArgumentException(
+          "%s holds constraints, which cannot name a folder: \"%s\". Move that line to the requirements."
+              .formatted(file, parts.group()));
+    }
+    String[] place = parts.group("place").strip().split("#(?=egg=|subdirectory=)", 2);
+    Matcher inside = SUBDIRECTORY.matcher(place.length > 1 ? place[1] : "");
+    String target = place[0] + (inside.find() ? "/" + inside.group(1) : "");
+    List<Path> places = new ArrayList<>(places(target, top, file));
+    // A file such as requirements/dev.txt is written for a pip that runs one folder up.
+    places.add(places(target, top.resolveSibling("..").resolve("file")).get(0));
+    Path folder =
+        places.stream()
+            .filter(LocalPackages::isProject)
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        "%s names \"%s\", and there is no pyproject.toml, setup.py or setup.cfg in %s on this machine."
+                            .formatted(file, target, places.get(0).toAbsolutePath().normalize())));
+    String extras = (group(parts, "wanted") + group(parts, "extras")).replace("][", ",");
+    return locals.add(folder, extras.replaceAll("[\\[\\]]", ""), group(parts, "rest") + options);
   }
 
   private String addArchives(Path place) {
@@ -247,8 +274,8 @@ final class Requirements {
     return target.regionMatches(true, 0, "file:", 0, 5);
   }
 
-  /** Looks for a target beside each of some files, and then in this program's own directory. */
-  private static Path named(Path file, String target, Path... beside) {
+  /** Returns where a target may be: beside each of some files, or in this program's directory. */
+  private static List<Path> places(String target, Path... beside) {
     // In a URL's path, + is no space, and a % that starts no escape is itself.
     String relative =
         isUrl(target)
@@ -257,9 +284,12 @@ final class Requirements {
                 UTF_8)
             : target;
     Path path = Path.of(relative.replace('\\', '/'));
-    List<Path> places =
-        Stream.concat(Stream.of(beside).map(each -> each.resolveSibling(path)), Stream.of(path))
-            .toList();
+    return Stream.concat(Stream.of(beside).map(each -> each.resolveSibling(path)), Stream.of(path))
+        .toList();
+  }
+
+  private static Path named(Path file, String target, Path... beside) {
+    List<Path> places = places(target, beside);
     for (Path place : places) {
       if (Files.exists(place)) {
         return place;
@@ -268,9 +298,5 @@ final class Requirements {
     throw new IllegalArgumentException(
         "%s names \"%s\", and there is no %s on this machine."
             .formatted(file, target, places.get(0).toAbsolutePath().normalize()));
-  }
-
-  private static String unquoted(String text) {
-    return text.replaceFirst("^([\"'])(.*)\\1$", "$2");
   }
 }

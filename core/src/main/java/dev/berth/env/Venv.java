@@ -22,7 +22,8 @@ public final class Venv implements Layer {
   private static final Script SCRIPT = Script.read(Venv.class.getResourceAsStream("venv.sh"));
   private static final Script JOINER = Script.read(Venv.class.getResourceAsStream("join-outer.py"));
 
-  private record Content(List<String> packages, RecipeFiles files, Optional<String> existing) {}
+  private record Content(
+      List<String> packages, RecipeFiles files, List<Path> folders, Optional<String> existing) {}
 
   private record Options(Optional<String> python, List<String> pip, Optional<Boolean> system) {
     static final Options NONE = new Options(Optional.empty(), List.of(), Optional.empty());
@@ -46,20 +47,24 @@ public final class Venv implements Layer {
     List<String> words = ToolArguments.plus(List.of(), "A package", packages);
     return new Venv(
         words.isEmpty() ? "with no packages" : "of " + String.join(", ", words),
-        new Content(words, RecipeFiles.none(), Optional.empty()),
+        new Content(words, RecipeFiles.none(), List.of(), Optional.empty()),
         Options.NONE);
   }
 
   /**
    * Returns a venv from a requirements file on this machine. It is read now, along with the files
-   * and wheels that it names by relative paths. Absolute paths in it are paths on the cluster.
+   * and wheels that it names by relative paths. Absolute paths in it are paths on the cluster. A
+   * {@code pyproject.toml}, {@code setup.py} or {@code setup.cfg} stands for {@code -e .} in its
+   * folder: see {@link #localFolders()}.
    *
-   * @throws IllegalArgumentException if a file cannot be read, or names a local project folder
+   * @throws IllegalArgumentException if a file cannot be read, or names a folder that holds no
+   *     Python project
    */
   public static Venv fromFile(Path requirements) {
+    RequirementFiles read = Requirements.ofPip(requirements);
     return new Venv(
         "from " + requirements.getFileName(),
-        new Content(List.of(), Requirements.ofPip(requirements), Optional.empty()),
+        new Content(List.of(), read.files(), read.folders(), Optional.empty()),
         Options.NONE);
   }
 
@@ -67,7 +72,7 @@ public final class Venv implements Layer {
   public static Venv existing(String folder) {
     return new Venv(
         "in " + Words.argument("The venv's folder", folder),
-        new Content(List.of(), RecipeFiles.none(), Optional.of(folder)),
+        new Content(List.of(), RecipeFiles.none(), List.of(), Optional.of(folder)),
         Options.NONE);
   }
 
@@ -90,6 +95,15 @@ public final class Venv implements Layer {
    */
   public Venv systemSitePackages(boolean visible) {
     return with(new Options(options.python(), options.pip(), Optional.of(visible)));
+  }
+
+  /**
+   * Returns the project folders of this machine that the venv installs, such as that of {@code -e
+   * .}, as absolute paths. Each run or submit syncs them, and the command imports that snapshot. An
+   * edit of their Python code causes no new build.
+   */
+  public List<Path> localFolders() {
+    return content.folders();
   }
 
   private Venv with(Options next) {
@@ -120,7 +134,7 @@ public final class Venv implements Layer {
     List<String> create =
         options.python().isPresent() ? List.of() : profile.settingList("python.create");
     boolean system = options.system().orElse(!sitesPython);
-    return Recipe.of("venv", SCRIPT)
+    return LocalPackages.withInstaller(Recipe.of("venv", SCRIPT), content.folders())
         .environmentFrom(content.files())
         .input("python", ToolArguments.expanded(site, python))
         .input("create", ToolArguments.expanded(site, create))

@@ -58,7 +58,7 @@ class RequirementsTest {
             --find-links=wheels
             ./wheels/a-1-py3-none-any.whl[gpu]
             """);
-    RecipeFiles files = Requirements.ofPip(top);
+    RecipeFiles files = Requirements.ofPip(top).files();
     assertEquals(
         "-r 1-base.txt\n--find-links ./3\n./4/a-1-py3-none-any.whl[gpu]\n",
         text(files, "requirements.txt"));
@@ -92,7 +92,7 @@ class RequirementsTest {
       String breaks = line.charAt(cut - 1) != '\\' && random.nextBoolean() ? "\n" : "";
       line.insert(cut, breaks.isEmpty() ? "" : "\\\n").append(pick(random, "", " # -r note"));
 
-      RecipeFiles files = Requirements.ofPip(write("r.txt", line + "\na\n"));
+      RecipeFiles files = Requirements.ofPip(write("r.txt", line + "\na\n")).files();
       assertEquals(
           before + flag.replace("=", "").strip() + " ./1" + after + breaks + "\na\n",
           text(files, "requirements.txt"),
@@ -117,7 +117,7 @@ class RequirementsTest {
   void anArchiveComesAlongHoweverItIsNamed(String line, String moved) throws IOException {
     write("wheels/x+cu.whl", "x");
     write("wheels/y.tar.xz", "y");
-    RecipeFiles files = Requirements.ofPip(write("r.txt", line));
+    RecipeFiles files = Requirements.ofPip(write("r.txt", line)).files();
     assertEquals(moved + "\n", text(files, "requirements.txt"));
     assertEquals(line.contains("y.tar") ? "1/y.tar.xz" : "1/x+cu.whl", files.names().get(0));
   }
@@ -128,7 +128,7 @@ class RequirementsTest {
     write("sub/x.whl", "beside");
     write("sub/base.txt", "./x.whl");
     assertEquals(
-        "top", text(Requirements.ofPip(write("r.txt", "-r \\\n sub/base.txt")), "2/x.whl"));
+        "top", text(Requirements.ofPip(write("r.txt", "-r \\\n sub/base.txt")).files(), "2/x.whl"));
   }
 
   @Test
@@ -144,7 +144,7 @@ class RequirementsTest {
       try {
         assertEquals(
             text.toString().stripTrailing().lines().count(),
-            text(Requirements.ofPip(file), "requirements.txt").lines().count(),
+            text(Requirements.ofPip(file).files(), "requirements.txt").lines().count(),
             text::toString);
       } catch (IllegalArgumentException refusal) {
         assertTrue(refusal.getMessage().startsWith(folder.toString()), text + ": " + refusal);
@@ -179,7 +179,7 @@ class RequirementsTest {
     for (int round = 0; round < 30; round++) {
       StringBuilder text = new StringBuilder();
       random.ints(12, 0, kinds.size()).forEach(i -> text.append(kinds.get(i)).append('\n'));
-      RecipeFiles files = Requirements.ofPip(write("r.txt", text.toString()));
+      RecipeFiles files = Requirements.ofPip(write("r.txt", text.toString())).files();
       assertEquals(RecipeFiles.none().plus("requirements.txt", text.toString()), files);
     }
   }
@@ -198,7 +198,7 @@ class RequirementsTest {
           - .hidden-package
         """;
     Path yml = write("environment.yml", "name: one\n" + body + "prefix: C:\\Users\\me\n");
-    RecipeFiles files = Requirements.ofConda(yml);
+    RecipeFiles files = Requirements.ofConda(yml).files();
     assertEquals(
         "\n" + body.replace("file:requirements", "1-requirements"), text(files, "environment.yml"));
     assertEquals("lightning\n", text(files, "1-requirements.txt"));
