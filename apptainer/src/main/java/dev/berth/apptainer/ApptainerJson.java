@@ -72,7 +72,8 @@ final class ApptainerJson {
     if (image.isPresent()) {
       return image.get();
     }
-    DefinitionFile.checkHeader(DefinitionFile.NAME, new String(files.content(DefinitionFile.NAME), UTF_8));
+    DefinitionFile.checkHeader(
+        DefinitionFile.NAME, new String(files.content(DefinitionFile.NAME), UTF_8));
     return Apptainer.from(new ImageSource(fields.text("label").orElse(DefinitionFile.NAME), files));
   }
 

@@ -30,7 +30,8 @@ public final class Conda implements Layer {
   private final List<Path> folders;
   private final boolean installs;
 
-  private Conda(String label, String existing, RecipeFiles files, List<Path> folders, boolean installs) {
+  private Conda(
+      String label, String existing, RecipeFiles files, List<Path> folders, boolean installs) {
     this.label = label;
     this.existing = existing;
     this.files = files;
@@ -139,7 +140,7 @@ public final class Conda implements Layer {
     return new CondaFormat.State(label, existing, files, installs);
   }
 
-  static Conda fromFiles(String label, RecipeFiles files) {
-    return new Conda(label, "", files, false);
+  static Conda fromFiles(String label, RequirementFiles read) {
+    return new Conda(label, "", read.files(), read.folders(), false);
   }
 }

@@ -4,6 +4,7 @@ import dev.berth.spi.Layer;
 import dev.berth.spi.LayerFormat;
 import dev.berth.spi.RecipeFiles;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -22,12 +23,8 @@ final class CondaFormat implements LayerFormat {
   public Map<String, Object> write(Layer layer) {
     State conda = ((Conda) layer).state();
     Map<String, Object> fields = new LinkedHashMap<>();
-    if (conda.existing().isEmpty()) {
-      fields.put("label", conda.label().replaceFirst("^from ", ""));
-      fields.put("files", conda.files());
-    } else {
-      fields.put("named", conda.existing());
-    }
+    fields.put("named", Optional.of(conda.existing()).filter(name -> !name.isEmpty()));
+    RequirementFields.write(fields, conda.label(), conda.files(), ((Conda) layer).localFolders());
     if (conda.installs()) {
       fields.put("installIfMissing", true);
     }
@@ -37,13 +34,14 @@ final class CondaFormat implements LayerFormat {
   @Override
   public Layer read(Fields fields) {
     Optional<Conda> named = fields.text("named").map(Conda::named);
-    RecipeFiles files = fields.files("files");
-    if (named.isPresent() ? !files.names().isEmpty() : !files.names().contains(FIRST_FILE)) {
+    RequirementFiles read = RequirementFields.read(fields);
+    List<String> names = read.files().names();
+    if (named.isPresent() ? !names.isEmpty() : !names.contains(FIRST_FILE)) {
       throw new IllegalArgumentException(
           "Give a conda environment either \"named\", or \"files\" with an \"environment.yml\".");
     }
-    String label = fields.text("label").orElse(FIRST_FILE);
-    Conda conda = named.orElseGet(() -> Conda.fromFiles("from " + label, files));
+    String label = RequirementFields.label(fields, FIRST_FILE);
+    Conda conda = named.orElseGet(() -> Conda.fromFiles(label, read));
     return fields.flag("installIfMissing").orElse(false) ? conda.installIfMissing() : conda;
   }
 }

@@ -2,6 +2,7 @@ package dev.berth.env;
 
 import dev.berth.spi.Layer;
 import dev.berth.spi.LayerFormat;
+import java.util.List;
 import java.util.Map;
 
 /** {@link Modules} in JSON. */
@@ -18,7 +19,11 @@ final class ModulesFormat implements LayerFormat {
 
   @Override
   public Layer read(Fields fields) {
-    Modules modules = Modules.load(fields.texts("load"));
+    List<String> names = fields.texts("load");
+    if (names.isEmpty()) {
+      throw new IllegalArgumentException("Name at least one module in \"load\".");
+    }
+    Modules modules = Modules.load(names);
     for (String folder : fields.texts("use")) {
       modules = modules.use(folder);
     }

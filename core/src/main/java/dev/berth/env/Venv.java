@@ -178,7 +178,10 @@ public final class Venv implements Layer {
         options.system());
   }
 
-  static Venv fromFiles(String label, RecipeFiles files) {
-    return new Venv(label, new Content(List.of(), files, Optional.empty()), Options.NONE);
+  static Venv fromFiles(String label, RequirementFiles read) {
+    return new Venv(
+        label,
+        new Content(List.of(), read.files(), read.folders(), Optional.empty()),
+        Options.NONE);
   }
 }

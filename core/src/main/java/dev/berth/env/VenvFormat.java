@@ -33,10 +33,7 @@ final class VenvFormat implements LayerFormat {
     Map<String, Object> fields = new LinkedHashMap<>();
     fields.put("existing", venv.existing());
     fields.put("packages", venv.packages());
-    if (!venv.files().names().isEmpty()) {
-      fields.put("label", venv.label().replaceFirst("^from ", ""));
-    }
-    fields.put("files", venv.files());
+    RequirementFields.write(fields, venv.label(), venv.files(), ((Venv) layer).localFolders());
     fields.put("python", venv.python());
     fields.put("pipOptions", venv.pipOptions());
     fields.put("systemSitePackages", venv.system());
@@ -56,17 +53,17 @@ final class VenvFormat implements LayerFormat {
     Optional<Venv> existing = fields.text("existing").map(Venv::existing);
     List<String> packages = fields.texts("packages");
     Venv listed = Venv.of(packages.toArray(String[]::new));
-    RecipeFiles files = fields.files("files");
-    boolean hasFiles = !files.names().isEmpty();
+    RequirementFiles read = RequirementFields.read(fields);
+    boolean hasFiles = !read.files().names().isEmpty();
     if (Stream.of(existing.isPresent(), !packages.isEmpty(), hasFiles).filter(is -> is).count()
         > 1) {
       throw new IllegalArgumentException(
           "A venv has one of \"existing\", \"packages\" and \"files\". Keep one of them.");
     }
-    if (hasFiles && !files.names().contains(FIRST_FILE)) {
-      throw new IllegalArgumentException("A venv is built from \"requirements.txt\". Add it.");
+    if (hasFiles && read.folders().isEmpty() && !read.files().names().contains(FIRST_FILE)) {
+      throw new IllegalArgumentException("A venv's \"files\" need a \"requirements.txt\". Add it.");
     }
-    String label = fields.text("label").orElse(FIRST_FILE);
-    return hasFiles ? Venv.fromFiles("from " + label, files) : existing.orElse(listed);
+    String label = RequirementFields.label(fields, FIRST_FILE);
+    return hasFiles ? Venv.fromFiles(label, read) : existing.orElse(listed);
   }
 }

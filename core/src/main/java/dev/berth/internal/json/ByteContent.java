@@ -24,7 +24,7 @@ final class ByteContent {
 
   static byte[] decode(JsonFields fields) {
     // The base64 command breaks its output into lines.
-    String digits = fields.requiredText("base64").replaceAll("\\s", "");
+    String digits = fields.requiredText("base64").replace("\n", "").replace("\r", "");
     try {
       return Base64.getDecoder().decode(digits);
     } catch (IllegalArgumentException e) {

@@ -220,7 +220,7 @@ final class JsonFields implements LayerFormat.Fields {
               file,
               contents.bytes(file).orElseThrow(() -> contents.bad(file, "needs the file's text.")));
     }
-    reading.lastField = pathOf(name);
+    markRead(name);
     return files;
   }
 
@@ -244,14 +244,19 @@ final class JsonFields implements LayerFormat.Fields {
 
   private Optional<JsonNode> get(String name, Predicate<JsonNode> type, String expected) {
     asked.add(name);
+    markRead(name);
     if (!has(name)) {
       return Optional.empty();
     }
-    reading.lastField = pathOf(name);
     if (!type.test(json.get(name))) {
       throw bad(name, "must be " + expected + ".");
     }
     return Optional.of(json.get(name));
+  }
+
+  // An error that follows a field that is not there is about the whole object.
+  private void markRead(String name) {
+    reading.lastField = has(name) ? pathOf(name) : path;
   }
 
   private String pathOf(String name) {
