@@ -72,7 +72,13 @@ berth_create() {
   berth_choose_cuda
   # Old versions of `conda env create` take no --yes, and pip must not count ~/.local as installed.
   export CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true PYTHONNOUSERSITE=1 PYTHONUNBUFFERED=1
-  exec "${berth_tools[0]}" env create --prefix "$berth_prefix" --file environment.yml
+  set -- "${berth_tools[0]}" env create --prefix "$berth_prefix" --file environment.yml
+  [[ -n ${berth_local_installer-} ]] || exec "$@"
+  # The pip section has local packages, so it is in a file of its own. It may need conda's compilers.
+  "$@" || exit
+  berth_activate
+  PIP_USER=no PIP_DISABLE_PIP_VERSION_CHECK=1 exec "$berth_prefix/bin/python" -c "$berth_local_installer" \
+    "$berth_prefix" "$berth_local_variables" "$berth_local_sources" "$berth_local_importer" -r requirements.txt
 }
 
 # The tools print what `conda activate` would do, which works in a shell that `conda init` never saw.

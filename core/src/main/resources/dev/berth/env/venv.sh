@@ -48,9 +48,12 @@ if [ "$1" = build ]; then
   berth_activate
   eval "set -- $berth_packages"
   [ ! -f requirements.txt ] || set -- "$@" -r requirements.txt
-  [ $# != 0 ] || exit 0
+  export PIP_USER=no PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONUNBUFFERED=1
+  [ $# != 0 ] || [ -n "${berth_local_installer-}" ] || exit 0
   eval "set -- $berth_options \"\$@\""
-  PIP_USER=no PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONUNBUFFERED=1 exec python -m pip install "$@"
+  [ -z "${berth_local_installer-}" ] || exec python -c "$berth_local_installer" \
+    "$berth_prefix" "$berth_local_variables" "$berth_local_sources" "$berth_local_importer" "$@"
+  exec python -m pip install "$@"
 fi
 
 shift 2

@@ -48,6 +48,7 @@ public final class CommandScript {
     return List.of(
         command.directory(),
         command.environment(),
+        LocalFolders.variables(command),
         variableNames(command),
         Ranks.areWanted(command),
         Ranks.processes(command));
@@ -65,9 +66,17 @@ public final class CommandScript {
         Ranks.areWanted(command)
             ? Ranks.DEFINITION
             : "berth_processes=" + Ranks.processes(command) + "\n" + THREADS);
+    script.append(localFolders(command));
     // Builds come before the command's own variables, since other commands share them.
     plan.ifPresent(layers -> script.append(layers.layerLines()));
     return script.toString();
+  }
+
+  /** Returns the lines that tell the layers and their builds where the local folders are. */
+  static String localFolders(Command command) {
+    StringBuilder lines = new StringBuilder();
+    LocalFolders.variables(command).forEach((name, path) -> lines.append(export(name, path)));
+    return lines.toString();
   }
 
   /** Returns the last part, which sets the command's variables and execs its program. */

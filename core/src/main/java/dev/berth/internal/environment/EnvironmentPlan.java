@@ -11,6 +11,7 @@ import dev.berth.spi.RecipeFiles;
 import dev.berth.spi.Script;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -32,6 +33,7 @@ final class EnvironmentPlan {
   private final Map<String, Supplier<byte[]>> files = new LinkedHashMap<>();
   private final StringBuilder layerLines = new StringBuilder();
   private final String library;
+  private int folders;
   private String key = "";
   private String shell = "bash";
 
@@ -77,11 +79,26 @@ final class EnvironmentPlan {
     String inputs = assignments(recipe.inputs());
     key = digest(String.join("\0", key, recipe.kind(), inputs, recipe.files().digest()));
     String text = recipe.script().text();
-    String script = addScript(recipe.kind(), inputs + assignments(recipe.settings()) + text);
+    String settings = assignments(recipe.settings()) + addLocalFolders(layer);
+    String script = addScript(recipe.kind(), inputs + settings + text);
     shell = text.startsWith("# shellcheck shell=sh\n") ? "/bin/sh" : "bash";
     layerLines.append("berth_layer ").append(Sh.join(shell, script));
     recipe.folder().ifPresent(folder -> addBuilt(folder + "/" + recipe.kind() + "-" + key, recipe));
     layerLines.append('\n');
+  }
+
+  /** Adds a check that each folder's snapshot is there, and returns the installer's settings. */
+  private String addLocalFolders(Layer layer) {
+    List<String> variables = new ArrayList<>();
+    for (Path folder : LocalFolders.ofLayer(layer)) {
+      String variable = LocalFolders.variable(folders++);
+      variables.add(variable);
+      layerLines.append("berth_need_package " + Sh.join(variable, folder.toString()) + "\n");
+    }
+    return variables.isEmpty()
+        ? ""
+        : assignments(Map.of("local_variables", String.join(" ", variables)))
+            + assignments(Map.of("local_sources", LocalFolders.SOURCES));
   }
 
   // An image may lack bash. Elsewhere bash is preferred, since sh may drop exported functions.

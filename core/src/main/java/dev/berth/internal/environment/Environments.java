@@ -4,6 +4,7 @@ import dev.berth.Allocation;
 import dev.berth.Command;
 import dev.berth.Environment;
 import dev.berth.Execution;
+import dev.berth.NotFoundException;
 import dev.berth.Profile;
 import dev.berth.Resources;
 import dev.berth.internal.transport.Host;
@@ -30,6 +31,7 @@ public final class Environments {
   private static final Script STAGE = Scripts.load("environment/stage.sh");
   private static final int FILES_MISSING = 2;
   private static final int NOT_BUILT = 3;
+  private static final int PACKAGE_MISSING = 4;
   private static final int NOT_ON_THIS_MACHINE = 69;
 
   /** Another program may free an environment, so a check of it is cached only this long. */
@@ -41,8 +43,17 @@ public final class Environments {
   private final Map<Environment, Deadline> leftToNodes = new ConcurrentHashMap<>();
   private final Map<Goal, CompletableFuture<Boolean>> underWay = new ConcurrentHashMap<>();
 
-  /** An environment that is staged and, if {@code built}, needs no build by its first user. */
-  private record Goal(Environment environment, boolean built) {}
+  /**
+   * An environment that is staged and, if {@code built}, needs no build by its first user.
+   *
+   * @param folders the lines that place its local folders, since a build may not fit all snapshots
+   */
+  private record Goal(Environment environment, String folders, boolean built) {
+    static Goal of(Command command, boolean built) {
+      return new Goal(
+          command.environment().orElseThrow(), CommandScript.localFolders(command), built);
+    }
+  }
 
   public Environments(Supplier<Host> hosts, Reporter reporter) {
     this.hosts = hosts;
@@ -54,17 +65,24 @@ public final class Environments {
    * attempt, and its failure.
    */
   public void stage(Command command) {
-    command.environment().ifPresent(this::stage);
+    if (command.environment().isPresent()) {
+      stage(Goal.of(command, false));
+    }
   }
 
   void stage(Environment environment) {
+    stage(new Goal(environment, "", false));
+  }
+
+  private void stage(Goal goal) {
+    Environment environment = goal.environment();
     runOnce(
-        new Goal(environment, false),
+        goal,
         () -> {
           EnvironmentPlan plan = new EnvironmentPlan(hosts.get(), environment);
-          if (!upload(environment, plan)
+          if (!upload(goal, plan)
               && leftToNodes.getOrDefault(environment, Deadline.now()).passed()
-              && !buildOnLogin(environment, build(plan, "build"))) {
+              && !buildOnLogin(environment, build(goal, plan, "build"))) {
             // Remember that the login node cannot build it, or each job of a loop might pull the
             // image again.
             leftToNodes.put(environment, Deadline.in(CACHE_TIME));
@@ -76,14 +94,14 @@ public final class Environments {
    * Like {@link #stage}, but skips the cache, so that a job does not wait in a queue only to build.
    */
   public void stageForJob(Command command) {
-    command.environment().ifPresent(environment -> readyUntil.remove(new Goal(environment, false)));
+    command.environment().ifPresent(environment -> readyUntil.remove(Goal.of(command, false)));
     stage(command);
   }
 
   /** Keeps a command on the login node from building there, where the profile says not to. */
   public void stageForLogin(Command command, Function<Resources, Allocation> allocate) {
     if (command.environment().isPresent() && buildsOnNode()) {
-      runOnce(new Goal(command.environment().get(), true), () -> prepare(command, false, allocate));
+      runOnce(Goal.of(command, true), () -> prepare(command, false, allocate));
     }
     stage(command);
   }
@@ -103,6 +121,8 @@ public final class Environments {
   private void runAndShare(CompletableFuture<Boolean> others, Goal goal, Runnable work) {
     try {
       work.run();
+      // Each snapshot is a goal of its own, so they would add up.
+      readyUntil.values().removeIf(Deadline::passed);
       readyUntil.put(goal, Deadline.in(CACHE_TIME));
     } catch (RuntimeException e) {
       // One caller's interruption is no reason for the others to fail.
@@ -118,10 +138,11 @@ public final class Environments {
 
   /** Builds an environment now: if it is not built, or in any case with {@code again}. */
   public void prepare(Command command, boolean again, Function<Resources, Allocation> allocate) {
-    Environment environment = command.environment().orElseThrow();
+    Goal goal = Goal.of(command, false);
+    Environment environment = goal.environment();
     EnvironmentPlan plan = new EnvironmentPlan(hosts.get(), environment);
-    boolean built = upload(environment, plan);
-    Command build = build(plan, again ? "rebuild" : "build");
+    boolean built = upload(goal, plan);
+    Command build = build(goal, plan, again ? "rebuild" : "build");
     if ((again || !built) && !buildOnLogin(environment, build)) {
       try (Allocation node = allocate.apply(buildResources());
           BuildOutput output = new BuildOutput(environment, node.host(), reporter)) {
@@ -130,7 +151,7 @@ public final class Environments {
         output.check(running.await().exitCode());
       }
     }
-    readyUntil.put(new Goal(environment, false), Deadline.in(CACHE_TIME));
+    readyUntil.put(goal, Deadline.in(CACHE_TIME));
   }
 
   /** Forgets what is on the cluster. Call it after environments were removed. */
@@ -139,7 +160,7 @@ public final class Environments {
   }
 
   /** Copies the files that are missing, and tells whether the environment is built. */
-  private boolean upload(Environment environment, EnvironmentPlan plan) {
+  private boolean upload(Goal goal, EnvironmentPlan plan) {
     Host host = hosts.get();
     Map<String, Map<String, Supplier<byte[]>>> byRoot = new LinkedHashMap<>();
     for (var file : plan.files().entrySet()) {
@@ -150,8 +171,9 @@ public final class Environments {
     }
     // The check needs only the scripts, which come first, so each root's answer is the same.
     boolean built = true;
+    String check = lines(goal, plan, "check");
     for (var root : byRoot.entrySet()) {
-      built &= upload(environment, root.getKey(), root.getValue(), lines(plan, "check"));
+      built &= upload(goal.environment(), root.getKey(), root.getValue(), check);
     }
     return built;
   }
@@ -164,6 +186,9 @@ public final class Environments {
     Reply reply = host.run(STAGE.with(arguments));
     if (reply.exitCode() == FILES_MISSING) {
       reply = host.run(STAGE.with(arguments).input(archive(files)));
+    }
+    if (reply.exitCode() == PACKAGE_MISSING) {
+      throw new NotFoundException(reply.stderr().strip().replaceFirst("^berth: ", ""));
     }
     if (reply.exitCode() != NOT_BUILT) {
       reply.orThrow("The files of " + environment + " cannot be put in " + root);
@@ -192,12 +217,12 @@ public final class Environments {
     }
   }
 
-  private Command build(EnvironmentPlan plan, String mode) {
-    return Command.shell(lines(plan, mode)).directory(EnvironmentFolders.root(hosts.get()));
+  private Command build(Goal goal, EnvironmentPlan plan, String mode) {
+    return Command.shell(lines(goal, plan, mode)).directory(EnvironmentFolders.root(hosts.get()));
   }
 
-  private static String lines(EnvironmentPlan plan, String mode) {
-    return plan.libraryLine() + "berth_mode=" + mode + "\n" + plan.layerLines();
+  private static String lines(Goal goal, EnvironmentPlan plan, String mode) {
+    return plan.libraryLine() + "berth_mode=" + mode + "\n" + goal.folders() + plan.layerLines();
   }
 
   private Resources buildResources() {

@@ -9,9 +9,12 @@
 #   state   empty at first; its first line is "built", "built unread", "failed TIME ATTEMPT" or
 #           "abandoned"
 #   unread  a file that nothing reads, so a purge of old files takes it no later than any other
+#   from    the snapshots of local packages that it is built from
+#   sources see build-sources.sh
 #   prefix  the result, which nobody uses before the state is "built"
 # HOME.lock keeps storage() from freeing HOME under a build.
 . ./build-state.sh # included
+. ./build-sources.sh # included
 
 mode=$1 home=$2 base=$3 command_file=$4
 shift 4
@@ -19,6 +22,8 @@ name=${home##*/}
 silence=${BERTH_BUILD_SILENCE:-90}
 long_ago=600
 not_here=69
+snapshots='' changed=''
+for variable in "${!BERTH_PACKAGE_@}"; do snapshots+=${!variable}:; done
 
 # The output may be a link that gets cut, and the build goes on without it.
 trap '' PIPE
@@ -61,6 +66,7 @@ finish() {
 
 build() {
   local status folders
+  [[ -z $snapshots ]] || echo "$snapshots" >"$try/from"
   : >"$try/state" && echo "$name" >"$try/unread" && mkdir -p -- "$home/files" || exit
   heart=$(
     beat </dev/null >/dev/null 2>&1 &
@@ -72,6 +78,7 @@ build() {
     cd -- "$home/files" && BERTH_BUILDING=1 exec "$@" build "$try/prefix" "$home/files"
   ) 2>&1 | tee "$try/log" >&2
   status=${PIPESTATUS[0]}
+  ((status)) || berth_record_sources "$try" || status=1
   case $status in
     0)
       # A single image file cannot be purged in part, and each use reads it.
@@ -119,6 +126,11 @@ shares_failure() {
     ((${BERTH_ATTEMPT:-1} <= failed_attempt && $(date +%s) - failed_at < long_ago))
 }
 
+# A build from another snapshot may have failed for a mistake that this one has mended.
+has_same_snapshots() {
+  [[ ! -f $try/from || $(<"$try/from") == "$snapshots" ]]
+}
+
 # Freeing a layer moves its input files to "freed". Move them back, unless another task just has.
 [[ -d $home ]] || mv -- "${home%/*/*}/envs/.scripts/freed/$name" "${home%/*}/" 2>/dev/null
 
@@ -126,8 +138,9 @@ number=1
 while [[ -d $home/$base$((number + 1)) ]]; do ((number++)); done
 for ((; ; number++)); do
   try=$home/$base$number
-  witnessed=yes
+  witnessed=yes own=
   if complaint=$(mkdir -- "$try" 2>&1); then
+    own=yes
     build "$@"
   elif [[ ! -d $try && $complaint != *xists* ]]; then
     say "cannot build $name: $complaint. If it was removed, call cluster.prepare(environment)."
@@ -137,12 +150,14 @@ for ((; ; number++)); do
   else
     await
   fi
-  if [[ $state == built && ($witnessed || $mode != rebuild) ]]; then
+  if [[ $state == built && ! $own ]] && ! berth_fits "$try"; then
+    say "$changed is not as it was when $name was built, and an edit of that file needs a new build"
+  elif [[ $state == built && ($witnessed || $mode != rebuild) ]]; then
     echo "$base$number"
     exit
   elif [[ $state == purged ]]; then
     say "$try has lost files, as when scratch is purged, so it is built again"
-  elif [[ $state == failed ]] && { [[ $witnessed ]] || shares_failure; }; then
+  elif [[ $state == failed ]] && has_same_snapshots && { [[ $witnessed ]] || shares_failure; }; then
     tail -n 50 "$try/log" >&2
     say "the build of $name failed, as shown above. cluster.prepare(environment) tries it again."
     exit 1
