@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Modules implements Layer {
   private static final Script SCRIPT = Script.read(Modules.class.getResourceAsStream("modules.sh"));
+  private static final String SPACES = "\\p{javaWhitespace}+";
 
   private final List<String> names;
   private final List<String> folders;
@@ -43,7 +44,7 @@ public final class Modules implements Layer {
     }
     List<String> each =
         names.stream()
-            .flatMap(name -> Stream.of(Words.argument("A module", name).strip().split(" +")))
+            .flatMap(name -> Stream.of(Words.argument("A module", name).strip().split(SPACES)))
             .toList();
     return new Modules(each, List.of(), false);
   }
