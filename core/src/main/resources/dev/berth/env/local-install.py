@@ -54,7 +54,7 @@ class Wish:
         extras = "[%s]" % ",".join(sorted(self.extras)) if self.extras else ""
         return [" ".join([editable + Path(self.package.folder).as_uri() + extras] + self.options)]
 
-    def dependencies(self):
+    def check_without_backend(self):
         poetry = set(self.tool.get("poetry", {}).get("dependencies", {})) - {"python"}
         if "dependencies" not in self.project and (poetry or "dependencies" in self.project.get("dynamic", [])):
             fail("%s is no package, and its pyproject.toml has dependencies that pip cannot read. List "
@@ -63,6 +63,9 @@ class Wish:
         if python not in SpecifierSet(self.project.get("requires-python", "")):
             fail("%s requires Python %s, and this is %s. Load another one around the environment, or name "
                  "it with venv.python(...)." % (self.package, self.project["requires-python"], python))
+
+    def dependencies(self):
+        self.check_without_backend()
         say("%s is no package that pip can build, so its dependencies are installed, and its folder "
             "goes on Python's path." % self.package)
         return self.listed()
@@ -169,7 +172,7 @@ def main(prefix, variables, source_name, importer, *arguments):
     packages = copy_packages(variables.split(), home)
     wishes = read_wishes(packages)
     if not os.path.exists("requirements.txt") and not wishes[0].is_package and not wishes[0].project:
-        wishes[0].dependencies()
+        wishes[0].check_without_backend()
         fail("%s describes no package and no dependencies. Add a [project] table to pyproject.toml, or "
              "give Venv.fromFile a requirements file." % packages[0])
     for wish in wishes:

@@ -23,9 +23,11 @@ def describing_files(package, folder):
     for path in package.copy.sources:
         parent, name = os.path.split(path)
         if name.endswith((".txt", ".in")):
+            relative = os.path.relpath(path, folder)
+            is_named = all(part in text for part in relative.split("/") if part != "..")
             # setup.py may put the name together.
-            guessed = "requirements" in text and "requirements" in os.path.relpath(path, folder)
-            is_wanted = name in text or guessed and folder + "/setup.py" in package.copy.sources
+            guessed = "requirements" in text and relative.startswith("requirements")
+            is_wanted = is_named or guessed and folder + "/setup.py" in package.copy.sources
             if is_wanted and (is_inside(path, folder) or LEAVES_FOLDER.search(text)):
                 found.append(path)
         elif parent == folder and BUILD_FILE.fullmatch(name) and name.partition(".")[0] in text:
@@ -58,8 +60,11 @@ def is_compiled(path):
 
 def with_siblings(path):
     """Returns a pattern that also takes in the files of the same kind that are added later."""
-    suffix = os.path.splitext(path)[1]
-    return os.path.dirname(path) + "/*" + suffix if suffix not in ("", ".txt", ".toml") else path
+    folder, suffix = os.path.dirname(path), os.path.splitext(path)[1]
+    if path.endswith("/__init__.py"):
+        return folder + "/*.*"
+    # A job may write files with these endings into its snapshot.
+    return path if suffix in ("", ".txt", ".toml", ".in", ".lock") else folder + "/*" + suffix
 
 
 def watched_files(package, installed, generated, source_name):

@@ -218,7 +218,7 @@ class RequirementsTest {
     for (String project :
         List.of(
             "-e .", "--pre -e lib", "third_party/foo[a]", "foo/", "x @ file:lib", "-e x@file:.")) {
-      refused("sync", () -> Venv.fromFile(write("r.txt", project)));
+      refused("there is no pyproject.toml", () -> Venv.fromFile(write("r.txt", project)));
     }
     refused("nothing after it", () -> Venv.fromFile(write("r.txt", "-r \\")));
     refused("not closed", () -> Venv.fromFile(write("r.txt", "-r 'a.txt")));

@@ -9,7 +9,8 @@ berth_sum_sources() {
   local line folder='' files=()
   while IFS= read -r line; do
     if [[ $line == .*/\*.* ]]; then
-      files+=("$folder/${line%/*}"/*."${line##*.}")
+      # shellcheck disable=SC2206 # The suffix may be a star.
+      files+=("$folder/${line%/*}"/*.${line##*.})
     elif [[ $line == ./* ]]; then
       files+=("$folder/$line")
     else
