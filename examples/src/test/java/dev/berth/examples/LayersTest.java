@@ -57,12 +57,15 @@ class LayersTest {
   }
 
   @Test
-  void theApiUsesOnlyTheInternalsForTextProfilesTheTerminalAndItsEntryPoints() {
+  void theApiUsesOnlyTheInternalsForTextJsonProfilesTheTerminalAndItsEntryPoints() {
     DescribedPredicate<JavaClass> forbidden =
         resideInAPackage(INTERNAL)
             .and(
                 resideOutsideOfPackages(
-                    "..internal.text", "..internal.profile", "..internal.terminal"))
+                    "..internal.text",
+                    "..internal.json",
+                    "..internal.profile",
+                    "..internal.terminal"))
             .and(DescribedPredicate.not(nameMatching("dev.berth.internal.(Clusters|Previews)")));
     noClasses()
         .that()

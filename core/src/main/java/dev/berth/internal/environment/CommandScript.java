@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.Command;
 import dev.berth.Environment;
+import dev.berth.internal.json.CommandFormat;
 import dev.berth.internal.ranks.Ranks;
 import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Sh;
@@ -104,6 +105,7 @@ public final class CommandScript {
   }
 
   private static Set<String> variableNames(Command command) {
+    CommandFormat.requireSecrets(command);
     Set<String> names = new LinkedHashSet<>(command.env().keySet());
     names.addAll(command.secretEnv().keySet());
     return names;
