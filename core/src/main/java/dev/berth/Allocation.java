@@ -2,6 +2,7 @@ package dev.berth;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Resources held for running many commands. They are released by {@link #close()}, by closing the
@@ -32,6 +33,14 @@ public interface Allocation extends Runner, AutoCloseable {
    * @throws WaitTimeoutException if it is still queued after {@code timeout}
    */
   Allocation awaitReady(Duration timeout);
+
+  /**
+   * Returns a future that completes with this when the node is granted and commands can run. It
+   * fails where {@link #awaitReady()} would throw, as when the request is released, and when the
+   * cluster is closed. It holds no thread while the request is queued, and causes no login prompt.
+   * Its continuations may block. Cancelling it does not withdraw the request.
+   */
+  CompletableFuture<Allocation> onReady();
 
   /**
    * Starts a command on the node with its standard input and output joined directly to this

@@ -2,14 +2,18 @@ package dev.berth;
 
 import java.time.Instant;
 
-/** A change of a job's state. Immutable. */
+/** A change of a job's state, as {@link Cluster#onEvent} reports it. Immutable. */
 public interface StateEvent {
-  /** Returns the job's id. */
+  /** Returns the id of the job, allocation or sweep's point, for {@link Cluster#job(String)}. */
   String id();
 
-  /** Returns the new state. */
+  /** Returns the new state. The job may have left it by the time that a listener hears of it. */
   JobState state();
 
-  /** Returns when it changed. */
+  /**
+   * Returns when the state changed. Where the job recorded that itself, as for a start or an exit,
+   * it is the node's time, in whole seconds. Otherwise it is when Berth learnt of the change. It is
+   * never before the time of the same job's previous event.
+   */
   Instant time();
 }

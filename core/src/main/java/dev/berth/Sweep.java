@@ -54,7 +54,11 @@ public interface Sweep {
   /** Waits like {@link #await()}, and passes on each result as it comes, on the calling thread. */
   void forEachResult(BiConsumer<Point, JobResult> results);
 
-  /** Returns a future that completes with this when every point has ended. */
+  /**
+   * Returns a future that completes with this when every point has ended, in whatever state. It
+   * fails where {@link #await()} would throw, and when the cluster is closed. It holds no thread
+   * while it waits, and its continuations may block. Cancelling it cancels no job.
+   */
   CompletableFuture<Sweep> onExit();
 
   /** Cancels every point that has not ended, without waiting for them to stop. */

@@ -17,9 +17,11 @@ import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.files.LinkFiles;
 import dev.berth.internal.notebook.NodeServers;
 import dev.berth.internal.util.Deadline;
+import dev.berth.internal.util.Futures;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
 
 /** The user's side of an allocation. It hands each call to the part that serves it. */
 final class AllocationHandle implements Allocation {
@@ -67,6 +69,11 @@ final class AllocationHandle implements Allocation {
   public Allocation awaitReady(Duration timeout) {
     session.awaitReady(timeout);
     return this;
+  }
+
+  @Override
+  public CompletableFuture<Allocation> onReady() {
+    return Futures.withValue(session.onReady(), this);
   }
 
   @Override

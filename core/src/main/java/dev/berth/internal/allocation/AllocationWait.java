@@ -8,12 +8,14 @@ import dev.berth.JobState;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobExplainer;
 import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.job.UnschedulableCheck;
 import dev.berth.internal.job.Wait;
 import dev.berth.internal.util.AbortedException;
 import dev.berth.internal.util.Deadline;
 import dev.berth.spi.Explanation;
 import dev.berth.spi.Units;
 import java.time.Duration;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -42,27 +44,40 @@ final class AllocationWait {
   void await() {
     try {
       wait.until(
-          () -> isGranted() || job.hasEnded(),
+          () -> isGranted(job) || job.hasEnded(),
           this::check,
           () ->
               "%s is not granted after %s (%s). It stays in the queue until you close() it."
                   .formatted(job.facts().title(), Units.format(timeout), wait.shown()));
     } finally {
-      wait.finish(isGranted() ? "granted" : "not granted");
+      wait.finish(isGranted(job) ? "granted" : "not granted");
     }
   }
 
-  private boolean isGranted() {
+  static boolean isGranted(JobTracker job) {
     return job.markers().holder().isPresent() && job.hasStarted();
+  }
+
+  /** The check for a wait with no thread, which must not block on the scheduler. */
+  static void throwIfHopeless(JobTracker job, UnschedulableCheck unschedulable) {
+    throwIfStuck(job);
+    Optional<String> why = unschedulable.whyHopeless(job);
+    if (why.isPresent()) {
+      throw job.facts().error("cannot start. " + why.get());
+    }
+  }
+
+  private static void throwIfStuck(JobTracker job) {
+    if (job.isStuck()) {
+      throw job.facts().error("cannot start: " + job.reason() + ".");
+    }
   }
 
   private void check() {
     if (wait.shown().isEmpty()) {
       wait.show("waiting for " + job.facts().shape().resources());
     }
-    if (job.isStuck()) {
-      throw job.facts().error("cannot start: " + job.reason() + ".");
-    }
+    throwIfStuck(job);
     if ((job.state() == JobState.PENDING || job.state() == JobState.HELD)
         && nextExplanation.passed()) {
       pause = Deadline.shorter(pause.multipliedBy(3), LONGEST_PAUSE);

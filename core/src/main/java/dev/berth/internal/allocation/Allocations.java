@@ -8,6 +8,7 @@ import dev.berth.internal.command.Commands;
 import dev.berth.internal.job.Cancellation;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.job.UnschedulableCheck;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.RunStore.Note;
 import dev.berth.internal.submit.BatchRequest;
@@ -33,6 +34,7 @@ public final class Allocations {
   private final ClusterContext cluster;
   private final JobMonitor monitor;
   private final Submissions submissions;
+  private final UnschedulableCheck unschedulable;
   private final Set<NodeSession> open = ConcurrentHashMap.newKeySet();
   private final Set<JobTracker> owned = ConcurrentHashMap.newKeySet();
   private final Set<String> submitting = new HashSet<>();
@@ -42,6 +44,7 @@ public final class Allocations {
     this.cluster = cluster;
     this.monitor = monitor;
     this.submissions = submissions;
+    this.unschedulable = new UnschedulableCheck(cluster);
   }
 
   /** Waits for the node, and withdraws the request if anything ends the wait. */
@@ -130,7 +133,7 @@ public final class Allocations {
   }
 
   private NodeSession open(JobTracker job) {
-    NodeSession session = new NodeSession(cluster, monitor, job);
+    NodeSession session = new NodeSession(cluster, monitor, unschedulable, job);
     open.add(session);
     session.whenOver(() -> open.remove(session));
     return session;

@@ -9,9 +9,11 @@ import dev.berth.WaitTimeoutException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.command.Commands;
 import dev.berth.internal.command.Spool;
+import dev.berth.internal.job.JobCallbacks.Goal;
 import dev.berth.internal.job.JobExplainer;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.job.UnschedulableCheck;
 import dev.berth.internal.job.Wait;
 import dev.berth.internal.rundir.Markers;
 import dev.berth.internal.transport.Host;
@@ -20,6 +22,7 @@ import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Threads;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +34,7 @@ public final class NodeSession {
 
   private final ClusterContext cluster;
   private final JobMonitor monitor;
+  private final UnschedulableCheck unschedulable;
   private final JobTracker job;
   private final Bridge bridge;
   private final Link link;
@@ -38,10 +42,16 @@ public final class NodeSession {
   private final Pipes pipes = new Pipes(this);
   private final CompletableFuture<ClusterException> over = new CompletableFuture<>();
   private volatile @Nullable Commands commands;
+  private @Nullable CompletableFuture<Commands> entering;
 
-  NodeSession(ClusterContext cluster, JobMonitor monitor, JobTracker job) {
+  NodeSession(
+      ClusterContext cluster,
+      JobMonitor monitor,
+      UnschedulableCheck unschedulable,
+      JobTracker job) {
     this.cluster = cluster;
     this.monitor = monitor;
+    this.unschedulable = unschedulable;
     this.job = job;
     this.bridge = new Bridge(cluster, job, this::checkStillHeld);
     this.link =
@@ -104,6 +114,29 @@ public final class NodeSession {
     awaitGrant(timeout);
     // A scheduler can take many seconds to let Berth in, and the holder must not count them idle.
     return activity.during(this::enter);
+  }
+
+  /**
+   * Like {@link #awaitReady}, with no thread until the node is granted. Callers share the future.
+   */
+  public synchronized CompletableFuture<?> onReady() {
+    if (commands != null && !over.isDone() && !job.hasEnded()) {
+      return CompletableFuture.completedFuture(commands);
+    }
+    if (entering == null || entering.isDone()) {
+      Goal<Commands> goal =
+          new Goal<>(
+              job.changes(),
+              () -> AllocationWait.isGranted(job) || job.hasEnded() || over.isDone(),
+              () -> {
+                checkNotOver();
+                AllocationWait.throwIfHopeless(job, unschedulable);
+              },
+              () -> Optional.of(commands()));
+      // Getting in can take most of a minute, which must hold up no other future.
+      entering = monitor.callbacks().future(goal, Threads::execute);
+    }
+    return entering;
   }
 
   private Commands enter() {
@@ -232,6 +265,10 @@ public final class NodeSession {
    */
   void letGo(ClusterException why) {
     over.complete(why);
+    Commands ready = commands;
+    if (ready != null) {
+      ready.failFutures(over.join());
+    }
     pipes.closeAll();
     link.close(over.join());
   }

@@ -48,6 +48,7 @@ public final class Commands implements Runner {
   private final int nodes;
   private final AtomicBoolean toldOfIdleNodes = new AtomicBoolean();
   private final SpoolCleaner cleaner;
+  private final ExitWatcher exits;
   private final ProcessLimiter limiter;
   private final String client = RunIds.random(8);
   private final AtomicLong count = new AtomicLong();
@@ -69,6 +70,7 @@ public final class Commands implements Runner {
     this.stage = stage;
     this.spool = spool;
     this.cleaner = new SpoolCleaner(spool);
+    this.exits = new ExitWatcher(spool, context.duration("outageTimeout"));
     this.lastMachine = machine;
     String notice = "commands take turns, since the number of your processes there is limited";
     this.limiter =
@@ -133,6 +135,14 @@ public final class Commands implements Runner {
   /** Refuses commands from now on, also those that wait for a slot. */
   void close() {
     limiter.close(clusterClosed());
+    failFutures(
+        new AbortedException(
+            "The cluster was closed before the command ended, which kills it. Keep the cluster open, or submit a job."));
+  }
+
+  /** Fails the futures of the commands whose result has not been read, now and later. */
+  public void failFutures(ClusterException why) {
+    exits.close(why);
   }
 
   /**
@@ -153,7 +163,7 @@ public final class Commands implements Runner {
 
   /** Attaches to a service. */
   public Execution service(String name) {
-    return new RemoteExecution(spool, SERVICE + name, name, false, size -> {});
+    return new RemoteExecution(spool, exits, SERVICE + name, name, false, size -> {});
   }
 
   /** Tells the holder that its allocation is in use. */
@@ -171,7 +181,7 @@ public final class Commands implements Runner {
         .filter(text -> !service && !toldOfIdleNodes.getAndSet(true))
         .ifPresent(text -> context.reporter().notice("allocation", text));
     LongConsumer discardFiles = service ? size -> {} : size -> cleaner.add(key, size);
-    return new RemoteExecution(spool, key, command.toString(), takesInput, discardFiles);
+    return new RemoteExecution(spool, exits, key, command.toString(), takesInput, discardFiles);
   }
 
   private CommandStatus launch(RemoteExecution execution, Command command, Until until) {

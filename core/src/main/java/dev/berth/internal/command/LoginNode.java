@@ -11,6 +11,7 @@ import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.transport.Link;
+import dev.berth.spi.Script;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -78,7 +79,15 @@ public final class LoginNode implements Runner {
       used = byLink.values().stream().map(Commands::spool).toList();
       byLink.clear();
     }
-    used.stream().filter(spool -> spool.link().isUp()).forEach(spool -> spool.call("clear"));
+    used.stream().filter(spool -> spool.link().isUp()).forEach(LoginNode::clear);
+  }
+
+  private static void clear(Spool spool) {
+    Script clear = spool.request("clear", "-", List.of());
+    // A request that is still under way, as for a future, can add a file while the folder goes.
+    if (!spool.link().run(clear).ok()) {
+      spool.call(clear);
+    }
   }
 
   @Override

@@ -32,6 +32,7 @@ final class RemoteExecution extends LiveOutput implements Execution, LogSource {
   static final Range FIRST_CHUNK = new Range(0, FileChunk.MOST / 4);
 
   private final Spool spool;
+  private final ExitWatcher exits;
   private final String key;
   private final String title;
   private final @Nullable RemoteInput input;
@@ -46,8 +47,14 @@ final class RemoteExecution extends LiveOutput implements Execution, LogSource {
 
   /** Makes a handle; {@code discardFiles} gets the output's size once its files are not needed. */
   RemoteExecution(
-      Spool spool, String key, String title, boolean takesInput, LongConsumer discardFiles) {
+      Spool spool,
+      ExitWatcher exits,
+      String key,
+      String title,
+      boolean takesInput,
+      LongConsumer discardFiles) {
     this.spool = spool;
+    this.exits = exits;
     this.key = key;
     this.title = title;
     this.input = takesInput ? new RemoteInput(spool, key) : null;
@@ -126,6 +133,19 @@ final class RemoteExecution extends LiveOutput implements Execution, LogSource {
     } finally {
       waiters.remove(waiter);
     }
+  }
+
+  @Override
+  public CompletableFuture<Result> onExit() {
+    CommandOutcome ended = outcome;
+    if (ended != null) {
+      return CompletableFuture.completedFuture(ended);
+    }
+    if (input != null) {
+      // End-of-file is sent in the background, and a later call of stdin() must not race with it.
+      input.giveUpUnlessClaimed();
+    }
+    return exits.add(this);
   }
 
   /**

@@ -8,14 +8,20 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** A command's standard input, sent in numbered pieces so that a repeated request adds nothing. */
 final class RemoteInput extends OutputStream {
+  private enum Use {
+    UNDECIDED,
+    CLAIMED,
+    GIVEN_UP
+  }
+
   private final Spool spool;
   private final String key;
   private final ByteArrayOutputStream unsent = new ByteArrayOutputStream();
-  private final AtomicBoolean claimed = new AtomicBoolean();
+  private final AtomicReference<Use> use = new AtomicReference<>(Use.UNDECIDED);
   private int pieces;
   private boolean closed;
 
@@ -25,12 +31,18 @@ final class RemoteInput extends OutputStream {
   }
 
   OutputStream claim() {
-    claimed.set(true);
+    use.compareAndSet(Use.UNDECIDED, Use.CLAIMED);
     return this;
   }
 
+  /** Refuses writes from now on, with no I/O. */
+  void giveUpUnlessClaimed() {
+    use.compareAndSet(Use.UNDECIDED, Use.GIVEN_UP);
+  }
+
   void endUnlessClaimed() {
-    if (!claimed.get()) {
+    giveUpUnlessClaimed();
+    if (use.get() == Use.GIVEN_UP) {
       end();
     }
   }
@@ -43,9 +55,9 @@ final class RemoteInput extends OutputStream {
   @Override
   public synchronized void write(byte[] bytes, int offset, int length) throws IOException {
     Objects.checkFromIndexSize(offset, length, bytes.length);
-    if (closed) {
+    if (closed || use.get() == Use.GIVEN_UP) {
       throw new IOException(
-          "The command's input is closed. Call stdin() before await() or follow().");
+          "The command's input is closed. Call stdin() before await(), onExit() or follow().");
     }
     for (int done = 0; done < length; ) {
       int count = Math.min(length - done, FileChunk.MOST - unsent.size());

@@ -11,6 +11,7 @@ import dev.berth.JobState;
 import dev.berth.RunInfo;
 import dev.berth.Usage;
 import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.job.JobCallbacks.Goal;
 import dev.berth.internal.output.LiveOutput;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.RunSpec.Kind;
@@ -49,6 +50,8 @@ public final class JobHandle extends LiveOutput implements Job {
     this.logSizes = logSizes;
     this.callbacks = callbacks;
     this.runs = runs;
+    // Jobs that Berth only reads, as for a prune, get no handle and so cause no events.
+    job.reportChanges();
   }
 
   @Override
@@ -161,7 +164,8 @@ public final class JobHandle extends LiveOutput implements Job {
 
   @Override
   public CompletableFuture<JobResult> onExit() {
-    return callbacks.onExit(job, this::throwIfStuck, this::result);
+    return callbacks.future(
+        new Goal<>(job.changes(), job::hasEnded, this::throwIfStuck, () -> Optional.of(result())));
   }
 
   @Override

@@ -19,6 +19,7 @@ public final class JobMonitor extends TrackedJobs {
   private final FileWatcher files;
   private final QueueQuery query;
   private final QueueWatcher queue;
+  private final JobCallbacks callbacks;
   private final Deque<Ended> recentEndings = new ArrayDeque<>();
 
   public JobMonitor(ClusterContext cluster, ConfiguredJobLimit limit) {
@@ -26,6 +27,11 @@ public final class JobMonitor extends TrackedJobs {
     this.files = new FileWatcher(cluster, this);
     this.query = new QueueQuery(cluster, this, files, limit);
     this.queue = new QueueWatcher(cluster, this, query);
+    this.callbacks = new JobCallbacks(cluster);
+  }
+
+  public JobCallbacks callbacks() {
+    return callbacks;
   }
 
   @Override

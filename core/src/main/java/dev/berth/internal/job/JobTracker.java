@@ -1,6 +1,7 @@
 package dev.berth.internal.job;
 
 import dev.berth.JobState;
+import dev.berth.StateEvent;
 import dev.berth.internal.job.JobEvent.ActedOn;
 import dev.berth.internal.job.JobEvent.Doubted;
 import dev.berth.internal.job.JobEvent.Ended;
@@ -25,6 +26,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,6 +58,7 @@ public final class JobTracker {
   private final Signal changes = new Signal();
   private final Object lock = new Object();
   private final List<Runnable> observers = new ArrayList<>(1);
+  private final StateChanges stateChanges = new StateChanges(this);
   private volatile @Nullable Submitted submitted;
   private volatile String schedulerId = "";
   private volatile Markers markers = Markers.NONE;
@@ -196,6 +199,7 @@ public final class JobTracker {
     endedAt = clock.now();
     snapshot = next;
     stuck = !next.stuck() ? Stuck.NO : mayPass ? Stuck.PERHAPS : Stuck.YES;
+    stateChanges.update();
     observers.forEach(Runnable::run);
     if (hasEnded()) {
       observers.clear();
@@ -210,6 +214,26 @@ public final class JobTracker {
         observers.add(observer);
       }
       observer.run();
+    }
+  }
+
+  void sendEventsTo(Consumer<StateEvent> sink) {
+    synchronized (lock) {
+      stateChanges.sendTo(sink);
+    }
+  }
+
+  /** Has the cluster's listeners hear of all states of this job, which has just been submitted. */
+  public void reportAsNew() {
+    synchronized (lock) {
+      stateChanges.startAtSubmission();
+    }
+  }
+
+  /** Has the cluster's listeners hear of this job's changes from now on, if they do not yet. */
+  public void reportChanges() {
+    synchronized (lock) {
+      stateChanges.startNow();
     }
   }
 

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toList;
 
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
+import dev.berth.StateEvent;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobEvent.Update;
 import dev.berth.internal.rundir.Markers;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -32,6 +34,7 @@ public abstract class TrackedJobs {
   final ClusterContext cluster;
   private final Duration grace;
   private final Map<String, JobTracker> jobs = new ConcurrentHashMap<>();
+  private volatile Consumer<StateEvent> events = event -> {};
 
   TrackedJobs(ClusterContext cluster) {
     this.cluster = cluster;
@@ -44,8 +47,14 @@ public abstract class TrackedJobs {
   /** Gets each job as it ends, under its lock. */
   abstract void noteEnding(JobTracker job);
 
+  /** Sets who gets the changes of the jobs that are tracked from now on, under each job's lock. */
+  void sendEventsTo(Consumer<StateEvent> sink) {
+    events = sink;
+  }
+
   /** Returns the job's one tracker: this one, unless there is one already. */
   public JobTracker track(JobTracker job) {
+    job.sendEventsTo(events);
     JobTracker earlier = jobs.putIfAbsent(job.id(), job);
     if (earlier != null) {
       return earlier;

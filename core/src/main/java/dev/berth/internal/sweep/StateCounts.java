@@ -21,6 +21,7 @@ final class StateCounts {
   private final Map<JobState, Integer> counts = new EnumMap<>(JobState.class);
   private final List<PointTry> ended = new ArrayList<>();
   private Runnable onChange = () -> {};
+  private volatile boolean reportsRetries;
 
   StateCounts(int points) {
     states = new JobState[points];
@@ -33,7 +34,23 @@ final class StateCounts {
     onChange = listener;
   }
 
-  synchronized void note(PointTry entry) {
+  /** Has the cluster's listeners hear of the retries that are added from now on. */
+  void reportRetries() {
+    reportsRetries = true;
+  }
+
+  void note(PointTry entry) {
+    if (reportsRetries && isNewRetry(entry)) {
+      entry.job().reportAsNew();
+    }
+    count(entry);
+  }
+
+  private synchronized boolean isNewRetry(PointTry entry) {
+    return entry.retry() > retries[entry.point()];
+  }
+
+  private synchronized void count(PointTry entry) {
     JobState state = entry.job().state();
     int point = entry.point();
     if (entry.retry() < retries[point]

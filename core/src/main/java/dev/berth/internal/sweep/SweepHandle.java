@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
@@ -42,6 +43,8 @@ final class SweepHandle implements Sweep {
     this.counts = state.counts();
     this.handles = handles;
     this.waits = waits;
+    counts.reportRetries();
+    state.all().forEach(JobTracker::reportChanges);
   }
 
   @Override
@@ -96,7 +99,9 @@ final class SweepHandle implements Sweep {
 
   @Override
   public CompletableFuture<Sweep> onExit() {
-    throw new UnsupportedOperationException();
+    return waits
+        .apply(Deadline.FOREVER)
+        .future(() -> isOver() ? Optional.of(this) : Optional.empty());
   }
 
   @Override

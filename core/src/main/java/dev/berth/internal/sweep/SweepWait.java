@@ -3,6 +3,8 @@ package dev.berth.internal.sweep;
 import dev.berth.ClusterException;
 import dev.berth.JobException;
 import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.job.JobCallbacks;
+import dev.berth.internal.job.JobCallbacks.Goal;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.UnschedulableCheck;
 import dev.berth.internal.job.Wait;
@@ -11,6 +13,7 @@ import dev.berth.internal.util.Deadline;
 import dev.berth.spi.Units;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
@@ -23,6 +26,7 @@ final class SweepWait implements AutoCloseable {
   private static final Duration BLOCKED_FOR_GOOD = Duration.ofSeconds(3);
 
   private final Clock clock;
+  private final JobCallbacks callbacks;
   private final UnschedulableCheck unschedulable;
   private final SweepFeeder feeder;
   private final SweepState state;
@@ -42,6 +46,7 @@ final class SweepWait implements AutoCloseable {
       SweepFeeder feeder,
       Duration timeout) {
     this.clock = cluster.clock();
+    this.callbacks = monitor.callbacks();
     this.unschedulable = unschedulable;
     this.feeder = feeder;
     this.state = feeder.state();
@@ -64,6 +69,12 @@ final class SweepWait implements AutoCloseable {
           throwIfBlocked();
         },
         timeoutMessage);
+  }
+
+  /** Waits with no thread and no reports. {@code read} runs whenever no point is unfinished. */
+  <T> CompletableFuture<T> future(Supplier<Optional<T>> read) {
+    return callbacks.future(
+        new Goal<>(counts.changes(), () -> counts.unfinished() == 0, this::throwIfBlocked, read));
   }
 
   private void report() {
