@@ -92,7 +92,7 @@ public final class ClusterHandle implements Cluster {
     this.monitor = new JobMonitor(cluster, limit);
     this.unschedulable = new UnschedulableCheck(cluster);
     this.logSizes = new LogSizeWatcher(cluster);
-    this.callbacks = new JobCallbacks(cluster);
+    this.callbacks = monitor.callbacks();
     this.queues = new Queues(cluster, monitor);
     this.submissions = new Submissions(cluster, monitor, submitter);
     this.sweeps = new Sweeps(cluster, monitor, submitter, unschedulable, this::handle);

@@ -36,6 +36,7 @@ public record ScriptSubmissions(
     try {
       List<JobTracker> jobs =
           new RunLoader(cluster, monitor).scriptJobs(receipt.run(), receipt.batch(), "");
+      jobs.forEach(JobTracker::reportAsNew);
       monitor.watch(jobs);
       return jobs;
     } catch (ClusterException e) {

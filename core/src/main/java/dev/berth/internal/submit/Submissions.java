@@ -42,6 +42,9 @@ public record Submissions(ClusterContext cluster, JobMonitor monitor, Submitter 
     }
     RunLoader loader = new RunLoader(cluster, monitor);
     List<JobTracker> job = List.of(loader.job(run, receipt.batch()));
+    if (!earlier) {
+      job.get(0).reportAsNew();
+    }
     if (earlier || receipt.batch().acceptedId().isEmpty()) {
       loader.catchUp(job);
     } else {

@@ -76,6 +76,7 @@ public final class Sweeps {
     SweepFeeder feeder = feeder(spec, true);
     try {
       feeder.feed(Caller.SUBMIT);
+      feeder.state().all().forEach(JobTracker::reportAsNew);
       return feeder;
     } catch (JobException e) {
       throw e;
