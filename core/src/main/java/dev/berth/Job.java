@@ -43,13 +43,22 @@ public interface Job extends Output {
   /** Returns the folder on the cluster that the command sees in {@code BERTH_OUTPUT_DIR}. */
   String outputDirectory();
 
-  /** Returns the folder on the cluster that the command sees in {@code BERTH_CHECKPOINT_DIR}. */
+  /**
+   * Returns the folder on the cluster that the command sees in {@code BERTH_CHECKPOINT_DIR}. It may
+   * not exist until the job starts. All jobs of a sweep's point share one.
+   */
   String checkpointDirectory();
 
   /** Returns the job's row of the {@link Cluster#history() history}. */
   RunInfo info();
 
-  /** Returns what was submitted, without secrets. */
+  /**
+   * Reads what was submitted, before the site's defaults and without secret variables. It is empty
+   * for an allocation, a script, a job that an earlier release submitted, and one whose environment
+   * cannot go to JSON.
+   *
+   * @throws NotFoundException if the job has been deleted
+   */
   Optional<JobSpec> spec();
 
   /**
@@ -87,7 +96,19 @@ public interface Job extends Output {
     return retry(UnaryOperator.identity());
   }
 
-  /** Submits a new job with the same code and the old checkpoint. */
+  /**
+   * Submits a new job that goes on from this one's checkpoint, from any program. It runs the
+   * snapshot that this job ran, and needs no local folder, unless the change names another project.
+   * The new job has a checkpoint of its own, so this one can be deleted or retried again. For a
+   * sweep's point it is the point's next job, as with {@link Sweep#retryFailed(UnaryOperator)}.
+   *
+   * @param change gets the {@link #spec()} without its key and its dependencies. If this job never
+   *     started, the new one waits for those again, and any that the change names take the place of
+   *     those that failed. Secrets that are no longer on the cluster must be given again here.
+   * @throws JobException if this job has not ended, or a later job of the same point has not
+   * @throws NotFoundException if this job, its code or its input has been removed
+   * @throws RefusedException if it has no spec, lacks a secret, or waits for a job that failed
+   */
   Job retry(UnaryOperator<JobSpec> change);
 
   /** Lets a {@code HELD} job run. */

@@ -35,7 +35,8 @@ public record JobFacts(
   }
 
   public String checkpointFolder() {
-    return folder + "/checkpoint";
+    // All jobs of a sweep's point, such as points/17 and points/17.2, share the first one's.
+    return (kind == Kind.SWEEP ? folder.replaceFirst("\\.\\d+$", "") : folder) + "/checkpoint";
   }
 
   public boolean isAllocation() {

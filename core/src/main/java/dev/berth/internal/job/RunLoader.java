@@ -2,6 +2,7 @@ package dev.berth.internal.job;
 
 import dev.berth.ClusterException;
 import dev.berth.JobState;
+import dev.berth.NotFoundException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.Markers;
@@ -37,7 +38,7 @@ public record RunLoader(ClusterContext cluster, JobMonitor monitor) {
     String missing =
         "There is no %s in %s on %s. It was deleted, purged or never submitted, or it belongs to a profile with another workDir."
             .formatted(id.strip(), cluster.store().runs(), cluster.site().name());
-    return find(id).orElseThrow(() -> new ClusterException(missing));
+    return find(id).orElseThrow(() -> new NotFoundException(missing));
   }
 
   Optional<Run> find(String id) {

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -23,12 +24,18 @@ public final class RunFiles {
   private static final String WRAPPER = Scripts.load("wrapper/wrapper.sh").text();
   private static final String WARN = Scripts.load("wrapper/warn.sh").text();
 
+  private static final String OWN_CHECKPOINT = Scripts.code("rundir/own-checkpoint.sh");
+  private static final String RETRY_OF = "retry-of";
+
   private static final int MOST_BYTES = 512 << 20;
 
   private static final Pattern IN_JOB_FOLDER =
       Pattern.compile("\\$\\{?BERTH_(CHECKPOINT|OUTPUT)_DIR}?(/.+)");
   private static final Pattern VARIABLE =
       Pattern.compile("\\$\\{?(?!(USER|HOME|SCRATCH)\\b)[A-Za-z_]\\w*}?");
+
+  private static final Pattern SECRET =
+      Pattern.compile("export (\\w+)=([^'\n]++|'[^']*+(?:'\\\\''[^']*+)*+')\n");
 
   /** Defines what the lines of {@link #inputChecks} call. */
   public static final String REQUIRE = Scripts.code("rundir/inputs.sh");
@@ -62,14 +69,19 @@ public final class RunFiles {
   }
 
   public RunFiles addWrapper(RunSpec run) {
-    if (run.shapes().stream().anyMatch(shape -> shape.resume().isPresent())) {
+    return addWrapper(run.shapes());
+  }
+
+  public RunFiles addWrapper(List<JobShape> shapes) {
+    if (shapes.stream().anyMatch(shape -> shape.resume().isPresent())) {
       add("warn.sh", WARN);
     }
     return add("wrapper.sh", WRAPPER);
   }
 
-  /** Adds a single batch job's command. */
-  public RunFiles addCommand(Site site, JobSpec given, SyncedCode code, String folder) {
+  /** Adds a single batch job's command. {@code retryOf} is the job whose checkpoint it gets. */
+  public RunFiles addCommand(
+      Site site, JobSpec given, SyncedCode code, String folder, Optional<String> retryOf) {
     JobSpec job = given.command(code.applyTo(given.command()));
     String checkpoints = folder + "/checkpoint";
     String output = folder + "/output";
@@ -78,12 +90,18 @@ public final class RunFiles {
         """
         export BERTH_CHECKPOINT_DIR=%s
         export BERTH_OUTPUT_DIR=%s
-        mkdir -p "$BERTH_CHECKPOINT_DIR" "$BERTH_OUTPUT_DIR" || exit
+        %smkdir -p "$BERTH_CHECKPOINT_DIR" "$BERTH_OUTPUT_DIR" || exit
         """
-            .formatted(Sh.quote(checkpoints), Sh.quote(output));
+            .formatted(
+                Sh.quote(checkpoints), Sh.quote(output), retryOf.isPresent() ? OWN_CHECKPOINT : "");
+    retryOf.ifPresent(id -> add(RETRY_OF, id + "\n"));
     String start = folders + (checks.isEmpty() ? "" : REQUIRE + checks);
     add("command.sh", start + CommandScript.render(site, job.command()));
     return addInputs("", site, job, checkpoints, output);
+  }
+
+  boolean inheritsCheckpoint() {
+    return files.containsKey(RETRY_OF);
   }
 
   /** Adds what the wrapper reads of a job, under {@code prefix}, which is empty or ends in /. */
@@ -147,6 +165,19 @@ public final class RunFiles {
         .secretEnv()
         .forEach((name, value) -> lines.append("export " + name + "=" + Sh.quote(value) + "\n"));
     return lines.toString();
+  }
+
+  /** Reads what {@link #secrets} wrote. A line that is cut short is left out. */
+  public static Map<String, String> readSecrets(String text) {
+    Map<String, String> secrets = new LinkedHashMap<>();
+    Matcher line = SECRET.matcher(text);
+    for (int at = 0; line.region(at, text.length()).lookingAt(); at = line.end()) {
+      String word = line.group(2);
+      secrets.put(
+          line.group(1),
+          word.startsWith("'") ? word.substring(1, word.length() - 1).replace("'\\''", "'") : word);
+    }
+    return secrets;
   }
 
   /** Returns each file's text, with a note in place of secrets and input. */

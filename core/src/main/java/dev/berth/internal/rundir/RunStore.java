@@ -39,7 +39,8 @@ public class RunStore {
   private static final Script REMOVE = Scripts.load("rundir/runs.sh", "rundir/remove.sh");
   private static final Script SCHEDULER_LOG = Scripts.load("rundir/scheduler-log.sh");
   private static final Script SIZES = Scripts.load("rundir/sizes.sh");
-  private static final Script SUBMIT = Scripts.load("rundir/unpack.sh", "rundir/submit.sh");
+  private static final Script SUBMIT =
+      Scripts.load("rundir/unpack.sh", "rundir/inherit-checkpoint.sh", "rundir/submit.sh");
   private static final Script CREATE_SWEEP =
       Scripts.load("rundir/unpack.sh", "rundir/create-sweep.sh");
   private static final Script READ_SWEEP =
@@ -192,9 +193,10 @@ public class RunStore {
         logPrefix.map(path -> path.substring(0, path.lastIndexOf('/') + 1)).orElse("");
     // After the first try the folder exists.
     byte[] archive = number == 1 ? files.archive(folder) : new byte[0];
-    Reply reply =
-        host.run(
-            SUBMIT.with(folder, description, Integer.toString(number), logFolder).input(archive));
+    Script submit = SUBMIT.with(folder, description, Integer.toString(number), logFolder);
+    // Where there are no hard links, the checkpoint is copied.
+    Duration patience = files.inheritsCheckpoint() ? Duration.ofHours(2) : submit.timeout();
+    Reply reply = host.run(submit.input(archive).timeout(patience));
     if (reply.exitCode() == NO_LOG_FOLDER) {
       throw new CannotWriteException(
           "The log folder of %s is not writable, so nothing was submitted. Give logDirectory(...) a folder of your own on the shared file system: %s"
@@ -238,7 +240,7 @@ public class RunStore {
       return Optional.empty();
     }
     String origin = fields.next();
-    List<String> retries = List.of(fields.next().split(" ", -1));
+    List<String> retries = List.of(fields.next().split("\\s", -1));
     return Optional.of(new StoredSweep(origin, retries, described(folder + "/batches", fields)));
   }
 
@@ -336,11 +338,11 @@ public class RunStore {
         .orThrow("Cannot rename " + runs() + "/" + id);
   }
 
-  private Reply run(Script script) {
+  Reply run(Script script) {
     return shell.apply(script);
   }
 
-  private static <T> List<List<T>> parts(List<T> items) {
+  static <T> List<List<T>> parts(List<T> items) {
     List<List<T>> parts = new ArrayList<>();
     for (int from = 0; from < items.size(); from += JOBS_PER_REQUEST) {
       parts.add(items.subList(from, Math.min(items.size(), from + JOBS_PER_REQUEST)));

@@ -29,7 +29,7 @@ import java.util.function.Function;
 public final class SpecJson {
   static final int MOST_BYTES = 256 << 20;
 
-  private static final int FORMAT = 1;
+  static final int FORMAT = 1;
   private static final ObjectMapper MAPPER = new ObjectMapper();
 
   private SpecJson() {}
@@ -101,6 +101,31 @@ public final class SpecJson {
   /** Reads a {@code batch.json}, whose path is for messages. */
   public static BatchSpec readBatch(String text, String path) {
     return read(text, path, SpecJson::batch);
+  }
+
+  public static String write(ChangeSpec change) {
+    ObjectNode json = MAPPER.createObjectNode().put("format", FORMAT);
+    change.shapes().forEach(shape -> fill(json.withArray("shapes").addObject(), shape));
+    ObjectNode points = json.putObject("points");
+    change.shapeByPoint().forEach((point, shape) -> points.put(point.toString(), shape));
+    return text(json);
+  }
+
+  /** Reads a {@code change.json}, whose path is for messages. */
+  public static ChangeSpec readChange(String text, String path) {
+    return read(text, path, SpecJson::change);
+  }
+
+  private static ChangeSpec change(JsonNode json) {
+    List<JobShape> shapes = list(json.required("shapes"), SpecJson::shape);
+    Map<Integer, Integer> points = new LinkedHashMap<>();
+    for (Map.Entry<String, JsonNode> point : json.required("points").properties()) {
+      points.put(Integer.valueOf(point.getKey()), point.getValue().asInt());
+    }
+    if (!points.values().stream().allMatch(shape -> shape >= 0 && shape < shapes.size())) {
+      throw new IllegalArgumentException("A shape is missing.");
+    }
+    return new ChangeSpec(shapes, points);
   }
 
   private static <T> T read(String text, String path, Function<JsonNode, T> reader) {

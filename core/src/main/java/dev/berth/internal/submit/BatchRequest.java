@@ -29,20 +29,29 @@ import java.util.OptionalInt;
  * @param files what goes in that folder besides the scheduler's files
  * @param points the names of a sweep's jobs
  * @param maxParallel how many of these may run at once; empty if all may
+ * @param changeFolder where their commands are, if they are retries with a change
  */
 public record BatchRequest(
     RunSpec run,
+    JobShape shape,
     String folder,
     RunFiles files,
     Optional<String> userScript,
     List<String> points,
-    OptionalInt maxParallel) {
+    OptionalInt maxParallel,
+    Optional<String> changeFolder) {
   public static BatchRequest job(Site site, JobSpec job, SyncedCode code) {
+    return job(site, job, code, Optional.empty());
+  }
+
+  /** {@code retryOf} is the id of the job whose checkpoint this one starts with. */
+  static BatchRequest job(Site site, JobSpec job, SyncedCode code, Optional<String> retryOf) {
     JobShape shape = JobShape.of(site, job, job.name());
     RunSpec run =
         RunSpec.single(
             Kind.JOB, job.name(), job.key(), job.command().toString(), code.project(), shape);
-    RunFiles files = new RunFiles().addCommand(site, job, code, RunStore.folder(site, run.id()));
+    String folder = RunStore.folder(site, run.id());
+    RunFiles files = new RunFiles().addCommand(site, job, code, folder, retryOf);
     return single(site, run, files.addWrapper(run), Optional.empty());
   }
 
@@ -58,18 +67,37 @@ public record BatchRequest(
   public static BatchRequest single(
       Site site, RunSpec run, RunFiles files, Optional<String> userScript) {
     String folder = RunStore.folder(site, run.id());
-    return new BatchRequest(run, folder, files, userScript, List.of(), OptionalInt.empty());
+    return new BatchRequest(
+        run,
+        run.shapes().get(0),
+        folder,
+        files,
+        userScript,
+        List.of(),
+        OptionalInt.empty(),
+        Optional.empty());
   }
 
   /** Returns the request for the sweep's batch with this number. The points share a shape. */
   public static BatchRequest array(
       Site site, RunSpec sweep, int number, List<String> points, OptionalInt maxParallel) {
     String folder = RunStore.folder(site, sweep.id()) + "/batches/" + number;
-    return new BatchRequest(sweep, folder, new RunFiles(), Optional.empty(), points, maxParallel);
+    JobShape shape = sweep.shapes().get(sweep.shapeIndex(points.get(0)));
+    return new BatchRequest(
+        sweep,
+        shape,
+        folder,
+        new RunFiles(),
+        Optional.empty(),
+        points,
+        maxParallel,
+        Optional.empty());
   }
 
-  public JobShape shape() {
-    return run.shapes().get(points.isEmpty() ? 0 : run.shapeIndex(points.get(0)));
+  /** Returns this for a sweep's retries that run the change in a folder. */
+  public BatchRequest changed(JobShape newShape, String change) {
+    return new BatchRequest(
+        run, newShape, folder, files, userScript, points, maxParallel, Optional.of(change));
   }
 
   /** Returns the name of the file that records the call. */
@@ -112,7 +140,6 @@ public record BatchRequest(
 
   private Submission submission(
       Scheduler scheduler, Site site, BatchSpec batch, List<JobRef> after) {
-    JobShape shape = shape();
     return new Submission(
         batch.jobName(),
         folder,
@@ -123,6 +150,7 @@ public record BatchRequest(
         shape.resume(),
         shape.mail(),
         after,
-        WrapperSettings.script(scheduler, RunStore.folder(site, run.id()), shape, points));
+        WrapperSettings.script(
+            scheduler, RunStore.folder(site, run.id()), shape, points, changeFolder));
   }
 }

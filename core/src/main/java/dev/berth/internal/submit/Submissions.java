@@ -9,25 +9,34 @@ import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.RunLoader;
 import dev.berth.internal.rundir.RunSpec;
+import dev.berth.internal.rundir.SubmittedFiles;
 import dev.berth.internal.rundir.SyncedCode;
 import dev.berth.internal.submit.Submitter.Receipt;
 import dev.berth.internal.submit.Submitter.Result;
 import dev.berth.internal.transport.Host;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** Submits runs that are a single batch, on the first host whose queue takes them. */
 public record Submissions(ClusterContext cluster, JobMonitor monitor, Submitter submitter) {
   public JobTracker submit(JobSpec job) {
-    return submit(job, cluster.projects().sync(job.command()));
+    return submit(job, cluster.projects().sync(job.command()), Optional.empty());
   }
 
-  /** Submits a job whose code is on the cluster. */
-  public JobTracker submit(JobSpec job, SyncedCode code) {
-    BatchRequest request = BatchRequest.job(cluster.site(), job, code);
+  /** Submits a job whose code is on the cluster, with the checkpoint of the job {@code oldId}. */
+  public JobTracker retry(String oldId, JobSpec job, SyncedCode code) {
+    return submit(job, code, Optional.of(oldId));
+  }
+
+  private JobTracker submit(JobSpec job, SyncedCode code, Optional<String> retryOf) {
+    BatchRequest request = BatchRequest.job(cluster.site(), job, code, retryOf);
     cluster.writes().addTo(request.files());
     SubmitWarnings.about(job).forEach(text -> cluster.notice("job " + job.name(), text));
     cluster.environments().stageForJob(code.applyTo(job.command()));
+    SubmittedFiles submitted = new SubmittedFiles();
+    submitted.add(0, job, code);
+    request.files().addAll(submitted.finish(new StoredEnvironments(cluster)::entry));
     return submit(request);
   }
 

@@ -15,7 +15,12 @@ final class WrapperSettings {
 
   private WrapperSettings() {}
 
-  static String script(Scheduler scheduler, String runFolder, JobShape shape, List<String> points) {
+  static String script(
+      Scheduler scheduler,
+      String runFolder,
+      JobShape shape,
+      List<String> points,
+      Optional<String> changeFolder) {
     StringBuilder body = new StringBuilder();
     body.append("export BERTH_GPUS=${berth_gpus:-" + shape.resources().gpus() + "}");
     body.append(" BERTH_NODES=${berth_nodes:-" + shape.resources().nodes() + "}");
@@ -33,7 +38,9 @@ final class WrapperSettings {
     body.append(
         "berth_limit=" + shape.resources().time().map(WrapperSettings::seconds).orElse(0L) + "\n");
     body.append("berth_attempts=" + shape.maxAttempts() + timers(scheduler, shape) + "\n");
-    return body.append(". \"$berth_run/wrapper.sh\"\n").toString();
+    changeFolder.ifPresent(folder -> body.append("berth_change=" + Sh.quote(folder) + "\n"));
+    String home = changeFolder.isPresent() ? "$berth_change" : "$berth_run";
+    return body.append(". \"" + home + "/wrapper.sh\"\n").toString();
   }
 
   /** Returns the settings, in seconds from the start, of the wrapper's own timers. */

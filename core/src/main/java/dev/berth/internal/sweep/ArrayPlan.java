@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.OptionalInt;
 import java.util.PriorityQueue;
 import java.util.Queue;
-import java.util.function.ToIntFunction;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
@@ -23,18 +23,18 @@ record ArrayPlan(List<String> names, OptionalInt maxParallel) {
    * number of jobs that may run at once. Arrays for which none is left are dropped.
    */
   static List<ArrayPlan> cut(
-      List<String> names, ToIntFunction<String> shapeOf, int largest, int parallelism) {
+      List<String> names, Function<String, ?> shapeOf, int largest, int parallelism) {
     List<List<String>> groups = new ArrayList<>();
-    Map<Integer, List<String>> open = new LinkedHashMap<>();
+    Map<Object, List<String>> open = new LinkedHashMap<>();
     for (String name : names) {
-      List<String> group = open.get(shapeOf.applyAsInt(name));
+      List<String> group = open.get(shapeOf.apply(name));
       if (group == null || group.size() >= largest) {
         if (groups.size() >= parallelism) {
           continue;
         }
         group = new ArrayList<>();
         groups.add(group);
-        open.put(shapeOf.applyAsInt(name), group);
+        open.put(shapeOf.apply(name), group);
       }
       group.add(name);
     }

@@ -8,6 +8,7 @@ import dev.berth.internal.rundir.RunFiles;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,29 +24,37 @@ final class CommandFiles {
 
   private final Site site;
   private final String folder;
+  private final String inputs;
   private final RunFiles files = new RunFiles();
   private final Map<Object, String> settings = new HashMap<>();
   private final Map<String, List<String>> pointsBySetting = new LinkedHashMap<>();
   private final List<String> outputs = new ArrayList<>();
   private final StringBuilder launches = new StringBuilder();
-  private int count;
+  private int first;
 
-  CommandFiles(Site site, String folder) {
+  /** {@code inputs} is where the files go: the run directory {@code folder}, or a change in it. */
+  CommandFiles(Site site, String folder, String inputs) {
+    this.inputs = inputs;
     this.site = site;
     this.folder = folder;
   }
 
-  /** Adds the next point, whose output folder has this name. */
-  void add(JobSpec job, String output) {
+  /** Adds a point that comes after all so far, and whose output folder has this name. */
+  void add(int position, JobSpec job, String output) {
+    if (position >= first + POINTS_PER_FILE) {
+      finish();
+      first = position - position % POINTS_PER_FILE;
+    }
+    outputs.addAll(Collections.nCopies(position - first - outputs.size(), ""));
     Command command = job.command();
-    String point = Integer.toString(count++);
+    String point = Integer.toString(position);
     String setting =
         settings.computeIfAbsent(
             CommandScript.settingKey(command), key -> CommandScript.setting(site, command));
     pointsBySetting.computeIfAbsent(setting, text -> new ArrayList<>()).add(point);
     outputs.add(output);
     launches.append(point + ")\n" + Ranks.expectNodes(job.resources().nodes(), command));
-    launches.append(RunFiles.inputChecks(folder + "/points/" + point, job));
+    launches.append(RunFiles.inputChecks(inputs + "/points/" + point, job));
     launches.append(CommandScript.launch(command) + ";;\n");
     files.addInputs(
         "points/" + point + "/",
@@ -53,9 +62,6 @@ final class CommandFiles {
         job,
         folder + "/points/" + point + "/checkpoint",
         folder + "/outputs/" + output);
-    if (outputs.size() == POINTS_PER_FILE) {
-      writeFile();
-    }
   }
 
   RunFiles finish() {
@@ -66,9 +72,9 @@ final class CommandFiles {
   }
 
   private void writeFile() {
-    int first = count - outputs.size();
+    int last = first + outputs.size() - 1;
     StringBuilder text = new StringBuilder();
-    text.append("# The commands of points " + first + " to " + (count - 1) + ".\n");
+    text.append("# The commands of points " + first + " to " + last + ".\n");
     text.append("berth_point=$1\nshift\n");
     text.append("berth_outputs=(" + Sh.join(outputs) + ")\n");
     text.append("export BERTH_CHECKPOINT_DIR=" + Sh.quote(folder + "/points/"));

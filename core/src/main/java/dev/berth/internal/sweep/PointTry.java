@@ -18,6 +18,15 @@ record PointTry(int point, int retry, JobTracker job) {
     return name(point, retry);
   }
 
+  String nextName() {
+    return name(point, retry + 1);
+  }
+
+  /** Returns the position of the point that a job with this name belongs to. */
+  static int pointOf(String name) {
+    return Integer.parseInt(name.split("\\.", -1)[0]);
+  }
+
   /** Tells whether it has yet to be handed to the scheduler. */
   boolean waits() {
     return job.batch().isEmpty() && !job.hasEnded();

@@ -5,7 +5,6 @@ import dev.berth.Environment;
 import dev.berth.JobSpec;
 import dev.berth.Point;
 import dev.berth.SweepSpec;
-import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.RunFiles;
 import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.rundir.RunSpec;
@@ -14,17 +13,14 @@ import dev.berth.internal.rundir.RunSpec.PointSpec;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.Snapshot;
 import dev.berth.internal.rundir.SpecJson;
+import dev.berth.internal.rundir.SubmittedFiles;
 import dev.berth.internal.rundir.SyncedCode;
 import dev.berth.internal.submit.BatchRequest;
-import dev.berth.internal.submit.SubmitWarnings;
 import dev.berth.spi.Scheduler;
 import dev.berth.spi.Site;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -39,10 +35,15 @@ import java.util.stream.IntStream;
 /**
  * The files that a sweep's run directory starts with.
  *
+ * @param submitted the points' specs, whose files are made only for a real submit
  * @param environments a command in each environment, as it runs on the cluster
  */
 public record SweepDraft(
-    RunSpec spec, RunFiles files, Map<Environment, Command> environments, Set<String> notices) {
+    RunSpec spec,
+    RunFiles files,
+    SubmittedFiles submitted,
+    Map<Environment, Command> environments,
+    Set<String> notices) {
   private static final Pattern UNSAFE = Pattern.compile("^[-.]|[^A-Za-z0-9_.,=+-]");
   private static final int LONGEST_NAME = 200;
 
@@ -50,32 +51,19 @@ public record SweepDraft(
   public static SweepDraft of(
       Scheduler scheduler, Site site, SweepSpec sweep, Function<Command, SyncedCode> sync) {
     String id = RunIds.forKey(sweep.key());
-    CommandFiles commands = new CommandFiles(site, RunStore.folder(site, id));
-    Map<List<Object>, Integer> shapeByRequest = new HashMap<>();
-    Map<JobShape, Integer> shapes = new LinkedHashMap<>();
-    Map<Environment, Command> environments = new LinkedHashMap<>();
+    String folder = RunStore.folder(site, id);
+    PointFiles jobs = new PointFiles(site, sweep.name(), folder, folder);
     Set<String> outputs = new HashSet<>();
     List<PointSpec> points = new ArrayList<>();
     String firstCommand = "";
     Optional<Snapshot> firstCode = Optional.empty();
-    Set<String> notices = new LinkedHashSet<>();
     for (Point point : sweep.grid()) {
       JobSpec job = jobFor(sweep, point);
-      int shape =
-          shapeByRequest.computeIfAbsent(
-              request(job),
-              key ->
-                  shapes.computeIfAbsent(
-                      JobShape.of(site, job, sweep.name()), fresh -> shapes.size()));
       String output = outputName(point, points.size(), outputs);
       SyncedCode code = sync.apply(job.command());
-      Command placed = code.applyTo(job.command());
       firstCode = points.isEmpty() ? code.project() : firstCode;
       firstCommand = points.isEmpty() ? job.command().toString() : firstCommand;
-      points.add(new PointSpec(point.values(), shape, output));
-      commands.add(job.command(placed), output);
-      notices.addAll(SubmitWarnings.about(job));
-      placed.environment().ifPresent(environment -> environments.putIfAbsent(environment, placed));
+      points.add(new PointSpec(point.values(), jobs.add(points.size(), job, code, output), output));
     }
     RunSpec spec =
         new RunSpec(
@@ -86,7 +74,7 @@ public record SweepDraft(
             sweep.key(),
             firstCommand,
             firstCode,
-            List.copyOf(shapes.keySet()),
+            List.copyOf(jobs.shapes()),
             Optional.empty(),
             List.copyOf(points),
             sweep.maxParallel());
@@ -102,9 +90,8 @@ public record SweepDraft(
         new RunFiles()
             .add("spec.json", SpecJson.write(spec))
             .add("origin", origin(scheduler.name(), spec) + "\n")
-            .addAll(commands.finish())
-            .addWrapper(spec);
-    return new SweepDraft(spec, files, environments, notices);
+            .addAll(jobs.finish());
+    return new SweepDraft(spec, files, jobs.submitted(), jobs.environments(), jobs.notices());
   }
 
   /** Returns the line that tells a sweep from a later one of the same key, and who can feed it. */
@@ -131,25 +118,8 @@ public record SweepDraft(
   private static JobSpec jobFor(SweepSpec sweep, Point point) {
     String noJob = "The sweep's function gave null for %s. Leave points out with Grid.filter.";
     JobSpec job = Objects.requireNonNull(sweep.jobFor(point), () -> noJob.formatted(point));
-    if (job.key().isPresent()) {
-      throw new IllegalArgumentException(
-          "The job of " + point + " has a key, which a point cannot. Use SweepSpec.key instead.");
-    }
+    PointFiles.refuseKey(point, job);
     return job;
-  }
-
-  /** Returns all that decides a job's shape, so that the site's rules run once for like jobs. */
-  private static List<Object> request(JobSpec job) {
-    return List.of(
-        job.resources(),
-        job.maxAttempts(),
-        job.warningSignal(),
-        job.warningTime(),
-        job.mailOnEnd(),
-        job.mailOnFailure(),
-        job.logDirectory(),
-        job.after(),
-        job.afterEnd());
   }
 
   /** Returns a folder name that no other point has, even on a disk that ignores case. */

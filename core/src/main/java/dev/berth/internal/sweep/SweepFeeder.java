@@ -57,6 +57,10 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
     return state;
   }
 
+  Submitter submitter() {
+    return submitter;
+  }
+
   SweepSubmitter batches() {
     return batches;
   }
@@ -192,7 +196,7 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
       }
       List<String> names = waiting.subList(0, count).stream().map(PointTry::name).toList();
       int largest = count == 1 ? 1 : submitter.maxArraySize(host);
-      for (ArrayPlan array : ArrayPlan.cut(names, spec::shapeIndex, largest, parallelism)) {
+      for (ArrayPlan array : ArrayPlan.cut(names, state.changes()::variant, largest, parallelism)) {
         if (!offer(host, array, number++, live, caller)) {
           break;
         }
@@ -203,14 +207,8 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
     return false;
   }
 
-  /** Once a point has started, its dependencies are known to be met, and may have been pruned. */
   private Dependencies dependencies(JobShape shape) {
-    boolean met =
-        shape.after().isEmpty()
-            || state.all().stream()
-                .anyMatch(
-                    job -> job.hasStarted() && job.facts().shape().after().equals(shape.after()));
-    return submitter.dependencies(met ? After.NONE : shape.after());
+    return submitter.dependencies(state.areMet(shape.after()) ? After.NONE : shape.after());
   }
 
   private int room(Host host, int live, int wanted, Caller caller) {
@@ -234,7 +232,7 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
 
   /** Tells whether the array was queued as planned, so that the rest of the plan still holds. */
   private boolean offer(Host planned, ArrayPlan array, int number, int live, Caller caller) {
-    Dependencies after = dependencies(spec.shapes().get(spec.shapeIndex(array.names().get(0))));
+    Dependencies after = dependencies(state.changes().shape(array.names().get(0)));
     Host host =
         after.waiting().isEmpty() ? planned : after.candidateHosts(cluster).iterator().next();
     int size = array.names().size();

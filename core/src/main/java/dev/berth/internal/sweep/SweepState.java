@@ -10,6 +10,7 @@ import dev.berth.internal.job.JobFacts;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.RunLoader;
+import dev.berth.internal.rundir.After;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.Markers.Ending;
@@ -49,6 +50,7 @@ final class SweepState {
   private final String folder;
   private final List<Point> points;
   private final StateCounts counts;
+  private final SweepChanges changes;
   private final Map<String, JobTracker> jobs = new ConcurrentHashMap<>();
   private final AtomicReferenceArray<PointTry> latest;
   private final List<JobTracker> unread = new ArrayList<>();
@@ -64,6 +66,7 @@ final class SweepState {
     this.folder = RunStore.folder(cluster.site(), spec.id());
     this.points = spec.points().stream().map(point -> Point.of(point.values())).toList();
     this.counts = new StateCounts(points.size());
+    this.changes = new SweepChanges(cluster.store(), spec, folder);
     this.latest = new AtomicReferenceArray<>(points.size());
     this.scheduler = cluster.scheduler().name();
   }
@@ -96,6 +99,10 @@ final class SweepState {
 
   StateCounts counts() {
     return counts;
+  }
+
+  SweepChanges changes() {
+    return changes;
   }
 
   String title() {
@@ -140,6 +147,13 @@ final class SweepState {
     return List.copyOf(jobs.values());
   }
 
+  /** Once a point has started, its dependencies are known to be met, and may have been pruned. */
+  boolean areMet(After after) {
+    return after.isEmpty()
+        || jobs.values().stream()
+            .anyMatch(job -> job.hasStarted() && job.facts().shape().after().equals(after));
+  }
+
   Optional<JobTracker> find(String name) {
     return Optional.ofNullable(jobs.get(name));
   }
@@ -155,17 +169,12 @@ final class SweepState {
 
   /** Reads what other clients have added, and returns a last batch whose fate is not recorded. */
   Optional<BatchSpec> read() {
-    Optional<StoredSweep> found = cluster.store().readSweep(folder, settledBatches);
-    String origin = found.map(StoredSweep::origin).orElse("");
-    String storedScheduler = origin.split(" ", -1)[0];
-    if (gone || !origin.equals(SweepDraft.origin(storedScheduler, spec))) {
-      forget();
+    List<Stored> batches = readRetriesAndBatches();
+    if (gone) {
       return Optional.empty();
     }
-    scheduler = storedScheduler;
-    found.orElseThrow().retries().forEach(this::addIfNewRetry);
     Optional<BatchSpec> open = Optional.empty();
-    for (Stored stored : found.orElseThrow().batches()) {
+    for (Stored stored : batches) {
       BatchSpec batch = SpecJson.readBatch(stored.description(), stored.folder() + "/batch.json");
       Batch known = Batch.stored(cluster, batch, stored);
       if (!stored.withdrawn().isEmpty()) {
@@ -182,6 +191,20 @@ final class SweepState {
       unread.clear();
     }
     return open;
+  }
+
+  private List<Stored> readRetriesAndBatches() {
+    Optional<StoredSweep> found = cluster.store().readSweep(folder, settledBatches);
+    String origin = found.map(StoredSweep::origin).orElse("");
+    String owning = origin.split(" ", -1)[0];
+    if (gone || !origin.equals(SweepDraft.origin(owning, spec))) {
+      forget();
+      return List.of();
+    }
+    scheduler = owning.replace(SweepChanges.IN_ORIGIN, "");
+    changes.read(found.orElseThrow().retries());
+    found.orElseThrow().retries().forEach(this::addIfNewRetry);
+    return found.orElseThrow().batches();
   }
 
   /** Enters the next batch as queued, and returns its jobs. */
@@ -201,6 +224,10 @@ final class SweepState {
 
   /** Returns the jobs with these names, and makes those that are retries and new here. */
   List<JobTracker> jobs(List<String> names) {
+    // Only the run directory tells whose request for a retry came first, and so what it runs.
+    if (!jobs.keySet().containsAll(names)) {
+      readRetriesAndBatches();
+    }
     names.forEach(this::addIfNewRetry);
     return names.stream().map(name -> find(name).orElseThrow(() -> damaged(name))).toList();
   }
@@ -228,7 +255,10 @@ final class SweepState {
     PointSpec given = spec.points().get(point);
     String name = PointTry.name(point, retry);
     String id = spec.id() + "." + name;
-    JobShape shape = spec.shapes().get(given.shape());
+    if (retry > 0) {
+      changes.carryOver(PointTry.name(point, retry - 1), name);
+    }
+    JobShape shape = changes.shape(name);
     String output = folder + "/outputs/" + given.output();
     JobFacts facts =
         JobFacts.wrapped(

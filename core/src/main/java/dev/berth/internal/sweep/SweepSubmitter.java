@@ -129,7 +129,11 @@ final class SweepSubmitter {
   }
 
   private BatchRequest request(List<String> points, OptionalInt maxParallel) {
-    return BatchRequest.array(cluster.site(), state.spec(), state.nextBatch(), points, maxParallel);
+    return state
+        .changes()
+        .applyTo(
+            BatchRequest.array(
+                cluster.site(), state.spec(), state.nextBatch(), points, maxParallel));
   }
 
   private void enter(Host host, Receipt receipt, Caller caller) {
@@ -189,19 +193,22 @@ final class SweepSubmitter {
         });
   }
 
+  /** Returns the latest job of each point that has ended without success, up to date. */
+  List<PointTry> failed() {
+    refresh();
+    if (state.isGone()) {
+      throw state.error("was deleted. Submit it anew.");
+    }
+    return state.latest().stream()
+        .filter(last -> last.job().hasEnded() && last.job().state() != JobState.SUCCEEDED)
+        .toList();
+  }
+
   /** Asks for a new job for each point that has ended without success, and returns these. */
   List<JobTracker> requestRetries() {
     return locked(
         () -> {
-          refresh();
-          if (state.isGone()) {
-            throw state.error("was deleted. Submit it anew.");
-          }
-          List<String> names =
-              state.latest().stream()
-                  .filter(last -> last.job().hasEnded() && last.job().state() != JobState.SUCCEEDED)
-                  .map(last -> PointTry.name(last.point(), last.retry() + 1))
-                  .toList();
+          List<String> names = failed().stream().map(PointTry::nextName).toList();
           if (!names.isEmpty()) {
             state.checkScheduler();
             cluster.store().requestRetries(state.folder(), names);

@@ -17,6 +17,7 @@ import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.SpecJson;
+import dev.berth.internal.submit.StoredEnvironments;
 import dev.berth.internal.submit.SubmitWarnings;
 import dev.berth.internal.submit.Submitter;
 import dev.berth.internal.sweep.SweepSubmitter.Caller;
@@ -62,6 +63,7 @@ public final class Sweeps {
     draft.environments().values().forEach(cluster.environments()::stageForJob);
     // A dependency that does not exist is an error before anything is written.
     spec.shapes().stream().map(JobShape::after).distinct().forEach(submitter::dependencies);
+    draft.files().addAll(draft.submitted().finish(new StoredEnvironments(cluster)::entry));
     cluster.writes().addTo(draft.files());
     String folder = RunStore.folder(cluster.site(), spec.id());
     String origin = SweepDraft.origin(cluster.scheduler().name(), spec);
@@ -162,6 +164,14 @@ public final class Sweeps {
     SweepFeeder feeder = feeder(sweep, false);
     feeder.batches().refresh();
     return feeder.state().all();
+  }
+
+  /** Returns what reads and retries the jobs of this job's sweep. */
+  public SweepRetries retriesOf(JobTracker job) {
+    // A job keeps its sweep from being dropped here.
+    SweepFeeder feeder =
+        known(job.id().split("\\.", 2)[0]).orElseThrow(() -> SweepRetries.deleted(job));
+    return new SweepRetries(cluster, feeder);
   }
 
   /** Cancels a sweep, without first feeding it. */

@@ -3,5 +3,5 @@
 umask 077
 cd "$1" && mkdir -p retries || exit
 while read -r name; do
-  : >>"retries/$name" || exit
+  [[ -L retries/$name ]] || : >>"retries/$name" || exit
 done

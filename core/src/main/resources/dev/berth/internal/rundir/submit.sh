@@ -7,7 +7,7 @@
 # The scheduler hands this shell's variables on to the job, so none of the login's may change.
 berth_folder=$1 berth_try=$3
 if [[ -n $4 && ! -d $berth_folder ]] && ! { mkdir -p "$4" && [[ -w $4 ]]; }; then exit 71; fi
-berth_unpack "$berth_folder" && cd "$berth_folder" || exit 70
+berth_unpack "$berth_folder" berth_inherit_checkpoint && cd "$berth_folder" || exit 70
 if [[ ! -e withdrawn && ! -s scheduler-id ]] && (set -C && : >"try-$berth_try") 2>/dev/null; then
   # On a full disk the scheduler's answer would be lost too.
   echo "$HOSTNAME ${BASHPID-}" >"try-$berth_try" || { rm -f "try-$berth_try"; exit 70; }

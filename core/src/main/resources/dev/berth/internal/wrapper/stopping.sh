@@ -4,12 +4,12 @@
 # Starts warn.sh with $1, the signals to try, and appends what it prints to $berth_signal_log.
 # Where warn.sh cannot work, the whole process group gets the first of the signals.
 berth_signal_receivers() {
-  if [[ ! -r /proc/self/status || ! -r $berth_run/warn.sh ]]; then
+  if [[ ! -r /proc/self/status || ! -r $berth_files/warn.sh ]]; then
     berth_signal_group "${1%%,*}"
     echo "${1%%,*} direct" >>"$berth_signal_log"
   elif [[ -n $berth_pid ]]; then
     set -m
-    bash "$berth_run/warn.sh" "$berth_signal" "$1" "$berth_pid" </dev/null >>"$berth_signal_log" &
+    bash "$berth_files/warn.sh" "$berth_signal" "$1" "$berth_pid" </dev/null >>"$berth_signal_log" &
     set +m
     berth_warners+=("$!")
   fi
@@ -65,13 +65,22 @@ berth_on_term() {
   berth_mark "attempt-$BERTH_ATTEMPT.exit" "STOPPED $berth_now - $berth_cause"
 }
 
+# The file of finishedWhen may be there from the job that this one retries. It then counts only once it has changed.
+berth_note_old_goal() {
+  local goal
+  [[ -e $berth_inputs/finished-when ]] || return 0
+  IFS= read -r -d '' goal <"$berth_inputs/finished-when"
+  berth_refresh "${goal%/*}"
+  [[ ! -e $goal ]] || touch -r "$goal" "$berth_job/.old-goal"
+}
+
 # Tells whether exit code 0 after a warning means that the work is done. With finishedWhen, its file decides.
 # Otherwise not if the code may be that of tee or a launcher, nor after TERM, on which many programs save and exit 0.
 berth_has_finished() {
-  local goal
+  local goal old=$berth_job/.old-goal
   if [[ -e $berth_inputs/finished-when ]]; then
     IFS= read -r -d '' goal <"$berth_inputs/finished-when"
-    berth_refresh "${goal%/*}" && [[ -e $goal ]]
+    berth_refresh "${goal%/*}" && [[ -e $goal ]] && [[ ! -e $old || $goal -nt $old || $goal -ot $old ]]
   else
     [[ -z $berth_terminated_before_exit ]] && ! berth_signal_log_has ' indirect$' &&
       { [[ -z $berth_got_term ]] || berth_was_handled; }

@@ -2,6 +2,7 @@
 # Runs one attempt of a batch job's command, and records its start and end in markers. The scheduler's job
 # script sources it on the node, after setting what spi/Submission.java lists and these, from WrapperSettings.java:
 #   berth_run, berth_points     the run directory, and for a sweep the point of each array index
+#   berth_change                for a sweep's retries with a change, the folder that has their commands and inputs
 #   berth_attempts, berth_logs  the most attempts (1 unless it is resumable), and any prefix for the logs' paths
 #   berth_signal, berth_ahead   a resumable job's warning signal, and how long before the time limit it is due
 #   berth_grace                 how long the command may take to save, once it is warned
@@ -17,12 +18,14 @@
 
 berth_umask=$(umask)
 umask 077
-berth_job=$berth_run berth_inputs=$berth_run berth_script=("$berth_run/command.sh")
+berth_files=${berth_change:-$berth_run}
+berth_job=$berth_run berth_first=$berth_run berth_inputs=$berth_run berth_script=("$berth_run/command.sh")
 export BERTH_JOB_ID=${berth_run##*/} BERTH_ATTEMPT=1
 if [[ ${berth_points+set} ]]; then
   berth_point=${berth_points[berth_index]}
-  berth_job=$berth_run/points/$berth_point berth_inputs=$berth_run/points/${berth_point%%.*}
-  berth_script=("$berth_run/commands/$((${berth_point%%.*} / 100)).sh" "${berth_point%%.*}")
+  berth_job=$berth_run/points/$berth_point berth_first=$berth_run/points/${berth_point%%.*}
+  berth_inputs=$berth_files/points/${berth_point%%.*}
+  berth_script=("$berth_files/commands/$((${berth_point%%.*} / 100)).sh" "${berth_point%%.*}")
   BERTH_JOB_ID+=.$berth_point
   [[ -d $berth_job ]] || mkdir -p "$berth_job"
 fi
@@ -37,7 +40,7 @@ if ! ln -sn "$berth_scheduler_id" "$berth_job/claim" 2>/dev/null; then
 fi
 # NFS may still show the folders as an earlier attempt on this node saw them.
 berth_refresh "$berth_job"
-berth_refresh "$berth_inputs/checkpoint"
+berth_refresh "$berth_first/checkpoint"
 if [[ -s $berth_job/done ]]; then
   read -r berth_state _ <"$berth_job/done"
   [[ $berth_state == SUCCEEDED ]]
@@ -75,9 +78,10 @@ berth_mark "attempt-$BERTH_ATTEMPT" "$berth_now $berth_scheduler_id $berth_sizes
   berth_exit_unrecorded
 
 # "written" lists folders that the client changed just before the submit, which NFS may not show here yet.
-if [[ -e $berth_run/written ]]; then
-  while IFS= read -r -d '' berth_file; do berth_refresh "$berth_file"; done <"$berth_run/written"
+if [[ -e $berth_files/written ]]; then
+  while IFS= read -r -d '' berth_file; do berth_refresh "$berth_file"; done <"$berth_files/written"
 fi
+((BERTH_ATTEMPT > 1)) || [[ -z ${berth_change-} && ! -e $berth_run/retry-of ]] || berth_note_old_goal
 
 berth_become_command() {
   [[ $berth_cause == none ]] || exit 143
@@ -159,8 +163,11 @@ berth_output_is_whole "$berth_flag" || berth_ending+=$'\nlost'
 # Writes "done". A client may delete the folder as soon as it sees that, so nothing is written afterwards.
 # A sweep's point keeps its secrets for a retry, unless it succeeded. Argument: the draft file for berth_mark.
 berth_finish() {
-  [[ $berth_cause:$berth_exit != none:0 && ${berth_points+set} || ! -e $berth_inputs/secrets ]] ||
-    rm -f "$berth_inputs/secrets"
+  if [[ $berth_cause:$berth_exit == none:0 || ! ${berth_points+set} ]]; then
+    for berth_file in "$berth_first/secrets" "$berth_run"/changes/*/points/"${berth_first##*/}"/secrets; do
+      [[ ! -e $berth_file ]] || rm -f "$berth_file"
+    done
+  fi
   berth_mark 'done' "$berth_ending" "$1"
 }
 if [[ $berth_state == STOPPED ]] && ((berth_resumable && BERTH_ATTEMPT < berth_attempts)); then
