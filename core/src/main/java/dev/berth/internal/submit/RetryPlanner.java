@@ -9,12 +9,14 @@ import dev.berth.NotFoundException;
 import dev.berth.RefusedException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.cluster.Projects;
+import dev.berth.internal.environment.LocalFolders;
 import dev.berth.internal.json.JobSpecFormat;
 import dev.berth.internal.rundir.After;
 import dev.berth.internal.rundir.RetryStore;
 import dev.berth.internal.rundir.RunFiles;
 import dev.berth.internal.rundir.StoredJob;
 import dev.berth.internal.rundir.SyncedCode;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -150,13 +152,13 @@ public final class RetryPlanner {
     return command;
   }
 
-  /** Syncs only the local folders that the old job did not have. */
+  /** The old snapshots serve for as long as the command names the same local folders. */
   private SyncedCode code(StoredJob old, Command command) {
     Command before = old.spec().command();
     if (!command.project().equals(before.project())) {
       return fresh.sync(command);
     }
-    if (command.environment().equals(before.environment())) {
+    if (localPackages(command).equals(localPackages(before))) {
       return old.code();
     }
     Projects projects = reusing.computeIfAbsent(old.code(), code -> cluster.projects());
@@ -164,6 +166,10 @@ public final class RetryPlanner {
         .project()
         .ifPresent(project -> projects.reusing(project, old.code().project().orElseThrow()));
     return projects.sync(command);
+  }
+
+  private static List<Path> localPackages(Command command) {
+    return command.environment().map(LocalFolders::of).orElse(List.of());
   }
 
   /** A command may also name code by its path: a Java task does, and so does a user's own sync. */

@@ -17,6 +17,7 @@ import dev.berth.JobSpec;
 import dev.berth.NotFoundException;
 import dev.berth.Project;
 import dev.berth.RefusedException;
+import dev.berth.env.Venv;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -80,6 +81,31 @@ class JobRetryTest extends LocalRetries {
     assertFails(NotFoundException.class, first::retry, first.id());
     blocker.delete();
     assertEquals("abb", assertEnds(FAILED, left.retry()));
+  }
+
+  @Test
+  void keepsTheSnapshotOfALocalPackageWhenTheEnvironmentChanges() throws IOException {
+    Path library = Files.createDirectory(folder.resolve("library"));
+    Files.writeString(library.resolve("pyproject.toml"), "[project]\nname='a'\nversion='1'\n");
+    Venv venv = Venv.fromFile(Files.writeString(folder.resolve("requirements.txt"), "-e library"));
+    // No job starts, so nothing is built.
+    Cluster cluster = connect(profile().with("buildOn", "node"));
+    Job failed = cluster.submit(JobSpec.of(cpu(1), "false"));
+    assertEnds(FAILED, failed);
+    Job first = cluster.submit(JobSpec.of(cpu(1), Command.of("true").in(venv)).after(failed));
+    Files.move(library, folder.resolve("moved"));
+
+    Job second = first.retry(s -> s.command(s.command().in(venv.pipOptions("-v"))).after(failed));
+
+    assertEquals(1, packageLines(first).size());
+    assertEquals(packageLines(first), packageLines(second));
+  }
+
+  private List<String> packageLines(Job job) throws IOException {
+    return Files.readAllLines(runFolder(job.id()).resolve("command.sh")).stream()
+        .filter(line -> line.contains("BERTH_PACKAGE_1=") && line.contains("/code/"))
+        .distinct()
+        .toList();
   }
 
   private static Path steps(Job job) {
