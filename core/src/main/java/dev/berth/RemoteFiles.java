@@ -29,7 +29,15 @@ public interface RemoteFiles {
    */
   void download(String remote, Path local);
 
-  /** Makes the snapshot that a command {@link Command#from from} this project would run in. */
+  /**
+   * Makes the snapshot that a command {@linkplain Command#from from} this project would run in. It
+   * differs from one of {@link #sync(Path)}: it has the project's linked and kept folders, it lacks
+   * Python's environments and {@code __pycache__}, and its files are read-only, since snapshots
+   * share those that are unchanged.
+   *
+   * @throws IllegalArgumentException if the project's folder does not exist
+   * @throws NotFoundException if the target of a link is not a folder on the cluster
+   */
   SyncResult sync(Project project);
 
   /** Like {@link #sync(Path, String)}, into a private folder under the profile's work directory. */
@@ -38,7 +46,7 @@ public interface RemoteFiles {
   /**
    * Makes a snapshot of a project in a new folder inside {@code remoteBase}, and sends only what
    * differs from the last one. It leaves out {@code .git} and what git ignores, and keeps what git
-   * tracks.
+   * tracks. It gives a notice before it sends what looks like a data set or a Python environment.
    *
    * <p>No sync changes or deletes an earlier snapshot, so queued jobs keep their code, and what a
    * job writes there stays there. The last snapshot is returned again if the project is unchanged

@@ -12,4 +12,11 @@ public interface SyncResult {
 
   /** Returns the total size of {@link #sent()}. */
   long bytesSent();
+
+  /**
+   * Returns what this machine has and the snapshot got no copy of, such as what git ignores. Paths
+   * are as in {@link #sent()}, but a folder ends in '/' and stands for all that it holds. {@code
+   * .git} is not listed.
+   */
+  List<String> leftOut();
 }

@@ -65,6 +65,10 @@ record ArchiveEntry(
     return 512 + ((fileSize + 511) & -512L);
   }
 
+  ArchiveEntry readOnly() {
+    return new ArchiveEntry(name, kind, mode & ~0222, modified, size, version, target, content);
+  }
+
   void addTo(TarOutput tar) throws IOException {
     if (kind == Kind.FOLDER) {
       tar.directory(name, mode);

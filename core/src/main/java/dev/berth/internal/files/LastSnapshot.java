@@ -15,7 +15,7 @@ import java.util.Set;
  * @param isIntact whether all of its own files and folders are as they were made
  * @param content the digest of its content
  * @param lines each file's line of the manifest
- * @param fingerprints the size, mode and time of each file that has not been edited or removed
+ * @param unedited the files that are known not to have been edited or removed
  */
 record LastSnapshot(
     String name,
@@ -23,8 +23,8 @@ record LastSnapshot(
     boolean isIntact,
     String content,
     Map<String, String> lines,
-    Map<String, String> fingerprints) {
-  static final LastSnapshot NONE = new LastSnapshot("", false, false, "", Map.of(), Map.of());
+    Set<String> unedited) {
+  static final LastSnapshot NONE = new LastSnapshot("", false, false, "", Map.of(), Set.of());
 
   private static final int FIRST_NAME = 4;
 
@@ -32,7 +32,7 @@ record LastSnapshot(
     String[] fields = reply.split("\0", -1);
     int count = fields.length - 1;
     if (count == 1) {
-      return new LastSnapshot(fields[0], true, true, "", Map.of(), Map.of());
+      return new LastSnapshot(fields[0], true, true, "", Map.of(), Set.of());
     }
     String[] manifest = count < FIRST_NAME ? new String[0] : fields[1].split("\n", -1);
     if (manifest.length != count - FIRST_NAME + 1 || manifest.length == 0) {
@@ -40,18 +40,18 @@ record LastSnapshot(
     }
     Map<String, String> lines = new HashMap<>();
     for (int i = FIRST_NAME; i < count; i++) {
-      lines.put(fields[i].replaceFirst("^\\.", ""), manifest[i - FIRST_NAME + 1]);
+      lines.put(fields[i].substring(fields[i].startsWith(".") ? 1 : 0), manifest[i - FIRST_NAME + 1]);
     }
     boolean intact = fields[3].equals("same");
     Set<String> now = new HashSet<>(Arrays.asList(fields[3].split("\n", -1)));
-    Map<String, String> fingerprints = new HashMap<>();
+    Set<String> unedited = new HashSet<>();
     for (String made : fields[2].split("\n", -1)) {
       int name = made.indexOf('/');
       if (name >= 0 && (intact || now.contains(made))) {
-        fingerprints.putIfAbsent(made.substring(name), made);
+        unedited.add(made.substring(name));
       }
     }
     String content = manifest[0].substring(manifest[0].indexOf(' ') + 1);
-    return new LastSnapshot(fields[0], false, intact, content, lines, fingerprints);
+    return new LastSnapshot(fields[0], false, intact, content, lines, unedited);
   }
 }

@@ -24,9 +24,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -50,6 +52,7 @@ public final class LinkFiles implements RemoteFiles {
   private final Reporter reporter;
   private final Store store;
   private final Set<String> synced = ConcurrentHashMap.newKeySet();
+  private final Map<Path, ProjectSync.Memory> projects = new ConcurrentHashMap<>();
 
   /** Makes a handle for a login node's files. */
   public LinkFiles(Host host, Supplier<Link> link, RecentWrites writes, Reporter reporter) {
@@ -128,12 +131,18 @@ public final class LinkFiles implements RemoteFiles {
 
   @Override
   public SyncResult sync(Project project) {
-    return sync(project.folder());
+    return prepare(project).run();
   }
 
   /** Syncs a project for a run. */
   public Snapshot snapshot(Project project) {
-    return new Snapshot(sync(project).remotePath(), Optional.empty(), false);
+    return prepare(project).snapshot();
+  }
+
+  private ProjectSync prepare(Project project) {
+    Path top = folder(project.folder());
+    ProjectSync.Memory memory = projects.computeIfAbsent(top, key -> new ProjectSync.Memory());
+    return new ProjectSync(project, top, host, transfer("sync of " + top), writes, memory);
   }
 
   @Override
@@ -149,12 +158,20 @@ public final class LinkFiles implements RemoteFiles {
 
   private SyncResult sync(Path top, String base, boolean isPrivate) {
     ArchiveTransfer transfer = transfer("sync of " + top);
-    IOSupplier<List<LocalFile>> tree =
-        () -> LocalTree.withoutIgnored(top, new Git(System.getenv(), transfer::notice));
-    SyncResult result =
-        new Sync(transfer, tree, base, isPrivate, synced.add(base), () -> true).run();
+    Git git = new Git(System.getenv(), transfer::notice);
+    AtomicReference<LocalTree> tree = new AtomicReference<>(LocalTree.EMPTY);
+    IOSupplier<List<LocalFile>> scan =
+        () -> {
+          LocalTree scanned = LocalTree.withoutIgnored(top, git);
+          tree.set(scanned);
+          return scanned.files();
+        };
+    SyncOutcome result =
+        new Sync(transfer, scan, base, isPrivate, synced.add(base), () -> true)
+            .beforeSending(plan -> SyncNotices.of(plan.sent()).forEach(transfer::notice))
+            .run();
     noteParent(result.remotePath());
-    return result;
+    return result.leavingOut(Objects.requireNonNull(tree.get()).leftOut());
   }
 
   @Override

@@ -14,6 +14,7 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.security.DigestInputStream;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.commons.io.function.IOConsumer;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param name its path from the top of its tree, with a leading slash; empty for the top itself
  * @param changed the ctime, which no program can set back; on Windows, the modification time
  * @param copy a temporary copy to read instead, if the file itself keeps changing
+ * @param target where a link leads that only the snapshot has
  */
 record LocalFile(
     Path path,
@@ -35,7 +37,8 @@ record LocalFile(
     long size,
     Instant modified,
     Instant changed,
-    @Nullable Path copy) {
+    @Nullable Path copy,
+    @Nullable String target) {
 
   enum Kind {
     FILE,
@@ -72,6 +75,7 @@ record LocalFile(
         kind == Kind.FILE ? (Long) Objects.requireNonNull(facts.get("size")) : 0,
         ((FileTime) Objects.requireNonNull(facts.get("lastModifiedTime"))).toInstant(),
         ((FileTime) Objects.requireNonNull(facts.get("ctime"))).toInstant(),
+        null,
         null);
   }
 
@@ -82,11 +86,22 @@ record LocalFile(
     Instant modified = facts.lastModifiedTime().toInstant();
     long size = kind == Kind.FILE ? facts.size() : 0;
     return new LocalFile(
-        path, name, kind, kind == Kind.FILE ? 0644 : 0755, size, modified, modified, null);
+        path, name, kind, kind == Kind.FILE ? 0644 : 0755, size, modified, modified, null, null);
+  }
+
+  /** Returns a link, or with no target a folder, that a snapshot has and this machine lacks. */
+  static LocalFile added(Path top, String name, @Nullable String target) {
+    Kind kind = target == null ? Kind.FOLDER : Kind.LINK;
+    return new LocalFile(top, name, kind, 0755, 0, Instant.EPOCH, Instant.EPOCH, null, target);
+  }
+
+  /** Returns the approximate size of an archive of these files. */
+  static long archiveSize(List<LocalFile> files) {
+    return files.stream().mapToLong(file -> ArchiveEntry.archiveSize(file.size)).sum();
   }
 
   LocalFile copiedTo(Path place, long length) {
-    return new LocalFile(path, name, kind, mode, length, modified, changed, place);
+    return new LocalFile(path, name, kind, mode, length, modified, changed, place, null);
   }
 
   boolean isUnchanged() throws IOException {
@@ -146,7 +161,7 @@ record LocalFile(
   }
 
   String linkTarget() throws IOException {
-    return LocalPaths.text(Files.readSymbolicLink(path));
+    return target != null ? target : LocalPaths.text(Files.readSymbolicLink(path));
   }
 
   private boolean startsWith(String magic) throws IOException {

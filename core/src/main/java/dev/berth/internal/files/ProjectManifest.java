@@ -10,8 +10,10 @@ import java.io.InputStream;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoField;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * A project as one scan found it, and the hashes of its files as they become known.
@@ -122,6 +124,19 @@ final class ProjectManifest {
     return text.toString();
   }
 
+  /** Describes a snapshot of this content, unless that would take reading files. */
+  Optional<LastSnapshot> asSnapshot(String name) throws IOException {
+    Map<String, String> lines = new HashMap<>();
+    for (LocalFile file : files) {
+      String hash = hashes.get(file);
+      if (hash == null) {
+        return Optional.empty();
+      }
+      lines.put(file.name(), lineStart(file) + hash);
+    }
+    return Optional.of(new LastSnapshot(name, false, true, content(), lines, lines.keySet()));
+  }
+
   /** Returns a value that is equal for two projects only if their manifests are. */
   Object version() {
     return List.of(scanned, files, folderModes().toString());
@@ -171,6 +186,10 @@ final class ProjectManifest {
   }
 
   private String stamp(LocalFile file) {
+    String target = file.target();
+    if (target != null) {
+      return Digests.of(target);
+    }
     // A link that is followed may now lead to another file with the same times.
     String place = Integer.toHexString(file.path().toString().hashCode());
     return isSettled(file, scanned)

@@ -47,12 +47,25 @@ final class StableFiles implements AutoCloseable {
 
   private final IOSupplier<List<LocalFile>> walk;
   private final Consumer<String> notices;
+  private final boolean checksAfterwards;
   private final Set<String> changedOnce = new HashSet<>();
   private final Map<String, LocalFile> copies = new HashMap<>();
   private List<LocalFile> lastScan = List.of();
   private @Nullable ScratchFolder folder;
 
+  /** The entries that were fresh in the scan in use, if it did not wait for them. */
+  private List<LocalFile> unsettled = List.of();
+
+  private Deadline quiet = Deadline.in(QUIET);
+
   StableFiles(IOSupplier<List<LocalFile>> walk, Consumer<String> notices) {
+    this(walk, notices, false);
+  }
+
+  /** With {@code checksAfterwards} the first scan does not wait: ask {@link #hasSettled}. */
+  StableFiles(
+      IOSupplier<List<LocalFile>> walk, Consumer<String> notices, boolean checksAfterwards) {
+    this.checksAfterwards = checksAfterwards;
     this.walk = walk;
     this.notices = notices;
   }
@@ -76,6 +89,26 @@ final class StableFiles implements AutoCloseable {
     }
   }
 
+  /** Tells whether no file was in the middle of a save during the scan that was used. */
+  boolean hasSettled() throws IOException {
+    if (unsettled.isEmpty()) {
+      return true;
+    }
+    Waits.sleep(quiet.left());
+    try {
+      for (LocalFile file : unsettled) {
+        if (!file.isUnchanged()) {
+          return false;
+        }
+      }
+      // A file can go and come back within one tick of its folder's time.
+      return unsettled.stream().noneMatch(file -> file.kind() == Kind.FOLDER)
+          || walk.get().equals(lastScan);
+    } catch (NoSuchFileException gone) {
+      return false;
+    }
+  }
+
   @Override
   public void close() {
     if (folder != null) {
@@ -86,6 +119,14 @@ final class StableFiles implements AutoCloseable {
   private List<LocalFile> scan() throws IOException {
     Instant start = Instant.now();
     List<LocalFile> files = walk.get();
+    unsettled = List.of();
+    if (checksAfterwards && lastScan.isEmpty()) {
+      Instant scanned = start;
+      unsettled = files.stream().filter(file -> isFresh(file, scanned)).toList();
+      quiet = Deadline.in(QUIET);
+      lastScan = files;
+      return files;
+    }
     if (isAnyFresh(files, start)) {
       // In the middle of a save, a file is empty, half written or missing from its folder.
       Waits.sleep(QUIET);

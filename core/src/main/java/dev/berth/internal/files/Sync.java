@@ -1,22 +1,15 @@
 package dev.berth.internal.files;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 
-import dev.berth.SyncResult;
-import dev.berth.internal.files.ArchiveEntry.Content;
-import dev.berth.internal.files.LocalFile.Kind;
 import dev.berth.internal.util.Digests;
 import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Script;
-import dev.berth.spi.Units;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
-import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
@@ -25,6 +18,8 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.commons.io.function.IOSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -35,9 +30,9 @@ import org.jspecify.annotations.Nullable;
 final class Sync {
   static final String RECORDS = ".berth-sync";
 
-  private static final Script LAST = Scripts.load("files/common.sh", "files/last-snapshot.sh");
+  private static final Script LAST = Scripts.load("files/common.sh", "files/project.sh", "files/last-snapshot.sh");
   private static final Script SNAPSHOT =
-      Scripts.load("files/common.sh", "files/stage.sh", "files/snapshot.sh");
+      Scripts.load("files/common.sh", "files/stage.sh", "files/project.sh", "files/snapshot.sh");
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss-", Locale.ROOT).withZone(ZoneOffset.UTC);
   private static final int COPY_FAILED = 75;
@@ -56,6 +51,10 @@ final class Sync {
   private Instant scanned = started;
   private @Nullable LastSnapshot last;
   private int failedCopies;
+  private @Nullable ProjectFolders folders;
+  private @Nullable LastSnapshot guess;
+  private Consumer<SyncPlan> beforeSending = plan -> {};
+  private Optional<LastSnapshot> made = Optional.empty();
 
   /**
    * Prepares a sync.
@@ -90,19 +89,51 @@ final class Sync {
         + Digests.of(top.toUri().toString()).substring(0, 8);
   }
 
-  SyncResult run() {
-    try (StableFiles tree = new StableFiles(this::walk, transfer::notice);
-        ResumableUpload upload = new ResumableUpload(transfer, SNAPSHOT, base, name, umask)) {
+  /**
+   * Makes this a Project's sync, whose snapshots share their files.
+   *
+   * @param guess the snapshot that this client saw last, which saves a small edit a round trip
+   */
+  Sync ofProject(ProjectFolders folders, @Nullable LastSnapshot guess) {
+    this.folders = folders;
+    this.guess = guess;
+    return this;
+  }
+
+  Sync beforeSending(Consumer<SyncPlan> action) {
+    beforeSending = action;
+    return this;
+  }
+
+  SyncOutcome run() {
+    return run(false).orElseThrow();
+  }
+
+  /**
+   * Makes the snapshot.
+   *
+   * @param checksAfterwards whether files that were just written are sent without a wait. There is
+   *     then no result if one of them turns out to have been in the middle of a save.
+   */
+  Optional<SyncOutcome> run(boolean checksAfterwards) {
+    try (StableFiles tree = new StableFiles(this::walk, transfer::notice, checksAfterwards);
+        ResumableUpload upload =
+            new ResumableUpload(transfer, SNAPSHOT, withFolders(base, name, umask))) {
       return transfer.retryAfterCuts(
           () -> {
-            Optional<SyncResult> result = Optional.empty();
+            Optional<SyncOutcome> result = Optional.empty();
             while (result.isEmpty()) {
               result =
                   tree.use(files -> attempt(new ProjectManifest(files, scanned, hashes), upload));
             }
-            return result.get();
+            return tree.hasSettled() ? result : Optional.empty();
           });
     }
+  }
+
+  /** Describes the snapshot of a Project that has been synced, for the next sync's guess. */
+  Optional<LastSnapshot> made() {
+    return made;
   }
 
   private List<LocalFile> walk() throws IOException {
@@ -114,137 +145,86 @@ final class Sync {
   }
 
   /** Returns nothing if the last snapshot changed since it was read. */
-  private Optional<SyncResult> attempt(ProjectManifest project, ResumableUpload upload)
+  private Optional<SyncOutcome> attempt(ProjectManifest project, ResumableUpload upload)
       throws IOException {
-    long size =
-        project.files().stream().mapToLong(file -> ArchiveEntry.archiveSize(file.size())).sum();
-    if (mayBeFirst && size > ArchiveTransfer.SMALL) {
+    if (mayBeFirst && LocalFile.archiveSize(project.files()) > ArchiveTransfer.SMALL) {
       upload.openAhead();
     }
-    LastSnapshot from = last(project);
-    if (from.isCurrent()) {
-      return result(from.name(), List.of());
-    }
-    Plan plan = Plan.of(project, from);
-    if (plan.changed.isEmpty() && from.isIntact() && from.content().equals(project.content())) {
-      if (!project.stamps().equals(ProjectManifest.TOO_FRESH)) {
-        // With the new stamps, the next sync need not read these files again.
-        String manifest = base + "/" + RECORDS + "/" + from.name() + "/manifest";
-        transfer.run(LinkFiles.writing(manifest, project.manifest()));
+    String digest = project.stamps();
+    if (guess != null && last == null) {
+      SyncPlan plan = SyncPlan.of(project, guess);
+      if (plan.isEmpty()) {
+        digest = plan.last().content();
+      } else if (plan.isSmall()) {
+        // The cluster checks the guess. If it is wrong, the archive is sent again.
+        return send(plan, upload);
       }
-      return result(from.name(), List.of());
     }
+    LastSnapshot from = last(digest);
+    if (from.isCurrent()) {
+      return result(project, from.name(), List.of());
+    }
+    SyncPlan plan = SyncPlan.of(project, from);
+    if (!plan.isEmpty()) {
+      return send(plan, upload);
+    }
+    if (!project.stamps().equals(ProjectManifest.TOO_FRESH)) {
+      // With the new stamps, the next sync need not read these files again.
+      String manifest = base + "/" + RECORDS + "/" + from.name() + "/manifest";
+      transfer.run(LinkFiles.writing(manifest, project.manifest()));
+    }
+    return result(project, from.name(), List.of());
+  }
+
+  private Optional<SyncOutcome> send(SyncPlan plan, ResumableUpload upload) throws IOException {
     if (!maySend.getAsBoolean()) {
       last = null;
+      guess = null;
       return Optional.empty();
     }
+    beforeSending.accept(plan);
     if (transfer.wasCut()) {
       // A resumed file is not hashed as it is sent. Hash it now, or the open stream would wait for
       // that and might be cut again.
-      project.content();
+      plan.project().content();
     }
     // An edit on the cluster must change a file's time, even where times are whole seconds.
-    Reply reply = upload.send(plan.entries(name, started.minus(ProjectManifest.COARSE_TICK)));
+    Instant latest = started.minus(ProjectManifest.COARSE_TICK);
+    Reply reply = upload.send(plan.entries(name, latest, folders != null));
     if (reply.exitCode() == COPY_FAILED) {
-      last = ++failedCopies < MOST_FAILED_COPIES ? null : LastSnapshot.NONE;
+      boolean wasGuess = last == null;
+      last = wasGuess || ++failedCopies < MOST_FAILED_COPIES ? null : LastSnapshot.NONE;
+      guess = null;
       return Optional.empty();
     }
-    transfer.check(reply);
-    return result(name, plan.changed);
+    check(reply);
+    return result(plan.project(), name, plan.sent());
   }
 
-  private LastSnapshot last(ProjectManifest project) {
+  private LastSnapshot last(String digest) {
     if (last == null) {
-      String stamps =
-          project.stamps().equals(ProjectManifest.TOO_FRESH) ? "unknown" : project.stamps();
-      last = LastSnapshot.parse(transfer.run(LAST.with(base, stamps)).stdout());
+      String sought = digest.equals(ProjectManifest.TOO_FRESH) ? "unknown" : digest;
+      Reply reply = transfer.link().run(LAST.with(withFolders(base, sought)));
+      last = LastSnapshot.parse(check(reply).stdout());
     }
     return last;
   }
 
-  private Optional<SyncResult> result(String name, List<LocalFile> sent) {
-    return Optional.of(
-        new Outcome(
-            base + "/" + name,
-            sent.stream().map(file -> file.name().substring(1)).toList(),
-            sent.stream().mapToLong(LocalFile::size).sum()));
+  private String[] withFolders(String... arguments) {
+    Stream<String> more = folders == null ? Stream.empty() : folders.arguments().stream();
+    return Stream.concat(Stream.of(arguments), more).toArray(String[]::new);
   }
 
-  /**
-   * What to do with each file.
-   *
-   * @param changed files and links that are new or differ from the last snapshot
-   * @param copied files that the cluster copies from the last snapshot
-   * @param repeated unchanged entries that go in the archive, since a copy of them could not be
-   *     verified
-   */
-  private record Plan(
-      ProjectManifest project,
-      LastSnapshot last,
-      List<LocalFile> changed,
-      List<LocalFile> copied,
-      List<LocalFile> repeated) {
-
-    static Plan of(ProjectManifest project, LastSnapshot last) throws IOException {
-      Plan plan = new Plan(project, last, new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
-      for (LocalFile file : project.files()) {
-        String line = last.lines().get(file.name());
-        boolean hasFingerprint = last.fingerprints().containsKey(file.name());
-        if (line == null || !(hasFingerprint || last.isIntact()) || !project.matches(file, line)) {
-          plan.changed.add(file);
-        } else {
-          (hasFingerprint && file.kind() == Kind.FILE ? plan.copied : plan.repeated).add(file);
-        }
-      }
-      return plan;
+  private Reply check(Reply reply) {
+    if (folders != null) {
+      folders.check(reply, transfer::notice);
     }
-
-    List<ArchiveEntry> entries(String name, Instant latest) throws IOException {
-      List<ArchiveEntry> entries = new ArrayList<>();
-      for (List<LocalFile> files : List.of(project.folders(), changed, repeated)) {
-        for (LocalFile file : files) {
-          entries.add(project.entry(name, file, latest));
-        }
-      }
-      String records = "records/" + name;
-      // The manifest comes after the files, since sending them makes their hashes known.
-      Content manifest = from -> Content.of(project.manifest().getBytes(UTF_8)).open(from);
-      Object version = project.version();
-      entries.add(
-          ArchiveEntry.file(
-              records + "/manifest", 0600, latest, project.manifestSize(), version, manifest));
-      entries.add(text(records + "/files", names(project.files()), latest));
-      entries.add(text(records + "/folders", names(project.folders()), latest));
-      if (!copied.isEmpty()) {
-        String expected =
-            copied.stream()
-                .map(file -> last.fingerprints().get(file.name()))
-                .collect(joining("\n"));
-        entries.add(text("from", last.name() + "\n", latest));
-        entries.add(text("copy", names(copied), latest));
-        entries.add(text("expected", expected, latest));
-      }
-      return entries;
-    }
-
-    private static ArchiveEntry text(String name, String text, Instant time) {
-      byte[] bytes = text.getBytes(UTF_8);
-      return ArchiveEntry.file(name, 0600, time, bytes.length, text, Content.of(bytes));
-    }
-
-    private static String names(List<LocalFile> files) {
-      return files.stream().map(file -> "." + file.name() + "\0").collect(joining());
-    }
+    return transfer.check(reply);
   }
 
-  private record Outcome(String remotePath, List<String> sent, long bytesSent)
-      implements SyncResult {
-    @Override
-    public String toString() {
-      String files = sent.size() + (sent.size() == 1 ? " file, " : " files, ");
-      String what =
-          sent.isEmpty() ? "nothing sent" : "sent " + files + Units.formatBytes(bytesSent);
-      return remotePath + " (" + what + ")";
-    }
+  private Optional<SyncOutcome> result(ProjectManifest project, String name, List<LocalFile> sent)
+      throws IOException {
+    made = folders == null ? Optional.empty() : project.asSnapshot(name);
+    return Optional.of(SyncOutcome.of(base + "/" + name, sent));
   }
 }

@@ -15,13 +15,17 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-/** Finds a repository's tracked and exclude files. It runs git for the index and settings. */
+/** Finds a repository's tracked and exclude files, and its status. It runs git for most of that. */
 public final class Git {
   private static final int NOT_SET = 1;
+  private static final String[] STATUS = {
+    "status", "--porcelain", "-z", "--no-renames", "-unormal", "--ignored=matching", "--ignore-submodules=none", "--", "."
+  };
 
   private final Map<String, String> environment;
   private final Consumer<String> notices;
@@ -63,11 +67,36 @@ public final class Git {
     return paths;
   }
 
+  /** Returns nothing outside a repository, before its first commit, or if git cannot tell. */
+  public Optional<GitStatus> status(Path folder) {
+    if (IgnoreRules.repositoryOf(folder) == null) {
+      return Optional.empty();
+    }
+    try {
+      // It prints the prefix and then the commit, a line each. Only the prefix can hold a newline.
+      String head = text(folder, "rev-parse", "--show-prefix", "--revs-only", "HEAD");
+      int end = head.lastIndexOf('\n', head.length() - 2);
+      String commit = head.substring(end + 1).strip();
+      if (end < 0 || !commit.matches("[0-9a-f]+")) {
+        return Optional.empty();
+      }
+      return Optional.of(GitStatus.parse(commit, head.substring(0, end), text(folder, STATUS)));
+    } catch (IOException e) {
+      notices.accept(
+          "Cannot ask git about %s, so runs record no commit. %s".formatted(folder, e.getMessage()));
+      return Optional.empty();
+    }
+  }
+
+  private String text(Path folder, String... arguments) throws IOException {
+    return new String(run(folder, arguments), UTF_8);
+  }
+
   /** Returns the user's ignore file, which may be missing. */
   Path usersIgnoreFile(Path top) {
     String named;
     try {
-      named = new String(run(top, "config", "-z", "--path", "core.excludesFile"), UTF_8);
+      named = text(top, "config", "-z", "--path", "core.excludesFile");
     } catch (IOException reportedByTracked) {
       named = "";
     }
@@ -90,6 +119,8 @@ public final class Git {
     builder.environment().putAll(environment);
     // In a git hook these name the repository that the hook runs for.
     builder.environment().keySet().removeAll(Set.of("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"));
+    // Otherwise git status locks the index, and the user's own git commit may fail meanwhile.
+    builder.environment().put("GIT_OPTIONAL_LOCKS", "0");
     Process git = builder.start();
     try {
       git.getOutputStream().close();

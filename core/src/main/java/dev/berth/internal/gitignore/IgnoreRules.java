@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** What git ignores in one folder, by the rules of that folder and those above it. Immutable. */
 public final class IgnoreRules {
@@ -40,10 +41,7 @@ public final class IgnoreRules {
 
   /** Returns the rules in a project's top folder, which may lie deep inside a repository. */
   public static IgnoreRules of(Path project, Git git) throws IOException {
-    Path top = project;
-    while (top != null && !isRepository(top)) {
-      top = top.getParent();
-    }
+    Path top = repositoryOf(project);
     if (top == null) {
       return none(git).withOwnFile(project);
     }
@@ -74,10 +72,13 @@ public final class IgnoreRules {
 
   /** Tells whether an entry of this folder is left out. */
   public boolean ignores(String name, boolean isFolder) {
-    String whole = path + bytes(name);
-    return name.equals(".git")
-        || (!tracked.paths.contains(whole.substring(tracked.depth))
-            && ruleIgnores(whole, isFolder));
+    return name.equals(".git") || (!tracks(name) && ruleIgnores(path + bytes(name), isFolder));
+  }
+
+  /** Tells whether git tracks an entry of this folder, or anything in that entry. */
+  public boolean tracks(String name) {
+    return !tracked.paths.isEmpty()
+        && tracked.paths.contains((path + bytes(name)).substring(tracked.depth));
   }
 
   private boolean ruleIgnores(String whole, boolean isFolder) {
@@ -89,6 +90,14 @@ public final class IgnoreRules {
       }
     }
     return isIgnored;
+  }
+
+  static @Nullable Path repositoryOf(Path folder) {
+    Path top = folder;
+    while (top != null && !isRepository(top)) {
+      top = top.getParent();
+    }
+    return top;
   }
 
   private static boolean isRepository(Path folder) {

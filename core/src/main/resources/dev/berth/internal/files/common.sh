@@ -27,10 +27,12 @@ refresh() {
   return 0
 } 2>/dev/null
 
+is_on_nfs() { [[ $(stat -f -c %T . 2>/dev/null) == nfs* ]]; }
+
 # Renews the sizes and times of the files in the array "names", if the current folder is on NFS.
 refresh_names() {
   local name
-  [[ $(stat -f -c %T .) == nfs* ]] || return 0
+  is_on_nfs || return 0
   for name in "${names[@]}"; do [[ -L $name || ! -f $name ]] || true <"$name"; done
   return 0
 } 2>/dev/null
@@ -67,8 +69,14 @@ stat_as() {
 # Prints a line for each file in a list, which differs once the file is edited. Times are in it
 # and inodes are not, so a faithful copy gives the same line.
 fingerprints() {
-  read_names "$1"
-  with_names stat_as '%s %f %y %n' '%z %Xp %Fm %N' 2>/dev/null
+  local gnu='%s %f %y %n'
+  # Bash takes longer to read thousands of names than stat takes to look at them.
+  if [[ $OSTYPE == linux* ]] && type -P xargs >/dev/null; then
+    xargs -0r stat -c "$gnu" -- <"$1"
+  else
+    read_names "$1"
+    with_names stat_as "$gnu" '%z %Xp %Fm %N'
+  fi 2>/dev/null
 }
 
 # Prints the state of a snapshot's own files and folders. Arguments: the snapshot, its records.

@@ -287,7 +287,7 @@ class IgnoreRulesTest {
       throws IOException {
     Map<String, String> environment =
         Map.of("HOME", home.toString(), "XDG_CONFIG_HOME", "", "GIT_CONFIG_NOSYSTEM", "1");
-    return LocalTree.withoutIgnored(project, new Git(environment, notices)).stream()
+    return LocalTree.withoutIgnored(project, new Git(environment, notices)).files().stream()
         .filter(file -> file.kind() != Kind.FOLDER)
         .map(file -> file.name().substring(1))
         .sorted()

@@ -77,7 +77,7 @@ class StoreTest extends LocalFilesFixture {
     for (String target : List.of("v1.conf", "v2.conf")) {
       Path path = put(temp, target, target);
       LocalFile file =
-          new LocalFile(path, "/app.conf", LocalFile.Kind.FILE, 0644, 7, past, past, null);
+          new LocalFile(path, "/app.conf", LocalFile.Kind.FILE, 0644, 7, past, past, null, null);
       scans.add(new ProjectManifest(List.of(file), Instant.now(), new HashMap<>()));
     }
 
