@@ -10,11 +10,13 @@ public final class TextTable {
   // Cells hold other users' job names, which must not break a row or send escape codes.
   private static final Pattern CONTROLS = Pattern.compile("\\p{Cc}+");
 
+  private static final int HEAD_ROWS = 40;
+
   private final List<List<String>> rows = new ArrayList<>();
-  private final int[] widths;
+  private final int columns;
 
   private TextTable(int columns) {
-    widths = new int[columns];
+    this.columns = columns;
   }
 
   /** Starts a table with these headings. */
@@ -34,27 +36,51 @@ public final class TextTable {
 
   /** Adds a row with one cell for each heading, and returns this table. */
   public TextTable row(List<?> cells) {
-    if (cells.size() != widths.length) {
+    if (cells.size() != columns) {
       throw new IllegalArgumentException(
-          "A row needs " + widths.length + " cells, and this has " + cells.size() + ".");
+          "A row needs " + columns + " cells, and this has " + cells.size() + ".");
     }
     List<String> row =
         cells.stream().map(cell -> CONTROLS.matcher(String.valueOf(cell)).replaceAll(" ")).toList();
-    Arrays.setAll(widths, column -> Math.max(widths[column], width(row.get(column))));
     rows.add(row);
     return this;
   }
 
   /**
-   * Returns the table. Each row starts with a line break, so that the headings line up after
+   * Like {@link #toString()}, but of more than 40 rows it gives the first 40 and a line that counts
+   * the rest.
+   *
+   * @param all a call that prints every row, which that line names
+   */
+  public String head(String all) {
+    int rest = rows.size() - 1 - HEAD_ROWS;
+    return rest <= 0
+        ? toString()
+        : text(rows.subList(0, 1 + HEAD_ROWS))
+            + "\n... and "
+            + rest
+            + " more. To print all: "
+            + all;
+  }
+
+  /**
+   * Returns the whole table. Each row starts with a line break, so that the headings line up after
    * JShell's {@code $1 ==>}.
    */
   @Override
   public String toString() {
+    return text(rows);
+  }
+
+  private String text(List<List<String>> shown) {
+    int[] widths = new int[columns];
+    for (List<String> row : shown) {
+      Arrays.setAll(widths, column -> Math.max(widths[column], width(row.get(column))));
+    }
     StringBuilder text = new StringBuilder();
-    for (List<String> row : rows) {
+    for (List<String> row : shown) {
       StringBuilder line = new StringBuilder();
-      for (int column = 0; column < widths.length; column++) {
+      for (int column = 0; column < columns; column++) {
         String cell = row.get(column);
         line.append(cell).append(" ".repeat(widths[column] - width(cell) + 2));
       }

@@ -2,6 +2,7 @@ package dev.berth.internal.storage;
 
 import dev.berth.Storage;
 import dev.berth.StorageArea;
+import dev.berth.internal.view.ShortList;
 import dev.berth.spi.TextTable;
 import dev.berth.spi.Units;
 import java.time.Duration;
@@ -37,12 +38,12 @@ record StorageTable(List<StorageArea> areas, StorageCleaner cleaner) implements 
 
   @Override
   public List<String> reclaim() {
-    return cleaner.reclaim();
+    return ShortList.of("PATH", cleaner.reclaim());
   }
 
   @Override
   public List<String> reclaim(Duration age) {
-    return cleaner.reclaim(age);
+    return ShortList.of("PATH", cleaner.reclaim(age));
   }
 
   @Override

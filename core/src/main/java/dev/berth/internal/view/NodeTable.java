@@ -87,7 +87,7 @@ public record NodeTable(List<NodeInfo> nodes) implements Availability {
           node.freeCpus() + "/" + node.totalCpus(),
           freeMemory + "/" + Units.formatBytes(node.totalMemoryBytes()));
     }
-    return table.toString();
+    return table.head(ShortList.PRINT_ALL);
   }
 
   private static String freeOfTotal(NodeInfo node) {

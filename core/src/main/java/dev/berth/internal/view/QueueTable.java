@@ -42,7 +42,7 @@ public record QueueTable(List<QueueEntry> entries) implements QueueSnapshot {
           nodes(entry.nodes()),
           entry.reason());
     }
-    return table.toString();
+    return table.head(ShortList.PRINT_ALL);
   }
 
   private static String nodes(List<String> nodes) {
