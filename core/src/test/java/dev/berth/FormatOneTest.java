@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -80,6 +81,21 @@ class FormatOneTest {
     JobResult firstTry = cluster.job(SWEEP + ".1").await();
     assertEquals(
         List.of(FAILED, OptionalInt.of(3)), List.of(firstTry.state(), firstTry.exitCode()));
+  }
+
+  @Test
+  void theHistoryShowsWhatIsKnownOfThem() {
+    History history = cluster.history();
+
+    assertEquals(
+        List.of(SWEEP + " SUCCEEDED", WITHDRAWN + " CANCELLED", RESUMED + " SUCCEEDED"),
+        history.runs().stream().map(run -> run.id() + " " + run.state()).toList());
+    assertEquals(Map.of(SUCCEEDED, 2), history.runs().get(0).counts());
+    RunInfo resumed = history.latest("resnet");
+    assertEquals(Optional.empty(), resumed.code());
+    assertEquals(Optional.of(Duration.ofSeconds(12)), resumed.resources().time());
+    assertEquals(resumed, cluster.job(RESUMED).info());
+    assertTrue(cluster.job(SWEEP + ".1").info().command().endsWith("(the sweep's first point)"));
   }
 
   @Test

@@ -12,12 +12,16 @@ import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunStore.Listing;
 import dev.berth.internal.storage.StorageCleaner;
 import dev.berth.internal.sweep.Sweeps;
+import dev.berth.internal.view.ShortList;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -78,7 +82,8 @@ public record Runs(ClusterContext cluster, JobMonitor monitor, Sweeps sweeps)
   }
 
   public List<String> sweepIds() {
-    return openAll().filter(Run::isSweep).map(run -> run.spec().id()).toList();
+    return ShortList.of(
+        "SWEEP", openAll().filter(Run::isSweep).map(run -> run.spec().id()).toList());
   }
 
   /** A job that is done uses nothing, even while only its scheduler knows how it ended. */
@@ -100,15 +105,33 @@ public record Runs(ClusterContext cluster, JobMonitor monitor, Sweeps sweeps)
   public List<String> prune(Duration age) {
     Pruner pruner = new Pruner(cluster, age);
     Listing listing = cluster.store().list();
-    return pruner.prune(
-        whereAll(listing, JobTracker::hasEnded), new LostRuns(cluster).notQueued(listing.lost()));
+    Map<RunSpec, List<JobTracker>> ended = whereAll(listing, JobTracker::hasEnded);
+    return ShortList.of(
+        "RUN", pruner.prune(ended, new LostRuns(cluster).notQueued(listing.lost())));
   }
 
   /** A run that cannot be read, or whose jobs cannot be listed, is left out. */
   private Map<RunSpec, List<JobTracker>> whereAll(Listing listing, Predicate<JobTracker> test) {
-    Map<RunSpec, List<JobTracker>> runs = read(loader().openAll(listing.described()));
-    runs.values().removeIf(jobs -> jobs.isEmpty() || !jobs.stream().allMatch(test));
+    List<Map.Entry<RunSpec, List<JobTracker>>> found = new ArrayList<>();
+    Set<String> others = new LinkedHashSet<>(listing.described());
+    for (RunJobs run : new RunSurvey(cluster, monitor).byMarkers(listing.described())) {
+      if (run.all().stream().allMatch(this::isOver)) {
+        found.add(Map.entry(run.spec(), run.all()));
+        others.remove(run.spec().id());
+      }
+    }
+    found.addAll(read(loader().openAll(List.copyOf(others))).entrySet());
+    Map<RunSpec, List<JobTracker>> runs = new LinkedHashMap<>();
+    found.stream()
+        .filter(run -> !run.getValue().isEmpty() && run.getValue().stream().allMatch(test))
+        .sorted(Comparator.comparing(run -> run.getKey().created()))
+        .forEach(run -> runs.put(run.getKey(), run.getValue()));
     return runs;
+  }
+
+  // A job that is watched here must learn of its end before its folder goes, or it would be lost.
+  private boolean isOver(JobTracker job) {
+    return job.hasEnded() && monitor.find(job.id()).isEmpty();
   }
 
   private Stream<Run> openAll() {
