@@ -12,7 +12,8 @@ public interface Storage extends Iterable<StorageArea> {
   /**
    * Returns the file systems {@code home}, {@code scratch} if there is one and {@code work} if the
    * work directory is in neither; Berth's folders {@code runs}, {@code code}, {@code environments}
-   * and {@code images}; and the profile's caches that exist, each under its variable's name.
+   * and {@code images}, and {@code kept} if a project keeps a folder; and the profile's caches that
+   * exist, each under its variable's name.
    */
   List<StorageArea> areas();
 
@@ -20,19 +21,19 @@ public interface Storage extends Iterable<StorageArea> {
   Optional<StorageArea> area(String name);
 
   /**
-   * Removes what Berth made, can make again, and no queued or running job uses: environments,
-   * images, caches and snapshots of code. It keeps each project's last snapshot, and any in which a
-   * job wrote or edited a file. Of what {@link RemoteFiles#store} made, it keeps only what a live
-   * job names. While an allocation or a user's own script is queued or running, it cannot tell what
-   * is in use and removes none of these.
+   * Removes the environments, images and caches that no queued or running job uses, and the
+   * snapshots and {@linkplain RemoteFiles#store stored copies} that no run names, ended or not. It
+   * keeps each project's last snapshot, any in which a job wrote or edited a file, and what {@link
+   * Project#keep} keeps. While an allocation or a user's own script is queued or running, it cannot
+   * tell what is in use and removes none of these.
    *
    * @return the paths that were removed or emptied
    */
   List<String> reclaim();
 
   /**
-   * Like {@link #reclaim()}, and also removes the run directories, with their logs and outputs, of
-   * jobs that ended more than {@code age} ago.
+   * Like {@link #reclaim()}, but first removes the run directories, with their logs and outputs, of
+   * jobs that ended more than {@code age} ago. That also frees the code that only they name.
    */
   List<String> reclaim(Duration age);
 }

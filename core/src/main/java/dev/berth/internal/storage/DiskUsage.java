@@ -31,6 +31,7 @@ final class DiskUsage {
     Map<String, String> systems = StoragePaths.fileSystems(shell);
     Map<String, String> own = new LinkedHashMap<>(StoragePaths.berthFolders(shell));
     Map<String, String> ifPresent = new LinkedHashMap<>();
+    ifPresent.put("kept", shell.workDir() + "/kept");
     String environments = EnvironmentFolders.root(shell);
     if (!environments.equals(shell.workDir())) {
       own.put("environments", environments + "/envs");

@@ -15,7 +15,12 @@ import java.util.stream.Stream;
 /** Shows what takes a user's space, and frees what is Berth's and not in use. */
 public final class StorageCleaner {
   private static final Script FREE =
-      Scripts.load("files/common.sh", "rundir/runs.sh", "storage/uses.sh", "storage/free.sh")
+      Scripts.load(
+              "files/common.sh",
+              "rundir/runs.sh",
+              "storage/uses.sh",
+              "storage/kept-code.sh",
+              "storage/free.sh")
           .timeout(ArchiveTransfer.WHOLE_TREE);
   private static final Duration PATIENCE = Duration.ofSeconds(15);
 

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154
-# Removes what no live run uses. Prints each path with a NUL after it, and then in the same way the
-# id of a run that may use anything, or nothing. uses.sh has read the input.
+# Removes what no live run uses, but for the code of ended runs. Prints each path with a NUL after
+# it, and then in the same way the id of a run that may use anything, or nothing. uses.sh has read
+# the input.
 # Arguments: the work directory, the folder that holds "envs", and the caches to empty.
 # Only what has one of Berth's own names or marks goes: the work directory may be shared with the
 # user's own folders.
@@ -26,9 +27,19 @@ remove() {
   mv "$1" "$bin" && printf '%s\0' "$1"
 }
 
+# Files keep their modes, since other snapshots may share them.
+unlock_folders() {
+  local folder
+  for folder; do
+    [[ -d $folder && ! -L $folder ]] || continue
+    [[ -r $folder && -w $folder && -x $folder ]] || chmod u+rwx "$folder"
+    unlock_folders "$folder"/*
+  done
+}
+
 # Sandboxes and package caches hold folders that their owner may not write.
 erase() {
-  rm -rf -- "$@" 2>/dev/null || { chmod -R u+rwX "$@" 2>/dev/null; rm -rf -- "$@"; } || status=1
+  rm -rf -- "$@" 2>/dev/null || { unlock_folders "$@" 2>/dev/null; rm -rf -- "$@"; } || status=1
 }
 
 # Takes each entry below a folder off "own", and fails as soon as there are more than that.
@@ -61,6 +72,8 @@ set_aside() {
     { [[ ! -d $bin/files ]] || mv "$bin/files" "$recipe"; } && mv "$recipe" "$freed"
 }
 
+[[ -n $unknown ]] || read_kept_code
+
 for root in "${roots[@]}"; do
   for recipe in "$root"/envs/.scripts/freed/*; do
     is_newer_than 604800 "$recipe" || in_use "$recipe" || erase "$recipe"
@@ -75,7 +88,7 @@ done
 
 # What RemoteFiles.store made: a folder for each hash of a file, and the snapshots of each folder.
 for copy in "$work"/code/*.stored/*; do
-  if [[ ${copy##*/} =~ ^([0-9a-f]{32}|[0-9]{8}-[0-9]{6}-[0-9a-f]{8})$ ]] && ! in_use "$copy"; then
+  if [[ ${copy##*/} =~ ^$code_name$ ]] && ! is_kept "$copy" && ! in_use "$copy"; then
     remove "$copy" && erase "${copy%/*}/.berth-sync/${copy##*/}"
   fi
 done
@@ -84,7 +97,7 @@ for pointer in "$work"/code/*/.berth-sync/las[t]; do
   for state in "${pointer%/*}"/*/state; do
     records=${state%/*}
     snapshot=${pointer%/*/*}/${records##*/}
-    if [[ ${records##*/} == "$(<"$pointer")" ]] || is_named "$snapshot"; then
+    if is_kept "$snapshot" || [[ ${records##*/} == "$(<"$pointer")" ]] || is_named "$snapshot"; then
       continue
     fi
     if [[ ! -e $snapshot ]] ||

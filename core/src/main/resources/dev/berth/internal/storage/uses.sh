@@ -4,7 +4,8 @@
 #   words    all words in the live runs' files. The names that Berth gives are single words.
 #   unknown  a live run whose files do not tell all that it uses
 runs=$1/runs
-seen=$(cat) words='' unknown=''
+ended=$(cat)
+seen=$ended words='' unknown=''
 
 # An allocation or a user's script may use anything, and so may a run that has lost files.
 names_all_it_uses() {

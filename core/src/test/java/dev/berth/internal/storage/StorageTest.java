@@ -110,7 +110,7 @@ class StorageTest extends LocalFilesFixture implements StorageCleaner.RunSource 
   }
 
   @Test
-  void freesEveryStoredCopyThatNoLiveRunNamesAndStoresItAgain() throws Exception {
+  void freesEveryStoredCopyThatNoRunNamesAndStoresItAgain() throws Exception {
     put(project, "used/A.class", "a");
     put(project, "idle/B.class", "b");
     List<Path> paths =
@@ -133,7 +133,11 @@ class StorageTest extends LocalFilesFixture implements StorageCleaner.RunSource 
     assertTrue(files.exists(again.get(2)) && files.exists(again.get(3) + "/B.class"));
 
     ended.add("key-1");
-    assertEquals(4, storage.reclaim().size());
+    assertEquals(2, storage.reclaim().size());
+    assertEquals(List.of(true, true, false, false), again.stream().map(files::exists).toList());
+
+    Files.move(work().resolve("runs/key-1"), temp.resolve("pruned"));
+    assertEquals(2, storage.reclaim().size());
     assertEquals(List.of(), names(work().resolve("code/files.stored")));
   }
 
@@ -234,6 +238,26 @@ class StorageTest extends LocalFilesFixture implements StorageCleaner.RunSource 
     assertEquals(5, names(snapshots.get(0).getParent()).size());
     assertTrue(Files.exists(work().resolve("code/my-own/file")));
     assertEquals(List.of(), files.sync(project).sent());
+  }
+
+  @Test
+  void keepsTheSnapshotsOfEndedRunsOfEveryKindUntilTheyAreRemoved() throws Exception {
+    List<String> snapshots = new ArrayList<>();
+    for (int version = 0; version < 7; version++) {
+      put(project, "version", "" + version);
+      snapshots.add(files.sync(project).remotePath());
+    }
+    putRun("key-1", "job", "command.sh", "cd " + Sh.quote(snapshots.get(0) + "/src"));
+    putRun("key-2", "sweep", "commands/3.sh", "cd " + Sh.quote(snapshots.get(1)));
+    putRun("key-3", "script", "submit.sh", "cd " + Sh.quote(snapshots.get(2)));
+    putRun("key-4", "script", "user.sub", "initialdir = " + snapshots.get(3));
+    putRun("key-5", "job", "submitted.json", "{\"path\":\"" + snapshots.get(4) + "\"}");
+    ended.addAll(List.of("key-1", "key-2", "key-3", "key-4", "key-5"));
+    Storage storage = storage(Profile.local());
+    assertEquals(List.of(snapshots.get(5)), storage.reclaim());
+
+    Files.move(work().resolve("runs/key-2"), temp.resolve("pruned"));
+    assertEquals(List.of(snapshots.get(1)), storage.reclaim());
   }
 
   @Test

@@ -58,7 +58,8 @@ class SlurmJvmTest extends RemoteJvmTestBase {
       String home = value(first);
       assertThat(home).startsWith(fixture().folder());
       assertThat(codeBytes(cluster)).isGreaterThan(50_000_000);
-      assertThat(cluster.storage().reclaim()).contains(home);
+      assertThat(cluster.storage().reclaim()).doesNotContain(home);
+      assertThat(cluster.storage().reclaim(Duration.ZERO)).contains(home);
       assertThat(codeBytes(cluster)).isLessThan(1_000_000);
     }
   }
