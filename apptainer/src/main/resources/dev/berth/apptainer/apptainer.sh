@@ -68,6 +68,15 @@ berth_show() {
   berth_bind "$1" "$1"
 }
 
+# In a Project's snapshot, binds what its linked and kept folders lead to. The sync lists them.
+berth_show_project() {
+  local berth_target berth_list
+  [[ $PWD/ =~ ^(.*\.project)/([0-9]{8}-[0-9]{6}-[0-9a-f]{8})/ ]] || return 0
+  berth_list=${BASH_REMATCH[1]}/.berth-sync/${BASH_REMATCH[2]}/targets
+  [[ -f $berth_list ]] || return 0
+  while IFS= read -r -d '' berth_target; do berth_show "$berth_target"; done <"$berth_list"
+}
+
 berth_choose_folders() {
   local berth_name berth_tmp=${TMPDIR:-/tmp}/berth-container-$UID
   eval "set -- $berth_binds"
@@ -94,6 +103,7 @@ berth_choose_folders() {
   berth_bound+=$'/tmp\n'
   berth_show "$berth_work"
   berth_show "$berth_environments"
+  berth_show_project
   berth_show "$PWD"
   eval "set -- $berth_caches TMPDIR"
   for berth_name; do berth_show "${!berth_name-}"; done

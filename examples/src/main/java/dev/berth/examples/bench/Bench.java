@@ -56,6 +56,7 @@ public final class Bench {
     rows.put("upload", FileRows::upload);
     rows.put("cuts", FileRows::uploadWithCuts);
     rows.put("resync", FileRows::unchangedSync);
+    rows.put("edit", FileRows::editedProject);
     rows.put("connect", JobRows::connect);
     return rows;
   }

@@ -1,12 +1,15 @@
 package dev.berth.examples.bench;
 
 import static dev.berth.examples.bench.Rig.seconds;
+import static java.nio.file.StandardOpenOption.APPEND;
 
+import dev.berth.Project;
 import dev.berth.examples.bench.Rig.Medians;
 import dev.berth.spi.Sh;
 import dev.berth.testkit.FaultyLink.Direction;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Random;
@@ -82,6 +85,35 @@ final class FileRows {
             () -> seconds(() -> rig.berth.files().sync(project)),
             () -> seconds(() -> Rig.run(rsync)));
     Report.ratio(rig, "sync with nothing changed", medians, 1, "no slower than rsync");
+  }
+
+  /** Each trial follows its edit at once, which is the worst case for Berth. */
+  static void editedProject(Rig rig) throws IOException {
+    Path folder = project(rig);
+    Project project = Project.at(folder).keep("results");
+    String[] rsync = {"rsync", "-a", "-e", rig.sshProgram(), folder + "/", "cluster:rsynced"};
+    Rig.run(rsync);
+    String first = rig.berth.files().sync(project).remotePath();
+    Medians medians =
+        rig.race(
+            31,
+            () -> timeAfterEdit(folder, () -> rig.berth.files().sync(project)),
+            () -> timeAfterEdit(folder, () -> Rig.run(rsync)));
+    Report.ratio(rig, "project with one line edited", medians, 1.5, "within 1.5x of rsync");
+    // du counts a file with several links once, for the first folder that has it.
+    String last = rig.berth.files().sync(project).remotePath();
+    String[] sizes = rig.login.exec(Sh.join("du", "-sk", first, last)).split("\\s+", -1);
+    double share = Double.parseDouble(sizes[2]) / Double.parseDouble(sizes[0]);
+    Report.figure(rig, "its snapshot's space / the first's", share, 0.1);
+  }
+
+  private static double timeAfterEdit(Path project, Runnable sync) {
+    try {
+      Files.writeString(project.resolve("package0/module0.py"), "x = 1\n", APPEND);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return seconds(sync);
   }
 
   private static Path weights(Rig rig, int megabytes) throws IOException {
