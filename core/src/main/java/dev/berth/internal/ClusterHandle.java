@@ -57,6 +57,7 @@ import dev.berth.internal.util.Waits;
 import dev.berth.internal.view.Doctor;
 import dev.berth.internal.view.NodeTable;
 import dev.berth.internal.view.QueueTable;
+import dev.berth.internal.view.ShortList;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -197,7 +198,7 @@ public final class ClusterHandle implements Cluster {
 
   @Override
   public List<Job> jobs() {
-    return runs.jobs().stream().map(this::handle).toList();
+    return ShortList.of("JOB", runs.jobs().stream().map(this::handle).toList());
   }
 
   private Dependencies dependencies(After ids) {

@@ -56,7 +56,7 @@ final class FolderListing extends AbstractList<RemoteFile> {
       String size = mark.isEmpty() ? Units.formatBytes(file.size()) : "";
       table.row(file.name() + mark, size, file.modified());
     }
-    return table.toString();
+    return table.head("forEach(System.out::println)");
   }
 
   private record Row(

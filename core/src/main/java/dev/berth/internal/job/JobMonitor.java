@@ -25,7 +25,7 @@ public final class JobMonitor extends TrackedJobs {
   public JobMonitor(ClusterContext cluster, ConfiguredJobLimit limit) {
     super(cluster);
     this.files = new FileWatcher(cluster, this);
-    this.query = new QueueQuery(cluster, this, files, limit);
+    this.query = new QueueQuery(cluster, this, files::requestRecheck, limit);
     this.queue = new QueueWatcher(cluster, this, query);
     this.callbacks = new JobCallbacks(cluster);
   }

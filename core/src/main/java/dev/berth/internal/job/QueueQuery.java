@@ -48,16 +48,16 @@ final class QueueQuery {
 
   private final ClusterContext cluster;
   private final TrackedJobs jobs;
-  private final FileWatcher files;
+  private final Runnable onFailure;
   private final ConfiguredJobLimit limit;
   private final RepeatedFailures failures;
   private volatile List<String> subjects = List.of();
 
   QueueQuery(
-      ClusterContext cluster, TrackedJobs jobs, FileWatcher files, ConfiguredJobLimit limit) {
+      ClusterContext cluster, TrackedJobs jobs, Runnable onFailure, ConfiguredJobLimit limit) {
     this.cluster = cluster;
     this.jobs = jobs;
-    this.files = files;
+    this.onFailure = onFailure;
     this.limit = limit;
     this.failures = new RepeatedFailures(cluster.reporter());
   }
@@ -94,7 +94,7 @@ final class QueueQuery {
           "Berth gets no news of its jobs from the scheduler, and keeps asking.",
           e);
       // The files may show an ending whose announcement was lost.
-      files.requestRecheck();
+      onFailure.run();
     }
   }
 

@@ -9,6 +9,7 @@ import dev.berth.Sweep;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.util.Deadline;
+import dev.berth.internal.view.ShortList;
 import dev.berth.spi.TextTable;
 import dev.berth.spi.Units;
 import java.time.Duration;
@@ -64,7 +65,7 @@ final class SweepHandle implements Sweep {
 
   @Override
   public List<Job> jobs() {
-    return state.latest().stream().map(PointTry::job).map(handles).toList();
+    return ShortList.of("JOB", state.latest().stream().map(PointTry::job).map(handles).toList());
   }
 
   @Override
@@ -196,6 +197,6 @@ final class SweepHandle implements Sweep {
     }
     String note =
         waiting == 0 ? "" : "; " + waiting + " not yet submitted, for which it needs a client";
-    return state.title() + ": " + counts + note + table;
+    return state.title() + ": " + counts + note + table.head("jobs().forEach(System.out::println)");
   }
 }

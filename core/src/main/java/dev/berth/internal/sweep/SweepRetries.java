@@ -54,6 +54,16 @@ public final class SweepRetries {
     return Optional.ofNullable(stored(List.of(name)).get(name)).map(StoredJob::spec);
   }
 
+  /** Like {@link #spec}, with the code, and with nothing for a spec that is no longer whole. */
+  public Optional<StoredJob> storedIfWhole(JobTracker job) {
+    String name = nameOf(job);
+    try {
+      return Optional.ofNullable(stored(List.of(name)).get(name));
+    } catch (NotFoundException purged) {
+      return Optional.empty();
+    }
+  }
+
   /** Makes the point's next job out of the spec of this one, which has ended. */
   public JobTracker retry(JobTracker job, UnaryOperator<JobSpec> change) {
     String name = nameOf(job);
