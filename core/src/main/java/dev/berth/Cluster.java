@@ -54,7 +54,8 @@ public interface Cluster extends AutoCloseable {
    * Asks for resources and waits until they are granted; the progress listener hears why it waits.
    * Interrupting the waiting thread withdraws the request.
    *
-   * @throws ClusterException if the request breaks a rule of the site, or can never be met
+   * @throws RefusedException if the site or the scheduler refuses the request
+   * @throws JobException if it is queued, and can never be met
    */
   Allocation allocate(Resources resources);
 
@@ -108,7 +109,7 @@ public interface Cluster extends AutoCloseable {
    * Submits a batch job, exactly once.
    *
    * @throws JobException if an outage leaves the outcome unknown; it carries the job's id
-   * @throws ClusterException if the site or the scheduler refuses the job; nothing was queued
+   * @throws RefusedException if the site or the scheduler refuses the job; nothing was queued
    */
   Job submit(JobSpec spec);
 
@@ -119,7 +120,7 @@ public interface Cluster extends AutoCloseable {
    * FAILED}, with its words as the reason.
    *
    * @throws JobException if an outage leaves the outcome unknown; it carries the sweep's id
-   * @throws ClusterException if the site or the scheduler refuses the sweep; nothing was queued
+   * @throws RefusedException if the site or the scheduler refuses the sweep; nothing was queued
    */
   Sweep submit(SweepSpec spec);
 
@@ -141,17 +142,25 @@ public interface Cluster extends AutoCloseable {
   /**
    * Attaches to a job that any program submitted to this profile's work directory.
    *
-   * @throws ClusterException if there is no such job, as do {@link #allocation} and {@link #sweep}
+   * @throws NotFoundException if there is no such job, as do {@link #allocation} and {@link #sweep}
    */
   Job job(String id);
 
   /** Returns the jobs and allocations in the work directory, oldest first, without sweeps. */
   List<Job> jobs();
 
-  /** Returns the jobs, sweeps and allocations in the work directory, newest first. */
+  /**
+   * Returns the jobs, sweeps and allocations in the work directory, newest first. It asks the
+   * scheduler once about those that have not ended, watches none and submits no waiting point. A
+   * run that cannot be read is left out, with a notice.
+   */
   History history();
 
-  /** Calls {@code listener} for each change of state of the jobs that this watches. */
+  /**
+   * Calls {@code listener} for each change of state of the jobs, allocations and points that this
+   * has submitted or attached to, before or after this call. A job's events come in order, and the
+   * final one once. The listener may block or throw, and delays no other.
+   */
   Subscription onEvent(Consumer<StateEvent> listener);
 
   /**

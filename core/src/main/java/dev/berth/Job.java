@@ -49,7 +49,11 @@ public interface Job extends Output {
    */
   String checkpointDirectory();
 
-  /** Returns the job's row of the {@link Cluster#history() history}. */
+  /**
+   * Reads the job's row of the {@link Cluster#history() history}.
+   *
+   * @throws NotFoundException if it was deleted
+   */
   RunInfo info();
 
   /**
@@ -83,8 +87,8 @@ public interface Job extends Output {
   CompletableFuture<JobResult> onExit();
 
   /**
-   * Calls {@code listener} with the present state and then with each change, in order, on a thread
-   * that all listeners share. States that come and go between two polls are left out.
+   * Calls {@code listener} with the present state and then with each change, one call at a time. A
+   * listener that blocks delays no other. States that come and go between two polls are left out.
    */
   void onStateChange(Consumer<JobState> listener);
 

@@ -70,7 +70,11 @@ public interface Sweep {
    */
   List<Job> retryFailed();
 
-  /** Like {@link #retryFailed()}, with a change to each of these jobs. */
+  /**
+   * Like {@link #retryFailed()}, with a change to each failed point's latest spec, as for {@link
+   * Job#retry(UnaryOperator)}. Later retries keep it. A point that another caller retries first is
+   * left out.
+   */
   List<Job> retryFailed(UnaryOperator<JobSpec> change);
 
   /**

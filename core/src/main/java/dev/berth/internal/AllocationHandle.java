@@ -4,6 +4,7 @@ import dev.berth.Allocation;
 import dev.berth.Command;
 import dev.berth.Execution;
 import dev.berth.Job;
+import dev.berth.JobState;
 import dev.berth.JupyterSpec;
 import dev.berth.Notebook;
 import dev.berth.Pipe;
@@ -78,12 +79,19 @@ final class AllocationHandle implements Allocation {
 
   @Override
   public Result run(Command command) {
-    return session.commands().run(command);
+    Command pinned = pinned(command);
+    return session.commands().run(pinned);
   }
 
   @Override
   public Execution start(Command command) {
-    return session.commands().start(command);
+    Command pinned = pinned(command);
+    return session.commands().start(pinned);
+  }
+
+  /** A command that must wait for the node gets the code as it is now. */
+  private Command pinned(Command command) {
+    return job.state() == JobState.PENDING ? session.cluster().projects().place(command) : command;
   }
 
   @Override

@@ -14,6 +14,7 @@ import dev.berth.Profile;
 import dev.berth.QueueSnapshot;
 import dev.berth.RemoteFiles;
 import dev.berth.Resources;
+import dev.berth.Result;
 import dev.berth.RunInfo;
 import dev.berth.Runner;
 import dev.berth.StateEvent;
@@ -161,6 +162,12 @@ public final class ClusterHandle implements Cluster {
     return new AllocationHandle(allocations, session, handle(session.job()));
   }
 
+  /** The sync comes first, so that no GPU waits for it and no edit during the wait gets in. */
+  @Override
+  public Result run(Resources resources, Command command) {
+    return Cluster.super.run(resources, cluster.projects().place(command));
+  }
+
   @Override
   public Job submit(JobSpec spec) {
     return handle(new LostRuns(cluster).submit(spec.key(), () -> submissions.submit(spec)));
@@ -222,7 +229,9 @@ public final class ClusterHandle implements Cluster {
 
     @Override
     public Job retry(JobTracker job, UnaryOperator<JobSpec> change) {
-      return handle(retries.retry(job, change));
+      JobTracker again = retries.retry(job, change);
+      again.reportAsNew();
+      return handle(again);
     }
   }
 

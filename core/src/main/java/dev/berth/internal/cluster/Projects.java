@@ -5,6 +5,7 @@ import dev.berth.Environment;
 import dev.berth.Project;
 import dev.berth.RemoteFiles;
 import dev.berth.internal.environment.LocalFolders;
+import dev.berth.internal.json.CommandFormat;
 import dev.berth.internal.rundir.Snapshot;
 import dev.berth.internal.rundir.SyncedCode;
 import java.nio.file.Path;
@@ -55,15 +56,21 @@ public final class Projects {
 
   /** Syncs the command's project, and those folders of its environment that lie outside it. */
   public SyncedCode sync(Command command) {
+    CommandFormat.requireSecrets(command);
     List<Path> folders = command.environment().map(LocalFolders::of).orElse(List.of());
     return placed.computeIfAbsent(
         new Needs(command.project(), folders),
         needs -> new SyncedCode(needs.project().map(this::snapshot), variables(needs)));
   }
 
-  /** Returns the command as it runs on the cluster. */
+  /** Returns the command as it runs on the cluster. One that is placed already keeps its code. */
   public Command place(Command command) {
-    return sync(command).applyTo(command);
+    boolean needsProject = command.project().isPresent() && SyncedCode.startsInSnapshot(command);
+    boolean needsFolders =
+        !command.environment().map(LocalFolders::of).orElse(List.of()).isEmpty()
+            && !command.env().containsKey(LocalFolders.variable(0));
+    CommandFormat.requireSecrets(command);
+    return needsProject || needsFolders ? sync(command).applyTo(command) : command;
   }
 
   private Snapshot snapshot(Project project) {

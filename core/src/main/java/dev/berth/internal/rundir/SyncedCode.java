@@ -13,11 +13,16 @@ import java.util.Optional;
 public record SyncedCode(Optional<Snapshot> project, Map<String, String> variables) {
   public static final SyncedCode NONE = new SyncedCode(Optional.empty(), Map.of());
 
+  /** Tells whether the command has no directory, or a relative one. */
+  public static boolean startsInSnapshot(Command command) {
+    return command.directory().filter(path -> path.matches("(?s)[/~$].*")).isEmpty();
+  }
+
   /** Returns the command as it runs there. A relative directory starts in the snapshot. */
   public Command applyTo(Command command) {
     Command placed = command;
     Optional<String> directory = command.directory();
-    if (project.isPresent() && directory.filter(path -> path.matches("(?s)[/~$].*")).isEmpty()) {
+    if (project.isPresent() && startsInSnapshot(command)) {
       placed = placed.directory(project.get().remotePath() + directory.map("/"::concat).orElse(""));
     }
     for (Map.Entry<String, String> variable : variables.entrySet()) {

@@ -3,6 +3,7 @@ package dev.berth.internal.runs;
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
 import dev.berth.JobException;
+import dev.berth.RefusedException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.transport.Host;
@@ -68,7 +69,7 @@ public record LostRuns(ClusterContext cluster) {
       return false;
     }
     if (notQueued(List.of(id)).isEmpty()) {
-      throw new ClusterException(
+      throw new RefusedException(
           ("The key \"%s\" belongs to %s/%s, which has lost its spec.json, as when scratch is purged."
                   + " Its job may still be queued or running: queue() shows it. Submit again once it has ended.")
               .formatted(key, cluster.store().runs(), id));

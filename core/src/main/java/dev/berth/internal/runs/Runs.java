@@ -1,6 +1,6 @@
 package dev.berth.internal.runs;
 
-import dev.berth.ClusterException;
+import dev.berth.NotFoundException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.Cancellation;
 import dev.berth.internal.job.JobMonitor;
@@ -74,7 +74,7 @@ public record Runs(ClusterContext cluster, JobMonitor monitor, Sweeps sweeps)
     return jobs.stream()
         .filter(job -> job.id().equals(id))
         .findFirst()
-        .orElseThrow(() -> new ClusterException(missing));
+        .orElseThrow(() -> new NotFoundException(missing));
   }
 
   public List<JobTracker> jobs() {

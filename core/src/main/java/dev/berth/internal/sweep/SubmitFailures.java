@@ -2,6 +2,7 @@ package dev.berth.internal.sweep;
 
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
+import dev.berth.RefusedException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.submit.Submitter.Receipt;
 import dev.berth.internal.transport.Host;
@@ -102,7 +103,7 @@ final class SubmitFailures {
     }
     String advice =
         " You have no job in the queue, so waiting will not make room. Sites do this when an account is missing or used up: name another with account(...), or ask the site's support.";
-    return Optional.of(new ClusterException(refusals.values().iterator().next().text + advice));
+    return Optional.of(new RefusedException(refusals.values().iterator().next().text + advice));
   }
 
   /** Returns why waiting does not help, if that is known. */

@@ -2,6 +2,7 @@ package dev.berth.internal.sweep;
 
 import dev.berth.ClusterException;
 import dev.berth.JobState;
+import dev.berth.RefusedException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.Batch;
 import dev.berth.internal.job.Cancellation;
@@ -156,7 +157,7 @@ final class SweepSubmitter {
     String refusal = receipt.refusal(host);
     if (receipt.result() == Result.REFUSED) {
       if (caller == Caller.SUBMIT && !state.hasQueued()) {
-        throw new ClusterException(refusal);
+        throw new RefusedException(refusal);
       }
       // The scheduler would refuse every other point of this shape too, so it is not asked again.
       endWaiting(

@@ -3,6 +3,7 @@ package dev.berth.internal.sweep;
 import dev.berth.ClusterException;
 import dev.berth.Job;
 import dev.berth.JobException;
+import dev.berth.NotFoundException;
 import dev.berth.Sweep;
 import dev.berth.SweepSpec;
 import dev.berth.internal.cluster.ClusterContext;
@@ -124,7 +125,7 @@ public final class Sweeps {
   private RunSpec storedSpec(String id) {
     Run run = new RunLoader(cluster, monitor).open(id);
     if (!run.isSweep() || !run.spec().id().equals(id)) {
-      throw new ClusterException(
+      throw new NotFoundException(
           id + " is a job, not a sweep. Attach to it with job(id); sweepIds() lists the sweeps.");
     }
     return run.spec();
@@ -149,13 +150,13 @@ public final class Sweeps {
   /** Returns one point's job. Its sweep is fed from now on, or the job might wait for ever. */
   public JobTracker point(RunSpec sweep, String id) {
     if (id.equals(sweep.id())) {
-      throw new ClusterException(id + " is a sweep, not a job. Attach to it with sweep(id).");
+      throw new NotFoundException(id + " is a sweep, not a job. Attach to it with sweep(id).");
     }
     Optional<JobTracker> job =
         feeder(sweep, false).resume().state().find(id.substring(sweep.id().length() + 1));
     return job.orElseThrow(
         () ->
-            new ClusterException(
+            new NotFoundException(
                 "There is no job %s. Its sweep has %s points, counted from 0; Sweep.jobs() lists them."
                     .formatted(id, sweep.points().size())));
   }

@@ -186,8 +186,7 @@ class ProjectSyncTest extends LocalFilesFixture {
   void aSaveThatWasCutInHalfShowsAfterwards() throws Exception {
     Path file = put(project, "train.py", "");
     // The scan finds the file empty and just written, however slow this machine is.
-    try (StableFiles tree =
-        new StableFiles(() -> List.of(changedNow(file)), notice -> {}, true)) {
+    try (StableFiles tree = new StableFiles(() -> List.of(changedNow(file)), notice -> {}, true)) {
       assertEquals(0, tree.use(scan -> scan.get(0)).size());
       Files.writeString(file, "saved");
       assertFalse(tree.hasSettled());

@@ -182,7 +182,7 @@ public final class JavaFinder {
   private void announce(int version, String what) {
     cluster.notice(
         SUBJECT,
-        "%s has no Java %d or newer, so tasks use %s. It is brought once, and storage().reclaim() removes it."
+        "%s has no Java %d or newer, so tasks use %s. It is brought once, and storage().reclaim() removes it when no run needs it."
             .formatted(cluster.profile().name(), version, what));
   }
 
