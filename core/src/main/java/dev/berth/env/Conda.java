@@ -28,7 +28,8 @@ public final class Conda implements Layer {
   private final List<Path> folders;
   private final boolean installs;
 
-  private Conda(String label, String existing, RecipeFiles files, List<Path> folders, boolean installs) {
+  private Conda(
+      String label, String existing, RecipeFiles files, List<Path> folders, boolean installs) {
     this.label = label;
     this.existing = existing;
     this.files = files;

@@ -68,15 +68,18 @@ def with_siblings(path):
 
 
 def watched_files(package, installed, generated, source_name):
-    found = set()
+    found, copies = set(), []
     for folder, files in installed.items():
         found.update(describing_files(package, folder))
         copied = copied_sources(package.copy, files + generated)
         found.update(with_siblings(path) if path.endswith(".py") else path for path in copied)
-        if copied:
-            say("%s is installed as a copy, so an edit of it needs a new build." % package.relative(copied[0]))
+        copies += copied
+    if copies:
+        say("%s is installed as a copy, so an edit of it needs a new build." % package.relative(copies[0]))
     made = [path for path in generated + sum(installed.values(), []) if os.path.isfile(path)]
-    modules = [path for path in generated if path.endswith(".py") and not is_version_file(path)]
+    modules = [
+        path for path in generated
+        if path.endswith(".py") and not is_version_file(path) and "/build/lib" not in path[len(package.copy.root):]]
     if modules or any(map(is_compiled, made)):
         say("%s has compiled or generated code, so an edit of its sources, such as C files, needs a new "
             "build. An edit of Python code does not." % package)

@@ -136,7 +136,8 @@ class LocalPackageInstallsTest {
         open("demo/made.py", "w").write("print(%r)" % open("protos/a.proto").read())
         setuptools.setup(name="demo", packages=["demo"])
         """;
-    Command show = Command.of("python", "-m", "demo.made").in(Venv.fromFile(write("setup.py", setup)));
+    Command show =
+        Command.of("python", "-m", "demo.made").in(Venv.fromFile(write("setup.py", setup)));
     // The venv sees the machine's setuptools, and pip has no wheel of it.
     Profile profile =
         Software.profile(user, "slurm")
