@@ -105,11 +105,15 @@ def check_uv_sources(wish, wishes):
     """pip reads no [tool.uv.sources], and would take whatever has the same name in the index."""
     needed = set(map(name_in, wish.listed())) - {other.name for other in wishes}
     for name, source in wish.tool.get("uv", {}).get("sources", {}).items():
-        keys = {key for one in (source if isinstance(source, list) else [source]) for key in one}
-        if plain_name(name) in needed and keys & {"path", "workspace"}:
+        keys = dict(item for one in (source if isinstance(source, list) else [source]) for item in one.items())
+        # A folder with only a setup.py has no name that can be read, so it is known by its path.
+        folder = "path" in keys and os.path.normpath(os.path.join(wish.package.folder, keys["path"]))
+        if plain_name(name) not in needed or folder in [other.package.folder for other in wishes]:
+            continue
+        if "path" in keys or "workspace" in keys:
             fail("%s takes %s from a local folder by [tool.uv.sources], which pip does not read. Use a "
                  "requirements file that lists both folders, each after -e." % (wish.package, name))
-        elif plain_name(name) in needed:
+        else:
             say("pip does not read [tool.uv.sources], so %s comes from pip's own index." % name)
 
 
@@ -146,9 +150,10 @@ def has_backend(wish):
 
 
 def install(wishes, arguments, listing):
-    lines = [line for wish in wishes for line in wish.lines()]
+    # The folders come first, or pip looks in the index for one that another line asks for by name.
+    lines = [line for wish in sorted(wishes, key=lambda wish: not wish.is_package) for line in wish.lines()]
     Path(listing).write_text("".join(line + "\n" for line in lines), encoding="utf-8")
-    failure = run_pip(arguments + ["-r", listing])
+    failure = run_pip(["-r", listing] + arguments)
     if not failure:
         return
     guessed = [wish for wish in wishes if wish.is_package and not wish.system and not wish.has_setup]

@@ -1,5 +1,5 @@
 """Lists the files whose change an install cannot follow. build-sources.sh compares them at each use."""
-BUILD_FILE = re.compile(r"pyproject\.toml|setup\.(py|cfg)|hatch\.toml|.*(build|setup).*\.py")
+BUILD_SCRIPT = re.compile(r"\w*(build|setup)\w*\.py")
 LEAVES_FOLDER = re.compile(r"""\.\.[/"']|\.parent\.parent""")
 
 
@@ -19,7 +19,7 @@ def installed_files(packages):
 def describing_files(package, folder):
     """Returns what says how to build a folder and what it needs, such as a requirements file."""
     text = Package(package.variable, package.copy, folder).metadata
-    found = [os.path.join(folder, name) for name in METADATA]
+    found = [os.path.join(folder, name) for name in METADATA + ["hatch.toml", "hatch_build.py"]]
     for path in package.copy.sources:
         parent, name = os.path.split(path)
         if name.endswith((".txt", ".in")):
@@ -30,8 +30,9 @@ def describing_files(package, folder):
             is_wanted = is_named or guessed and folder + "/setup.py" in package.copy.sources
             if is_wanted and (is_inside(path, folder) or LEAVES_FOLDER.search(text)):
                 found.append(path)
-        elif parent == folder and BUILD_FILE.fullmatch(name) and name.partition(".")[0] in text:
-            found.append(path)
+        elif parent == folder and BUILD_SCRIPT.fullmatch(name):
+            if name in text or re.search(r"(?m)^\s*(import|from) [\w, ]*\b%s\b" % name[:-3], text):
+                found.append(path)
     return found
 
 
