@@ -40,7 +40,8 @@ record LastSnapshot(
     }
     Map<String, String> lines = new HashMap<>();
     for (int i = FIRST_NAME; i < count; i++) {
-      lines.put(fields[i].substring(fields[i].startsWith(".") ? 1 : 0), manifest[i - FIRST_NAME + 1]);
+      lines.put(
+          fields[i].substring(fields[i].startsWith(".") ? 1 : 0), manifest[i - FIRST_NAME + 1]);
     }
     boolean intact = fields[3].equals("same");
     Set<String> now = new HashSet<>(Arrays.asList(fields[3].split("\n", -1)));

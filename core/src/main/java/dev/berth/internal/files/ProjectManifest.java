@@ -11,9 +11,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoField;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A project as one scan found it, and the hashes of its files as they become known.
@@ -37,6 +40,12 @@ final class ProjectManifest {
   private final Map<LocalFile, String> hashes;
   private final String stamps;
 
+  /** "STAMP MODE SIZE " for each file. */
+  private final IdentityHashMap<LocalFile, String> lineStarts = new IdentityHashMap<>();
+
+  /** The digest of content in the manifest, once that has been made. */
+  private volatile @Nullable String content;
+
   /**
    * Takes what a scan found.
    *
@@ -53,7 +62,9 @@ final class ProjectManifest {
     for (LocalFile file : files) {
       String stamp = stamp(file);
       settled &= !stamp.equals(TOO_FRESH);
-      text.append(stamp).append(' ').append(modeAndSize(file)).append(file.name()).append('\0');
+      String lineStart = stamp + " " + modeAndSize(file) + " ";
+      lineStarts.put(file, lineStart);
+      text.append(lineStart, 0, lineStart.length() - 1).append(file.name()).append('\0');
     }
     stamps = settled ? Digests.of(text) : TOO_FRESH;
   }
@@ -74,15 +85,15 @@ final class ProjectManifest {
 
   /** Tells whether a file matches a line of an earlier manifest, and reads it only if need be. */
   boolean matches(LocalFile file, String line) throws IOException {
+    String start = lineStart(file);
+    if (line.startsWith(start) && !start.startsWith(TOO_FRESH)) {
+      hashes.put(file, line.substring(start.length()));
+      return true;
+    }
     String[] was = line.split(" ", -1);
-    if (was.length != 4 || !modeAndSize(file).equals(was[1] + " " + was[2])) {
-      return false;
-    }
-    boolean hasSameStamp = !was[0].equals(TOO_FRESH) && was[0].equals(stamp(file));
-    if (hasSameStamp) {
-      hashes.put(file, was[3]);
-    }
-    return hash(file).equals(was[3]);
+    return was.length == 4
+        && modeAndSize(file).equals(was[1] + " " + was[2])
+        && hash(file).equals(was[3]);
   }
 
   /**
@@ -117,7 +128,8 @@ final class ProjectManifest {
 
   /** Returns the manifest. It reads the files of unknown hash. */
   String manifest() throws IOException {
-    StringBuilder text = new StringBuilder(stamps + " " + content() + "\n");
+    content = content();
+    StringBuilder text = new StringBuilder(stamps + " " + content + "\n");
     for (LocalFile file : files) {
       text.append(lineStart(file)).append(hash(file)).append('\n');
     }
@@ -134,7 +146,8 @@ final class ProjectManifest {
       }
       lines.put(file.name(), lineStart(file) + hash);
     }
-    return Optional.of(new LastSnapshot(name, false, true, content(), lines, lines.keySet()));
+    String digest = content != null ? content : content();
+    return Optional.of(new LastSnapshot(name, false, true, digest, lines, lines.keySet()));
   }
 
   /** Returns a value that is equal for two projects only if their manifests are. */
@@ -152,7 +165,7 @@ final class ProjectManifest {
   }
 
   private String lineStart(LocalFile file) {
-    return stamp(file) + " " + modeAndSize(file) + " ";
+    return Objects.requireNonNull(lineStarts.get(file));
   }
 
   private String hash(LocalFile file) throws IOException {

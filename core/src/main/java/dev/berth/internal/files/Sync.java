@@ -1,6 +1,5 @@
 package dev.berth.internal.files;
 
-
 import dev.berth.internal.util.Digests;
 import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Reply;
@@ -30,7 +29,8 @@ import org.jspecify.annotations.Nullable;
 final class Sync {
   static final String RECORDS = ".berth-sync";
 
-  private static final Script LAST = Scripts.load("files/common.sh", "files/project.sh", "files/last-snapshot.sh");
+  private static final Script LAST =
+      Scripts.load("files/common.sh", "files/project.sh", "files/last-snapshot.sh");
   private static final Script SNAPSHOT =
       Scripts.load("files/common.sh", "files/stage.sh", "files/project.sh", "files/snapshot.sh");
   private static final DateTimeFormatter TIME =

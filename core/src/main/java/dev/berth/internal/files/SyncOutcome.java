@@ -35,6 +35,10 @@ record SyncOutcome(String remotePath, List<String> sent, long bytesSent, List<St
   @Override
   public String toString() {
     String what = sent.isEmpty() ? "nothing sent" : "sent " + amount(sent.size(), bytesSent);
-    return remotePath + " (" + what + (leftOut.isEmpty() ? "" : "; left out " + brief(leftOut)) + ")";
+    return remotePath
+        + " ("
+        + what
+        + (leftOut.isEmpty() ? "" : "; left out " + brief(leftOut))
+        + ")";
   }
 }

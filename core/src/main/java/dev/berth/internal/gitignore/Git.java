@@ -24,7 +24,15 @@ import java.util.function.Consumer;
 public final class Git {
   private static final int NOT_SET = 1;
   private static final String[] STATUS = {
-    "status", "--porcelain", "-z", "--no-renames", "-unormal", "--ignored=matching", "--ignore-submodules=none", "--", "."
+    "status",
+    "--porcelain",
+    "-z",
+    "--no-renames",
+    "-unormal",
+    "--ignored=matching",
+    "--ignore-submodules=none",
+    "--",
+    "."
   };
 
   private final Map<String, String> environment;
@@ -83,7 +91,8 @@ public final class Git {
       return Optional.of(GitStatus.parse(commit, head.substring(0, end), text(folder, STATUS)));
     } catch (IOException e) {
       notices.accept(
-          "Cannot ask git about %s, so runs record no commit. %s".formatted(folder, e.getMessage()));
+          "Cannot ask git about %s, so runs record no commit. %s"
+              .formatted(folder, e.getMessage()));
       return Optional.empty();
     }
   }

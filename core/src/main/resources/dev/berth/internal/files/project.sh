@@ -35,7 +35,8 @@ report_stranded() {
 # Makes hard links. Arguments: the old snapshot, the new one, and the file that lists the names.
 # It fails where the file system or cp has none. It also fails where a read-only file can be
 # written, as by root, since one job's write would then reach every snapshot.
+# Each link waits for the file server, so several are made at a time.
 share_files() (
   cd "$1" && IFS= read -r -d '' first <"$3" && [[ ! -w $first ]] &&
-    xargs -0 cp -lP --parents -t "$2" -- <"$3"
+    xargs -0 -n 500 -P 4 cp -lP --parents -t "$2" -- <"$3"
 ) 2>/dev/null

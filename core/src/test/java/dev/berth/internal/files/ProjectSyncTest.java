@@ -2,7 +2,6 @@ package dev.berth.internal.files;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -13,17 +12,16 @@ import dev.berth.Project;
 import dev.berth.RemoteFiles;
 import dev.berth.SyncResult;
 import dev.berth.internal.util.Threads;
-import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.commons.io.function.Uncheck;
 import org.junit.jupiter.api.Test;
 
 class ProjectSyncTest extends LocalFilesFixture {
@@ -183,15 +181,19 @@ class ProjectSyncTest extends LocalFilesFixture {
   }
 
   @Test
-  void aSaveThatWasCutInHalfShowsAfterwards() throws Exception {
-    Path file = put(project, "train.py", "");
-    // The scan finds the file empty and just written, however slow this machine is.
-    try (StableFiles tree =
-        new StableFiles(() -> List.of(changedNow(file)), notice -> {}, true)) {
-      assertEquals(0, tree.use(scan -> scan.get(0)).size());
-      Files.writeString(file, "saved");
-      assertFalse(tree.hasSettled());
-    }
+  void aSaveThatWasCutInHalfIsSyncedAgain() throws Exception {
+    Path file = put(project, "src/train.py", "old");
+    // The notice about this folder comes during the scan, and the save ends as the archive arrives.
+    put(project, ".venv/pyvenv.cfg", "");
+    onNews =
+        progress -> {
+          onNews = later -> {};
+          Uncheck.run(() -> Files.writeString(file, ""));
+        };
+    RemoteFiles saving =
+        filesWithTar("[[ -s '%s' ]] || printf new >'%<s'; exec tar \"$@\"".formatted(file));
+    String snapshot = saving.sync(Project.at(project)).remotePath();
+    assertEquals("new", files.read(snapshot + "/src/train.py"));
   }
 
   @Test
@@ -240,12 +242,6 @@ class ProjectSyncTest extends LocalFilesFixture {
             .toList();
     assertThat(SyncNotices.of(images).get(0)).startsWith("images is large");
     assertEquals(List.of(), SyncNotices.of(images.subList(1, images.size())));
-  }
-
-  private static LocalFile changedNow(Path path) throws IOException {
-    LocalFile file = LocalFile.of(path, "/train.py");
-    return new LocalFile(
-        path, file.name(), file.kind(), 0644, 0, file.modified(), Instant.now(), null, null);
   }
 
   private Path sync(Project described) {

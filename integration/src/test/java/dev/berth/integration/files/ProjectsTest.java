@@ -64,7 +64,8 @@ class ProjectsTest {
       Job held = cluster.submit(SMALL.option("slurm", "hold", ""), train);
       edit("two");
       Grid grid = Grid.of("n", 1, 2);
-      cluster.submit(SweepSpec.of(grid, p -> JobSpec.of(SMALL, train.env("N", p.get("n")))))
+      cluster
+          .submit(SweepSpec.of(grid, p -> JobSpec.of(SMALL, train.env("N", p.get("n")))))
           .await(PATIENCE);
       assertEquals("2", user.exec("ls .berth/code/*.project | wc -l").strip());
       held.releaseHold();
@@ -101,7 +102,7 @@ class ProjectsTest {
       edit("two");
       assertEquals("2", user.exec("stat -c %h " + snapshot(cluster) + "/config").strip());
       Command append = Command.shell("echo job >>config").from(project);
- assertTrue(cluster.login().run(append).stderr().contains("Permission denied"));
+      assertTrue(cluster.login().run(append).stderr().contains("Permission denied"));
       cluster.login().run(Command.shell("sed -i s/mine/job/ config").from(project)).orThrow();
       assertEquals("mine\n", cluster.files().read(first + "/config"));
       assertEquals("mine\n", cluster.files().read(snapshot(cluster) + "/config"));
@@ -110,7 +111,8 @@ class ProjectsTest {
 
   @Test
   void filesAreCopiedWhereLinkingFailsHalfway() throws Exception {
-    user.exec("mkdir bin && printf '#!/bin/sh\\n/bin/cp \"$@\"; exit 1' >bin/cp && chmod +x bin/cp");
+    user.exec(
+        "mkdir bin && printf '#!/bin/sh\\n/bin/cp \"$@\"; exit 1' >bin/cp && chmod +x bin/cp");
     try (Cluster cluster = Cluster.connect(user.slurm().with("path", List.of("~/bin")))) {
       snapshot(cluster);
       edit("two");
@@ -144,7 +146,6 @@ class ProjectsTest {
 
   private void edit(String version) throws IOException {
     Files.writeString(
-        folder.resolve("train.sh"),
-        "cat data/file config >results/" + version + "$N\n");
+        folder.resolve("train.sh"), "cat data/file config >results/" + version + "$N\n");
   }
 }
