@@ -25,6 +25,7 @@ import dev.berth.SweepSpec;
 import dev.berth.internal.allocation.Allocations;
 import dev.berth.internal.allocation.NodeSession;
 import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.cluster.Projects;
 import dev.berth.internal.command.LoginNode;
 import dev.berth.internal.job.ConfiguredJobLimit;
 import dev.berth.internal.job.EventListeners;
@@ -137,7 +138,7 @@ public final class ClusterHandle implements Cluster {
   }
 
   private void build(Environment environment, boolean again) {
-    Command placed = cluster.projects().place(Command.of("true").in(environment));
+    Command placed = Projects.forBuild(environment, cluster.files());
     cluster.environments().prepare(placed, again, this::allocate);
   }
 
