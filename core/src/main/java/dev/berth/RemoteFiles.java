@@ -63,8 +63,8 @@ public interface RemoteFiles {
    * differs from its last copy, and an earlier copy never changes. Links are followed, those that
    * dangle or loop are left out, and no ignore file is read.
    *
-   * <p>{@link Storage#reclaim()} removes each copy whose path is in no live job's command. So call
-   * this before each submit: it takes about one round trip if nothing is missing.
+   * <p>{@link Storage#reclaim()} removes each copy that no run names, ended or not. So call this
+   * before each submit: it takes about one round trip if nothing is missing.
    *
    * @param include chooses among the entries below a folder, at any depth, and a folder that it
    *     refuses is not entered. It gets paths that start with the given one, with no link resolved.
@@ -79,7 +79,8 @@ public interface RemoteFiles {
   /**
    * Returns the text of a UTF-8 file.
    *
-   * @throws ClusterException if it is missing, or over 8 MiB: {@link #download} takes any size
+   * @throws NotFoundException if it is missing, as do {@link #list} and {@link #download}
+   * @throws ClusterException if it is over 8 MiB: {@link #download} takes any size
    */
   String read(String file);
 

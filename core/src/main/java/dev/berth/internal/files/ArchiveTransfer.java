@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;
 import dev.berth.ConnectionException;
+import dev.berth.NotFoundException;
 import dev.berth.internal.transport.Channel;
 import dev.berth.internal.transport.Link;
 import dev.berth.internal.transport.LinkCutException;
@@ -36,6 +37,8 @@ import org.apache.commons.io.function.Uncheck;
 
 /** Runs the requests and streams of one transfer, and retries when the link is cut. */
 public final class ArchiveTransfer {
+  private static final int MISSING = 66;
+
   /** How long a script may take that copies, measures or removes a whole tree. */
   public static final Duration WHOLE_TREE = Duration.ofHours(6);
 
@@ -105,7 +108,15 @@ public final class ArchiveTransfer {
   }
 
   Reply check(Reply reply) {
-    return reply.orThrow("The " + subject + " failed");
+    return check(reply, "The " + subject + " failed");
+  }
+
+  /** Returns the reply of a script that has {@code common.sh}, if it succeeded. */
+  static Reply check(Reply reply, String failure) {
+    if (reply.exitCode() == MISSING) {
+      throw new NotFoundException(failure + ": " + reply.complaint());
+    }
+    return reply.orThrow(failure);
   }
 
   ClusterException failure(String reason) {

@@ -183,14 +183,15 @@ public final class LinkFiles implements RemoteFiles {
   public List<RemoteFile> list(String folder) {
     String path = expand(folder);
     return new FolderListing(
-        path, link.get().run(LIST.with(path)).orThrow("Cannot list " + path).stdout());
+        path,
+        ArchiveTransfer.check(link.get().run(LIST.with(path)), "Cannot list " + path).stdout());
   }
 
   @Override
   public String read(String file) {
     String path = expand(file);
     Reply reply = link.get().run(READ.with(path, Integer.toString(MOST_TO_READ + 1)));
-    if (reply.orThrow("Cannot read " + path).bytes().length > MOST_TO_READ) {
+    if (ArchiveTransfer.check(reply, "Cannot read " + path).bytes().length > MOST_TO_READ) {
       throw new ClusterException(path + " is over 8 MiB, too much to read as text. Use download.");
     }
     return reply.stdout();

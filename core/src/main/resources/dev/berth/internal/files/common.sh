@@ -9,6 +9,12 @@ fail() {
   exit 1
 }
 
+# Fails for a path that the user named and that is not there. ArchiveTransfer.java knows the code.
+missing() {
+  echo "$*" >&2
+  exit 66
+}
+
 # Drops what NFS has cached about a path: names, missing ones too, and sizes, for half a minute.
 # Opening a folder or a file does that. Unlike berth_refresh, which runs for each job at each poll,
 # this opens every folder on the path and follows links, since a user may have replaced any of them.

@@ -5,7 +5,7 @@ CHANGED=75
 
 enter() {
   refresh "$1"
-  [[ -e $1 ]] || fail "No such file or folder."
+  [[ -e $1 ]] || missing "No such file or folder."
   [[ -r $1 ]] || fail "Permission denied."
   if [[ -d $1 ]]; then
     cd "$1" || exit

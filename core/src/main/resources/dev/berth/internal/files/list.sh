@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Prints "MODE SIZE SECONDS ./NAME/" for each entry of a folder. No name holds a slash.
 refresh "$1"
-[[ -e $1 ]] || fail "No such folder."
+[[ -e $1 ]] || missing "No such folder."
 [[ -d $1 ]] || fail "It is not a folder."
 [[ -r $1 && -x $1 ]] || fail "Permission denied."
 cd "$1" || exit
