@@ -1,12 +1,15 @@
 package dev.berth.testkit;
 
+import dev.berth.Attempt;
 import dev.berth.Cluster;
 import dev.berth.Command;
 import dev.berth.Job;
 import dev.berth.JobState;
 import dev.berth.Result;
+import dev.berth.RunInfo;
 import dev.berth.spi.Script;
 import java.time.Duration;
+import java.util.List;
 import org.awaitility.Awaitility;
 
 /**
@@ -40,18 +43,28 @@ public final class JobFaults {
     interrupt(cluster, job, JobState.OUT_OF_MEMORY);
   }
 
+  /** The queue calls a job running a moment before its attempt has begun. */
+  private static boolean hasBegun(Job job) {
+    List<Attempt> attempts = job.attempts();
+    return !attempts.isEmpty() && attempts.get(attempts.size() - 1).ended().isEmpty();
+  }
+
   private static void interrupt(Cluster cluster, Job job, JobState ending) {
     if (!cluster.scheduler().equals("direct")) {
       throw new IllegalArgumentException(
           "Only a job of plain processes can be ended like this, and %s uses %s. Connect to Profile.local()."
               .formatted(cluster.profile().name(), cluster.scheduler()));
     }
+    boolean isScript = job.info().kind() == RunInfo.Kind.SCRIPT;
     Awaitility.await(job + " to run")
         .pollInSameThread()
         .dontCatchUncaughtExceptions()
         .pollDelay(Duration.ZERO)
         .atMost(Duration.ofMinutes(1))
-        .until(() -> job.state() != JobState.PENDING);
+        .until(
+            () ->
+                job.state().isFinal()
+                    || (job.state() == JobState.RUNNING && (isScript || hasBegun(job))));
     String run = job.id().replaceFirst("\\..*", "");
     Command command =
         Command.of("bash", "-c", INTERRUPT, "bash", job.schedulerId(), run, ending.name());

@@ -10,21 +10,10 @@ import java.util.regex.Pattern;
  * Words#withoutUrlSecrets} this spares what only looks like a secret.
  */
 final class UrlSecrets {
-  private static final String VARIABLE = "(?:\\$\\{\\w+}|\\$[A-Z_][A-Z0-9_]*|\\{\\{ ?\\w+ ?}})";
-
   /** An ssh user, a variable in place of the secret, and an image's digest. */
   private static final Pattern NO_SECRET =
       Pattern.compile(
-          "ssh://[\\w.-]++@|://(?:(?:[\\w.-]*+|%1$s):)?%1$s@|@sha256:".formatted(VARIABLE));
-
-  private static final Pattern URL = Pattern.compile("://\\S++");
-
-  /** Conda's channels take a token in the path, and signed links take one in the query. */
-  private static final Pattern TOKEN =
-      Pattern.compile(
-          "(?i)(/t/)(?:\\w\\w-)?[0-9a-f-]{32,}+(?=/)"
-              + "|([?&][\\w-]{0,30}(?:token|password|secret|api[_-]?key|sig|signature)=)"
-              + ("(?-i:(?!" + VARIABLE + "))[^&#\"']++"));
+          "ssh://[\\w.-]++@|://(?:(?:[\\w.-]*+|%1$s):)?%1$s@|@sha256:".formatted(Words.VARIABLE));
 
   private static final Pattern MASKED =
       Pattern.compile("://\\(secret\\)@|/t/\\(secret\\)/|[?&][\\w-]++=\\(secret\\)");
@@ -39,9 +28,7 @@ final class UrlSecrets {
       masked.append(spared.group());
     }
     masked.append(Words.withoutUrlSecrets(text.substring(done)));
-    return URL.matcher(masked)
-        .replaceAll(
-            url -> Matcher.quoteReplacement(TOKEN.matcher(url.group()).replaceAll("$1$2(secret)")));
+    return masked.toString();
   }
 
   /** Masks a file that is text in any encoding. An archive or a program is left as it is. */

@@ -13,8 +13,10 @@ import java.util.stream.Stream;
 
 /** Decides what the retry of a job that never started waits for. One call of the user's has one. */
 final class RetryDependencies {
-  /** The dependencies that can still be waited for, and what became of one that cannot succeed. */
-  private record Outlook(After open, Optional<String> failure) {}
+  /**
+   * The dependencies that can still be waited for, and what became of those that cannot succeed.
+   */
+  private record Outlook(After open, List<String> failures) {}
 
   private final Submitter submitter;
   private final Map<After, Outlook> outlooks = new HashMap<>();
@@ -25,14 +27,15 @@ final class RetryDependencies {
 
   /**
    * Returns those of the old job's dependencies that still count, and the change's own. The latter
-   * take the place of any that failed or is gone, since a spec has no call that removes one.
+   * take the place of those that failed or are gone, one for one, since a spec has no call that
+   * removes one. An {@code afterEnd} takes the place of all.
    */
   After of(String title, After old, After added) {
     Outlook outlook = outlooks.computeIfAbsent(old, this::outlook);
-    if (outlook.failure.isPresent() && added.isEmpty()) {
+    if (outlook.failures.size() > added.succeeded().size() && added.ended().isEmpty()) {
       throw new RefusedException(
-          "%s cannot be retried as it is: %s. Name what it should wait for instead, as in retry(s -> s.after(other.retry())). To run it all the same, use job.retry(s -> s.afterEnd(job))."
-              .formatted(title, outlook.failure.get()));
+          "%s cannot be retried as it is: %s. Name a job to wait for in place of each, as in retry(s -> s.after(other.retry())). To run it all the same, use job.retry(s -> s.afterEnd(job))."
+              .formatted(title, String.join("; ", outlook.failures)));
     }
     return new After(
         both(outlook.open.succeeded(), added.succeeded()),
@@ -45,7 +48,7 @@ final class RetryDependencies {
 
   private Outlook outlook(After old) {
     if (old.isEmpty() || failure(old).isEmpty()) {
-      return new Outlook(old, Optional.empty());
+      return new Outlook(old, List.of());
     }
     List<String> failures = new ArrayList<>();
     List<String> succeeded = new ArrayList<>();
@@ -58,7 +61,7 @@ final class RetryDependencies {
         old.ended().stream()
             .filter(id -> failure(new After(List.of(), List.of(id))).isEmpty())
             .toList();
-    return new Outlook(new After(succeeded, ended), failures.stream().findFirst());
+    return new Outlook(new After(succeeded, ended), failures);
   }
 
   private Optional<String> failure(After after) {

@@ -48,6 +48,7 @@ public final class RetryPlanner {
   private final Projects fresh;
   private final Map<SyncedCode, Projects> reusing = new HashMap<>();
   private final Pattern copyOfCode;
+  private boolean toldOfNewCode;
 
   public RetryPlanner(ClusterContext cluster, Submitter submitter) {
     this.cluster = cluster;
@@ -133,10 +134,7 @@ public final class RetryPlanner {
   private static Command withSecrets(OldJob old, Command changed, Map<String, String> kept) {
     Command command = changed;
     List<String> lost = new ArrayList<>();
-    for (String name : old.stored.spec().command().missingSecrets()) {
-      if (command.secretEnv().containsKey(name) || command.env().containsKey(name)) {
-        continue;
-      }
+    for (String name : changed.missingSecrets()) {
       String value = kept.get(name);
       if (value == null) {
         lost.add(name);
@@ -156,6 +154,12 @@ public final class RetryPlanner {
   private SyncedCode code(StoredJob old, Command command) {
     Command before = old.spec().command();
     if (!command.project().equals(before.project())) {
+      if (command.project().isPresent() && !toldOfNewCode) {
+        toldOfNewCode = true;
+        cluster.notice(
+            "retry",
+            "the change names another project, or other linked or kept folders, so the retry runs the code as it is now.");
+      }
       return fresh.sync(command);
     }
     if (localPackages(command).equals(localPackages(before))) {

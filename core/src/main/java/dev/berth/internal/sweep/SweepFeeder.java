@@ -3,8 +3,6 @@ package dev.berth.internal.sweep;
 import dev.berth.ClusterException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobTracker;
-import dev.berth.internal.rundir.After;
-import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.submit.Dependencies;
 import dev.berth.internal.submit.Submitter;
@@ -188,7 +186,7 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
       return false;
     }
     state.checkScheduler();
-    for (Host host : dependencies(waiting.get(0).job().facts().shape()).candidateHosts(cluster)) {
+    for (Host host : dependencies(waiting.get(0).name()).candidateHosts(cluster)) {
       int live = backlog.live(batch -> cluster.isInQueueOf(host, batch));
       int count = howMany(backlog, room(host, live, waiting.size(), caller), parallelism);
       if (count == 0) {
@@ -207,8 +205,8 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
     return false;
   }
 
-  private Dependencies dependencies(JobShape shape) {
-    return submitter.dependencies(state.areMet(shape.after()) ? After.NONE : shape.after());
+  private Dependencies dependencies(String job) {
+    return submitter.dependencies(state.unmet(job));
   }
 
   private int room(Host host, int live, int wanted, Caller caller) {
@@ -232,7 +230,7 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
 
   /** Tells whether the array was queued as planned, so that the rest of the plan still holds. */
   private boolean offer(Host planned, ArrayPlan array, int number, int live, Caller caller) {
-    Dependencies after = dependencies(state.changes().shape(array.names().get(0)));
+    Dependencies after = dependencies(array.names().get(0));
     Host host =
         after.waiting().isEmpty() ? planned : after.candidateHosts(cluster).iterator().next();
     int size = array.names().size();

@@ -6,7 +6,6 @@ import dev.berth.JobSpec;
 import dev.berth.NotFoundException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobTracker;
-import dev.berth.internal.rundir.After;
 import dev.berth.internal.rundir.ChangeSpec;
 import dev.berth.internal.rundir.RetryStore;
 import dev.berth.internal.rundir.RunFiles;
@@ -149,7 +148,7 @@ public final class SweepRetries {
 
   private List<OldJob> oldJobs(List<String> names) {
     Map<String, StoredJob> stored = stored(names);
-    Map<After, Boolean> met = new HashMap<>();
+    Map<Object, Boolean> met = new HashMap<>();
     List<OldJob> jobs = new ArrayList<>();
     for (String name : names) {
       String title = state.find(name).orElseThrow().facts().title();
@@ -157,8 +156,10 @@ public final class SweepRetries {
       if (job == null) {
         throw RetryPlanner.noSpec(title, "The sweep's retryFailed() runs it again with no change.");
       }
-      After after = new After(job.spec().after(), job.spec().afterEnd());
-      jobs.add(new OldJob(title, job, met.computeIfAbsent(after, state::areMet)));
+      Object variant = state.changes().variant(name);
+      jobs.add(
+          new OldJob(
+              title, job, met.computeIfAbsent(variant, like -> state.unmet(name).isEmpty())));
     }
     return jobs;
   }
@@ -172,6 +173,11 @@ public final class SweepRetries {
       int point = PointTry.pointOf(names.get(i));
       NewJob job = jobs.get(i);
       PointFiles.refuseKey(state.points().get(point), job.spec());
+      if (job.spec().after().contains(state.spec().id())
+          || job.spec().afterEnd().contains(state.spec().id())) {
+        throw new IllegalArgumentException(
+            "A retry cannot wait for its own sweep, of which it is a part. Name the jobs to wait for, or await the sweep first.");
+      }
       int known = points.shapes().size();
       String output = state.spec().points().get(point).output();
       shapeByPoint.put(point, points.add(point, job.spec(), job.code(), output));

@@ -147,11 +147,22 @@ final class SweepState {
     return List.copyOf(jobs.values());
   }
 
-  /** Once a point has started, its dependencies are known to be met, and may have been pruned. */
-  boolean areMet(After after) {
-    return after.isEmpty()
-        || jobs.values().stream()
-            .anyMatch(job -> job.hasStarted() && job.facts().shape().after().equals(after));
+  /**
+   * Returns what the job of this name must still wait for. Once a job like it has started, that is
+   * known to be met, and may have been pruned. A change may name the same sweep again, to wait for
+   * its retries, so only the jobs of one change are alike.
+   */
+  After unmet(String name) {
+    After after = changes().shape(name).after();
+    boolean met =
+        after.isEmpty()
+            || jobs.entrySet().stream()
+                .anyMatch(
+                    other ->
+                        other.getValue().hasStarted()
+                            && other.getValue().facts().shape().after().equals(after)
+                            && changes().changeOf(other.getKey()).equals(changes().changeOf(name)));
+    return met ? After.NONE : after;
   }
 
   Optional<JobTracker> find(String name) {

@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Checks on short pieces of text, and suggestions for misspelt ones. */
@@ -14,6 +15,18 @@ public final class Words {
    */
   private static final Pattern URL_SECRET =
       Pattern.compile("://[^/\\s:\\[]*+:(?!\\d*/)\\S{0,2000}@|://[^/\\s]+@(?!sha256:)");
+
+  /** Matches a variable that stands in a URL in place of a secret. */
+  public static final String VARIABLE = "(?:\\$\\{\\w+}|\\$[A-Z_][A-Z0-9_]*|\\{\\{ ?\\w+ ?}})";
+
+  private static final Pattern URL = Pattern.compile("://\\S++");
+
+  /** Conda's channels take a token in the path, and signed links take one in the query. */
+  private static final Pattern TOKEN =
+      Pattern.compile(
+          "(?i)(/t/)(?:\\w\\w-)?[0-9a-f-]{32,}+(?=/)"
+              + "|([?&][\\w-]{0,30}(?:token|password|secret|api[_-]?key|sig|signature)=)"
+              + ("(?-i:(?!" + VARIABLE + "))[^&#\"']++"));
 
   private Words() {}
 
@@ -51,7 +64,9 @@ public final class Words {
 
   /** Hides the password or token in each URL, for text that is shown or logged. */
   public static String withoutUrlSecrets(String text) {
-    return URL_SECRET.matcher(text).replaceAll("://(secret)@");
+    return URL.matcher(URL_SECRET.matcher(text).replaceAll("://(secret)@"))
+        .replaceAll(
+            url -> Matcher.quoteReplacement(TOKEN.matcher(url.group()).replaceAll("$1$2(secret)")));
   }
 
   /** Returns the known word that is spelt most like a wrong one. */

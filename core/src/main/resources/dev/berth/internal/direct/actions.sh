@@ -110,7 +110,7 @@ action_interrupt() {
   else
     find_family "$script"
     # The job script goes first, or it would record the command's death as a plain failure.
-    signal KILL "$script" "${family[@]}"
+    signal KILL "$script" "${family[@]}" || true
   fi
 }
 

@@ -20,20 +20,21 @@ berth_inherit_checkpoint() {
     fi
     (
       shopt -s nullglob dotglob
-      berth_repoint_links "$to" "$2/$old/checkpoint" "$2/${1##*/}/checkpoint"
+      berth_repoint_links "$to" "/$old/checkpoint" "$2/${1##*/}/checkpoint"
     ) || return
   fi
   [[ -d $2/$old ]] || { echo "$old has just been deleted" >&2 && return 1; }
 }
 
 # A link such as "last.ckpt" with an absolute path would lead back into the old run.
-# Arguments: the folder to search, the old checkpoint folder and the new one.
+# Arguments: the folder to search, the end of the old checkpoint folder's path, and the new folder. The start of that
+# path may be spelt in any way, since the work directory may lie behind a link.
 berth_repoint_links() {
   local entry target
   for entry in "$1"/*; do
     if [[ -L $entry ]]; then
       target=$(readlink "$entry") || return
-      [[ $target/ != "$2"/* ]] || ln -sfn "$3${target#"$2"}" "$entry" || return
+      [[ $target/ != *"$2"/* ]] || ln -sfn "$3${target#*"$2"}" "$entry" || return
     elif [[ -d $entry ]]; then
       berth_repoint_links "$entry" "$2" "$3" || return
     fi

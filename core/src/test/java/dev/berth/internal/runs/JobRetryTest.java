@@ -52,14 +52,18 @@ class JobRetryTest extends LocalRetries {
     assertEquals(2, other.jobs().size());
     Job third = second.retry(s -> s.command(s.command().from(Project.at(moved))));
     assertEquals("new\n", assertEnds(SUCCEEDED, third));
+    assertTrue(notices.stream().anyMatch(it -> it.contains("as it is now")), notices::toString);
   }
 
   @Test
   void givesEachRetryACheckpointOfItsOwnThatOutlastsTheOldJob() throws IOException {
+    // The program spells the work directory in another way than Berth does.
+    Files.createSymbolicLink(
+        folder.resolve("it's work"), Files.createDirectory(folder.resolve("real")));
     Cluster cluster = connect();
     String line =
         """
-        cd "$BERTH_CHECKPOINT_DIR"
+        cd -P "$BERTH_CHECKPOINT_DIR"
         [ -e last ] || { mkdir .sub; ln -s "$PWD/.sub/steps" last; }
         echo -n "$STEP" >>last; cat .sub/steps; exit 1
         """;
@@ -133,6 +137,8 @@ class JobRetryTest extends LocalRetries {
     assertFails(RefusedException.class, second::retry, "secretEnv(\"TOKEN\"");
     Job third = second.retry(s -> s.command(s.command().secretEnv("TOKEN", "again")));
     assertEquals("again", assertEnds(SUCCEEDED, third));
+    Job without = second.retry(s -> s.command(Command.shell("echo -n ${TOKEN-none}")));
+    assertEquals("none", assertEnds(SUCCEEDED, without));
   }
 
   @Test
@@ -151,6 +157,12 @@ class JobRetryTest extends LocalRetries {
 
     assertEquals("ran\n", assertEnds(SUCCEEDED, again));
     assertEquals(List.of(good.id(), mended.id()), again.spec().orElseThrow().after());
+
+    Job one = cluster.submit(JobSpec.of(cpu(1), "false"));
+    Job two = cluster.submit(JobSpec.of(cpu(1), "false"));
+    List.of(one, two).forEach(job -> assertEnds(FAILED, job));
+    Job both = cluster.submit(JobSpec.of(cpu(1), "true").after(one, two));
+    assertFails(RefusedException.class, () -> both.retry(s -> s.after(mended)), one.id(), two.id());
   }
 
   @Test

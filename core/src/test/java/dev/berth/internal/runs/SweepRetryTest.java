@@ -27,6 +27,26 @@ import org.junit.jupiter.api.Test;
 
 class SweepRetryTest extends LocalRetries {
   @Test
+  void aRetryWaitsAgainForASweepThatTheChangeNamesButNotForItsOwn() throws IOException {
+    Cluster cluster = connect();
+    String second =
+        "cd '%s'; [ -e tried ] || { : >tried; exit 1; }; %s; : >model".formatted(folder, gate());
+    Sweep train = cluster.submit(SweepSpec.of(Grid.of("n", 0), p -> JobSpec.of(cpu(1), second)));
+    JobSpec check = JobSpec.of(cpu(1), "ls '" + folder + "/model'").afterEnd(train);
+    Sweep evaluate = cluster.submit(SweepSpec.of(Grid.of("n", 0), p -> check));
+    assertEnds(FAILED, evaluate.jobs().get(0));
+    assertFails(
+        IllegalArgumentException.class, () -> train.retryFailed(s -> s.afterEnd(train)), "its own");
+
+    train.retryFailed();
+    Job again = evaluate.retryFailed(s -> s.afterEnd(train)).get(0);
+
+    assertTrue(again.explain().contains("depends on"), again::explain);
+    Files.createFile(folder.resolve("go"));
+    assertEnds(SUCCEEDED, again);
+  }
+
+  @Test
   void changesTheFailedPointsAndAPlainRetryKeepsTheChange() throws IOException {
     String line =
         """

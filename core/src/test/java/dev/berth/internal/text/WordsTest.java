@@ -25,6 +25,12 @@ class WordsTest {
         .isEqualTo("-i https://(secret)@example.org/simple a@b");
   }
 
+  @Test
+  void aTokenInAUrlsQueryIsHidden() {
+    assertThat(Words.withoutUrlSecrets("U=https://example.org/?a=1&token=hush b?token=c"))
+        .isEqualTo("U=https://example.org/?a=1&token=(secret) b?token=c");
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {
