@@ -58,6 +58,8 @@ class JsonSecretsTest {
       strings = {
         "https://me:hush@example.org/simple",
         "https://hush@example.org/simple",
+        "https://example.org/a.whl?key=hush",
+        "me:hush@proxy.example.org:3128",
         "https://me:a@hush/hush@example.org/simple",
         "https://me@example.org:hush@example.org/simple",
         "https://${USER}:hush@example.org/simple",
@@ -84,6 +86,18 @@ class JsonSecretsTest {
       assertRefused(
           () -> Berth.preview(Profile.local(), JobSpec.of(Berth.cpu(1), read)), "(secret)");
     }
+  }
+
+  @Test
+  void aLocalPackageWithATokenInItsMetadataStillRuns() throws IOException {
+    String toml = "# git+https://hush@example.org/r\n[project]\nname='a'\nversion='1'\n";
+    Venv venv = Venv.fromFile(Files.writeString(folder.resolve("pyproject.toml"), toml));
+
+    String json = JobSpec.of(Berth.cpu(1), Command.shell("true").in(venv)).toJson();
+
+    assertThat(json).doesNotContain("hush");
+    assertThat(Berth.preview(Profile.local(), JobSpec.fromJson(json)).toString())
+        .contains("BERTH_PACKAGE_1");
   }
 
   @ParameterizedTest

@@ -51,7 +51,7 @@ public final class FirstFreeNode {
     for (Cluster cluster : clusters) {
       entries.add(
           CompletableFuture.supplyAsync(() -> cluster.request(wanted), OWN_THREAD)
-              .thenCompose(request -> releasedUnlessItWins(request, first).onReady())
+              .thenCompose(request -> releasedUnlessItWins(request, first))
               .thenAccept(first::complete)
               .exceptionally(
                   error -> {
@@ -71,17 +71,20 @@ public final class FirstFreeNode {
   }
 
   /** This also holds for a request that is made or granted after the race has ended. */
-  private static Allocation releasedUnlessItWins(
+  private static CompletableFuture<Allocation> releasedUnlessItWins(
       Allocation request, CompletableFuture<Allocation> first) {
+    CompletableFuture<Allocation> ready = request.onReady();
+    // A node that is granted and cannot be entered is given back before the race ends.
+    CompletableFuture<?> over = CompletableFuture.anyOf(first, ready.thenCompose(node -> first));
     var unused =
-        first.whenCompleteAsync(
+        over.whenCompleteAsync(
             (winner, error) -> {
               if (!request.equals(winner)) {
                 request.release();
               }
             },
             OWN_THREAD);
-    return request;
+    return ready;
   }
 
   private static String reason(Throwable error) {

@@ -69,20 +69,22 @@ final class PackageFiles {
   }
 
   /**
-   * Returns the source code below a folder, the small files beside a project's metadata or named in
-   * it, and the folders that hold them. What git ignores is left out.
+   * Returns the source code below a folder, all that is in its Python packages, since an install
+   * may copy that, the small files beside a project's metadata or named in it, and the folders that
+   * hold them. What git ignores is left out.
    */
   static Set<Path> forBuild(Path top) {
     PackageFiles files = new PackageFiles(top);
     try {
-      files.add(top, IgnoreRules.of(top.toRealPath(), GIT), "");
+      files.add(top, IgnoreRules.of(top.toRealPath(), GIT), "", false);
     } catch (IOException e) {
       throw new ClusterException("Cannot read " + top + ": " + e, e);
     }
     return files.found;
   }
 
-  private void add(Path folder, IgnoreRules rules, String outerMetadata) throws IOException {
+  private void add(Path folder, IgnoreRules rules, String outerMetadata, boolean inPackage)
+      throws IOException {
     if (Thread.interrupted()) {
       throw Waits.interrupted(new InterruptedException());
     }
@@ -100,9 +102,14 @@ final class PackageFiles {
       String name = LocalPaths.text(entry.getFileName());
       if (Files.isDirectory(entry)) {
         if (!rules.ignores(name, true)) {
-          add(entry, rules.inside(name, entry), metadata);
+          add(
+              entry,
+              rules.inside(name, entry),
+              metadata,
+              inPackage || Files.exists(entry.resolve("__init__.py")));
         }
-      } else if (isWanted(entry, name, !own.isEmpty(), metadata) && !rules.ignores(name, false)) {
+      } else if ((inPackage || isWanted(entry, name, !own.isEmpty(), metadata))
+          && !rules.ignores(name, false)) {
         for (Path path = entry; path != null && found.add(path); ) {
           path = path.getParent();
         }

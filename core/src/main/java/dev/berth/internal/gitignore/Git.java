@@ -88,7 +88,12 @@ public final class Git {
       if (end < 0 || !commit.matches("[0-9a-f]+")) {
         return Optional.empty();
       }
-      return Optional.of(GitStatus.parse(commit, head.substring(0, end), text(folder, STATUS)));
+      return Optional.of(
+          GitStatus.parse(
+              commit,
+              head.substring(0, end),
+              text(folder, STATUS),
+              text(folder, "ls-files", "-v", "-z")));
     } catch (IOException e) {
       notices.accept(
           "Cannot ask git about %s, so runs record no commit. %s"

@@ -9,16 +9,17 @@ import java.util.Set;
  * How a folder of a repository differs from the commit that is checked out.
  *
  * @param changed the tracked paths that were edited, added or removed, relative to the folder
- * @param untracked the files and folders that git does not track, ignored ones too, each with a
- *     leading slash and none at its end. The folder itself is the empty string.
+ * @param untracked the files and folders that git does not track or compare, ignored ones too, each
+ *     with a leading slash and none at its end. The folder itself is the empty string.
  */
 public record GitStatus(String commit, List<String> changed, Set<String> untracked) {
   /**
    * Reads {@code git status --porcelain -z --no-renames}.
    *
    * @param prefix the folder's path in the repository, which is empty or ends in a slash
+   * @param flags the output of {@code git ls-files -v -z}
    */
-  static GitStatus parse(String commit, String prefix, String output) {
+  static GitStatus parse(String commit, String prefix, String output, String flags) {
     List<String> changed = new ArrayList<>();
     Set<String> untracked = new HashSet<>();
     for (String entry : output.split("\0", -1)) {
@@ -28,6 +29,12 @@ public record GitStatus(String commit, List<String> changed, Set<String> untrack
         untracked.add(("/" + path).replaceFirst("/\\z", ""));
       } else if (!entry.isEmpty()) {
         changed.add(path);
+      }
+    }
+    // Status is silent on files marked skip-worktree or assume-unchanged, so they may differ.
+    for (String entry : flags.split("\0", -1)) {
+      if (!entry.isEmpty() && (entry.charAt(0) == 'S' || Character.isLowerCase(entry.charAt(0)))) {
+        untracked.add("/" + entry.substring(2));
       }
     }
     return new GitStatus(commit, changed, untracked);

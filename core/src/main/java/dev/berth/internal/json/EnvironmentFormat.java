@@ -12,6 +12,7 @@ import dev.berth.spi.RecipeFiles;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * An {@link Environment} as a JSON tree, {@code {"environment": [LAYER, ...]}}. A layer that lost a
@@ -107,10 +108,15 @@ public final class EnvironmentFormat {
   }
 
   private static boolean isMasked(JsonNode json) {
-    for (JsonNode part : json) {
-      if (isMasked(part)) {
-        return true;
-      }
+    // A local package's metadata only names the build: pip reads the snapshot's own.
+    Stream<JsonNode> parts =
+        json.isObject()
+            ? json.propertyStream()
+                .filter(field -> !field.getKey().matches("local/\\d+/.*"))
+                .map(Map.Entry::getValue)
+            : json.valueStream();
+    if (parts.anyMatch(EnvironmentFormat::isMasked)) {
+      return true;
     }
     return json.isTextual() && UrlSecrets.isMasked(json.textValue());
   }

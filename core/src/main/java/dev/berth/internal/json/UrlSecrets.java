@@ -16,7 +16,7 @@ final class UrlSecrets {
           "ssh://[\\w.-]++@|://(?:(?:[\\w.-]*+|%1$s):)?%1$s@|@sha256:".formatted(Words.VARIABLE));
 
   private static final Pattern MASKED =
-      Pattern.compile("://\\(secret\\)@|/t/\\(secret\\)/|[?&][\\w-]++=\\(secret\\)");
+      Pattern.compile("\\(secret\\)@|/t/\\(secret\\)/|[?&][\\w-]++=\\(secret\\)");
 
   private UrlSecrets() {}
 

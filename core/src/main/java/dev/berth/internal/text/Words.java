@@ -25,8 +25,12 @@ public final class Words {
   private static final Pattern TOKEN =
       Pattern.compile(
           "(?i)(/t/)(?:\\w\\w-)?[0-9a-f-]{32,}+(?=/)"
-              + "|([?&][\\w-]{0,30}(?:token|password|secret|api[_-]?key|sig|signature)=)"
+              + "|([?&][\\w-]{0,30}(?:token|password|secret|api[_-]?key|sig|signature)=|[?&]key=)"
               + ("(?-i:(?!" + VARIABLE + "))[^&#\"']++"));
+
+  /** Matches "user:password@" before "host:port" with no scheme, as pip takes a proxy. */
+  private static final Pattern PROXY_SECRET =
+      Pattern.compile("(?<![^\\s=,'\"\\[])[\\w.-]++:[^\\s/@]{1,200}+@(?!sha256:)(?=[\\w.-]++:\\d)");
 
   private Words() {}
 
@@ -64,7 +68,8 @@ public final class Words {
 
   /** Hides the password or token in each URL, for text that is shown or logged. */
   public static String withoutUrlSecrets(String text) {
-    return URL.matcher(URL_SECRET.matcher(text).replaceAll("://(secret)@"))
+    String masked = URL_SECRET.matcher(text).replaceAll("://(secret)@");
+    return URL.matcher(PROXY_SECRET.matcher(masked).replaceAll("(secret)@"))
         .replaceAll(
             url -> Matcher.quoteReplacement(TOKEN.matcher(url.group()).replaceAll("$1$2(secret)")));
   }

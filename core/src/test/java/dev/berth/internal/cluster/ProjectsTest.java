@@ -72,7 +72,14 @@ class ProjectsTest {
   @Test
   void aBuildAloneGetsNoData() throws IOException {
     List<String> sent =
-        List.of(".gitignore", "docs/intro.md", "src/a/b.py", "csrc/k.cu", "data/prepare.py");
+        List.of(
+            ".gitignore",
+            "docs/intro.md",
+            "src/a/b.py",
+            "lib/p/__init__.py",
+            "lib/p/conf/x.yaml",
+            "csrc/k.cu",
+            "data/prepare.py");
     for (String name : sent) {
       write(name, "ignored/");
     }

@@ -56,6 +56,9 @@ class ProjectCommitTest extends LocalFilesFixture {
     assertTrue(snapshot(inner).isDirty());
     put(inner, "train.py", "1");
     assertFalse(snapshot(inner).isDirty());
+    run(inner, "git", "update-index", "--skip-worktree", "train.py");
+    put(inner, "train.py", "hidden from git");
+    assertTrue(snapshot(inner).isDirty());
   }
 
   @Test
