@@ -1,10 +1,14 @@
 package dev.berth;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** What a job's latest attempt used, against what it asked for. It prints as a table. */
+/**
+ * What a job's latest attempt used, against what it asked for. It prints as a table, with advice on
+ * what to ask for next time.
+ */
 public interface Usage {
   /** Returns what was asked for, with the profile's defaults filled in. */
   Resources requested();
@@ -17,4 +21,10 @@ public interface Usage {
 
   /** Returns the most memory it held at once, where it is known. */
   OptionalLong peakMemoryBytes();
+
+  /**
+   * Returns an entry for each of the job's GPUs, also if nothing was measured. Of a job on several
+   * nodes, these are the first node's.
+   */
+  List<GpuUsage> gpus();
 }
