@@ -13,6 +13,7 @@ import dev.berth.Usage;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobCallbacks.Goal;
 import dev.berth.internal.output.LiveOutput;
+import dev.berth.internal.output.LogSource;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.util.Deadline;
@@ -121,8 +122,18 @@ public final class JobHandle extends LiveOutput implements Job {
   }
 
   @Override
-  protected JobLogs source() {
-    return new JobLogs(cluster, logSizes, job, this::throwIfStuck);
+  protected LogSource source() {
+    return (stdout, stderr, wait) -> {
+      // A log that grows all the time is followed with no pause in which checks would run.
+      if (wait) {
+        monitor.idleGpus().check(job);
+      }
+      return logs().fetch(stdout, stderr, wait);
+    };
+  }
+
+  private JobLogs logs() {
+    return new JobLogs(cluster, logSizes, job, this::checkWhileWaiting);
   }
 
   @Override
@@ -138,7 +149,7 @@ public final class JobHandle extends LiveOutput implements Job {
       wait.until(
           job::hasEnded,
           () -> {
-            throwIfStuck();
+            checkWhileWaiting();
             wait.show(job.snapshot().text());
           },
           () ->
@@ -154,12 +165,17 @@ public final class JobHandle extends LiveOutput implements Job {
     return result();
   }
 
+  private void checkWhileWaiting() {
+    throwIfStuck();
+    monitor.idleGpus().check(job);
+  }
+
   private void throwIfStuck() {
     unschedulable.throwIfStuck(job);
   }
 
   private JobResult result() {
-    return JobOutcome.read(job, source());
+    return JobOutcome.read(job, logs());
   }
 
   @Override

@@ -15,6 +15,7 @@
 . ./records.sh # included
 . ./timers.sh # included
 . ./stopping.sh # included
+. ../gpu/sampler.sh # included
 
 berth_umask=$(umask)
 umask 077
@@ -109,6 +110,7 @@ set +m
 exec 6>&- 7>&-
 berth_start_timers
 berth_flush_logs
+berth_start_gpu_sampler
 
 berth_wait_for_command
 berth_terminated_before_exit=$berth_terminated
