@@ -3,6 +3,7 @@ package dev.berth.internal.sweep;
 import dev.berth.ClusterException;
 import dev.berth.JobException;
 import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.job.IdleGpuWatcher;
 import dev.berth.internal.job.JobCallbacks;
 import dev.berth.internal.job.JobCallbacks.Goal;
 import dev.berth.internal.job.JobMonitor;
@@ -27,6 +28,7 @@ final class SweepWait implements AutoCloseable {
 
   private final Clock clock;
   private final JobCallbacks callbacks;
+  private final IdleGpuWatcher idleGpus;
   private final UnschedulableCheck unschedulable;
   private final SweepFeeder feeder;
   private final SweepState state;
@@ -47,6 +49,7 @@ final class SweepWait implements AutoCloseable {
       Duration timeout) {
     this.clock = cluster.clock();
     this.callbacks = monitor.callbacks();
+    this.idleGpus = monitor.idleGpus();
     this.unschedulable = unschedulable;
     this.feeder = feeder;
     this.state = feeder.state();
@@ -67,6 +70,8 @@ final class SweepWait implements AutoCloseable {
         () -> {
           report();
           throwIfBlocked();
+          idleGpus.check(
+              state, state.subject(), () -> state.latest().stream().map(PointTry::job).toList());
         },
         timeoutMessage);
   }
