@@ -144,7 +144,12 @@ public final class NodeSession {
     synchronized (this) {
       if (commands == null) {
         Spool spool =
-            new Spool(link, job.markers().holder().orElseThrow(), true, this::awaitEnding);
+            new Spool(
+                link,
+                job.markers().holder().orElseThrow(),
+                true,
+                this::awaitEnding,
+                () -> monitor.idleGpus().check(job));
         int nodes = job.facts().shape().resources().nodes();
         commands = new Commands(cluster, spool, bridge.node(), nodes, this::stage);
       }

@@ -66,7 +66,8 @@ public final class LoginNode implements Runner {
             () ->
                 new ClusterException(
                     "It is not known how the command ended, and it may still run. The link to %s came back on another login node, or %s was removed. To stay on one login node, name it in the profile's hosts."
-                        .formatted(host.name(), folder)));
+                        .formatted(host.name(), folder)),
+            () -> {});
     return new Commands(context, spool, host.machine(), 1, this::stage);
   }
 

@@ -233,6 +233,9 @@ final class RemoteExecution extends LiveOutput implements Execution, LogSource {
 
   private CommandStatus ask(Until until, Range stdout, Range stderr) {
     confirmStart();
+    if (until != Until.NOTHING) {
+      spool.whileWaiting().run();
+    }
     return checked(spool.link().run(spool.request("report", key, until.arguments(stdout, stderr))));
   }
 

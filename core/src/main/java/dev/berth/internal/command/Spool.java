@@ -16,9 +16,14 @@ import java.util.regex.Pattern;
  *
  * @param inAllocation whether an allocation's holder starts the commands
  * @param whyGone returns the error for a folder or a command that is no longer there
+ * @param whileWaiting runs about once a minute, or more often, while somebody waits for a command
  */
 public record Spool(
-    Link link, String folder, boolean inAllocation, Supplier<ClusterException> whyGone) {
+    Link link,
+    String folder,
+    boolean inAllocation,
+    Supplier<ClusterException> whyGone,
+    Runnable whileWaiting) {
   private static final int FOLDER_GONE = 66;
   private static final Pattern FULL = Pattern.compile("No space left|[Qq]uota exceeded");
   private static final Script REQUEST =

@@ -62,7 +62,7 @@ final class DirectPlans {
               .formatted(nodes));
     }
     Map<String, String> files = new LinkedHashMap<>(extraFiles);
-    files.put("job.sh", jobScript(submission));
+    files.put("job.sh", jobScript(site, submission));
     files.put("request.sh", request(site, submission) + waitsFor(dependencies));
     files.put("direct.sh", QueueScript.SCRIPT.text());
     String notice = submission.mail().isPresent() ? "echo 'Plain processes send no mail.'; " : "";
@@ -71,11 +71,14 @@ final class DirectPlans {
     return new SubmitPlan(files, notice + "{ export -p; export -f; umask -p; } | " + submit);
   }
 
-  private static String jobScript(Submission submission) {
+  private static String jobScript(Site site, Submission submission) {
+    String noDevices = "The profile's direct.gpus stand for no devices, so nothing is measured.";
     return "#!/usr/bin/env bash\n"
         + assign("berth_array", submission.arraySize().isPresent() ? "yes" : "")
         + assign("export BERTH_CPUS", submission.resources().cpus().orElse(1))
         + assign("berth_memory", (submission.resources().memoryBytes().orElse(0) + MIB - 1) / MIB)
+        + assign(
+            "berth_no_devices", site.profile().setting("direct.gpus").isPresent() ? noDevices : "")
         + PROLOGUE
         + "\n"
         + submission.body();

@@ -20,6 +20,7 @@ public final class JobMonitor extends TrackedJobs {
   private final QueueQuery query;
   private final QueueWatcher queue;
   private final JobCallbacks callbacks;
+  private final IdleGpuWatcher idleGpus;
   private final Deque<Ended> recentEndings = new ArrayDeque<>();
 
   public JobMonitor(ClusterContext cluster, ConfiguredJobLimit limit) {
@@ -28,10 +29,15 @@ public final class JobMonitor extends TrackedJobs {
     this.query = new QueueQuery(cluster, this, files::requestRecheck, limit);
     this.queue = new QueueWatcher(cluster, this, query);
     this.callbacks = new JobCallbacks(cluster);
+    this.idleGpus = new IdleGpuWatcher(cluster);
   }
 
   public JobCallbacks callbacks() {
     return callbacks;
+  }
+
+  public IdleGpuWatcher idleGpus() {
+    return idleGpus;
   }
 
   @Override
