@@ -61,6 +61,21 @@ public interface Allocation extends Runner, AutoCloseable {
   /** Returns a line to paste into a terminal on this machine, for a shell inside the allocation. */
   String shellCommand();
 
+  /**
+   * Opens an SSH host on this machine whose sessions run inside the job, with its GPUs, limits and
+   * variables. Typing, output and computing in them count as use of the allocation, and an idle
+   * connection does not. The progress listener gets a notice with the lines to paste.
+   *
+   * @throws ClusterException if the node has no sshd, or the site lets nobody into a job
+   */
+  SshAccess ssh();
+
+  /**
+   * Like {@link #ssh()}, with commands and terminals in an environment, which is built first if
+   * need be. File transfers see the node's files, also if the environment is a container.
+   */
+  SshAccess ssh(Environment environment);
+
   /** Starts the Jupyter that is on the node's {@code PATH}, like {@link #jupyter(JupyterSpec)}. */
   default Notebook jupyter() {
     return jupyter(JupyterSpec.defaults());

@@ -2,6 +2,7 @@ package dev.berth.internal;
 
 import dev.berth.Allocation;
 import dev.berth.Command;
+import dev.berth.Environment;
 import dev.berth.Execution;
 import dev.berth.Job;
 import dev.berth.JupyterSpec;
@@ -9,7 +10,9 @@ import dev.berth.Notebook;
 import dev.berth.Pipe;
 import dev.berth.RemoteFiles;
 import dev.berth.Result;
+import dev.berth.SshAccess;
 import dev.berth.Tunnel;
+import dev.berth.internal.access.SshHosts;
 import dev.berth.internal.allocation.Allocations;
 import dev.berth.internal.allocation.NodeFiles;
 import dev.berth.internal.allocation.NodeSession;
@@ -20,6 +23,7 @@ import dev.berth.internal.util.Deadline;
 import dev.berth.internal.util.Futures;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 
@@ -30,6 +34,7 @@ final class AllocationHandle implements Allocation {
   private final Job job;
   private final RemoteFiles files;
   private final NodeServers servers;
+  private final SshHosts hosts;
   private volatile boolean detached;
   private volatile boolean released;
 
@@ -43,6 +48,7 @@ final class AllocationHandle implements Allocation {
         new LinkFiles(place, cluster.site(), session::link, cluster.writes(), cluster.reporter());
     this.files = new NodeFiles(node, session.activity());
     this.servers = new NodeServers(session);
+    this.hosts = new SshHosts(session, allocations::isHeld);
   }
 
   @Override
@@ -99,6 +105,16 @@ final class AllocationHandle implements Allocation {
   @Override
   public String shellCommand() {
     return session.shellCommand();
+  }
+
+  @Override
+  public SshAccess ssh() {
+    return hosts.open(Optional.empty());
+  }
+
+  @Override
+  public SshAccess ssh(Environment environment) {
+    return hosts.open(Optional.of(environment));
   }
 
   @Override

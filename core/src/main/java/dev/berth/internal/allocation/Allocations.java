@@ -8,6 +8,7 @@ import dev.berth.internal.command.Commands;
 import dev.berth.internal.job.Cancellation;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.job.RunLoader;
 import dev.berth.internal.job.UnschedulableCheck;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.RunStore.Note;
@@ -130,6 +131,15 @@ public final class Allocations {
       throw job.facts().error("is not an allocation. Attach to it with job(id).");
     }
     return open(job);
+  }
+
+  /** Tells whether an allocation is in this work directory, and is neither over nor ending. */
+  public boolean isHeld(String id) {
+    RunLoader loader = new RunLoader(cluster, monitor);
+    List<JobTracker> jobs =
+        loader.openAll(List.of(id)).stream().flatMap(run -> loader.jobs(run).stream()).toList();
+    loader.catchUp(jobs);
+    return jobs.stream().anyMatch(job -> !NodeSession.isEnding(job));
   }
 
   private NodeSession open(JobTracker job) {

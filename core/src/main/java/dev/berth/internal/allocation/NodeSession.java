@@ -153,7 +153,7 @@ public final class NodeSession {
   }
 
   /** A project's sync and an environment's first use, on the login node, may take long. */
-  Command stage(Command command) {
+  public Command stage(Command command) {
     if (command.project().isEmpty() && command.environment().isEmpty()) {
       return command;
     }
@@ -225,14 +225,18 @@ public final class NodeSession {
       throw ended();
     }
     monitor.refresh(List.of(job));
-    Markers markers = job.markers();
-    if (job.hasEnded() || markers.lastExit().isPresent() || markers.cancelledBy().isPresent()) {
+    if (isEnding(job)) {
       throw awaitEnding();
     }
     if (commands != null) {
       // A node that has died leaves no marker.
       monitor.askSoonAbout(List.of(job));
     }
+  }
+
+  static boolean isEnding(JobTracker job) {
+    Markers markers = job.markers();
+    return job.hasEnded() || markers.lastExit().isPresent() || markers.cancelledBy().isPresent();
   }
 
   private ClusterException awaitEnding() {

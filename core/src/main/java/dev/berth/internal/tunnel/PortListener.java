@@ -37,7 +37,7 @@ public final class PortListener implements AutoCloseable {
    * @param connector connects, or returns nothing if that is refused
    * @param onUse called for the traffic that {@code use} counts
    */
-  record Destination(IOSupplier<Optional<Channel>> connector, UseRule use, Runnable onUse) {}
+  public record Destination(IOSupplier<Optional<Channel>> connector, UseRule use, Runnable onUse) {}
 
   private final ServerSocket server;
   private final Set<Closeable> open = ConcurrentHashMap.newKeySet();
@@ -63,7 +63,7 @@ public final class PortListener implements AutoCloseable {
     return server.getLocalPort();
   }
 
-  void serve(Destination destination) {
+  public void serve(Destination destination) {
     Threads.start("tunnel-" + number(), () -> accept(destination));
   }
 
@@ -105,7 +105,7 @@ public final class PortListener implements AutoCloseable {
       OutputStream client = socket.getOutputStream();
       byte[] chunk = new byte[CHUNK];
       for (int length; (length = channel.input().read(chunk)) >= 0; ) {
-        if (destination.use().received()) {
+        if (destination.use().received().test(length)) {
           destination.onUse().run();
         }
         client.write(chunk, 0, length);

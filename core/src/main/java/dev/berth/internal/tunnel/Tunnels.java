@@ -10,12 +10,18 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiPredicate;
+import java.util.function.IntPredicate;
 
 /** The tunnels to one node. */
 public final class Tunnels {
   /** Which traffic counts as use of the allocation, and so resets its idle timeout. */
-  public record UseRule(BiPredicate<byte[], Integer> sent, boolean received) {
+  public record UseRule(BiPredicate<byte[], Integer> sent, IntPredicate received) {
     static final UseRule ANY = new UseRule((bytes, length) -> true, true);
+
+    /** Counts all that is received, or none of it. */
+    public UseRule(BiPredicate<byte[], Integer> sent, boolean received) {
+      this(sent, length -> received);
+    }
   }
 
   private final String host;

@@ -1,0 +1,76 @@
+# shellcheck shell=bash disable=SC2154
+# Tells server.sh whether its sessions are in use. It reads /proc, and finds nothing without it.
+berth_ticks=() berth_starts=() berth_written=() berth_terminal_times='' berth_was_computing=''
+
+berth_has_variable() {
+  local entry
+  while IFS= read -r -d '' entry; do
+    [[ $entry != "$2" ]] || return 0
+  done <"/proc/$1/environ"
+  return 1
+}
+
+# Finds the sessions' processes: those with this access's BERTH_SSH, which a daemon keeps too, and their children.
+# Sets berth_ticks to their CPU times by pid, berth_copiers to those that carry a command's output, and
+# berth_terminals to a path of each terminal.
+berth_find_sessions() {
+  local path pid line starts=() clocks=()
+  berth_ticks=() berth_copiers=() berth_terminals=()
+  for path in /proc/[0-9]*; do
+    { [[ -O $path ]] && read -r line <"$path/stat"; } || continue
+    pid=${path##*/}
+    # shellcheck disable=SC2086
+    set -- ${line##*) }
+    [[ $1 != Z ]] || continue
+    [[ ${berth_starts[pid]-} == "${20}" || -n ${starts[$2]-}${berth_starts[$2]-} ]] ||
+      berth_has_variable "$pid" "BERTH_SSH=${berth_folder##*/}" || continue
+    starts[pid]=${20} berth_ticks[pid]=$((${12} + ${13} + ${14} + ${15}))
+    [[ $line != *' (tee) '* ]] || ! berth_has_variable "$pid" berth_copier=yes || berth_copiers+=("$pid")
+    [[ $5 == 0 || ! -c $path/fd/0 || $path/fd/0 -ef /dev/null ]] || berth_terminals[$5]=$path/fd/0
+    # The clock in tmux's status line prints for ever. Its panes are terminals of their own.
+    [[ $line != *' (tmux: client) '* ]] || clocks+=("$5")
+  done
+  for pid in "${clocks[@]}"; do unset "berth_terminals[$pid]"; done
+  berth_starts=()
+  for pid in "${!starts[@]}"; do berth_starts[pid]=${starts[pid]}; done
+} 2>/dev/null
+
+# The kernel notes when a terminal was last read and written, to within 8 seconds.
+berth_terminal_was_used() {
+  local before=$'\n'$berth_terminal_times$'\n' line IFS=$'\n'
+  berth_terminal_times=
+  ((${#berth_terminals[@]} == 0)) || berth_terminal_times=$(stat -L -c '%d %i %X %Y' "${berth_terminals[@]}")
+  for line in $berth_terminal_times; do
+    [[ $before == *$'\n'"$line"$'\n'* ]] || return 0
+  done
+  return 1
+} 2>/dev/null
+
+# A single byte does not count, since that is how an editor's script keeps its connection alive.
+berth_command_has_printed() {
+  local pid bytes written=() result=1
+  for pid in "${berth_copiers[@]}"; do
+    { read -r _ && read -r _ bytes; } <"/proc/$pid/io" || continue
+    written[pid]=$bytes
+    ((bytes - ${berth_written[pid]:-0} < 2)) || result=0
+  done
+  berth_written=()
+  for pid in "${!written[@]}"; do berth_written[pid]=${written[pid]}; done
+  return $result
+} 2>/dev/null
+
+# Covers the time since the call before. Computing is a tenth of a CPU at two looks in a row, which the short bursts
+# of an idle editor do not reach. A tick is 10 ms.
+berth_was_used() {
+  local pid before=() computing='' result=1
+  for pid in "${!berth_ticks[@]}"; do before[pid]=${berth_ticks[pid]}; done
+  berth_find_sessions
+  for pid in "${!berth_ticks[@]}"; do
+    (((berth_ticks[pid] - ${before[pid]:-0}) * 100 <= berth_look_millis)) || computing=yes
+  done
+  [[ -z $computing || -z $berth_was_computing ]] || result=0
+  berth_was_computing=$computing
+  ! berth_terminal_was_used || result=0
+  ! berth_command_has_printed || result=0
+  return $result
+}

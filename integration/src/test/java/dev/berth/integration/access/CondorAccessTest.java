@@ -1,0 +1,8 @@
+package dev.berth.integration.access;
+
+class CondorAccessTest extends AccessTestBase {
+  @Override
+  String scheduler() {
+    return "condor";
+  }
+}

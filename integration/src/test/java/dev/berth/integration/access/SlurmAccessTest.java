@@ -1,0 +1,8 @@
+package dev.berth.integration.access;
+
+class SlurmAccessTest extends AccessTestBase {
+  @Override
+  String scheduler() {
+    return "slurm";
+  }
+}
