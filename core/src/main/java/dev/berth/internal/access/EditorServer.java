@@ -69,7 +69,8 @@ final class EditorServer {
     ClusterContext cluster = node.cluster();
     List<String> userAndKey =
         install(
-            key, cluster.writes().lines() + CommandScript.render(cluster.hosts().primary(), placed));
+            key,
+            cluster.writes().lines() + CommandScript.render(cluster.hosts().primary(), placed));
     Execution process =
         node.commands().startService(name, Command.of("bash", folder + "/server.sh").stdin(""));
     awaitReady(process, progress);
@@ -83,15 +84,24 @@ final class EditorServer {
             .formatted(Sh.quote(shells), node.activity().interval().toMillis());
     List<String> arguments = new ArrayList<>(List.of(folder, shells, key.authorizedKey()));
     Map.of(
-            folder + "/enter.sh", enter,
-            folder + "/server.sh", settings + text("server.sh"),
-            folder + "/session.sh", text("session.sh"),
-            connectScript(), text("connect.sh"),
-            shells + "/inside.sh", text("inside.sh"),
-            shells + "/shell.sh", text("shell.sh"),
-            shells + "/bashrc", text("bashrc.sh"),
-            shells + "/.zshenv", text("zshenv.zsh"),
-            shells + "/.cshrc", text("cshrc.csh"))
+            folder + "/enter.sh",
+            enter,
+            folder + "/server.sh",
+            settings + text("server.sh"),
+            folder + "/session.sh",
+            text("session.sh"),
+            connectScript(),
+            text("connect.sh"),
+            shells + "/inside.sh",
+            text("inside.sh"),
+            shells + "/shell.sh",
+            text("shell.sh"),
+            shells + "/bashrc",
+            text("bashrc.sh"),
+            shells + "/.zshenv",
+            text("zshenv.zsh"),
+            shells + "/.cshrc",
+            text("cshrc.csh"))
         .forEach((path, text) -> arguments.addAll(List.of(path, text)));
     Reply reply = node.link().run(INSTALL.with(arguments));
     String otherWays = "shellCommand() and jupyter() need no sshd.";

@@ -21,7 +21,7 @@ berth_list_changes() {
 
 # Prints what session.sh reads. sshd sets the variables that are left out here for each session.
 berth_print_variables() (
-  unset TERM SHELL DISPLAY SHLVL OLDPWD "${!SSH_@}"
+  unset TERM SHELL DISPLAY SHLVL OLDPWD BERTH_SSH "${!SSH_@}"
   export -p
   export -pf
   printf 'berth_shells=%q berth_is_container=%q berth_directory=%q\n' "$berth_shells" "$1" "$PWD"

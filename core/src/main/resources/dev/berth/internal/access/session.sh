@@ -10,8 +10,8 @@ echo 2>/dev/null >"${berth_folder%/*}/active"
 export SHLVL=3 BERTH_SSH_SHELL=$SHELL BERTH_SSH_COMMAND=${SSH_ORIGINAL_COMMAND-}
 unset SSH_ORIGINAL_COMMAND
 
-# use.sh reads from /proc how much this has copied.
-[[ -t 1 ]] || exec > >(berth_copier=yes exec tee)
+# use.sh reads from /proc how much this has copied. It is no child of the command, which may wait for all of those.
+[[ -t 1 ]] || exec > >(berth_copier=yes tee <&0 &)
 
 case $BERTH_SSH_COMMAND in
   berth-sftp)

@@ -70,7 +70,8 @@ class ConfigFolderTest {
       assertTrue(settings(users, "other").contains("user me"));
       assertEquals(login.key().authorizedKey() + " berth\n", output("ssh-keygen", "-yf", "" + key));
       assertEquals(
-          "rwx------", PosixFilePermissions.toString(Files.getPosixFilePermissions(entry.folder())));
+          "rwx------",
+          PosixFilePermissions.toString(Files.getPosixFilePermissions(entry.folder())));
       config.remove(entry);
       assertFalse(Files.exists(entry.folder()));
     }

@@ -218,7 +218,8 @@ abstract class AccessTestBase {
     String config = Files.readString(access.configFile());
     // The user's own key opens the login node, and must not open this.
     String ownKey = "IdentityFile \"" + user.identityFile() + "\"";
-    Path wrongKey = Files.writeString(here.resolve("a"), config.replaceAll("IdentityFile.*", ownKey));
+    Path wrongKey =
+        Files.writeString(here.resolve("a"), config.replaceAll("IdentityFile.*", ownKey));
     OpenSsh denied = new OpenSsh(List.of("ssh", "-F", "" + wrongKey, access.host(), "true"));
     assertEquals(255, denied.awaitExit());
     assertTrue(denied.errors().contains("Permission denied (publickey)."), denied::toString);

@@ -32,7 +32,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** Shells, environments and host names, on the scheduler that costs least. */
 @ClusterTest
 class SessionsTest {
-  private static final String SHOW = "sh -c 'echo \"<$CUDA_VISIBLE_DEVICES $MINE $(which python)>\"'";
+  private static final String SHOW =
+      "sh -c 'echo \"<$CUDA_VISIBLE_DEVICES $MINE $(which python)>\"'";
   private static final String START_UP_FILES =
       """
       mkdir -p 'my venv/bin' .config/fish
@@ -133,6 +134,17 @@ class SessionsTest {
         assertEquals(name, inherited.host());
         assertEquals(next.id(), exec(inherited, "printf $BERTH_JOB_ID"));
       }
+    }
+  }
+
+  @Test
+  void relaysConnectionsWhereTheSharedSshdFails(TestCluster lab) throws Exception {
+    Login user = lab.newUser();
+    String picky = "#!/bin/bash\n[[ $* != */tunnel-* ]] && exec /usr/sbin/sshd \"$@\"";
+    user.exec("mkdir bin; echo " + Sh.quote(picky) + " >bin/sshd; chmod +x bin/sshd");
+    try (Cluster cluster = Cluster.connect(direct(user).with("path", "~/bin"));
+        Allocation node = cluster.allocate(cpu(1))) {
+      assertEquals(node.id(), exec(node.ssh(), "printf $BERTH_JOB_ID"));
     }
   }
 
