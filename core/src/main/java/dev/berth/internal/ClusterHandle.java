@@ -14,6 +14,7 @@ import dev.berth.Profile;
 import dev.berth.QueueSnapshot;
 import dev.berth.RemoteFiles;
 import dev.berth.Resources;
+import dev.berth.Result;
 import dev.berth.RunInfo;
 import dev.berth.Runner;
 import dev.berth.StateEvent;
@@ -24,6 +25,7 @@ import dev.berth.SweepSpec;
 import dev.berth.internal.allocation.Allocations;
 import dev.berth.internal.allocation.NodeSession;
 import dev.berth.internal.cluster.ClusterContext;
+import dev.berth.internal.cluster.Projects;
 import dev.berth.internal.command.LoginNode;
 import dev.berth.internal.job.ConfiguredJobLimit;
 import dev.berth.internal.job.EventListeners;
@@ -57,6 +59,7 @@ import dev.berth.internal.util.Waits;
 import dev.berth.internal.view.Doctor;
 import dev.berth.internal.view.NodeTable;
 import dev.berth.internal.view.QueueTable;
+import dev.berth.internal.view.ShortList;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -135,7 +138,7 @@ public final class ClusterHandle implements Cluster {
   }
 
   private void build(Environment environment, boolean again) {
-    Command placed = cluster.projects().place(Command.of("true").in(environment));
+    Command placed = Projects.forBuild(environment, cluster.files());
     cluster.environments().prepare(placed, again, this::allocate);
   }
 
@@ -158,6 +161,12 @@ public final class ClusterHandle implements Cluster {
 
   private Allocation handle(NodeSession session) {
     return new AllocationHandle(allocations, session, handle(session.job()));
+  }
+
+  /** The sync comes first, so that no GPU waits for it and no edit during the wait gets in. */
+  @Override
+  public Result run(Resources resources, Command command) {
+    return Cluster.super.run(resources, cluster.projects().place(command));
   }
 
   @Override
@@ -197,7 +206,7 @@ public final class ClusterHandle implements Cluster {
 
   @Override
   public List<Job> jobs() {
-    return runs.jobs().stream().map(this::handle).toList();
+    return ShortList.of("JOB", runs.jobs().stream().map(this::handle).toList());
   }
 
   private Dependencies dependencies(After ids) {
@@ -221,7 +230,9 @@ public final class ClusterHandle implements Cluster {
 
     @Override
     public Job retry(JobTracker job, UnaryOperator<JobSpec> change) {
-      return handle(retries.retry(job, change));
+      JobTracker again = retries.retry(job, change);
+      again.reportAsNew();
+      return handle(again);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.berth.internal.sweep;
 
 import dev.berth.ClusterException;
 import dev.berth.JobState;
+import dev.berth.RefusedException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.Batch;
 import dev.berth.internal.job.Cancellation;
@@ -129,7 +130,11 @@ final class SweepSubmitter {
   }
 
   private BatchRequest request(List<String> points, OptionalInt maxParallel) {
-    return BatchRequest.array(cluster.site(), state.spec(), state.nextBatch(), points, maxParallel);
+    return state
+        .changes()
+        .applyTo(
+            BatchRequest.array(
+                cluster.site(), state.spec(), state.nextBatch(), points, maxParallel));
   }
 
   private void enter(Host host, Receipt receipt, Caller caller) {
@@ -152,7 +157,7 @@ final class SweepSubmitter {
     String refusal = receipt.refusal(host);
     if (receipt.result() == Result.REFUSED) {
       if (caller == Caller.SUBMIT && !state.hasQueued()) {
-        throw new ClusterException(refusal);
+        throw new RefusedException(refusal);
       }
       // The scheduler would refuse every other point of this shape too, so it is not asked again.
       endWaiting(
@@ -189,19 +194,22 @@ final class SweepSubmitter {
         });
   }
 
+  /** Returns the latest job of each point that has ended without success, up to date. */
+  List<PointTry> failed() {
+    refresh();
+    if (state.isGone()) {
+      throw state.error("was deleted. Submit it anew.");
+    }
+    return state.latest().stream()
+        .filter(last -> last.job().hasEnded() && last.job().state() != JobState.SUCCEEDED)
+        .toList();
+  }
+
   /** Asks for a new job for each point that has ended without success, and returns these. */
   List<JobTracker> requestRetries() {
     return locked(
         () -> {
-          refresh();
-          if (state.isGone()) {
-            throw state.error("was deleted. Submit it anew.");
-          }
-          List<String> names =
-              state.latest().stream()
-                  .filter(last -> last.job().hasEnded() && last.job().state() != JobState.SUCCEEDED)
-                  .map(last -> PointTry.name(last.point(), last.retry() + 1))
-                  .toList();
+          List<String> names = failed().stream().map(PointTry::nextName).toList();
           if (!names.isEmpty()) {
             state.checkScheduler();
             cluster.store().requestRetries(state.folder(), names);

@@ -3,6 +3,7 @@ package dev.berth.internal.sweep;
 import dev.berth.ClusterException;
 import dev.berth.Job;
 import dev.berth.JobException;
+import dev.berth.NotFoundException;
 import dev.berth.Sweep;
 import dev.berth.SweepSpec;
 import dev.berth.internal.cluster.ClusterContext;
@@ -17,6 +18,7 @@ import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.SpecJson;
+import dev.berth.internal.submit.StoredEnvironments;
 import dev.berth.internal.submit.SubmitWarnings;
 import dev.berth.internal.submit.Submitter;
 import dev.berth.internal.sweep.SweepSubmitter.Caller;
@@ -62,6 +64,7 @@ public final class Sweeps {
     draft.environments().values().forEach(cluster.environments()::stageForJob);
     // A dependency that does not exist is an error before anything is written.
     spec.shapes().stream().map(JobShape::after).distinct().forEach(submitter::dependencies);
+    draft.files().addAll(draft.submitted().finish(new StoredEnvironments(cluster)::entry));
     cluster.writes().addTo(draft.files());
     String folder = RunStore.folder(cluster.site(), spec.id());
     String origin = SweepDraft.origin(cluster.scheduler().name(), spec);
@@ -122,7 +125,7 @@ public final class Sweeps {
   private RunSpec storedSpec(String id) {
     Run run = new RunLoader(cluster, monitor).open(id);
     if (!run.isSweep() || !run.spec().id().equals(id)) {
-      throw new ClusterException(
+      throw new NotFoundException(
           id + " is a job, not a sweep. Attach to it with job(id); sweepIds() lists the sweeps.");
     }
     return run.spec();
@@ -147,13 +150,13 @@ public final class Sweeps {
   /** Returns one point's job. Its sweep is fed from now on, or the job might wait for ever. */
   public JobTracker point(RunSpec sweep, String id) {
     if (id.equals(sweep.id())) {
-      throw new ClusterException(id + " is a sweep, not a job. Attach to it with sweep(id).");
+      throw new NotFoundException(id + " is a sweep, not a job. Attach to it with sweep(id).");
     }
     Optional<JobTracker> job =
         feeder(sweep, false).resume().state().find(id.substring(sweep.id().length() + 1));
     return job.orElseThrow(
         () ->
-            new ClusterException(
+            new NotFoundException(
                 "There is no job %s. Its sweep has %s points, counted from 0; Sweep.jobs() lists them."
                     .formatted(id, sweep.points().size())));
   }
@@ -163,6 +166,14 @@ public final class Sweeps {
     SweepFeeder feeder = feeder(sweep, false);
     feeder.batches().refresh();
     return feeder.state().all();
+  }
+
+  /** Returns what reads and retries the jobs of this job's sweep. */
+  public SweepRetries retriesOf(JobTracker job) {
+    // A job keeps its sweep from being dropped here.
+    SweepFeeder feeder =
+        known(job.id().split("\\.", 2)[0]).orElseThrow(() -> SweepRetries.deleted(job));
+    return new SweepRetries(cluster, feeder);
   }
 
   /** Cancels a sweep, without first feeding it. */

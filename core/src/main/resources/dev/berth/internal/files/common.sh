@@ -9,6 +9,12 @@ fail() {
   exit 1
 }
 
+# Fails for a path that the user named and that is not there. ArchiveTransfer.java knows the code.
+missing() {
+  echo "$*" >&2
+  exit 66
+}
+
 # Drops what NFS has cached about a path: names, missing ones too, and sizes, for half a minute.
 # Opening a folder or a file does that. Unlike berth_refresh, which runs for each job at each poll,
 # this opens every folder on the path and follows links, since a user may have replaced any of them.
@@ -27,10 +33,12 @@ refresh() {
   return 0
 } 2>/dev/null
 
+is_on_nfs() { [[ $(stat -f -c %T . 2>/dev/null) == nfs* ]]; }
+
 # Renews the sizes and times of the files in the array "names", if the current folder is on NFS.
 refresh_names() {
   local name
-  [[ $(stat -f -c %T .) == nfs* ]] || return 0
+  is_on_nfs || return 0
   for name in "${names[@]}"; do [[ -L $name || ! -f $name ]] || true <"$name"; done
   return 0
 } 2>/dev/null
@@ -67,8 +75,14 @@ stat_as() {
 # Prints a line for each file in a list, which differs once the file is edited. Times are in it
 # and inodes are not, so a faithful copy gives the same line.
 fingerprints() {
-  read_names "$1"
-  with_names stat_as '%s %f %y %n' '%z %Xp %Fm %N' 2>/dev/null
+  local gnu='%s %f %y %n'
+  # Bash takes longer to read thousands of names than stat takes to look at them.
+  if [[ $OSTYPE == linux* ]] && type -P xargs >/dev/null; then
+    xargs -0r stat -c "$gnu" -- <"$1"
+  else
+    read_names "$1"
+    with_names stat_as "$gnu" '%z %Xp %Fm %N'
+  fi 2>/dev/null
 }
 
 # Prints the state of a snapshot's own files and folders. Arguments: the snapshot, its records.
