@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154
 # Tells server.sh whether its sessions are in use. It reads /proc, and finds nothing without it.
-berth_ticks=() berth_starts=() berth_written=() berth_terminal_times='' berth_was_computing=''
+berth_ticks=() berth_starts=() berth_runnable=() berth_written=() berth_terminal_times='' berth_was_computing=''
 
 berth_has_variable() {
   local entry
@@ -11,11 +11,11 @@ berth_has_variable() {
 }
 
 # Finds the sessions' processes: those with this access's BERTH_SSH, which a daemon keeps too, and their children.
-# Sets berth_ticks to their CPU times by pid, berth_copiers to those that carry a command's output, and
-# berth_terminals to a path of each terminal.
+# Sets berth_ticks to their CPU times by pid, berth_runnable to those that want a CPU now, berth_copiers to those that
+# carry a command's output, and berth_terminals to a path of each terminal.
 berth_find_sessions() {
   local path pid line starts=() clocks=()
-  berth_ticks=() berth_copiers=() berth_terminals=()
+  berth_ticks=() berth_runnable=() berth_copiers=() berth_terminals=()
   for path in /proc/[0-9]*; do
     { [[ -O $path ]] && read -r line <"$path/stat"; } || continue
     pid=${path##*/}
@@ -25,6 +25,7 @@ berth_find_sessions() {
     [[ ${berth_starts[pid]-} == "${20}" || -n ${starts[$2]-}${berth_starts[$2]-} ]] ||
       berth_has_variable "$pid" "BERTH_SSH=${berth_folder##*/}" || continue
     starts[pid]=${20} berth_ticks[pid]=$((${12} + ${13} + ${14} + ${15}))
+    [[ $1 != R ]] || berth_runnable+=("$pid")
     [[ $line != *' (tee) '* ]] || ! berth_has_variable "$pid" berth_copier=yes || berth_copiers+=("$pid")
     [[ $5 == 0 || ! -c $path/fd/0 || $path/fd/0 -ef /dev/null ]] || berth_terminals[$5]=$path/fd/0
     # The clock in tmux's status line prints for ever. Its panes are terminals of their own.
@@ -62,11 +63,15 @@ berth_command_has_printed() {
 # Covers the time since the call before. Computing is a tenth of a CPU at two looks in a row, which the short bursts
 # of an idle editor do not reach. A tick is 10 ms.
 berth_was_used() {
-  local pid before=() computing='' result=1
+  local pid before=() computing='' result=1 runnable=" ${berth_runnable[*]} "
   for pid in "${!berth_ticks[@]}"; do before[pid]=${berth_ticks[pid]}; done
   berth_find_sessions
   for pid in "${!berth_ticks[@]}"; do
     (((berth_ticks[pid] - ${before[pid]:-0}) * 100 <= berth_look_millis)) || computing=yes
+  done
+  # On a crowded node, a process that computes may get less than that.
+  for pid in "${berth_runnable[@]}"; do
+    [[ $runnable != *" $pid "* ]] || computing=yes
   done
   [[ -z $computing || -z $berth_was_computing ]] || result=0
   berth_was_computing=$computing
