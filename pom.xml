@@ -159,6 +159,8 @@
             <org.slf4j.simpleLogger.defaultLogLevel>${tests.log}</org.slf4j.simpleLogger.defaultLogLevel>
             <org.slf4j.simpleLogger.log.dev.berth.testkit>warn</org.slf4j.simpleLogger.log.dev.berth.testkit>
             <org.slf4j.simpleLogger.log.net.schmizz>off</org.slf4j.simpleLogger.log.net.schmizz>
+            <!-- Allocation.ssh() writes there, and tests must leave the real home alone. -->
+            <berth.configDir>${project.build.directory}/config dir</berth.configDir>
           </systemPropertyVariables>
           <properties>
             <!-- A ForkJoinPool would start another test whenever one waits on a future. -->

@@ -73,6 +73,11 @@ public final class PortForwarder implements AutoCloseable {
     }
   }
 
+  /** Starts a command through the user's shell. */
+  public Channel exec(String command) throws IOException {
+    return SshjChannel.exec(channels, command);
+  }
+
   public boolean isAlive() {
     return !closed && transport.isRunning();
   }

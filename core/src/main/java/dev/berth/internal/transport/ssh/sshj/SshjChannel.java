@@ -38,7 +38,7 @@ public final class SshjChannel extends AbstractDirectChannel implements Channel 
    * Starts a command. It does not wait for the server to confirm; if the server refuses, the
    * channel closes.
    */
-  static Channel exec(Connection connection, String command) throws IOException {
+  public static Channel exec(Connection connection, String command) throws IOException {
     SshjChannel channel = new SshjChannel(connection, "session", new PlainBuffer());
     channel.open();
     channel.send(
