@@ -54,6 +54,13 @@ public final class UsageAdvice {
       return Optional.empty();
     }
     String soFar = ended ? "" : " so far";
+    boolean holdsMemory =
+        gpus.stream().anyMatch(gpu -> gpu.percentSum() == 0 && gpu.peakBytes() >= GIB);
+    if (used > 0 && holdsMemory) {
+      return Optional.of(
+          "Only %s of %s GPUs computed in any sample%s, but an idle one has memory in use. Ask for gpus(%1$s) only if that fits on fewer."
+              .formatted(used, gpus.size(), soFar));
+    }
     if (used > 0) {
       return Optional.of(
           "Only %s of %s GPUs %s used%s. Ask for gpus(%1$s), or start a process for each GPU with Command.onEachGpu()."
@@ -61,7 +68,7 @@ public final class UsageAdvice {
     }
     String subject = gpus.size() == 1 ? "The GPU was" : "The " + gpus.size() + " GPUs were";
     return Optional.of(
-        gpus.stream().anyMatch(gpu -> gpu.peakBytes() >= GIB)
+        gpus.stream().anyMatch(gpu -> gpu.peakBytes() >= OPENED)
             ? "%s idle in every sample%s, with memory in use. Look for what the program waits for, or run that part with gpus(0)."
                 .formatted(subject, soFar)
             : "%s never used in any sample%s. Check that the program finds CUDA, or ask for gpus(0)."
@@ -101,7 +108,10 @@ public final class UsageAdvice {
         usage.cpuTime().orElse(Duration.ZERO).toMillis()
             / (double) Math.max(1, usage.elapsed().toMillis());
     long needed = Math.max((long) Math.ceil(2 * busy), Math.max(1, usage.requested().gpus()));
-    if (busy == 0 || needed * 2 > asked) {
+    // Only a scheduler that follows all processes has a peak memory. Without one, the CPU time
+    // lacks
+    // the workers that nobody waited for.
+    if (usage.peakMemoryBytes().isEmpty() || busy == 0 || needed * 2 > asked) {
       return Optional.empty();
     }
     return Optional.of(

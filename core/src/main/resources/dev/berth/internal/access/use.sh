@@ -10,20 +10,37 @@ berth_has_variable() {
   return 1
 }
 
-# Finds the sessions' processes: those with this access's BERTH_SSH, which a daemon keeps too, and their children.
+# A job that was submitted from a session inherits BERTH_SSH too, and may run on this node.
+berth_is_of_another_job() {
+  local entry name
+  while IFS= read -r -d '' entry; do
+    name=${entry%%=*}
+    case $name in
+      SLURM_JOB_ID | _CONDOR_SCRATCH_DIR | BERTH_JOB_ID) [[ ${entry#*=} == "${!name-}" ]] || return 0 ;;
+    esac
+  done <"/proc/$1/environ"
+  return 1
+}
+
+# Finds the sessions' processes: those whose session id session.sh has recorded, those with this access's BERTH_SSH,
+# which a daemon keeps too, and their children. A process that sets its title hides its variables.
 # Sets berth_ticks to their CPU times by pid, berth_runnable to those that want a CPU now, berth_copiers to those that
 # carry a command's output, and berth_terminals to a path of each terminal.
 berth_find_sessions() {
-  local path pid line starts=() clocks=()
+  local path pid line starts=() clocks=() recorded=() ended=()
   berth_ticks=() berth_runnable=() berth_copiers=() berth_terminals=()
+  for path in "$berth_folder"/session-[0-9]*; do
+    [[ ! -e $path ]] || recorded[${path##*-}]=yes ended[${path##*-}]=$path
+  done
   for path in /proc/[0-9]*; do
     { [[ -O $path ]] && read -r line <"$path/stat"; } || continue
     pid=${path##*/}
     # shellcheck disable=SC2086
     set -- ${line##*) }
     [[ $1 != Z ]] || continue
-    [[ ${berth_starts[pid]-} == "${20}" || -n ${starts[$2]-}${berth_starts[$2]-} ]] ||
-      berth_has_variable "$pid" "BERTH_SSH=${berth_folder##*/}" || continue
+    [[ ${berth_starts[pid]-} == "${20}" || -n ${starts[$2]-}${berth_starts[$2]-}${recorded[$4]-} ]] ||
+      { berth_has_variable "$pid" "BERTH_SSH=${berth_folder##*/}" && ! berth_is_of_another_job "$pid"; } || continue
+    unset "ended[$4]"
     starts[pid]=${20} berth_ticks[pid]=$((${12} + ${13} + ${14} + ${15}))
     [[ $1 != R ]] || berth_runnable+=("$pid")
     [[ $line != *' (tee) '* ]] || ! berth_has_variable "$pid" berth_copier=yes || berth_copiers+=("$pid")
@@ -32,6 +49,8 @@ berth_find_sessions() {
     [[ $line != *' (tmux: client) '* ]] || clocks+=("$5")
   done
   for pid in "${clocks[@]}"; do unset "berth_terminals[$pid]"; done
+  # The id of a session that has ended may be given to another.
+  ((${#ended[@]} == 0)) || rm -f "${ended[@]}"
   berth_starts=()
   for pid in "${!starts[@]}"; do berth_starts[pid]=${starts[pid]}; done
 } 2>/dev/null

@@ -114,6 +114,10 @@ class GpuReportTest {
         .singleElement()
         .asString()
         .contains("with memory in use");
+    assertThat(advice(anHour(FULL, "gpu 120 0 120 120 33000 40960 0 A100"), SUCCEEDED))
+        .singleElement()
+        .asString()
+        .contains("an idle one has memory in use");
     assertThat(advice(anHour(FULL, FULL), SUCCEEDED)).isEmpty();
   }
 
@@ -161,6 +165,15 @@ class GpuReportTest {
     assertThat(hostAdvice(large.nodes(2), ofHours(1), SUCCEEDED, false)).isEmpty();
     assertThat(hostAdvice(large.option("slurm", "ntasks", "8"), ofHours(1), SUCCEEDED, false))
         .isEmpty();
+  }
+
+  @Test
+  void givesNoAdviceOnCpusWithoutASchedulersAccounting() {
+    Usage usage =
+        new Used(cpu(16), ofHours(1), Optional.of(ofMinutes(1)), OptionalLong.empty(), List.of());
+    GpuReport none = new GpuReport(cpu(16), ofHours(1), Optional.empty());
+
+    assertThat(UsageAdvice.of(usage, none, SUCCEEDED, false)).isEmpty();
   }
 
   private static List<String> hostAdvice(

@@ -30,7 +30,7 @@ class IdleEditorTest {
   private static final String UNTIL_STOP = "until [ -e stop ]; do %s; sleep 0.5; done";
   private static final String THIRD_OF_A_CPU =
       """
-      setsid python3 -c 'import os, time
+      python3 -c 'import os, time
       start = time.monotonic()
       while not os.path.exists("stop"):
           if time.process_time() > (time.monotonic() - start) / 3: time.sleep(0.05)
@@ -40,7 +40,10 @@ class IdleEditorTest {
     TYPING("-tt", "stty -echo; echo ready; cat >/dev/null", 1),
     EDITING("-T", "echo ready; cat >/dev/null", 1000),
     OUTPUT("-T", "echo ready; " + UNTIL_STOP.formatted("echo step") + "; cat", 0),
-    COMPUTING("-T", THIRD_OF_A_CPU + " echo ready", 0);
+    LOGGING("-T", "echo ready; " + UNTIL_STOP.formatted("echo step >&2") + "; cat", 0),
+    COMPUTING("-T", "setsid " + THIRD_OF_A_CPU + " echo ready", 0),
+    // A process that sets its title shows no variables either.
+    COMPUTING_WITH_NO_VARIABLES("-T", "env -i " + THIRD_OF_A_CPU + " echo ready", 0);
 
     final String option;
     final String command;
