@@ -159,7 +159,7 @@ class LimitsTest {
         try {
           Venv.fromFile(write("long", line + "\n--pre " + line));
         } catch (IllegalArgumentException refused) {
-          assertTrue(refused.getMessage().contains("project folder"), piece);
+          assertTrue(refused.getMessage().contains("there is no pyproject.toml"), piece);
         }
       }
       assertBadArgument(() -> Venv.fromFile(write("long", "x".repeat(300_000))), "262,144");

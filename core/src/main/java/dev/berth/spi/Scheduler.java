@@ -154,8 +154,8 @@ public interface Scheduler extends SchedulerProvider {
   }
 
   /**
-   * Like {@link #plan}, with all that the submission waits for, which includes {@link
-   * Submission#after()}. By default it refuses to wait for jobs that need not succeed.
+   * Takes the place of {@link #plan} for a submission that waits for other jobs, which include
+   * {@link Submission#after()}. By default it refuses to wait for jobs that need not succeed.
    */
   default SubmitPlan planAfter(Site site, Submission submission, List<Dependency> dependencies) {
     if (!dependencies.stream().allMatch(Dependency::mustSucceed)) {

@@ -19,6 +19,12 @@ public final class ResourcesFormat {
     if (resources.nodes() > 1) {
       json.put("nodes", resources.nodes());
     }
+    fillPlacement(json, resources);
+    return json;
+  }
+
+  /** Writes the fields that a run directory stores in the same way. */
+  public static void fillPlacement(ObjectNode json, Resources resources) {
     resources.node().ifPresent(node -> json.put("node", node));
     resources.partition().ifPresent(partition -> json.put("partition", partition));
     resources.qos().ifPresent(qos -> json.put("qos", qos));
@@ -29,7 +35,6 @@ public final class ResourcesFormat {
         .forEach(
             (scheduler, options) ->
                 options.forEach(json.withObjectProperty("options").putObject(scheduler)::put));
-    return json;
   }
 
   /** Writes an amount exactly, where {@code Units} would round 1500M to 1.5G. */

@@ -3,6 +3,7 @@ package dev.berth.internal.rundir;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.berth.Resources;
+import dev.berth.internal.json.ResourcesFormat;
 import java.time.Duration;
 import java.util.Map;
 
@@ -16,16 +17,7 @@ final class ResourcesJson {
     resources.cpus().ifPresent(count -> json.put("cpus", count));
     resources.memoryBytes().ifPresent(bytes -> json.put("memoryBytes", bytes));
     resources.time().ifPresent(time -> json.put("time", time.toString()));
-    resources.node().ifPresent(node -> json.put("node", node));
-    resources.partition().ifPresent(partition -> json.put("partition", partition));
-    resources.qos().ifPresent(qos -> json.put("qos", qos));
-    resources.constraint().ifPresent(constraint -> json.put("constraint", constraint));
-    resources.account().ifPresent(account -> json.put("account", account));
-    resources
-        .options()
-        .forEach(
-            (scheduler, options) ->
-                options.forEach(json.withObjectProperty("options").putObject(scheduler)::put));
+    ResourcesFormat.fillPlacement(json, resources);
   }
 
   static Resources read(JsonNode json) {

@@ -128,7 +128,7 @@ public record BatchRequest(
     SubmitPlan plan =
         userScript.isPresent()
             ? scheduler.planScript(site, batch.jobName(), folder, userScript.get(), run.command())
-            : scheduler.planAfter(site, submission(scheduler, site, batch, after), after);
+            : plan(scheduler, site, submission(scheduler, site, batch, after), after);
     RunFiles all = new RunFiles();
     plan.files().forEach(all::add);
     return all.add("submit.sh", plan.command().stripTrailing() + "\n")
@@ -136,6 +136,13 @@ public record BatchRequest(
         .add(
             description(),
             points.isEmpty() ? SpecJson.write(run.with(batch)) : SpecJson.write(batch));
+  }
+
+  private static SubmitPlan plan(
+      Scheduler scheduler, Site site, Submission submission, List<Dependency> after) {
+    return after.isEmpty()
+        ? scheduler.plan(site, submission)
+        : scheduler.planAfter(site, submission, after);
   }
 
   private Submission submission(
