@@ -25,8 +25,9 @@ take_unchanged() {
   # The lines that were recorded or sent are there at least twice, and so are not unique.
   odd=$(
     set -o pipefail
-    cd "$new" && fingerprints "$whole/records/$2/files" >"$state" &&
-      fingerprints "$whole/sent" >"$whole/known" &&
+    cd "$new" || exit
+    fingerprints "$whole/sent" >"$whole/known" &
+    fingerprints "$whole/records/$2/files" >"$state" && wait $! &&
       sort "$state" "$folder/$from"/{state,state} "$whole"/{known,known} | uniq -u
   ) && [[ -z $odd ]]
 }
@@ -42,7 +43,9 @@ commit() {
   fi
   report_stranded "$1" "${@:4}"
   # The archive does not say who may read the records' folder, so the umask does.
-  chmod "$(printf %o $((0777 & ~$(umask))))" "$whole/records/$2" &&
+  local mode
+  printf -v mode %o $((0777 & ~$(umask)))
+  chmod "$mode" "$whole/records/$2" &&
     echo "$2" >"$whole/last" &&
     mv "$whole/$2" "$1/" &&
     mv -f "$whole/records/$2" "$whole/last" "$folder/"

@@ -37,7 +37,8 @@ act() {
 # one, so an archive ends in a file named "end".
 on_archive() {
   if ((turn == 0)); then
-    mkdir -p "$folder" && mkdir -m go-rwx "$stage" && mkdir "$work" "$work/born.0" "$work/new" || exit
+    [[ -d $folder ]] || mkdir -p "$folder" || exit
+    mkdir -m go-rwx "$stage" && mkdir "$work" "$work/born.0" "$work/new" || exit
     remove_old_stages
   else
     take_turn
