@@ -105,7 +105,7 @@ new_user() {
     cp -rT /etc/skel "/home/user$n"
     chown -R "user$n:" "/home/user$n"
     # With Slurm 22.05, a user who is added beside another may be refused its account.
-    flock /run/testkit/accounts.lock sacctmgr -Qi add user "user$n" account=def-lab >&2
+    flock /run/testkit-accounts.lock sacctmgr -Qi add user "user$n" account=def-lab >&2
     await controller_knows "user$n"
     echo "user$n"
     return
