@@ -11,6 +11,7 @@ import dev.berth.internal.rundir.RunFiles;
 import dev.berth.internal.rundir.Snapshot;
 import dev.berth.internal.submit.BatchRequest;
 import dev.berth.internal.sweep.SweepDraft;
+import dev.berth.internal.transport.PathTemplate;
 import dev.berth.spi.Scheduler;
 import dev.berth.spi.Site;
 import java.util.Collection;
@@ -87,7 +88,7 @@ public final class Previews {
 
     @Override
     public String expand(String path) {
-      return path.equals(".") ? "~" : path.matches("(?s)[/~$].*") ? path : "~/" + path;
+      return path.equals(".") ? "~" : PathTemplate.isRelative(path) ? "~/" + path : path;
     }
   }
 }

@@ -41,6 +41,18 @@ public record RunLoader(ClusterContext cluster, JobMonitor monitor) {
     return find(id).orElseThrow(() -> new NotFoundException(missing));
   }
 
+  /** Reads the {@code spec.json} of the run that a job belongs to. */
+  public RunSpec specOf(JobTracker job) {
+    RunSpec spec = open(job.id()).spec();
+    // A key's id comes back after a delete, so the folder may be another job's by now.
+    if (spec.kind() != Kind.SWEEP && !spec.batch().equals(job.batch().map(Batch::spec))) {
+      throw new NotFoundException(
+          job.facts().title()
+              + " was deleted, and a later job has its key. job(id) opens that one.");
+    }
+    return spec;
+  }
+
   Optional<Run> find(String id) {
     String run = RunIds.checked(id).split("\\.", -1)[0];
     Consumer<ClusterException> fail =

@@ -6,6 +6,7 @@ import dev.berth.Command;
 import dev.berth.JobSpec;
 import dev.berth.internal.environment.CommandScript;
 import dev.berth.internal.text.Limits;
+import dev.berth.internal.transport.PathTemplate;
 import dev.berth.internal.util.Scripts;
 import dev.berth.internal.util.TarOutput;
 import dev.berth.spi.Sh;
@@ -130,7 +131,7 @@ public final class RunFiles {
       String folder = inFolder.group(1).equals("OUTPUT") ? output : checkpoints;
       return folder + withNoVariable(inFolder.group(2));
     }
-    boolean relative = !withNoVariable(given).matches("[/~$].*");
+    boolean relative = PathTemplate.isRelative(withNoVariable(given));
     return relative ? job.command().directory().orElse(".") + "/" + given : given;
   }
 

@@ -1,6 +1,7 @@
 package dev.berth.internal.rundir;
 
 import dev.berth.Command;
+import dev.berth.internal.transport.PathTemplate;
 import java.util.Map;
 import java.util.Optional;
 
@@ -11,11 +12,9 @@ import java.util.Optional;
  * @param variables what tells the command's environment where its local packages are
  */
 public record SyncedCode(Optional<Snapshot> project, Map<String, String> variables) {
-  public static final SyncedCode NONE = new SyncedCode(Optional.empty(), Map.of());
-
   /** Tells whether the command has no directory, or a relative one. */
   public static boolean startsInSnapshot(Command command) {
-    return command.directory().filter(path -> path.matches("(?s)[/~$].*")).isEmpty();
+    return command.directory().map(PathTemplate::isRelative).orElse(true);
   }
 
   /** Returns the command as it runs there. A relative directory starts in the snapshot. */

@@ -4,11 +4,9 @@ import dev.berth.Code;
 import dev.berth.Command;
 import dev.berth.History;
 import dev.berth.JobState;
-import dev.berth.NotFoundException;
 import dev.berth.RunInfo;
 import dev.berth.RunInfo.Kind;
 import dev.berth.internal.cluster.ClusterContext;
-import dev.berth.internal.job.Batch;
 import dev.berth.internal.job.JobFacts;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
@@ -70,7 +68,7 @@ public record HistoryReader(ClusterContext cluster, JobMonitor monitor, Sweeps s
 
   /** Describes one job, in the state that its handle shows. */
   public RunInfo info(JobTracker job) {
-    RunSpec spec = storedSpec(job);
+    RunSpec spec = new RunLoader(cluster, monitor).specOf(job);
     JobFacts facts = job.facts();
     Optional<StoredJob> point =
         isSweep(spec) ? sweeps.retriesOf(job).storedIfWhole(job) : Optional.empty();
@@ -100,17 +98,6 @@ public record HistoryReader(ClusterContext cluster, JobMonitor monitor, Sweeps s
       command = command.secretEnv(name, "hidden");
     }
     return Words.withoutUrlSecrets(command.toString());
-  }
-
-  private RunSpec storedSpec(JobTracker job) {
-    RunSpec spec = new RunLoader(cluster, monitor).open(job.id()).spec();
-    // A key's id comes back after a delete, so the folder may be another job's by now.
-    if (!isSweep(spec) && !spec.batch().equals(job.batch().map(Batch::spec))) {
-      throw new NotFoundException(
-          job.facts().title()
-              + " was deleted, and a later job has its key. job(id) opens that one.");
-    }
-    return spec;
   }
 
   private static boolean isSweep(RunSpec spec) {

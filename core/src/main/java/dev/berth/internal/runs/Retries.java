@@ -1,14 +1,11 @@
 package dev.berth.internal.runs;
 
 import dev.berth.JobSpec;
-import dev.berth.NotFoundException;
 import dev.berth.RefusedException;
 import dev.berth.internal.cluster.ClusterContext;
-import dev.berth.internal.job.Batch;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.RunLoader;
-import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.StoredJob;
 import dev.berth.internal.rundir.StoredJobs;
@@ -61,11 +58,8 @@ public record Retries(
   }
 
   private Optional<StoredJob> stored(JobTracker job) {
-    RunSpec run = new RunLoader(cluster, monitor).open(job.id()).spec();
-    if (!run.batch().equals(job.batch().map(Batch::spec))) {
-      throw new NotFoundException(
-          job.facts().title() + " was deleted, and its key now names another run.");
-    }
+    // This throws if the folder is no longer this job's.
+    new RunLoader(cluster, monitor).specOf(job);
     return new StoredJobs(cluster.store(), job.facts().folder()).job();
   }
 }

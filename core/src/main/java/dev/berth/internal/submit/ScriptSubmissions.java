@@ -13,6 +13,7 @@ import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.Snapshot;
 import dev.berth.internal.submit.Submitter.Receipt;
 import dev.berth.internal.text.Words;
+import dev.berth.internal.transport.PathTemplate;
 import dev.berth.spi.RecipeFiles;
 import dev.berth.spi.Site;
 import java.nio.file.FileSystems;
@@ -96,7 +97,7 @@ public record ScriptSubmissions(
 
     @Override
     public String expand(String path) {
-      if (path.matches("(?s)[/~$].*")) {
+      if (!PathTemplate.isRelative(path)) {
         return site.expand(path);
       }
       return path.equals(".") ? folder : folder + "/" + path;

@@ -12,6 +12,11 @@ public final class PathTemplate {
 
   private PathTemplate() {}
 
+  /** Tells whether a user's path starts with neither a slash nor something that expands. */
+  public static boolean isRelative(String path) {
+    return !path.matches("(?s)[/~$].*");
+  }
+
   /** Returns the path with each variable's value in its place. */
   public static String expand(String path, UnaryOperator<String> values) {
     return rewrite(path, UnaryOperator.identity(), values);
