@@ -33,17 +33,17 @@ class LocalPackagesTest {
           -e .                                  | app        | 1::
           .[a, b]                               | app        | 1:a,b:
           --editable=.[a]                       | app        | 1:a:
-          -e ../shared  # ours                  | shared     | 1::
+          -e ../common  # ours                  | common     | 1::
           -e lib --config-settings a=b          | app/lib    | 1::--config-settings a=b
           lib/                                  | app/lib    | 1::
           .\\lib ; os_name == "posix"           | app/lib    | 1::; os_name == "posix"
           x[a] @ file:lib                       | app/lib    | 1:a:
           -e x@file:.                           | app        | 1::
           -e file:.#egg=x[a]                    | app        | 1:a:
-          x @ file:..#subdirectory=shared       | shared     | 1::
+          x @ file:..#subdirectory=common       | common     | 1::
           """)
   void aFolderIsFoundHoweverItIsNamed(String line, String place, String listed) throws IOException {
-    for (String project : List.of("app", "app/lib", "shared")) {
+    for (String project : List.of("app", "app/lib", "common")) {
       write(project + "/setup.py", project);
     }
     RequirementFiles read = Requirements.ofPip(write("app/r.txt", "a\n" + line + "\nb\n"));

@@ -31,21 +31,21 @@ class ProjectsTest {
   @Test
   void foldersAreFoundInTheCommandsProjectOrSyncedOnceAsProjectsOfTheirOwn() throws IOException {
     write("app/.gitignore", "clone/");
-    Venv venv = venv(".", "third_party/foo", "../shared/inner", "../shared", "clone");
+    Venv venv = venv(".", "third_party/foo", "../common/inner", "../common", "clone");
     Project project = Project.at(folder.resolve("app")).keep("results");
     for (String point : List.of("1", "2")) {
       assertEquals(
           List.of(
               "/code/app",
               "/code/app/./third_party/foo",
-              "/code/shared/./inner",
-              "/code/shared",
+              "/code/common/./inner",
+              "/code/common",
               "/code/clone"),
           places(Command.of("train", point).from(project).in(venv)));
     }
     assertEquals(
         List.of(
-            project, Project.at(folder.resolve("shared")), Project.at(folder.resolve("app/clone"))),
+            project, Project.at(folder.resolve("common")), Project.at(folder.resolve("app/clone"))),
         synced);
   }
 

@@ -100,9 +100,9 @@ class LocalPackageInstallsTest {
     write("app/docs/intro.md", "");
     write("app/demo/__init__.py", "def main(): print('old')");
     write("app/data/huge.bin", "");
-    write("shared/setup.py", "import setuptools; setuptools.setup(name='shared')");
-    write("shared/src/shared.py", "");
-    Path requirements = write("app/requirements.txt", ".[polite]\n-e ../shared");
+    write("common/setup.py", "import setuptools; setuptools.setup(name='common')");
+    write("common/src/common.py", "");
+    Path requirements = write("app/requirements.txt", ".[polite]\n-e ../common");
     Environment env =
         Apptainer.image(Software.SIF)
             .contained()
@@ -115,8 +115,8 @@ class LocalPackageInstallsTest {
       news.clear();
 
       write("app/demo/__init__.py", "from demo.added.module import main");
-      write("app/demo/added/module.py", "from shared import main");
-      write("shared/src/shared.py", "def main(): print('new')");
+      write("app/demo/added/module.py", "from common import main");
+      write("common/src/common.py", "def main(): print('new')");
       Command run = Command.shell("greeter; demo").in(env);
       JobResult result = cluster.submit(SMALL, run).await();
       assertEquals("hello from the wheel\nnew\n", result.stdout() + result.stderr());
