@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # Tells server.sh whether its sessions are in use. It reads /proc, and finds nothing without it.
 berth_ticks=() berth_starts=() berth_runnable=() berth_written=() berth_terminal_times='' berth_was_computing=''
+berth_unseen=''
 
 berth_has_variable() {
   local entry
@@ -49,8 +50,10 @@ berth_find_sessions() {
     [[ $line != *' (tmux: client) '* ]] || clocks+=("$5")
   done
   for pid in "${clocks[@]}"; do unset "berth_terminals[$pid]"; done
-  # The id of a session that has ended may be given to another.
-  ((${#ended[@]} == 0)) || rm -f "${ended[@]}"
+  # The id of a session that has ended may be given to another. It takes two looks to tell, since one misses a
+  # session whose last process starts a child and exits after /proc was listed.
+  for pid in "${!ended[@]}"; do [[ $berth_unseen != *" $pid "* ]] || rm -f "${ended[pid]}"; done
+  berth_unseen=" ${!ended[*]} "
   berth_starts=()
   for pid in "${!starts[@]}"; do berth_starts[pid]=${starts[pid]}; done
 } 2>/dev/null
