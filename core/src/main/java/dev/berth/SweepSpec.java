@@ -16,18 +16,24 @@ public final class SweepSpec {
   private final String name;
   private final @Nullable String key;
   private final OptionalInt maxParallel;
+  private final @Nullable Resources worker;
+  private final int workers;
 
   private SweepSpec(
       Grid grid,
       Function<Point, JobSpec> jobs,
       String name,
       @Nullable String key,
-      OptionalInt maxParallel) {
+      OptionalInt maxParallel,
+      @Nullable Resources worker,
+      int workers) {
     this.grid = grid;
     this.jobs = jobs;
     this.name = name;
     this.key = key;
     this.maxParallel = maxParallel;
+    this.worker = worker;
+    this.workers = workers;
   }
 
   /**
@@ -36,7 +42,7 @@ public final class SweepSpec {
    */
   public static SweepSpec of(Grid grid, Function<Point, JobSpec> jobs) {
     return new SweepSpec(
-        requireNonNull(grid), requireNonNull(jobs), "sweep", null, OptionalInt.empty());
+        requireNonNull(grid), requireNonNull(jobs), "sweep", null, OptionalInt.empty(), null, 0);
   }
 
   /** Returns the grid. */
@@ -51,7 +57,7 @@ public final class SweepSpec {
 
   /** Sets the name. The scheduler sees its letters and digits, followed by the sweep's id. */
   public SweepSpec name(String name) {
-    return new SweepSpec(grid, jobs, Words.label("name", name), key, maxParallel);
+    return new SweepSpec(grid, jobs, Words.label("name", name), key, maxParallel, worker, workers);
   }
 
   /** Returns the name; by default {@code sweep}. */
@@ -61,7 +67,7 @@ public final class SweepSpec {
 
   /** Makes submitting repeatable, like {@link JobSpec#key(String)}. */
   public SweepSpec key(String key) {
-    return new SweepSpec(grid, jobs, name, Words.label("key", key), maxParallel);
+    return new SweepSpec(grid, jobs, name, Words.label("key", key), maxParallel, worker, workers);
   }
 
   /** Returns the key. */
@@ -78,7 +84,7 @@ public final class SweepSpec {
     if (count < 1) {
       throw new IllegalArgumentException("maxParallel must be 1 or more, not " + count + ".");
     }
-    return new SweepSpec(grid, jobs, name, key, OptionalInt.of(count));
+    return new SweepSpec(grid, jobs, name, key, OptionalInt.of(count), worker, workers);
   }
 
   /** Returns how many points may run at once. */
@@ -86,8 +92,40 @@ public final class SweepSpec {
     return maxParallel;
   }
 
+  /**
+   * Runs the points inside {@code count} scheduler jobs of the size {@code worker}, as many at once
+   * as fit in each. It suits short points, and needs no client.
+   *
+   * <p>Each point is still a {@link Job}. Its own resources say how many of a worker's CPUs and
+   * GPUs it gets, how much of its memory, and how long it may run. A point whose worker is stopped
+   * runs again, in 3 attempts at most unless it is {@link JobSpec#resumable(int) resumable}. A
+   * point that fits no worker makes {@code submit} throw a {@link RefusedException}.
+   */
+  public SweepSpec packed(Resources worker, int count) {
+    if (count < 1) {
+      throw new IllegalArgumentException(
+          "A packed sweep needs 1 worker or more, not " + count + ".");
+    }
+    if (worker.nodes() > 1) {
+      throw new IllegalArgumentException(
+          "A worker has one node, and this asks for %d. Ask for more workers instead."
+              .formatted(worker.nodes()));
+    }
+    return new SweepSpec(grid, jobs, name, key, maxParallel, worker, count);
+  }
+
+  /** Returns the size of a worker, if the sweep is {@link #packed packed}. */
+  public Optional<Resources> worker() {
+    return Optional.ofNullable(worker);
+  }
+
+  /** Returns the number of workers, which is 0 unless the sweep is {@link #packed packed}. */
+  public int workers() {
+    return workers;
+  }
+
   private List<Object> parts() {
-    return List.of(grid, jobs, name, key(), maxParallel);
+    return List.of(grid, jobs, name, key(), maxParallel, worker(), workers);
   }
 
   @Override

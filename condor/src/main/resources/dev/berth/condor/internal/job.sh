@@ -35,3 +35,10 @@ berth_requeue() {
   kill -ALRM $$
 }
 
+# Prints those of the ids in the arguments that have left the queue: the submission's log has their event 005 or 009.
+# A start is logged late, so an eviction does not show that a job is not running now.
+berth_stopped_jobs() {
+  local id
+  for id; do ! grep -qsE "^00[59] \\(0*${id%.*}\\.0*${id#*.}\\." events.log || echo "$id"; done
+}
+

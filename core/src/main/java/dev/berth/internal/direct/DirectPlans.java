@@ -75,6 +75,7 @@ final class DirectPlans {
     String noDevices = "The profile's direct.gpus stand for no devices, so nothing is measured.";
     return "#!/usr/bin/env bash\n"
         + assign("berth_array", submission.arraySize().isPresent() ? "yes" : "")
+        + assign("berth_queue", QueueScript.stateFolder(site))
         + assign("export BERTH_CPUS", submission.resources().cpus().orElse(1))
         + assign("berth_memory", (submission.resources().memoryBytes().orElse(0) + MIB - 1) / MIB)
         + assign(

@@ -32,11 +32,15 @@ public record Batch(BatchSpec spec, String folder, boolean queued, Optional<Stri
 
   /** Returns the event that tells the job at this index that it is in this batch. */
   public JobEvent.Submitted event(Scheduler scheduler, int index, boolean quiet) {
-    Optional<String> id =
-        acceptedId.map(
-            whole ->
-                spec.isArray() ? scheduler.arrayJobId(whole, index) : scheduler.singleJobId(whole));
-    return new JobEvent.Submitted(this, index, id.orElse(""), quiet);
+    // A packed point has no id until a worker starts it.
+    String id = spec.isPacked() ? "" : id(scheduler, index).orElse("");
+    return new JobEvent.Submitted(this, index, id, quiet);
+  }
+
+  Optional<String> id(Scheduler scheduler, int index) {
+    return acceptedId.map(
+        whole ->
+            spec.isArray() ? scheduler.arrayJobId(whole, index) : scheduler.singleJobId(whole));
   }
 
   /** Returns the batch as a whole, as the scheduler knows it. */

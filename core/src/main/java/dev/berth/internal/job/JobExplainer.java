@@ -7,7 +7,6 @@ import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.rundir.Markers.Ending;
 import dev.berth.internal.rundir.Markers.Exit;
 import dev.berth.internal.rundir.Markers.Start;
-import dev.berth.internal.transport.Host;
 import dev.berth.spi.Explanation;
 import dev.berth.spi.Submission;
 import dev.berth.spi.Units;
@@ -63,13 +62,27 @@ public final class JobExplainer {
               + " jobs or the sweep's maxParallel. Keep the sweep open in some program until then.",
           false);
     }
-    Optional<Host> host = cluster.queueHost(batch.get().spec());
+    if (job.awaitsSubmission()) {
+      String mend = ". They are submitted while some program has the sweep open.";
+      return new Explanation(title + " is waiting: " + job.reason() + mend, false);
+    }
     Explanation why =
-        host.map(shell -> cluster.scheduler(batch.get().spec()).explain(shell, job.ref()))
-            .orElseGet(() -> new Explanation(cluster.outOfReach(batch.get().spec()), false));
+        cluster.queueHost(batch.get().spec()).isPresent()
+            ? askScheduler(cluster, job)
+            : new Explanation(cluster.outOfReach(batch.get().spec()), false);
     String waits = job.state() == JobState.HELD ? " is held" : " is waiting";
     String again = last.map(attempt -> " to run again, after " + attempt).orElse("");
     return new Explanation(title + waits + again + ". " + why.text(), why.hopeless());
+  }
+
+  /** Asks why a job that has been submitted does not start. */
+  static Explanation askScheduler(ClusterContext cluster, JobTracker job) {
+    Batch batch = job.batch().orElseThrow();
+    return job.isPacked()
+        ? new WorkerJobs(cluster, batch).explain()
+        : cluster
+            .scheduler(batch.spec())
+            .explain(cluster.requireQueueHost(batch.spec()), job.ref());
   }
 
   public static String ending(JobFacts job, Ending ending) {
@@ -88,7 +101,7 @@ public final class JobExplainer {
     String who = ending.namesWhoCancelled() ? " " + ending.reason() + "." : reason;
     String limit = asked.time().map(time -> " of " + Units.format(time)).orElse("");
     String moreTime =
-        job.shape().maxAttempts() > 1
+        job.shape().resume().isPresent()
             ? resume
             : " Ask for more with time(...)" + (held ? "." : ", or make it resumable().");
     String memory =

@@ -198,7 +198,11 @@ public final class JobHandle extends LiveOutput implements Job {
   public void releaseHold() {
     if (!job.hasEnded() && job.batch().isPresent()) {
       BatchSpec batch = job.batch().get().spec();
-      cluster.scheduler(batch).release(cluster.requireQueueHost(batch), job.ref());
+      if (batch.isPacked()) {
+        new WorkerJobs(cluster, job.batch().get()).release();
+      } else {
+        cluster.scheduler(batch).release(cluster.requireQueueHost(batch), job.ref());
+      }
       monitor.apply(List.of(job), new JobEvent.ActedOn());
       monitor.watch(List.of(job));
     }

@@ -1,7 +1,6 @@
 package dev.berth.internal.job;
 
 import dev.berth.internal.cluster.ClusterContext;
-import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Deadline;
 import java.time.Duration;
@@ -72,10 +71,26 @@ public final class JobMonitor extends TrackedJobs {
     while (!recentEndings.isEmpty() && recentEndings.getFirst().until.passed()) {
       recentEndings.removeFirst();
     }
-    BatchSpec batch = job.batch().map(Batch::spec).orElse(null);
-    if (batch != null && cluster.isOwnScheduler(batch) && !job.schedulerId().isEmpty()) {
-      recentEndings.add(new Ended(batch.machine(), job.schedulerId(), cluster.clock().in(RECENT)));
+    Batch batch = job.batch().filter(in -> cluster.isOwnScheduler(in.spec())).orElse(null);
+    if (batch != null) {
+      for (String id : job.isPacked() ? workersIfLast(batch) : List.of(job.schedulerId())) {
+        if (!id.isEmpty()) {
+          recentEndings.add(new Ended(batch.spec().machine(), id, cluster.clock().in(RECENT)));
+        }
+      }
     }
+  }
+
+  /** A packed sweep's workers end with the last of their points. */
+  private List<String> workersIfLast(Batch batch) {
+    boolean goesOn =
+        all().stream()
+            .anyMatch(
+                job -> job.batch().filter(in -> in.folder().equals(batch.folder())).isPresent());
+    return goesOn
+        ? List.of()
+        : new WorkerJobs(cluster, batch)
+            .all().stream().flatMap(it -> it.schedulerId().stream()).toList();
   }
 
   /**

@@ -10,6 +10,8 @@ import java.util.Optional;
  * @param stuck whether it cannot start unless somebody steps in
  * @param unsettled whether it is ending, and more is needed to say how
  * @param mustRecord whether only the scheduler knows the ending, so that it must be written down
+ * @param stranded whether it is a packed point whose workers have all died, so that it needs new
+ *     ones
  */
 record JobSnapshot(
     JobState state,
@@ -17,10 +19,15 @@ record JobSnapshot(
     boolean stuck,
     boolean unsettled,
     Optional<Ending> ending,
-    boolean mustRecord) {
+    boolean mustRecord,
+    boolean stranded) {
 
   static JobSnapshot live(JobState state, String reason, boolean stuck, boolean unsettled) {
-    return new JobSnapshot(state, reason, stuck, unsettled, Optional.empty(), false);
+    return new JobSnapshot(state, reason, stuck, unsettled, Optional.empty(), false, false);
+  }
+
+  static JobSnapshot stranded(String reason) {
+    return new JobSnapshot(JobState.PENDING, reason, false, false, Optional.empty(), false, true);
   }
 
   /** Returns the state with its reason. */
@@ -30,6 +37,6 @@ record JobSnapshot(
 
   static JobSnapshot ended(Ending ending, boolean mustRecord) {
     return new JobSnapshot(
-        ending.state(), ending.reason(), false, false, Optional.of(ending), mustRecord);
+        ending.state(), ending.reason(), false, false, Optional.of(ending), mustRecord, false);
   }
 }

@@ -70,6 +70,7 @@ public final class JobTracker {
   private volatile Deadline endedAt;
   private Deadline markersAsked;
   private Deadline reportsValidFrom;
+  private Deadline batchTaken;
   private Deadline firstAbsence;
   private Deadline firstStuck;
   private Duration stuckFor = Duration.ZERO;
@@ -78,7 +79,8 @@ public final class JobTracker {
     this.clock = clock;
     this.facts = facts;
     this.owner = owner;
-    endedAt = markersAsked = reportsValidFrom = firstAbsence = firstStuck = clock.now();
+    endedAt =
+        markersAsked = reportsValidFrom = batchTaken = firstAbsence = firstStuck = clock.now();
   }
 
   /**
@@ -93,7 +95,11 @@ public final class JobTracker {
       if (hasEnded()) {
         return Optional.empty();
       }
-      JobSnapshot next = new StateResolver(facts, placement(), markers, report, grace).snapshot();
+      StateResolver resolver = new StateResolver(facts, placement(), markers, report, grace);
+      JobSnapshot next =
+          isPacked()
+              ? new PackedResolver(resolver, batch().orElseThrow().spec().round()).snapshot()
+              : resolver.snapshot();
       if (next.mustRecord()) {
         return next.ending();
       }
@@ -110,11 +116,14 @@ public final class JobTracker {
     } else if (event instanceof InQueue listed) {
       takeStatus(listed.status(), listed.asked());
     } else if (event instanceof Logged logged) {
-      if (isOwn(logged.status()) && !isOlderThanTheStart(logged.status())) {
+      if (isPacked()) {
+        // The entry is about one worker, and only a query shows how the others stand.
+        doubted |= logged.status().state() != JobState.RUNNING;
+      } else if (isOwn(logged.status()) && !isOlderThanTheStart(logged.status())) {
         reportsValidFrom = clock.now();
         takeStatus(logged.status(), reportsValidFrom);
       }
-    } else if (event instanceof NotInQueue absent) {
+    } else if (event instanceof NotInQueue absent && !isAboutEarlierWorkers(absent)) {
       firstAbsence = report.absences() == 0 ? clock.now() : firstAbsence;
       // Time in which nobody asked, as when this machine slept, does not count against a job.
       report =
@@ -134,14 +143,21 @@ public final class JobTracker {
     }
   }
 
+  private boolean isAboutEarlierWorkers(NotInQueue absent) {
+    return isPacked() && absent.asked().isBefore(batchTaken);
+  }
+
   private void noteAction() {
     reportsValidFrom = clock.now();
     lastAction = Optional.of(reportsValidFrom);
   }
 
   private void takeBatch(Submitted now) {
-    if (submitted == null || (now.batch().queued() && !submitted.batch().queued())) {
+    if (submitted == null
+        || (now.batch().queued() && !submitted.batch().queued())
+        || now.batch().spec().round() > submitted.batch().spec().round()) {
       schedulerId = now.schedulerId();
+      batchTaken = clock.now();
       lastAction = now.quiet() ? Optional.empty() : Optional.of(clock.now());
       report = SchedulerReport.NONE;
       submitted = now;
@@ -167,7 +183,7 @@ public final class JobTracker {
 
   /** If the job was queued twice, only the one that ran the command is the job. */
   boolean isOwn(JobStatus status) {
-    return !hasStarted() || status.schedulerId().equals(schedulerId());
+    return !hasStarted() || isPacked() || status.schedulerId().equals(schedulerId());
   }
 
   private void takeStatus(JobStatus status, Deadline asked) {
@@ -253,12 +269,23 @@ public final class JobTracker {
     return Optional.ofNullable(submitted).map(Submitted::batch);
   }
 
-  /** Returns the job's sweep, for as long as the job is not known to have been submitted. */
-  Optional<Owner> owner() {
-    return owner.filter(sweep -> submitted == null);
+  /** Tells whether it is a point that has been handed to the workers of a packed sweep. */
+  public boolean isPacked() {
+    Submitted in = submitted;
+    return in != null && in.batch().spec().isPacked();
   }
 
-  /** Returns the job as its scheduler knows it. It must have been submitted. */
+  /** Tells whether it will not run until a client hands it to the scheduler. */
+  public boolean awaitsSubmission() {
+    return !hasEnded() && (submitted == null || snapshot.stranded());
+  }
+
+  /** Returns the job's sweep, for as long as the job is not known to have been submitted. */
+  Optional<Owner> owner() {
+    return owner.filter(sweep -> submitted == null || snapshot.stranded());
+  }
+
+  /** Returns the job as its scheduler knows it. It must have been submitted, and not packed. */
   public JobRef ref() {
     Submitted in = Objects.requireNonNull(submitted);
     Optional<String> id = Optional.of(schedulerId()).filter(known -> !known.isEmpty());

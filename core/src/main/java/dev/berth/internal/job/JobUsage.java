@@ -35,6 +35,8 @@ record JobUsage(
     Optional<BatchSpec> batch = job.batch().map(Batch::spec);
     Consumption measured =
         batch
+            // The scheduler's figures for a packed point would be those of its whole worker.
+            .filter(in -> !in.isPacked())
             .flatMap(cluster::queueHost)
             .map(host -> cluster.scheduler(batch.orElseThrow()).consumption(host, job.ref()))
             .orElse(Consumption.UNKNOWN);

@@ -17,12 +17,15 @@ import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
 import dev.berth.spi.Scheduler;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Asks the scheduler what files cannot show, in one query for all the jobs of each queue. */
 final class QueueQuery {
@@ -38,6 +41,15 @@ final class QueueQuery {
     List<JobStatus> about(JobTracker job) {
       JobRef ref = job.ref();
       return statuses.getOrDefault(new Key(ref.jobName(), ref.index()), List.of());
+    }
+
+    /** Returns the entries of all jobs of a batch. */
+    List<JobStatus> about(Batch batch) {
+      return IntStream.range(0, batch.spec().jobs())
+          .mapToObj(
+              index -> statuses.getOrDefault(new Key(batch.spec().jobName(), index), List.of()))
+          .flatMap(List::stream)
+          .toList();
     }
 
     List<JobStatus> withIdOf(JobTracker job) {
@@ -99,15 +111,62 @@ final class QueueQuery {
   }
 
   /** Asks about jobs that are in one queue. */
-  private void ask(Host host, List<JobTracker> some) {
-    BatchSpec anyBatch = some.get(0).batch().orElseThrow().spec();
+  private void ask(Host host, List<JobTracker> all) {
+    BatchSpec anyBatch = all.get(0).batch().orElseThrow().spec();
     Scheduler scheduler = cluster.scheduler(anyBatch);
     Deadline asked = cluster.clock().now();
-    List<JobStatus> live = scheduler.live(host, some.stream().map(JobTracker::ref).toList());
+    List<JobStatus> live = scheduler.live(host, refs(all));
     if (cluster.isInQueueOf(host, anyBatch)) {
       limit.saw(host, live, asked);
     }
     Answer queue = Answer.of(live);
+    askAboutOwnJobs(
+        host, scheduler, all.stream().filter(job -> !job.isPacked()).toList(), queue, asked);
+    for (List<JobTracker> points : packedByBatch(all)) {
+      askAboutPoints(host, points, queue, asked);
+    }
+  }
+
+  /** Returns the scheduler's jobs behind these, which for packed points are their workers. */
+  private List<JobRef> refs(List<JobTracker> some) {
+    return Stream.concat(
+            some.stream().filter(job -> !job.isPacked()).map(JobTracker::ref),
+            packedByBatch(some).stream()
+                .map(points -> new WorkerJobs(cluster, points.get(0).batch().orElseThrow()))
+                .flatMap(workers -> workers.all().stream()))
+        .toList();
+  }
+
+  private static Collection<List<JobTracker>> packedByBatch(List<JobTracker> some) {
+    return some.stream()
+        .filter(JobTracker::isPacked)
+        .collect(groupingBy(job -> job.batch().orElseThrow().folder()))
+        .values();
+  }
+
+  /** Gives the points of one packed batch the news of its workers. */
+  private void askAboutPoints(Host host, List<JobTracker> points, Answer queue, Deadline asked) {
+    Batch batch = points.get(0).batch().orElseThrow();
+    List<JobStatus> listed = queue.about(batch);
+    List<JobStatus> live = listed.stream().filter(worker -> !worker.state().isFinal()).toList();
+    if (!live.isEmpty()) {
+      jobs.apply(
+          points.stream()
+              .map(point -> new Update(point, new InQueue(WorkerStatuses.of(point, live), asked)))
+              .toList());
+      return;
+    }
+    jobs.refresh(points);
+    List<JobTracker> left = points.stream().filter(point -> !point.hasEnded()).toList();
+    Optional<Answer> records = history(host, left);
+    List<JobStatus> known = new ArrayList<>(records.map(it -> it.about(batch)).orElse(List.of()));
+    known.addAll(listed);
+    jobs.apply(
+        left, new NotInQueue(WorkerStatuses.ending(known), records.map(it -> List.of()), asked));
+  }
+
+  private void askAboutOwnJobs(
+      Host host, Scheduler scheduler, List<JobTracker> some, Answer queue, Deadline asked) {
     List<Update> updates = new ArrayList<>();
     Map<JobTracker, Optional<JobStatus>> gone = new LinkedHashMap<>();
     List<String> unwanted = new ArrayList<>();
@@ -149,14 +208,16 @@ final class QueueQuery {
   }
 
   /** Follows jobs whose queue is out of reach. Only a record of an ending can end one. */
-  private void readRecordsAlone(List<JobTracker> some) {
+  private void readRecordsAlone(List<JobTracker> all) {
     if (!cluster.scheduler().sharesRecords()) {
       return;
     }
+    // One worker's ending says nothing of a packed point, so that has only its markers.
+    List<JobTracker> some = all.stream().filter(job -> !job.isPacked()).toList();
     Deadline asked = cluster.clock().now();
     // A job's own records are in its folder, whichever queue it went to.
     Answer records = history(cluster.hosts().any(), some).orElse(Answer.of(List.of()));
-    jobs.apply(jobs.readMarkers(some));
+    jobs.apply(jobs.readMarkers(all));
     List<Update> updates = new ArrayList<>();
     for (JobTracker job : some) {
       fromRecords(job, records.withIdOf(job), asked)
@@ -191,9 +252,7 @@ final class QueueQuery {
     String subject = "the records of " + host.name();
     try {
       List<JobStatus> records =
-          cluster
-              .scheduler(some.get(0).batch().orElseThrow().spec())
-              .history(host, some.stream().map(JobTracker::ref).toList());
+          cluster.scheduler(some.get(0).batch().orElseThrow().spec()).history(host, refs(some));
       failures.worked(subject);
       return Optional.of(Answer.of(records));
     } catch (ClusterException e) {

@@ -66,7 +66,7 @@ record StateResolver(
         .orElseGet(this::unfinished);
   }
 
-  private Optional<Ending> byDoneAlone(Exit done) {
+  Optional<Ending> byDoneAlone(Exit done) {
     int code = done.code().orElse(0);
     if (!done.stopped() && done.cause() != Cause.LOGS) {
       boolean disturbed =
@@ -233,7 +233,7 @@ record StateResolver(
   }
 
   /** Tells whether the queue and the records have both answered, and late files are due. */
-  private boolean hasVanished() {
+  boolean hasVanished() {
     return report.absences() >= 2 && report.history().isPresent() && isOverdue();
   }
 
@@ -243,7 +243,7 @@ record StateResolver(
         report.recordedAsLive() ? grace.multipliedBy(GRACES_FOR_A_LIVE_RECORD) : grace);
   }
 
-  private JobSnapshot unfinished() {
+  JobSnapshot unfinished() {
     Optional<JobStatus> reported = report.status().filter(status -> !status.state().isFinal());
     boolean again =
         markers.lastExit().filter(exit -> exit.cause() != Cause.CANCELLED).isPresent()
@@ -270,7 +270,7 @@ record StateResolver(
         markers.attempts().isEmpty() ? PENDING : RUNNING, reason, false, ending);
   }
 
-  private EndingResolver endings() {
+  EndingResolver endings() {
     return new EndingResolver(job, markers, report);
   }
 }

@@ -47,7 +47,7 @@ public final class UnschedulableCheck {
 
   private Optional<String> whyStuck(JobTracker job) {
     Optional<BatchSpec> batch = job.batch().map(Batch::spec);
-    if (batch.isEmpty()) {
+    if (batch.isEmpty() || job.awaitsSubmission()) {
       return job.owner()
           .flatMap(JobTracker.Owner::whyNotSubmitted)
           .map(why -> "cannot be submitted. " + why);
@@ -83,23 +83,21 @@ public final class UnschedulableCheck {
       return Optional.empty();
     }
     JobFacts facts = job.facts();
-    boolean onlyResourcesCount = facts.hasWrapper() && facts.shape().after().isEmpty();
+    boolean onlyResourcesCount =
+        facts.hasWrapper() && !job.isPacked() && facts.shape().after().isEmpty();
     Object request = onlyResourcesCount ? facts.shape().resources() : batch.get().folder();
     synchronized (queries) {
       queries.values().removeIf(Query::isStale);
-      Optional<String> shared =
-          queries.computeIfAbsent(request, unused -> ask(job, batch.get().spec())).whyHopeless();
+      Optional<String> shared = queries.computeIfAbsent(request, unused -> ask(job)).whyHopeless();
       // The jobs of one submit file can differ, so bad news of one holds for no other.
       return shared.isPresent() && !facts.hasWrapper()
-          ? queries.computeIfAbsent(job.id(), id -> ask(job, batch.get().spec())).whyHopeless()
+          ? queries.computeIfAbsent(job.id(), id -> ask(job)).whyHopeless()
           : shared;
     }
   }
 
-  private Query ask(JobTracker job, BatchSpec batch) {
+  private Query ask(JobTracker job) {
     return new Query(
-        Threads.supply(
-            () -> cluster.scheduler(batch).explain(cluster.requireQueueHost(batch), job.ref())),
-        cluster.clock().now());
+        Threads.supply(() -> JobExplainer.askScheduler(cluster, job)), cluster.clock().now());
   }
 }

@@ -23,6 +23,7 @@ public record JobShape(
     Optional<String> logPrefix,
     After after) {
   private static final Duration USUAL_WARNING = Duration.ofMinutes(2);
+  private static final int PACKED_ATTEMPTS = 3;
 
   /** Returns the shape of a job that runs once and asks for nothing but resources. */
   public static JobShape plain(Resources resources) {
@@ -33,13 +34,27 @@ public record JobShape(
   /** Returns a spec's shape under the site's rules, for a run called {@code name}. */
   public static JobShape of(Site site, JobSpec spec, String name) {
     Resources resources = SiteRules.apply(site.profile(), spec.resources(), false);
+    return of(site, spec, name, resources, spec.maxAttempts());
+  }
+
+  /**
+   * Returns the shape of a packed sweep's point. The site's rules and defaults are for its worker.
+   * It has several attempts even if it is not resumable, since its worker may be stopped.
+   */
+  public static JobShape packed(Site site, JobSpec spec, String name) {
+    int attempts = spec.maxAttempts() > 1 ? spec.maxAttempts() : PACKED_ATTEMPTS;
+    return of(site, spec, name, spec.resources(), attempts);
+  }
+
+  private static JobShape of(
+      Site site, JobSpec spec, String name, Resources resources, int attempts) {
     spec.warningTime().ifPresent(ahead -> checkWarning(ahead, spec, resources));
     Duration third = resources.time().map(time -> time.dividedBy(3)).orElse(USUAL_WARNING);
     Duration ahead =
         spec.warningTime().orElse(third.compareTo(USUAL_WARNING) < 0 ? third : USUAL_WARNING);
     return new JobShape(
         resources,
-        spec.maxAttempts(),
+        attempts,
         spec.maxAttempts() > 1
             ? Optional.of(new Resume(spec.warningSignal(), Duration.ofSeconds(ahead.toSeconds())))
             : Optional.empty(),

@@ -13,6 +13,7 @@ import java.util.OptionalInt;
  * @param code the snapshot of the command's project; for a sweep, that of its first point
  * @param shapes one for a job, and one for each group of like points in a sweep
  * @param batch the call that submits the run; a sweep's calls have folders of their own
+ * @param workers set for a packed sweep
  */
 public record RunSpec(
     String id,
@@ -25,7 +26,8 @@ public record RunSpec(
     List<JobShape> shapes,
     Optional<BatchSpec> batch,
     List<PointSpec> points,
-    OptionalInt maxParallel) {
+    OptionalInt maxParallel,
+    Optional<Workers> workers) {
 
   /** What a run directory is for. */
   public enum Kind {
@@ -62,7 +64,8 @@ public record RunSpec(
         List.of(shape),
         Optional.empty(),
         List.of(),
-        OptionalInt.empty());
+        OptionalInt.empty(),
+        Optional.empty());
   }
 
   /** Returns the index into {@link #shapes} for a sweep's job, named as in a {@link BatchSpec}. */
@@ -82,6 +85,7 @@ public record RunSpec(
         shapes,
         Optional.of(submission),
         points,
-        maxParallel);
+        maxParallel,
+        workers);
   }
 }

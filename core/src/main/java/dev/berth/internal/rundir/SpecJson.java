@@ -30,17 +30,23 @@ public final class SpecJson {
   static final int MOST_BYTES = 256 << 20;
 
   static final int FORMAT = 1;
+
+  /** A release that knows no workers must refuse it, or it would take them for the points. */
+  private static final String PACKED_FORMAT = "1+packed";
+
   private static final ObjectMapper MAPPER = new ObjectMapper();
 
   private SpecJson() {}
 
   public static String write(RunSpec spec) {
     ObjectNode json = MAPPER.createObjectNode().put("format", FORMAT).put("id", spec.id());
+    spec.workers().ifPresent(workers -> json.put("format", PACKED_FORMAT));
     json.put("kind", spec.kind().name().toLowerCase(Locale.ROOT)).put("name", spec.name());
     json.put("created", spec.created().toString()).put("command", spec.command());
     spec.key().ifPresent(key -> json.put("key", key));
     spec.code().ifPresent(code -> fill(json.putObject("code"), code));
     spec.maxParallel().ifPresent(count -> json.put("maxParallel", count));
+    spec.workers().ifPresent(workers -> fill(json.putObject("workers"), workers));
     spec.batch().ifPresent(batch -> fill(json.putObject("batch"), batch));
     ArrayNode shapes = json.putArray("shapes");
     spec.shapes().forEach(shape -> fill(shapes.addObject(), shape));
@@ -95,7 +101,8 @@ public final class SpecJson {
         list(json.required("shapes"), SpecJson::shape),
         optional(json, "batch").map(SpecJson::batch),
         list(json.path("points"), SpecJson::point),
-        count(json, "maxParallel"));
+        count(json, "maxParallel"),
+        optional(json, "workers").map(SpecJson::workers));
   }
 
   /** Reads a {@code batch.json}, whose path is for messages. */
@@ -132,7 +139,7 @@ public final class SpecJson {
     try {
       JsonNode json = MAPPER.readTree(text);
       String format = json.required("format").asText();
-      if (!format.equals(Integer.toString(FORMAT))) {
+      if (!format.equals(Integer.toString(FORMAT)) && !format.equals(PACKED_FORMAT)) {
         throw new ClusterException(
             "%s has format %s, and this release of Berth reads up to format %s. Upgrade Berth."
                 .formatted(path, format, FORMAT));
@@ -162,7 +169,20 @@ public final class SpecJson {
     json.put("created", batch.created().toString());
     batch.points().forEach(point -> json.withArray("points").add(point));
     batch.maxParallel().ifPresent(count -> json.put("maxParallel", count));
+    batch.workers().ifPresent(workers -> fill(json.putObject("workers"), workers));
     return json;
+  }
+
+  private static void fill(ObjectNode json, Workers workers) {
+    ResourcesJson.fill(json.putObject("resources"), workers.resources());
+    json.put("count", workers.count()).put("round", workers.round());
+  }
+
+  private static Workers workers(JsonNode json) {
+    return new Workers(
+        ResourcesJson.read(json.required("resources")),
+        json.required("count").asInt(),
+        json.path("round").asInt());
   }
 
   private static BatchSpec batch(JsonNode json) {
@@ -173,7 +193,8 @@ public final class SpecJson {
         json.required("machine").asText(),
         Instant.parse(json.required("created").asText()),
         list(json.path("points"), JsonNode::asText),
-        count(json, "maxParallel"));
+        count(json, "maxParallel"),
+        optional(json, "workers").map(SpecJson::workers));
   }
 
   private static void fill(ObjectNode json, JobShape shape) {

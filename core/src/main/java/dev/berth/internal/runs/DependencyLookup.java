@@ -14,6 +14,7 @@ import java.util.Map;
 public record DependencyLookup(Runs runs) {
   public Dependencies find(After after) {
     return Dependencies.of(
+        runs.cluster(),
         runs.monitor(),
         after.succeeded().stream().flatMap(id -> latest(jobs(id)).stream()).toList(),
         after.ended().stream().flatMap(id -> jobs(id).stream()).toList());

@@ -62,7 +62,7 @@ public record HistoryReader(ClusterContext cluster, JobMonitor monitor, Sweeps s
   }
 
   private static String waiting(List<JobTracker> jobs) {
-    long count = jobs.stream().filter(job -> job.batch().isEmpty() && !job.hasEnded()).count();
+    long count = jobs.stream().filter(JobTracker::awaitsSubmission).count();
     return count == 0 ? "" : count + " not yet submitted, for which it needs a client";
   }
 

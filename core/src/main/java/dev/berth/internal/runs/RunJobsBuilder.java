@@ -95,7 +95,10 @@ record RunJobsBuilder(ClusterContext cluster, DetachedJobs jobs, RunSpec spec, R
       if (stored.withdrawn().isEmpty() && (known.queued() || !cluster.isOwnScheduler(batch))) {
         Batch queued = new Batch(batch, known.folder(), true, known.acceptedId());
         for (int i = 0; i < batch.points().size(); i++) {
-          events.putIfAbsent(batch.points().get(i), queued.event(cluster.scheduler(), i, true));
+          events.merge(
+              batch.points().get(i),
+              queued.event(cluster.scheduler(), i, true),
+              (first, later) -> batch.round() > first.batch().spec().round() ? later : first);
         }
       }
     }

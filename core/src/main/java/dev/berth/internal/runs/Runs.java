@@ -53,9 +53,7 @@ public record Runs(ClusterContext cluster, JobMonitor monitor, Sweeps sweeps)
   /** Cancels the sweeps' points that are in no queue yet, or some program would submit them. */
   public void cancelUnsubmitted() {
     List<JobTracker> waiting =
-        jobsOf(Run::isSweep).stream()
-            .filter(job -> job.batch().isEmpty() && !job.hasEnded())
-            .toList();
+        jobsOf(Run::isSweep).stream().filter(JobTracker::awaitsSubmission).toList();
     if (!waiting.isEmpty()) {
       new Cancellation(cluster, monitor).cancel(waiting);
     }

@@ -12,6 +12,7 @@ import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.Snapshot;
 import dev.berth.internal.rundir.SpecJson;
 import dev.berth.internal.rundir.SyncedCode;
+import dev.berth.internal.rundir.Workers;
 import dev.berth.spi.Dependency;
 import dev.berth.spi.Scheduler;
 import dev.berth.spi.Site;
@@ -31,6 +32,7 @@ import java.util.OptionalInt;
  * @param points the names of a sweep's jobs
  * @param maxParallel how many of these may run at once; empty if all may
  * @param changeFolder where their commands are, if they are retries with a change
+ * @param workers the jobs that run the points of a packed sweep. Then {@code shape} is theirs.
  */
 public record BatchRequest(
     RunSpec run,
@@ -40,7 +42,8 @@ public record BatchRequest(
     Optional<String> userScript,
     List<String> points,
     OptionalInt maxParallel,
-    Optional<String> changeFolder) {
+    Optional<String> changeFolder,
+    Optional<Workers> workers) {
   public static BatchRequest job(Site site, JobSpec job, SyncedCode code) {
     return job(site, job, code, Optional.empty());
   }
@@ -75,6 +78,7 @@ public record BatchRequest(
         userScript,
         List.of(),
         OptionalInt.empty(),
+        Optional.empty(),
         Optional.empty());
   }
 
@@ -91,13 +95,43 @@ public record BatchRequest(
         Optional.empty(),
         points,
         maxParallel,
+        Optional.empty(),
         Optional.empty());
+  }
+
+  /** Like {@link #array}, for workers that share points of any shapes. */
+  public static BatchRequest packed(
+      Site site,
+      RunSpec sweep,
+      int number,
+      Workers workers,
+      List<WorkerFiles.Group> groups,
+      OptionalInt maxParallel) {
+    String runFolder = RunStore.folder(site, sweep.id());
+    return new BatchRequest(
+        sweep,
+        WorkerFiles.shape(workers, groups.get(0).shape()),
+        runFolder + "/batches/" + number,
+        WorkerFiles.of(runFolder, workers, groups, maxParallel),
+        Optional.empty(),
+        groups.stream().flatMap(group -> group.points().stream()).toList(),
+        maxParallel,
+        Optional.empty(),
+        Optional.of(workers));
   }
 
   /** Returns this for a sweep's retries that run the change in a folder. */
   public BatchRequest changed(JobShape newShape, String change) {
     return new BatchRequest(
-        run, newShape, folder, files, userScript, points, maxParallel, Optional.of(change));
+        run,
+        newShape,
+        folder,
+        files,
+        userScript,
+        points,
+        maxParallel,
+        Optional.of(change),
+        workers);
   }
 
   /** Returns the name of the file that records the call. */
@@ -116,19 +150,26 @@ public record BatchRequest(
   BatchSpec newBatch(Scheduler scheduler, Site site, String hostName) {
     String name = RunIds.jobName(run.name(), run.id());
     return new BatchSpec(
-        name, scheduler.name(), hostName, site.machine(), Instant.now(), points, maxParallel);
+        name,
+        scheduler.name(),
+        hostName,
+        site.machine(),
+        Instant.now(),
+        points,
+        maxParallel,
+        workers);
   }
 
   /** Returns all the files of the folder, as they would be with no job to wait for. */
   public RunFiles preview(Scheduler scheduler, Site site) {
-    return allFiles(scheduler, site, newBatch(scheduler, site, site.machine()), List.of());
+    return allFiles(scheduler, site, newBatch(scheduler, site, site.machine()), Dependencies.NONE);
   }
 
-  RunFiles allFiles(Scheduler scheduler, Site site, BatchSpec batch, List<Dependency> after) {
+  RunFiles allFiles(Scheduler scheduler, Site site, BatchSpec batch, Dependencies after) {
     SubmitPlan plan =
         userScript.isPresent()
             ? scheduler.planScript(site, batch.jobName(), folder, userScript.get(), run.command())
-            : plan(scheduler, site, submission(scheduler, site, batch, after), after);
+            : plan(scheduler, site, submission(scheduler, site, batch, after), after.groups());
     RunFiles all = new RunFiles();
     plan.files().forEach(all::add);
     return all.add("submit.sh", plan.command().stripTrailing() + "\n")
@@ -146,21 +187,25 @@ public record BatchRequest(
   }
 
   private Submission submission(
-      Scheduler scheduler, Site site, BatchSpec batch, List<Dependency> after) {
+      Scheduler scheduler, Site site, BatchSpec batch, Dependencies after) {
+    String start =
+        batch.isPacked()
+            ? WorkerFiles.start(folder)
+            : WrapperSettings.script(
+                scheduler, RunStore.folder(site, run.id()), shape, points, changeFolder);
     return new Submission(
         batch.jobName(),
         folder,
         shape.resources(),
-        batch.isArray() ? OptionalInt.of(points.size()) : OptionalInt.empty(),
-        maxParallel,
+        batch.isArray() ? OptionalInt.of(batch.jobs()) : OptionalInt.empty(),
+        batch.isPacked() ? OptionalInt.empty() : maxParallel,
         run.kind() == Kind.ALLOCATION,
         shape.resume(),
         shape.mail(),
-        after.stream()
+        after.groups().stream()
             .filter(Dependency::mustSucceed)
             .flatMap(jobs -> jobs.jobs().stream())
             .toList(),
-        WrapperSettings.script(
-            scheduler, RunStore.folder(site, run.id()), shape, points, changeFolder));
+        after.checks() + start);
   }
 }

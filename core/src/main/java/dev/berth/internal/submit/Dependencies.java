@@ -2,20 +2,25 @@ package dev.berth.internal.submit;
 
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.toMap;
 
 import dev.berth.JobState;
 import dev.berth.RefusedException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.cluster.QueueAddress;
 import dev.berth.internal.cluster.SubmitHosts;
+import dev.berth.internal.job.Batch;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.job.WorkerJobs;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.Markers.Ending;
 import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Dependency;
 import dev.berth.spi.JobRef;
+import dev.berth.spi.Sh;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,16 +35,23 @@ import java.util.stream.Stream;
  *
  * @param waiting those that have not ended
  * @param groups the same, as the scheduler is told of them
+ * @param checks lines for the job script, which find out what the scheduler cannot know
  * @param failure the ending of a job that depends on these, if one has failed already
  */
 public record Dependencies(
-    List<JobTracker> waiting, List<Dependency> groups, Optional<Ending> failure) {
+    List<JobTracker> waiting, List<Dependency> groups, String checks, Optional<Ending> failure) {
+  static final Dependencies NONE = new Dependencies(List.of(), List.of(), "", Optional.empty());
+  private static final String CHECK = Scripts.code("packed/unfinished.sh");
+
   private record Group(List<JobRef> jobs, boolean mustSucceed, boolean isWholeArray)
       implements Dependency {}
 
   /** Brings the jobs that must succeed and those that must end up to date. */
   public static Dependencies of(
-      JobMonitor monitor, List<JobTracker> toSucceed, List<JobTracker> toEnd) {
+      ClusterContext cluster,
+      JobMonitor monitor,
+      List<JobTracker> toSucceed,
+      List<JobTracker> toEnd) {
     List<JobTracker> all = Stream.concat(toSucceed.stream(), toEnd.stream()).distinct().toList();
     monitor.refresh(all);
     List<JobTracker> waiting = all.stream().filter(job -> !job.hasEnded()).toList();
@@ -47,14 +59,14 @@ public record Dependencies(
       if (job.hasEnded() && job.state() != JobState.SUCCEEDED) {
         String why = "its dependency " + job.id() + " ended as " + job.state();
         return new Dependencies(
-            List.of(), List.of(), Optional.of(Ending.beforeStart(JobState.CANCELLED, why)));
+            List.of(), List.of(), "", Optional.of(Ending.beforeStart(JobState.CANCELLED, why)));
       }
     }
-    if (waiting.stream().anyMatch(job -> job.schedulerId().isEmpty())) {
+    if (waiting.stream().anyMatch(Dependencies::isUnknownToTheScheduler)) {
       monitor.awaitQuery();
     }
     for (JobTracker job : waiting) {
-      if (job.schedulerId().isEmpty()) {
+      if (isUnknownToTheScheduler(job)) {
         throw new RefusedException(
             "Nothing can wait for %s yet, since the scheduler does not have it. Submit once %s."
                 .formatted(
@@ -67,7 +79,43 @@ public record Dependencies(
     Set<JobTracker> unfinished = Set.copyOf(waiting);
     List<Dependency> groups = groups(toSucceed, true, unfinished);
     groups.addAll(groups(toEnd, false, unfinished));
-    return new Dependencies(waiting, List.copyOf(groups), Optional.empty());
+    waiting.stream()
+        .filter(JobTracker::isPacked)
+        .map(job -> job.batch().orElseThrow())
+        .collect(toMap(Batch::folder, batch -> batch, (first, same) -> first))
+        .values()
+        .stream()
+        .map(batch -> new WorkerJobs(cluster, batch).unfinished())
+        .filter(workers -> !workers.isEmpty())
+        .forEach(workers -> groups.add(new Group(workers, false, false)));
+    String checks = checks("succeed", toSucceed, unfinished) + checks("end", toEnd, unfinished);
+    return new Dependencies(
+        waiting, List.copyOf(groups), checks.isEmpty() ? "" : CHECK + checks, Optional.empty());
+  }
+
+  private static boolean isUnknownToTheScheduler(JobTracker job) {
+    return job.isPacked() ? job.awaitsSubmission() : job.schedulerId().isEmpty();
+  }
+
+  /** Returns a line for each packed sweep that these jobs are in. */
+  private static String checks(String mustDo, List<JobTracker> jobs, Set<JobTracker> unfinished) {
+    Map<String, List<String>> pointsBySweep = new LinkedHashMap<>();
+    for (JobTracker job : jobs) {
+      if (job.isPacked() && unfinished.contains(job)) {
+        String folder = job.facts().folder();
+        int cut = folder.lastIndexOf("/points/");
+        pointsBySweep
+            .computeIfAbsent(folder.substring(0, cut), sweep -> new ArrayList<>())
+            .add(folder.substring(cut + "/points/".length()));
+      }
+    }
+    StringBuilder lines = new StringBuilder();
+    pointsBySweep.forEach(
+        (sweep, points) ->
+            lines.append(
+                "berth_check_dependencies %s %s %s\n"
+                    .formatted(mustDo, Sh.quote(sweep), String.join(" ", points))));
+    return lines.toString();
   }
 
   private static List<Dependency> groups(
@@ -75,7 +123,7 @@ public record Dependencies(
     Map<String, List<JobTracker>> byBatch =
         jobs.stream()
             .distinct()
-            .filter(job -> job.batch().isPresent())
+            .filter(job -> job.batch().isPresent() && !job.isPacked())
             .collect(
                 groupingBy(
                     job -> job.batch().orElseThrow().folder(), LinkedHashMap::new, toList()));

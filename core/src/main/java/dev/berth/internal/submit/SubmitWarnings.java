@@ -51,12 +51,13 @@ public final class SubmitWarnings {
                   .formatted(stored.points().size(), command));
     }
     if (stored.shapes().equals(given.shapes())
+        && stored.workers().equals(given.workers())
         && stored.maxParallel().equals(given.maxParallel())) {
       return Optional.empty();
     }
     String difference =
         resources(stored).equals(resources(given))
-            ? "other settings, such as its attempts, mail, logs or dependencies"
+            ? "other settings, such as its attempts, workers, mail, logs or dependencies"
             : "other resources: " + resources(stored).get(0);
     return Optional.of(
         "its key names an earlier run, which has %s. That one stands. To submit anew, delete() it or use another key."

@@ -113,8 +113,7 @@ public final class Submitter {
     Scheduler scheduler = cluster.scheduler(host);
     BatchSpec batch = request.newBatch(scheduler, host, cluster.address(host).text());
     RunFiles files =
-        request.allFiles(
-            scheduler, ScriptSubmissions.site(host, request.run()), batch, after.groups());
+        request.allFiles(scheduler, ScriptSubmissions.site(host, request.run()), batch, after);
     if (after.failure().isPresent()) {
       Markers.Ending ending = after.failure().get();
       files.add("result", ending.text() + "\n").add("withdrawn", ending.reason() + "\n");
@@ -142,7 +141,7 @@ public final class Submitter {
       Receipt receipt =
           settle(cluster.queueHost(spec).orElse(host), request, run, spec.equals(own), first);
       if (receipt.result == Result.QUEUED) {
-        limit.took(host, spec.jobName(), Math.max(1, spec.points().size()));
+        limit.took(host, spec.jobName(), spec.jobs());
       }
       return receipt;
     } catch (ClusterException e) {

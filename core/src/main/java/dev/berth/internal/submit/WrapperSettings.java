@@ -21,6 +21,19 @@ final class WrapperSettings {
       JobShape shape,
       List<String> points,
       Optional<String> changeFolder) {
+    boolean enforced = shape.resources().time().filter(scheduler::enforces).isPresent();
+    String home = changeFolder.isPresent() ? "$berth_change" : "$berth_run";
+    return variables(enforced, runFolder, shape, points, changeFolder)
+        + (". \"" + home + "/wrapper.sh\"\n");
+  }
+
+  /** {@code enforced} tells whether the scheduler stops the job at its time limit. */
+  static String variables(
+      boolean enforced,
+      String runFolder,
+      JobShape shape,
+      List<String> points,
+      Optional<String> changeFolder) {
     StringBuilder body = new StringBuilder();
     body.append("export BERTH_GPUS=${berth_gpus:-" + shape.resources().gpus() + "}");
     body.append(" BERTH_NODES=${berth_nodes:-" + shape.resources().nodes() + "}");
@@ -37,16 +50,15 @@ final class WrapperSettings {
     shape.logPrefix().ifPresent(prefix -> body.append("berth_logs=" + Sh.quote(prefix) + "\n"));
     body.append(
         "berth_limit=" + shape.resources().time().map(WrapperSettings::seconds).orElse(0L) + "\n");
-    body.append("berth_attempts=" + shape.maxAttempts() + timers(scheduler, shape) + "\n");
+    int attempts = shape.resume().isPresent() ? shape.maxAttempts() : 1;
+    body.append("berth_attempts=" + attempts + timers(enforced, shape) + "\n");
     changeFolder.ifPresent(folder -> body.append("berth_change=" + Sh.quote(folder) + "\n"));
-    String home = changeFolder.isPresent() ? "$berth_change" : "$berth_run";
-    return body.append(". \"" + home + "/wrapper.sh\"\n").toString();
+    return body.toString();
   }
 
   /** Returns the settings, in seconds from the start, of the wrapper's own timers. */
-  private static String timers(Scheduler scheduler, JobShape shape) {
+  private static String timers(boolean enforced, JobShape shape) {
     Optional<Duration> limit = shape.resources().time();
-    boolean enforced = limit.isPresent() && scheduler.enforces(limit.get());
     if (shape.resume().isEmpty()) {
       return " berth_grace=5"
           + (limit.isEmpty() || enforced ? "" : " berth_stop_after=" + seconds(limit.get()));
@@ -66,12 +78,12 @@ final class WrapperSettings {
         .formatted(timers, seconds(limit.get().minus(resume.ahead())), seconds(stop));
   }
 
-  private static long seconds(Duration time) {
+  static long seconds(Duration time) {
     return Math.max(1, time.toSeconds());
   }
 
   /** Returns the folders as bash words, with a plain sequence as {@code {0..999}}. */
-  private static String words(List<String> points) {
+  static String words(List<String> points) {
     String first = points.get(0);
     for (int i = 0; i < points.size(); i++) {
       if (first.contains(".")

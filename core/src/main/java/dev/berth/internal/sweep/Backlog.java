@@ -19,11 +19,12 @@ final class Backlog {
   Backlog(List<PointTry> latest) {
     for (PointTry point : latest) {
       JobTracker job = point.job();
-      if (!job.hasEnded()) {
-        job.batch()
-            .ifPresentOrElse(
-                in -> liveByBatch.computeIfAbsent(in.folder(), key -> new ArrayList<>()).add(job),
-                () -> waiting.add(point));
+      if (point.waits()) {
+        waiting.add(point);
+      } else if (!job.hasEnded()) {
+        liveByBatch
+            .computeIfAbsent(job.batch().orElseThrow().folder(), key -> new ArrayList<>())
+            .add(job);
       }
     }
   }
@@ -33,7 +34,7 @@ final class Backlog {
     return waiting;
   }
 
-  /** Returns how many jobs are in any queue. */
+  /** Returns how many jobs are in any queue. For packed points, those are their workers. */
   int live() {
     return live(batch -> true);
   }
@@ -42,7 +43,7 @@ final class Backlog {
   int live(Predicate<BatchSpec> counted) {
     return liveByBatch.values().stream()
         .filter(jobs -> counted.test(spec(jobs)))
-        .mapToInt(List::size)
+        .mapToInt(jobs -> Math.min(jobs.size(), spec(jobs).jobs()))
         .sum();
   }
 

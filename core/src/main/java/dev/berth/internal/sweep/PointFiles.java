@@ -23,6 +23,7 @@ import java.util.Set;
 final class PointFiles {
   private final Site site;
   private final String sweepName;
+  private final boolean isPacked;
   private final CommandFiles commands;
   private final SubmittedFiles submitted = new SubmittedFiles();
   private final Map<List<Object>, Integer> shapeByRequest = new HashMap<>();
@@ -32,7 +33,8 @@ final class PointFiles {
   private final Set<String> notices = new LinkedHashSet<>();
 
   /** {@code destination} is where the files go: the {@code runFolder}, or a change in it. */
-  PointFiles(Site site, String sweepName, String runFolder, String destination) {
+  PointFiles(Site site, String sweepName, boolean isPacked, String runFolder, String destination) {
+    this.isPacked = isPacked;
     this.site = site;
     this.sweepName = sweepName;
     this.commands = new CommandFiles(site, runFolder, destination);
@@ -49,7 +51,12 @@ final class PointFiles {
   int add(int position, JobSpec job, SyncedCode code, String output) {
     int shape =
         shapeByRequest.computeIfAbsent(
-            request(job), key -> indexOf(JobShape.of(site, job, sweepName)));
+            request(job),
+            key ->
+                indexOf(
+                    isPacked
+                        ? JobShape.packed(site, job, sweepName)
+                        : JobShape.of(site, job, sweepName)));
     Command placed = code.applyTo(job.command());
     commands.add(position, job.command(placed), output);
     submitted.add(position, job, code);

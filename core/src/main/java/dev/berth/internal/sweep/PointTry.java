@@ -29,6 +29,6 @@ record PointTry(int point, int retry, JobTracker job) {
 
   /** Tells whether it has yet to be handed to the scheduler. */
   boolean waits() {
-    return job.batch().isEmpty() && !job.hasEnded();
+    return job.awaitsSubmission();
   }
 }

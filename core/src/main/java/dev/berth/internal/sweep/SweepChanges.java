@@ -10,6 +10,7 @@ import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.SpecJson;
 import dev.berth.internal.submit.BatchRequest;
+import dev.berth.spi.Site;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -97,17 +98,27 @@ final class SweepChanges {
     return List.of(changeOf(job), shape);
   }
 
-  /** Returns the request with the change of its jobs, if they have one. */
-  BatchRequest applyTo(BatchRequest request) {
-    String job = request.points().get(0);
-    if (changeOf(job).isEmpty()) {
-      return request;
+  /** Returns the request for a batch, with the changes of its jobs. */
+  BatchRequest request(Site site, int number, ArrayPlan array) {
+    if (array.workers().isPresent()) {
+      return array.packedRequest(
+          site, spec, number, this::shapeToSubmit, job -> changeOf(job).map(this::folderOf));
     }
-    String lost =
-        "%s/change.json has been removed, as by a purge, so %s.%s cannot be submitted. Cancel it, and submit it anew."
-            .formatted(source(job), spec.id(), job);
-    return request.changed(
-        changedShape(job).orElseThrow(() -> new JobException(spec.id(), lost, null)), source(job));
+    BatchRequest request =
+        BatchRequest.array(site, spec, number, array.names(), array.maxParallel());
+    String job = array.names().get(0);
+    return changeOf(job).isEmpty() ? request : request.changed(shapeToSubmit(job), source(job));
+  }
+
+  private JobShape shapeToSubmit(String job) {
+    if (changeOf(job).isPresent() && changedShape(job).isEmpty()) {
+      throw new JobException(
+          spec.id(),
+          "%s/change.json has been removed, as by a purge, so %s.%s cannot be submitted. Cancel it, and submit it anew."
+              .formatted(source(job), spec.id(), job),
+          null);
+    }
+    return shape(job);
   }
 
   private Optional<JobShape> changedShape(String job) {

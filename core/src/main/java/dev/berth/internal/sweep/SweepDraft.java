@@ -5,6 +5,7 @@ import dev.berth.Environment;
 import dev.berth.JobSpec;
 import dev.berth.Point;
 import dev.berth.SweepSpec;
+import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.RunFiles;
 import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.rundir.RunSpec;
@@ -15,12 +16,14 @@ import dev.berth.internal.rundir.Snapshot;
 import dev.berth.internal.rundir.SpecJson;
 import dev.berth.internal.rundir.SubmittedFiles;
 import dev.berth.internal.rundir.SyncedCode;
+import dev.berth.internal.rundir.Workers;
 import dev.berth.internal.submit.BatchRequest;
 import dev.berth.spi.Scheduler;
 import dev.berth.spi.Site;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -52,7 +55,8 @@ public record SweepDraft(
       Scheduler scheduler, Site site, SweepSpec sweep, Function<Command, SyncedCode> sync) {
     String id = RunIds.forKey(sweep.key());
     String folder = RunStore.folder(site, id);
-    PointFiles jobs = new PointFiles(site, sweep.name(), folder, folder);
+    PointFiles jobs =
+        new PointFiles(site, sweep.name(), sweep.worker().isPresent(), folder, folder);
     Set<String> outputs = new HashSet<>();
     List<PointSpec> points = new ArrayList<>();
     String firstCommand = "";
@@ -65,6 +69,8 @@ public record SweepDraft(
       firstCommand = points.isEmpty() ? job.command().toString() : firstCommand;
       points.add(new PointSpec(point.values(), jobs.add(points.size(), job, code, output), output));
     }
+    Optional<Workers> workers =
+        sweep.worker().map(asked -> Packing.workers(site, asked, sweep.workers(), jobs.shapes()));
     RunSpec spec =
         new RunSpec(
             id,
@@ -77,21 +83,33 @@ public record SweepDraft(
             List.copyOf(jobs.shapes()),
             Optional.empty(),
             List.copyOf(points),
-            sweep.maxParallel());
+            sweep.maxParallel(),
+            workers);
     // What the scheduler cannot do is found now, and not after other points were submitted.
     Set<Integer> checked = new HashSet<>();
     for (int i = 0; i < points.size(); i++) {
-      if (checked.add(points.get(i).shape())) {
+      if (!checked.add(points.get(i).shape())) {
+        continue;
+      }
+      if (workers.isPresent()) {
+        JobShape shape = spec.shapes().get(points.get(i).shape());
+        Packing.check(workers.get().resources(), Point.of(points.get(i).values()), shape);
+      } else {
         BatchRequest.array(site, spec, 0, List.of(Integer.toString(i)), OptionalInt.empty())
             .preview(scheduler, site);
       }
+    }
+    Set<String> notices = new LinkedHashSet<>(jobs.notices());
+    if (workers.isPresent()) {
+      Packing.checkDependencies(spec.shapes());
+      notices.addAll(Packing.notices(workers.get().resources(), spec.shapes()));
     }
     RunFiles files =
         new RunFiles()
             .add("spec.json", SpecJson.write(spec))
             .add("origin", origin(scheduler.name(), spec) + "\n")
             .addAll(jobs.finish());
-    return new SweepDraft(spec, files, jobs.submitted(), jobs.environments(), jobs.notices());
+    return new SweepDraft(spec, files, jobs.submitted(), jobs.environments(), notices);
   }
 
   /** Returns the line that tells a sweep from a later one of the same key, and who can feed it. */
@@ -103,11 +121,26 @@ public record SweepDraft(
   public RunFiles preview(Scheduler scheduler, Site site) {
     int size = spec.points().size();
     int room = Math.min(size, site.profile().settingInt("limits.jobs").orElse(size));
-    List<String> names = IntStream.range(0, room).mapToObj(Integer::toString).toList();
+    int parallelism = spec.maxParallel().orElse(size);
+    List<String> names = IntStream.range(0, size).mapToObj(Integer::toString).toList();
     RunFiles all = new RunFiles().addAll(files);
+    if (spec.workers().isPresent()) {
+      Workers asked = spec.workers().get();
+      int count = Math.max(1, Math.min(asked.count(), Math.min(room, parallelism)));
+      BatchRequest request =
+          ArrayPlan.pack(names, new Workers(asked.resources(), count, 0), count, parallelism)
+              .get(0)
+              .packedRequest(
+                  site,
+                  spec,
+                  0,
+                  name -> spec.shapes().get(spec.shapeIndex(name)),
+                  name -> Optional.empty());
+      return all.addAll("batches/0/", request.preview(scheduler, site));
+    }
     int number = 0;
     for (ArrayPlan array :
-        ArrayPlan.cut(names, spec::shapeIndex, size, spec.maxParallel().orElse(size))) {
+        ArrayPlan.cut(names.subList(0, room), spec::shapeIndex, size, parallelism)) {
       BatchRequest request =
           BatchRequest.array(site, spec, number, array.names(), array.maxParallel());
       all.addAll("batches/" + number++ + "/", request.preview(scheduler, site));

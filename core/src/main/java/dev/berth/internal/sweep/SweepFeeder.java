@@ -3,7 +3,9 @@ package dev.berth.internal.sweep;
 import dev.berth.ClusterException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.rundir.After;
 import dev.berth.internal.rundir.RunSpec;
+import dev.berth.internal.rundir.Workers;
 import dev.berth.internal.submit.Dependencies;
 import dev.berth.internal.submit.Submitter;
 import dev.berth.internal.submit.Submitter.Receipt;
@@ -92,6 +94,7 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
     }
     try {
       feed(Caller.USER);
+      batches.dismissWorkers();
     } catch (ClusterException e) {
       if (SubmitFailures.isOutage(e)) {
         throw e;
@@ -111,6 +114,13 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
       if (again && loop.add(this)) {
         sayThatPointsWait();
       }
+    }
+  }
+
+  /** Has new workers submitted for points whose own have died. It returns at once. */
+  void replaceWorkers() {
+    if (batches.isActive()) {
+      loop.add(this);
     }
   }
 
@@ -188,21 +198,62 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
     state.checkScheduler();
     for (Host host : dependencies(waiting.get(0).name()).candidateHosts(cluster)) {
       int live = backlog.live(batch -> cluster.isInQueueOf(host, batch));
-      int count = howMany(backlog, room(host, live, waiting.size(), caller), parallelism);
-      if (count == 0) {
+      List<ArrayPlan> arrays =
+          spec.workers().isPresent()
+              ? planWorkers(host, waiting, live, parallelism, caller)
+              : planArrays(host, backlog, live, parallelism, caller);
+      if (arrays.isEmpty()) {
         continue;
       }
-      List<String> names = waiting.subList(0, count).stream().map(PointTry::name).toList();
-      int largest = count == 1 ? 1 : submitter.maxArraySize(host);
-      for (ArrayPlan array : ArrayPlan.cut(names, state.changes()::variant, largest, parallelism)) {
+      for (ArrayPlan array : arrays) {
         if (!offer(host, array, number++, live, caller)) {
           break;
         }
-        live += array.names().size();
+        live += array.jobs();
       }
       return true;
     }
     return false;
+  }
+
+  private List<ArrayPlan> planArrays(
+      Host host, Backlog backlog, int live, int parallelism, Caller caller) {
+    List<PointTry> waiting = backlog.waiting();
+    int count = howMany(backlog, room(host, live, waiting.size(), caller), parallelism);
+    List<String> names = waiting.subList(0, count).stream().map(PointTry::name).toList();
+    return ArrayPlan.cut(names, state.changes()::variant, largest(host, count), parallelism);
+  }
+
+  /** Packs all points that wait for the same jobs as the first, into as many workers as fit. */
+  private List<ArrayPlan> planWorkers(
+      Host host, List<PointTry> waiting, int live, int parallelism, Caller caller) {
+    Workers asked = spec.workers().orElseThrow();
+    After after = waiting.get(0).job().facts().shape().after();
+    List<PointTry> points =
+        waiting.stream().filter(it -> it.job().facts().shape().after().equals(after)).toList();
+    int wanted = Math.min(asked.count(), Math.min(points.size(), parallelism));
+    int count = room(host, live, wanted, caller);
+    int round =
+        points.stream()
+            .flatMap(point -> point.job().batch().stream())
+            .mapToInt(earlier -> earlier.spec().round() + 1)
+            .max()
+            .orElse(0);
+    if (count > 0 && count < wanted) {
+      cluster.notice(
+          state.subject(),
+          "the limit on queued jobs leaves room for %d of its %d workers."
+              .formatted(count, wanted));
+    }
+    return ArrayPlan.pack(
+        points.stream().map(PointTry::name).toList(),
+        new Workers(asked.resources(), count, round),
+        largest(host, count),
+        parallelism);
+  }
+
+  private int largest(Host host, int jobs) {
+    return jobs <= 1 ? 1 : submitter.maxArraySize(host);
   }
 
   private Dependencies dependencies(String job) {
@@ -233,7 +284,7 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
     Dependencies after = dependencies(array.names().get(0));
     Host host =
         after.waiting().isEmpty() ? planned : after.candidateHosts(cluster).iterator().next();
-    int size = array.names().size();
+    int size = array.jobs();
     // The next round, on any thread, must know what this one has learnt of the limit.
     return batches.locked(
         () -> {

@@ -13,6 +13,7 @@ import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.rundir.SpecJson;
 import dev.berth.internal.rundir.StoredJob;
 import dev.berth.internal.rundir.StoredJobs;
+import dev.berth.internal.rundir.Workers;
 import dev.berth.internal.submit.BatchRequest;
 import dev.berth.internal.submit.RetryPlanner;
 import dev.berth.internal.submit.RetryPlanner.NewJob;
@@ -166,7 +167,10 @@ public final class SweepRetries {
 
   /** Checks the jobs as a submit would, and returns the files of the change's folder. */
   private RunFiles files(List<String> names, List<NewJob> jobs, String folder) {
-    PointFiles points = new PointFiles(cluster.site(), state.spec().name(), state.folder(), folder);
+    Optional<Workers> workers = state.spec().workers();
+    PointFiles points =
+        new PointFiles(
+            cluster.site(), state.spec().name(), workers.isPresent(), state.folder(), folder);
     Scheduler scheduler = cluster.scheduler(cluster.site());
     Map<Integer, Integer> shapeByPoint = new HashMap<>();
     for (int i = 0; i < names.size(); i++) {
@@ -181,7 +185,10 @@ public final class SweepRetries {
       int known = points.shapes().size();
       String output = state.spec().points().get(point).output();
       shapeByPoint.put(point, points.add(point, job.spec(), job.code(), output));
-      if (points.shapes().size() > known) {
+      if (points.shapes().size() > known && workers.isPresent()) {
+        Packing.check(
+            workers.get().resources(), state.points().get(point), points.shapes().get(known));
+      } else if (points.shapes().size() > known) {
         BatchRequest.array(
                 cluster.site(), state.spec(), 0, List.of(names.get(i)), OptionalInt.empty())
             .changed(points.shapes().get(known), folder)

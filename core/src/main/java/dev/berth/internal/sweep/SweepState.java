@@ -22,9 +22,13 @@ import dev.berth.internal.rundir.RunStore.Stored;
 import dev.berth.internal.rundir.RunStore.StoredSweep;
 import dev.berth.internal.rundir.SpecJson;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.regex.Matcher;
@@ -55,6 +59,7 @@ final class SweepState {
   private final AtomicReferenceArray<PointTry> latest;
   private final List<JobTracker> unread = new ArrayList<>();
   private Optional<JobTracker.Owner> owner = Optional.empty();
+  private Runnable onStranded = () -> {};
   private volatile String scheduler;
   private int settledBatches;
   private volatile boolean gone;
@@ -75,8 +80,10 @@ final class SweepState {
    * Makes each point's first job. Those of a sweep that {@code isNew} have no markers to read.
    *
    * @param onChange runs when a point changes its state, and must return at once
+   * @param onStranded likewise, when a point's workers have all died
    */
-  void open(JobTracker.Owner jobsOwner, Runnable onChange, boolean isNew) {
+  void open(JobTracker.Owner jobsOwner, Runnable onChange, Runnable onStranded, boolean isNew) {
+    this.onStranded = onStranded;
     counts.onChange(onChange);
     owner = Optional.of(jobsOwner);
     IntStream.range(0, points.size()).forEach(point -> add(point, 0));
@@ -140,6 +147,25 @@ final class SweepState {
   /** Tells whether the scheduler has taken any job. */
   boolean hasQueued() {
     return jobs.values().stream().anyMatch(job -> job.batch().isPresent());
+  }
+
+  /** Returns the batches of a packed sweep whose points have all ended. */
+  Collection<Batch> finishedPackedBatches() {
+    Map<String, Batch> batches = new HashMap<>();
+    Set<String> live = new HashSet<>();
+    for (JobTracker job : jobs.values()) {
+      job.batch()
+          .filter(in -> in.spec().isPacked())
+          .ifPresent(
+              in -> {
+                batches.put(in.folder(), in);
+                if (!job.hasEnded()) {
+                  live.add(in.folder());
+                }
+              });
+    }
+    batches.keySet().removeAll(live);
+    return batches.values();
   }
 
   /** Returns all jobs, also those that a retry has followed. */
@@ -279,7 +305,13 @@ final class SweepState {
     jobs.put(name, job);
     latest.set(point, added);
     unread.add(job);
-    job.observe(() -> counts.note(added));
+    job.observe(
+        () -> {
+          counts.note(added);
+          if (job.isPacked() && job.awaitsSubmission()) {
+            onStranded.run();
+          }
+        });
   }
 
   private JobException damaged(String name) {

@@ -1,5 +1,7 @@
 package dev.berth.internal.sweep;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.berth.ClusterException;
 import dev.berth.JobState;
 import dev.berth.RefusedException;
@@ -8,6 +10,7 @@ import dev.berth.internal.job.Batch;
 import dev.berth.internal.job.Cancellation;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.job.WorkerJobs;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.Markers.Ending;
@@ -17,10 +20,12 @@ import dev.berth.internal.submit.Submitter;
 import dev.berth.internal.submit.Submitter.Receipt;
 import dev.berth.internal.submit.Submitter.Result;
 import dev.berth.internal.transport.Host;
+import dev.berth.internal.util.AbortedException;
 import dev.berth.internal.util.Waits;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalInt;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
@@ -47,6 +52,7 @@ final class SweepSubmitter {
 
   // It is held for one call at a time, and is fair, so that a cancel gets in between two calls.
   private final ReentrantLock lock = new ReentrantLock(true);
+  private final Set<String> dismissed = ConcurrentHashMap.newKeySet();
   private volatile boolean active;
 
   SweepSubmitter(
@@ -87,7 +93,8 @@ final class SweepSubmitter {
     // This throws if the batch names a point that the sweep lacks.
     state.jobs(batch.points());
     Host host = cluster.requireQueueHost(batch);
-    BatchRequest request = request(batch.points(), batch.maxParallel());
+    BatchRequest request =
+        request(new ArrayPlan(batch.points(), batch.maxParallel(), batch.workers()));
     enter(host, submitter.finish(host, request, batch), Caller.USER);
   }
 
@@ -115,9 +122,9 @@ final class SweepSubmitter {
               || state.jobs(array.names()).stream().anyMatch(JobTracker::hasEnded)) {
             return Optional.empty();
           }
-          BatchRequest request = request(array.names(), array.maxParallel());
+          BatchRequest request = request(array);
           if (after.failure().isPresent()) {
-            endWaiting(request.shape(), after.failure().get());
+            endWaiting(array.names(), after.failure().get());
             return Optional.empty();
           }
           Receipt receipt = submitter.submit(host, request, after);
@@ -129,12 +136,8 @@ final class SweepSubmitter {
         });
   }
 
-  private BatchRequest request(List<String> points, OptionalInt maxParallel) {
-    return state
-        .changes()
-        .applyTo(
-            BatchRequest.array(
-                cluster.site(), state.spec(), state.nextBatch(), points, maxParallel));
+  private BatchRequest request(ArrayPlan array) {
+    return state.changes().request(cluster.site(), state.nextBatch(), array);
   }
 
   private void enter(Host host, Receipt receipt, Caller caller) {
@@ -146,7 +149,7 @@ final class SweepSubmitter {
       // A job that was cancelled during the call would wait for its turn only to leave.
       List<String> cancelled =
           jobs.stream()
-              .filter(job -> job.hasEnded() && !job.hasStarted())
+              .filter(job -> job.hasEnded() && !job.hasStarted() && !job.isPacked())
               .flatMap(job -> job.ref().schedulerId().stream())
               .toList();
       if (!cancelled.isEmpty()) {
@@ -160,9 +163,7 @@ final class SweepSubmitter {
         throw new RefusedException(refusal);
       }
       // The scheduler would refuse every other point of this shape too, so it is not asked again.
-      endWaiting(
-          state.jobs(batch.spec().points()).get(0).facts().shape(),
-          Ending.beforeStart(JobState.FAILED, refusal));
+      endWaiting(batch.spec().points(), Ending.beforeStart(JobState.FAILED, refusal));
       cluster.notice(state.subject(), "some points have failed. " + refusal);
     }
     if (receipt.result() != Result.WITHDRAWN) {
@@ -171,9 +172,29 @@ final class SweepSubmitter {
     state.skipBatch();
   }
 
-  private void endWaiting(JobShape shape, Ending ending) {
+  /** Ends the waiting jobs that have the shape of any of these. */
+  private void endWaiting(List<String> like, Ending ending) {
+    Set<JobShape> shapes =
+        state.jobs(like).stream().map(job -> job.facts().shape()).collect(toSet());
     monitor.end(
-        state.waiting().stream().filter(job -> job.facts().shape().equals(shape)).toList(), ending);
+        state.waiting().stream().filter(job -> shapes.contains(job.facts().shape())).toList(),
+        ending);
+  }
+
+  /** Cancels the workers that still wait in the queue although their points have all ended. */
+  void dismissWorkers() {
+    for (Batch batch : state.finishedPackedBatches()) {
+      if (dismissed.add(batch.folder()) && cluster.queueHost(batch.spec()).isPresent()) {
+        try {
+          new WorkerJobs(cluster, batch).cancelWaiting();
+        } catch (AbortedException e) {
+          throw e;
+        } catch (ClusterException e) {
+          // Such a worker leaves by itself as soon as it starts.
+          LOG.debug("Cannot cancel the workers of {}: {}", batch.folder(), e.getMessage());
+        }
+      }
+    }
   }
 
   /** Cancels every job, and submits none of them meanwhile. */

@@ -197,7 +197,7 @@ public final class Sweeps {
     SweepState state = new SweepState(cluster, monitor, spec);
     SweepSubmitter batches = new SweepSubmitter(cluster, monitor, submitter, state);
     SweepFeeder feeder = new SweepFeeder(cluster, submitter, loop, batches, state);
-    state.open(feeder, () -> loop.wake(feeder), isNew);
+    state.open(feeder, () -> loop.wake(feeder), feeder::replaceWorkers, isNew);
     known.values().removeIf(reference -> reference.refersTo(null));
     known.put(spec.id(), new WeakReference<>(feeder));
     return feeder;

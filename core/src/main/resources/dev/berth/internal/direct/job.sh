@@ -17,3 +17,7 @@ berth_requeue() {
     [[ ! -e $berth_records/cancel/$berth_index ]] &&
     mv "$berth_records/ended/$berth_index.why" "$berth_records/again/$berth_index"
 }
+berth_stopped_jobs() {
+  local id
+  for id; do [[ -e $berth_queue/running/$id ]] || echo "$id"; done
+}

@@ -7,7 +7,7 @@ shopt -s nullglob
 export LC_ALL=C
 proc=/proc
 # A job may itself submit jobs, and their processes must not count as its own.
-unset BERTH_DIRECT_JOB BERTH_SSH
+unset BERTH_DIRECT_JOB BERTH_PACKED BERTH_SSH
 grace_tenths=50
 if [[ -r $proc/self/stat ]]; then
   read -r boot <"$proc/sys/kernel/random/boot_id"

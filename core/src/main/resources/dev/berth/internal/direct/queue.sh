@@ -12,6 +12,7 @@
 #   cancel/INDEX     who cancelled it
 #   ended/INDEX      "STATE CODE REASON" for each attempt
 #   ended/INDEX.as   "STATE REASON" for the running attempt, if a test has interrupted it
+. ./slots.sh # included
 
 now() {
   now=${EPOCHSECONDS:-$(date +%s)}
@@ -75,13 +76,13 @@ kill_marked() {
 # Ends the jobs whose processes died and left no record, and adds up the others' CPUs and GPUs.
 count_running() {
   local file job index reason
-  used_cpus=0 used_devices=, running=()
+  berth_free_all_slots
+  running=()
   for file in "$state"/running/*; do
     job=${file##*/} index=${file##*_}
     load_running "$file"
     if any_alive "$keeper" "$script"; then
-      used_cpus=$((used_cpus + held_cpus))
-      used_devices=$used_devices$held_devices,
+      berth_take_slot "$held_cpus" "$held_devices"
       running[${job%_*}]=$((${running[${job%_*}]:-0} + 1))
     elif ! load_id "${job%_*}"; then
       rm -f "$file"
@@ -139,19 +140,6 @@ dependencies_met() {
   return 1
 }
 
-# Sets "chosen" to enough free devices for the loaded submission, or fails.
-choose_devices() {
-  local device count=0
-  chosen=
-  for device in $devices; do
-    if ((count < gpus)) && [[ $used_devices != *,"$device",* ]]; then
-      chosen=${chosen:+$chosen,}$device
-      count=$((count + 1))
-    fi
-  done
-  ((count == gpus))
-}
-
 # Sets "index" to the loaded submission's next job, or fails if none waits.
 choose_index() {
   local file
@@ -167,29 +155,26 @@ choose_index() {
 
 start_job() {
   now
-  echo "$cpus ${chosen:--} $now" >"$state/running/${id}_$index" || exit
+  echo "$cpus ${berth_chosen:--} $now" >"$state/running/${id}_$index" || exit
   if ((index == next)); then set_next $((index + 1)); else rm -f "$records/again/$index"; fi
   # The keeper closes its output once it has put its name in the file.
-  : "$(in_new_session "$BASH" "$folder/direct.sh" "$state" launch "$id" "$index" "$chosen" \
+  : "$(in_new_session "$BASH" "$folder/direct.sh" "$state" launch "$id" "$index" "$berth_chosen" \
     </dev/null 2>>"$folder/scheduler.log")"
-  used_cpus=$((used_cpus + cpus))
-  used_devices=$used_devices$chosen,
+  berth_take_slot "$cpus" "$berth_chosen"
   running[id]=$((${running[id]:-0} + 1))
 }
 
 # Starts what fits of the loaded submission, and notes in "waits" why the rest does not.
 start_submission() {
-  local index chosen
+  local index
   while choose_index; do
     if ! dependencies_met; then
       waits[id]=dependency
       choose_index || break
     elif ((${running[id]:-0} >= parallel)); then
       waits[id]=parallel
-    elif ! choose_devices; then
-      waits[id]=gpus
-    elif ((used_cpus + cpus > capacity)); then
-      waits[id]=cpus
+    elif ! berth_find_slot "$cpus" "$gpus" "$capacity" "$devices"; then
+      waits[id]=$berth_lacking
     else
       start_job
       continue

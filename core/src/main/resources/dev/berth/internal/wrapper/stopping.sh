@@ -48,6 +48,12 @@ berth_on_warning() {
 berth_on_term() {
   [[ $berth_cause == limit ]] || berth_cause=terminated
   ! berth_is_file "$berth_job/cancelled" || berth_cause=cancelled
+  if [[ -n ${berth_is_packed-} ]]; then
+    # No scheduler follows the cancel of one point with KILL.
+    [[ $berth_cause != cancelled || -n $berth_kill_at ]] || berth_set_deadline berth_kill_at $((SECONDS + 5))
+    # Both the scheduler and the worker may send TERM.
+    [[ -z $berth_got_term ]] || return 0
+  fi
   berth_got_term=yes
   if ((berth_attempts == 1)) || [[ $berth_cause == cancelled ]]; then
     berth_signal_group TERM

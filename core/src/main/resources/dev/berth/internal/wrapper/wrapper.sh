@@ -4,6 +4,8 @@
 #   berth_run, berth_points     the run directory, and for a sweep the point of each array index
 #   berth_change                for a sweep's retries with a change, the folder that has their commands and inputs
 #   berth_attempts, berth_logs  the most attempts (1 unless it is resumable), and any prefix for the logs' paths
+#   berth_is_packed             set if a packed sweep's worker has claimed the point (see packed/point.sh)
+#   berth_most_attempts         the most attempts of such a point, which runs again if its worker is stopped
 #   berth_signal, berth_ahead   a resumable job's warning signal, and how long before the time limit it is due
 #   berth_grace                 how long the command may take to save, once it is warned
 #   berth_limit, berth_warn_after, berth_stop_after   the time limit asked for, and when to warn and to stop
@@ -19,7 +21,7 @@
 
 berth_umask=$(umask)
 umask 077
-berth_files=${berth_change:-$berth_run}
+berth_files=${berth_change:-$berth_run} berth_most_attempts=${berth_most_attempts:-$berth_attempts}
 berth_job=$berth_run berth_first=$berth_run berth_inputs=$berth_run berth_script=("$berth_run/command.sh")
 export BERTH_JOB_ID=${berth_run##*/} BERTH_ATTEMPT=1
 if [[ ${berth_points+set} ]]; then
@@ -35,7 +37,7 @@ berth_out=$berth_job/stdout berth_err=$berth_job/stderr
 
 # The first scheduler job to get here claims the folder. A requeue has the same id and goes on. A duplicate
 # from a submit that was sent twice has another id, and exits.
-if ! ln -sn "$berth_scheduler_id" "$berth_job/claim" 2>/dev/null; then
+if [[ -z ${berth_is_packed-} ]] && ! ln -sn "$berth_scheduler_id" "$berth_job/claim" 2>/dev/null; then
   berth_owner=$(readlink "$berth_job/claim") || berth_exit_unrecorded
   [[ $berth_owner == "$berth_scheduler_id" ]] || { echo "Berth: job $berth_owner runs $berth_job." && exit 1; }
 fi
@@ -54,7 +56,7 @@ for berth_file in "$berth_job"/attempt-*; do
 done
 [[ -z ${berth_unmet-} ]] || berth_mark cancelled "$berth_unmet" || berth_exit_unrecorded
 [[ ! -e $berth_job/cancelled && ! -e $berth_job/result ]] || berth_end_without_running STOPPED cancelled
-((BERTH_ATTEMPT <= berth_attempts)) || berth_end_without_running STOPPED restarted
+((BERTH_ATTEMPT <= berth_most_attempts)) || berth_end_without_running STOPPED restarted
 berth_flag=$berth_job/.output
 berth_create_flag "$berth_flag" || berth_exit_unrecorded
 umask "$berth_umask"
@@ -78,6 +80,8 @@ berth_retry berth_read_time
 berth_measure_logs
 berth_mark "attempt-$BERTH_ATTEMPT" "$berth_now $berth_scheduler_id $berth_sizes $HOSTNAME" ||
   berth_exit_unrecorded
+# A client takes a packed point for cancelled if it sees no start after writing its marker.
+[[ -z ${berth_is_packed-} ]] || ! berth_is_file "$berth_job/cancelled" || berth_end_without_running STOPPED cancelled
 
 # "written" lists folders that the client changed just before the submit, which NFS may not show here yet.
 if [[ -e $berth_files/written ]]; then
@@ -104,7 +108,7 @@ berth_become_command() {
 berth_open_streams "$berth_out" "$berth_err" "$berth_flag"
 # With job control on, the command gets a process group of its own, so one signal reaches all its processes.
 set -m
-berth_become_command <"$berth_input" >&6 2>&7 6>&- 7>&- &
+berth_become_command <"$berth_input" >&6 2>&7 6>&- 7>&- 8>&- &
 berth_pid=$!
 set +m
 exec 6>&- 7>&-
@@ -137,6 +141,7 @@ berth_await_streams "$berth_flag"
 
 # In a cgroup shared with other work, an OOM kill counts only if the command itself died of KILL (137).
 berth_count_oom_kills
+[[ -z ${berth_is_packed-} ]] || berth_cgroup_is_own=
 if [[ $berth_cause == none && $berth_oom_kills != "$berth_oom_kills_before" ]]; then
   [[ -z $berth_cgroup_is_own && $berth_exit != 137 ]] || berth_cause=memory
 elif [[ $berth_cause == none && $berth_exit != 0 ]] && declare -F berth_step_ran_out_of_memory >/dev/null; then
@@ -173,7 +178,9 @@ berth_finish() {
   fi
   berth_mark 'done' "$berth_ending" "$1"
 }
-if [[ $berth_state == STOPPED ]] && ((berth_resumable && BERTH_ATTEMPT < berth_attempts)); then
+berth_may_run_again=$berth_resumable
+[[ $berth_cause != terminated && $berth_cause:${berth_is_cut_short-} != limit:yes ]] || berth_may_run_again=1
+if [[ $berth_state == STOPPED ]] && ((berth_may_run_again && BERTH_ATTEMPT < berth_most_attempts)); then
   berth_mark "attempt-$BERTH_ATTEMPT.exit" "$berth_ending" "$berth_flag"
   # After TERM the scheduler may still requeue the job by itself, so "done" is not written.
   berth_requeue "$berth_cause" || [[ $berth_cause == terminated ]] || berth_finish ''

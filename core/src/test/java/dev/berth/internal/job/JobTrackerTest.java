@@ -39,7 +39,14 @@ class JobTrackerTest {
   JobTrackerTest() {
     BatchSpec spec =
         new BatchSpec(
-            "name.id", "any", "host", "host", Instant.now(), List.of(), OptionalInt.empty());
+            "name.id",
+            "any",
+            "host",
+            "host",
+            Instant.now(),
+            List.of(),
+            OptionalInt.empty(),
+            Optional.empty());
     apply(new JobEvent.Submitted(new Batch(spec, "/run", true, Optional.of("7")), 0, "7", false));
   }
 

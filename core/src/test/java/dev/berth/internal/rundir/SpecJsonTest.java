@@ -95,12 +95,17 @@ class SpecJsonTest {
                         Map.of("a" + text(), text(), "b", text()), random.nextInt(2), text()))
             .limit(sweep ? 3 : 0)
             .toList(),
-        count());
+        count(),
+        sweep ? workers() : Optional.empty());
   }
 
   private BatchSpec batch() {
     List<String> points = random.nextBoolean() ? List.of() : List.of("3", "17.1");
-    return new BatchSpec(text(), text(), text(), text(), instant(), points, count());
+    return new BatchSpec(text(), text(), text(), text(), instant(), points, count(), workers());
+  }
+
+  private Optional<Workers> workers() {
+    return maybe(new Workers(shape().resources(), 1 + random.nextInt(9), random.nextInt(3)));
   }
 
   private JobShape shape() {

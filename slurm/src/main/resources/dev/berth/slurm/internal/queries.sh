@@ -50,3 +50,17 @@ berth_was_preempted() {
 berth_step_ran_out_of_memory() {
   tail -c 16384 -- "$1" | grep -qE "Detected [0-9]+ oom.kill event.* in StepId=$SLURM_JOB_ID\."
 }
+
+# Prints those of the ids in the arguments that are tasks of this array and have no processes now.
+berth_stopped_jobs() (
+  unset "${!SQUEUE_@}" SLURM_CLUSTERS
+  over='PENDING|COMPLETED|CANCELLED|FAILED|TIMEOUT|NODE_FAIL|PREEMPTED|OUT_OF_MEMORY|BOOT_FAIL|DEADLINE'
+  [[ -n ${SLURM_ARRAY_JOB_ID-} ]] || exit
+  live=$'\n'$(
+    set -o pipefail
+    timeout 10 squeue --noheader --array --states=all --format='%i %T' --jobs="$SLURM_ARRAY_JOB_ID" | grep -vE " ($over)$"
+  ) || exit
+  # An answer that lacks this very job is no answer.
+  [[ $live == *$'\n'"${berth_scheduler_id%;*} "* ]] || exit
+  for id; do [[ $id != "$SLURM_ARRAY_JOB_ID"_* || $live == *$'\n'"${id%;*} "* ]] || echo "$id"; done
+) 2>/dev/null
