@@ -165,6 +165,17 @@ berth_read_grant() {
   [[ -n $berth_devices ]] || for ((index = 0; index < berth_asked_gpus; index++)); do berth_devices+=" $index"; done
 }
 
+# Sets berth_inherited to what each wrapper is told besides its group's settings.
+berth_prepare_wrappers() {
+  local name
+  ! env --default-signal true 2>/dev/null || berth_env_program=$(type -P env)
+  [[ $(stat -f -c %T "$berth_run" 2>/dev/null) == nfs* ]] || berth_run_is_not_on_nfs=yes
+  berth_inherited=
+  for name in berth_{scheduler_id,unmet,term_reaches_all,no_devices,env_program,run_is_not_on_nfs}; do
+    berth_inherited+=$(printf '%s=%q' "$name" "${!name-}")$'\n'
+  done
+}
+
 # Opens descriptor 8, on which each point's wrapper says that it has ended. Bash before 4.3 has no "wait -n".
 berth_open_messages() {
   local fifo=${TMPDIR:-/tmp}/berth-$berth_self
@@ -177,12 +188,10 @@ berth_open_messages() {
 . "$berth_batch/settings.sh" || exit
 berth_self=${berth_scheduler_id//[^A-Za-z0-9_.]/_}@$RANDOM$RANDOM.$$
 berth_cause='' berth_is_fresh=yes berth_held=() berth_longest=0 berth_told=()
-printf -v berth_inherited '%s=%q ' berth_scheduler_id "$berth_scheduler_id" berth_unmet "${berth_unmet-}" \
-  berth_term_reaches_all "${berth_term_reaches_all-}" berth_no_devices "${berth_no_devices-}"
-berth_inherited+=$'\n'
 trap berth_on_warning USR2
 trap berth_on_term TERM
 berth_read_grant
+berth_prepare_wrappers
 berth_count_use
 berth_open_messages && berth_open_claims || { echo "Berth: cannot write in $berth_batch from $HOSTNAME." && exit 122; }
 berth_guard_against_strays

@@ -5,11 +5,15 @@
 # The exit code of a job that could not write its start marker, and so ran nothing. The client knows this number too.
 berth_unrecorded=122
 
-berth_read_time() { berth_now=$(date +%s); }
+berth_read_time() { berth_now=${EPOCHSECONDS:-$(date +%s)}; }
 
+# Starting processes is most of what a short job costs, so an empty log takes none. Opening it makes NFS look again.
 berth_read_sizes() {
-  local out err
-  out=$(wc -c <"$berth_out") && err=$(wc -c <"$berth_err") && berth_sizes="$((out)) $((err))"
+  local out=0 err=0
+  true <"$berth_out" && true <"$berth_err" || return
+  [[ ! -s $berth_out ]] || out=$(exec wc -c <"$berth_out") || return
+  [[ ! -s $berth_err ]] || err=$(exec wc -c <"$berth_err") || return
+  berth_sizes="$((out)) $((err))"
 }
 
 # A scratch purge can remove a log at any time, and clients ignore a marker without sizes, so fall back to 0.

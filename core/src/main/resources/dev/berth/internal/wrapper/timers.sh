@@ -10,6 +10,7 @@
 # NFS holds writes to an open file on the node for up to half a minute, which would delay a followed log.
 # Asking for the file's size flushes them, so this asks once a second, in the background.
 berth_flush_logs() {
+  [[ -z ${berth_run_is_not_on_nfs-} || -n ${berth_logs-} ]] || return 0
   set -m
   {
     sleep 1

@@ -6,6 +6,7 @@
 #   berth_attempts, berth_logs  the most attempts (1 unless it is resumable), and any prefix for the logs' paths
 #   berth_is_packed             set if a packed sweep's worker has claimed the point (see packed/point.sh)
 #   berth_most_attempts         the most attempts of such a point, which runs again if its worker is stopped
+#   berth_env_program, berth_run_is_not_on_nfs   what such a worker has found out once for all its points
 #   berth_signal, berth_ahead   a resumable job's warning signal, and how long before the time limit it is due
 #   berth_grace                 how long the command may take to save, once it is warned
 #   berth_limit, berth_warn_after, berth_stop_after   the time limit asked for, and when to warn and to stop
@@ -94,7 +95,9 @@ berth_become_command() {
   umask "$berth_umask"
   # A scheduler may start jobs with INT or PIPE ignored, and bash cannot undo that itself.
   # shellcheck disable=SC2016
-  if env --default-signal true 2>/dev/null; then
+  if [[ -n ${berth_env_program-} ]]; then
+    set -- "$berth_env_program" --default-signal
+  elif env --default-signal true 2>/dev/null; then
     set -- "$(type -P env)" --default-signal
   elif type -P perl >/dev/null; then
     export PERL_BADLANG=0
