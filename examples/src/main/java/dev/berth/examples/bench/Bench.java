@@ -48,6 +48,8 @@ public final class Bench {
     rows.put("submit", JobRows::submit);
     rows.put("await", JobRows::await);
     rows.put("sweep", JobRows::sweep);
+    rows.put("packed", SweepRows::packed);
+    rows.put("cancel", SweepRows::cancel);
     rows.put("pool", PoolRows::speed);
     rows.put("tasks", PoolRows::scale);
     rows.put("queries", QueryRow::measure);
