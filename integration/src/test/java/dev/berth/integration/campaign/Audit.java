@@ -29,7 +29,7 @@ final class Audit {
     this.pruned = pruned;
     this.runDirectories = "/small/" + scheduler + "/runs/";
     String dump =
-        "for f in runs/* %skey-*/stdout; do printf '%%s\\0' \"$f\"; cat \"$f\"; printf '\\0'; done";
+        "for f in runs/* %skey-*/{,points/*/}stdout; do printf '%%s\\0' \"$f\"; cat \"$f\"; printf '\\0'; done";
     String[] fields = fixture.exec(dump.formatted(runDirectories)).split("\0", -1);
     for (int i = 0; i + 1 < fields.length; i += 2) {
       remote.put(fields[i], fields[i + 1]);
@@ -40,10 +40,10 @@ final class Audit {
     return message.matches("(?s).*(No space left|\\bfull\\b).*");
   }
 
-  void checkJob(int number, Role role) throws IOException {
+  void checkJob(int number, Role role, boolean isPacked) throws IOException {
     String told = Files.readString(ledger.resolve(number + ".result"));
     String[] words = told.split(" ", 6);
-    String folder = runDirectories + words[0];
+    String folder = runDirectories + words[0].replace(".", "/points/");
     JobState state = JobState.valueOf(words[1]);
     int attempts = Integer.parseInt(words[3]);
     List<String> runs = remote.getOrDefault("runs/" + number, "").lines().toList();
@@ -52,7 +52,7 @@ final class Audit {
     assertEquals(runs.stream().distinct().toList(), runs, story);
     assertTrue(
         runs.stream().allMatch(run -> Integer.parseInt(run.split(" ", -1)[1]) <= attempts), story);
-    assertTrue(attempts <= 1 || role == Role.RESUMES, story);
+    assertTrue(attempts <= (isPacked ? 3 : 1) || role == Role.RESUMES, story);
     List<String> allEnds = runs.stream().filter(run -> run.startsWith("end")).toList();
     // Exit code 0 just as a preemption comes does not show that a job has finished.
     boolean oneMoreWasDue = words[5].contains("did not start");
@@ -61,7 +61,7 @@ final class Audit {
     endedTwice += allEnds.size() - ends.size();
     String ending = state.name();
     if (state == JobState.PREEMPTED) {
-      assertTrue(role != Role.RESUMES, story);
+      assertTrue(role != Role.RESUMES && (!isPacked || attempts == 3), story);
     } else if (state == JobState.FAILED && words[5].contains("has been removed")) {
       assertTrue(wasPurged(folder + "/stdin") || wasPurged(folder + "/secrets"), story);
       assertFalse(runs.contains("start " + attempts), story);
@@ -78,7 +78,7 @@ final class Audit {
     }
 
     String log = Files.readString(ledger.resolve(number + ".log"));
-    if (!pruned.contains(words[0])) {
+    if (!pruned.contains(words[0].split("\\.", -1)[0])) {
       assertEquals(remote.getOrDefault(folder + "/stdout", ""), log, story);
     }
     if (words[4].equals("whole")) {
@@ -86,8 +86,8 @@ final class Audit {
     } else {
       endings.merge("with output named as missing", 1, Integer::sum);
     }
-    endings.merge(ending, 1, Integer::sum);
-    endings.merge("resumed", attempts > 1 ? 1 : 0, Integer::sum);
+    endings.merge(isPacked ? "packed " + ending : ending, 1, Integer::sum);
+    endings.merge(isPacked ? "packed resumed" : "resumed", attempts > 1 ? 1 : 0, Integer::sum);
   }
 
   private boolean wasPurged(String file) {

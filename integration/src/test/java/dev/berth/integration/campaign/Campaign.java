@@ -24,7 +24,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 
-/** Jobs and allocations on one scheduler, with a client of their own that faults can strike. */
+/**
+ * Jobs, a packed sweep and allocations on one scheduler, with a client of their own that faults can
+ * strike.
+ */
 final class Campaign implements AutoCloseable {
   /** What goes wrong. */
   enum Fault {
@@ -164,6 +167,14 @@ final class Campaign implements AutoCloseable {
     String listing = "cd /small/%s/runs && ls -d key-*/{done,result} 2>/dev/null | cut -d/ -f1";
     List<String> ended = target.fixture.exec(listing.formatted(target.scheduler)).lines().toList();
     await().atMost(Duration.ofMinutes(5)).until(() -> !goesOn() || seenIds().containsAll(ended));
+    // The packed sweep can end once the last wave is out.
+    await()
+        .atMost(Duration.ofMinutes(15))
+        .until(
+            () ->
+                waves <= Fault.values().length
+                    || !goesOn()
+                    || Files.exists(ledger.resolve(2 * jobs - 1 + ".result")));
     Profile profile = Client.profile(target.fixture.login().sshConfig(), target.scheduler);
     try (Cluster second = Cluster.connect(profile)) {
       pruned.addAll(second.prune(Duration.between(seenUntil, Instant.now())));
@@ -217,6 +228,7 @@ final class Campaign implements AutoCloseable {
   }
 
   private void releaseWave() throws IOException {
+    target.fixture.exec(": >runs/wave-" + waves);
     Files.createFile(ledger.resolve("wave-" + waves++));
   }
 
@@ -243,10 +255,11 @@ final class Campaign implements AutoCloseable {
         .untilAsserted(() -> assertEquals(List.of(), target.fixture.queuedNames()));
     Audit audit = new Audit(target.fixture, target.scheduler, ledger, pruned);
     for (int job = 0; job < jobs; job++) {
-      audit.checkJob(job, Role.of(seed, job));
+      audit.checkJob(job, Role.of(seed, job), false);
+      audit.checkJob(jobs + job, Role.ofPoint(seed, jobs + job, jobs), true);
     }
     audit.checkRepeats(preemptions);
-    return "%s: %d jobs %s, %d commands in allocations, %d clients, %d runs pruned"
+    return "%s: %d jobs and as many packed points %s, %d commands in allocations, %d clients, %d runs pruned"
         .formatted(
             target.scheduler, jobs, audit, audit.checkCommands(), clientsStarted, pruned.size());
   }

@@ -7,11 +7,13 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import dev.berth.Allocation;
 import dev.berth.Cluster;
 import dev.berth.ClusterException;
+import dev.berth.Grid;
 import dev.berth.Job;
 import dev.berth.JobException;
 import dev.berth.JobResult;
 import dev.berth.Profile;
 import dev.berth.Result;
+import dev.berth.SweepSpec;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -25,6 +27,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 
 /**
  * A user's program, which may be killed at any moment and then carries on from its own files. It
@@ -62,7 +65,8 @@ record Client(Cluster cluster, Path ledger, long seed) {
   private void work(int jobs) throws Exception {
     Files.createFile(ledger.resolve("connected"));
     AtomicInteger next = new AtomicInteger();
-    List<Callable<Boolean>> tasks = new ArrayList<>(List.of(this::useAllocations));
+    List<Callable<Boolean>> tasks =
+        new ArrayList<>(List.of(this::useAllocations, () -> seePacked(jobs)));
     for (int worker = 0; worker < WORKERS; worker++) {
       tasks.add(
           () -> {
@@ -77,7 +81,7 @@ record Client(Cluster cluster, Path ledger, long seed) {
     for (Callable<Boolean> task : tasks) {
       var unused = finished.submit(task);
     }
-    for (int worker = 0; worker < WORKERS; worker++) {
+    for (int task = 1; task < tasks.size(); task++) {
       finished.take().get();
     }
   }
@@ -86,18 +90,49 @@ record Client(Cluster cluster, Path ledger, long seed) {
    * Jobs start in waves, one just ahead of each kind of fault, so that a short run meets them all.
    */
   private void awaitWave(int job, int jobs) throws InterruptedException {
-    int wave =
-        job == jobs - 1
-            ? Campaign.Fault.values().length
-            : job * Campaign.Fault.values().length / jobs;
-    while (!Files.exists(ledger.resolve("wave-" + wave))) {
+    while (!Files.exists(ledger.resolve("wave-" + wave(job, jobs)))) {
       Thread.sleep(100 + 50L * (job % WORKERS));
     }
   }
 
+  private static int wave(int job, int jobs) {
+    int faults = Campaign.Fault.values().length;
+    return job == jobs - 1 ? faults : job * faults / jobs;
+  }
+
+  /** Runs as many points as there are jobs, numbered after those, in two workers. */
+  private boolean seePacked(int jobs) throws Exception {
+    List<Integer> numbers = IntStream.range(jobs, 2 * jobs).boxed().toList();
+    if (isSeen(2 * jobs - 1)) {
+      return true;
+    }
+    SweepSpec spec =
+        SweepSpec.of(
+                Grid.of("n", numbers),
+                p ->
+                    Role.ofPoint(seed, p.getInt("n"), jobs)
+                        .point(p.getInt("n"), wave(p.getInt("n") - jobs, jobs)))
+            .packed(cpu(2 + jobs / 100).time("2h"), 2)
+            .key("packed");
+    List<Job> points = onceThereIsSpace(() -> cluster.submit(spec)).jobs();
+    for (int number : numbers) {
+      Job point = points.get(number - jobs);
+      if (Role.ofPoint(seed, number, jobs) == Role.IS_CANCELLED) {
+        onceThereIsSpace(Executors.callable(point::cancel));
+      }
+      if (!isSeen(number)) {
+        record(number, point);
+      }
+    }
+    return true;
+  }
+
+  private boolean isSeen(int number) {
+    return Files.exists(ledger.resolve(number + ".result"));
+  }
+
   private void see(int number) throws Exception {
-    Path outcome = ledger.resolve(number + ".result");
-    if (Files.exists(outcome)) {
+    if (isSeen(number)) {
       return;
     }
     Role role = Role.of(seed, number);
@@ -105,6 +140,10 @@ record Client(Cluster cluster, Path ledger, long seed) {
     if (role == Role.IS_CANCELLED) {
       job.cancel();
     }
+    record(number, job);
+  }
+
+  private void record(int number, Job job) throws Exception {
     Path log = ledger.resolve(number + ".log");
     try (OutputStream copy = Files.newOutputStream(log, CREATE, APPEND);
         InputStream rest = job.stdoutLog().open(Files.size(log))) {
@@ -124,7 +163,7 @@ record Client(Cluster cluster, Path ledger, long seed) {
     Files.writeString(ledger.resolve(number + ".stderr"), result.stderr());
     Files.move(
         Files.writeString(ledger.resolve(number + ".draft"), text),
-        outcome,
+        ledger.resolve(number + ".result"),
         StandardCopyOption.ATOMIC_MOVE);
   }
 
