@@ -7,15 +7,18 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /**
- * The points of a sweep, in order: a product of named values, explicit points, or both. The name
- * added last varies fastest. Immutable.
+ * The points of a sweep, in order: a product of named values, explicit points, or random ones. The
+ * name added last varies fastest. Immutable.
  *
  * <p>A grid has from 1 to 100,000 points, no two equal, all with the same names. A call that would
  * break this throws {@link IllegalArgumentException}.
@@ -25,6 +28,8 @@ public final class Grid implements Iterable<Point> {
   private static final int MAX_VALUES = 5_000_000;
   private static final int MAX_TEXT = 128 << 20;
   private static final int POINTS_SHOWN = 20;
+  private static final int MOST_EXTRA_DIGITS = 6;
+  private static final int DRAWS_PER_POINT = 40;
 
   private final List<Point> points;
 
@@ -78,6 +83,67 @@ public final class Grid implements Iterable<Point> {
       }
     }
     return new Grid(List.copyOf(points));
+  }
+
+  /**
+   * Returns {@code count} different points, drawn at random. The same seed and axes give the same
+   * points on every JVM and in every release, and a larger count gives the same points first.
+   *
+   * @throws IllegalArgumentException if the axes have fewer combinations than that
+   */
+  public static Grid random(int count, long seed, Axis... axes) {
+    checkRandom(count, axes);
+    Set<Point> drawn = new LinkedHashSet<>();
+    boolean real = Arrays.stream(axes).anyMatch(axis -> Double.isInfinite(axis.size()));
+    long bytes = 0;
+    for (long number = 0; drawn.size() < count; number++) {
+      // Drawing all of n combinations takes about n ln n draws, far fewer than this.
+      if (number > DRAWS_PER_POINT * (count + 100L)) {
+        throw tooFew(count, drawn.size());
+      }
+      // Drawing again in place of adding digits would thin out the values that are likeliest.
+      for (int digits = 0; digits <= (real ? MOST_EXTRA_DIGITS : 0); digits++) {
+        Point point = draw(axes, seed, number, digits);
+        if (drawn.add(point)) {
+          bytes += bytes(point);
+          checkContent(0, bytes);
+          break;
+        }
+      }
+    }
+    return new Grid(List.copyOf(drawn));
+  }
+
+  private static void checkRandom(int count, Axis[] axes) {
+    if (count < 1 || axes.length == 0) {
+      throw new IllegalArgumentException(
+          "A random grid needs a count of 1 or more, and at least one axis, such as Axis.uniform(\"dropout\", 0, 0.5).");
+    }
+    checkSize(count);
+    checkContent((long) count * axes.length, 0);
+    double combinations = Arrays.stream(axes).mapToDouble(Axis::size).reduce(1, (a, b) -> a * b);
+    if (combinations < count) {
+      throw tooFew(count, (long) combinations);
+    }
+  }
+
+  private static Point draw(Axis[] axes, long seed, long number, int extraDigits) {
+    Map<String, Object> values = new LinkedHashMap<>();
+    for (Axis axis : axes) {
+      if (values.put(axis.name(), axis.draw(seed, number, extraDigits)) != null) {
+        throw Point.usedTwice(axis.name());
+      }
+    }
+    return Point.of(values);
+  }
+
+  private static IllegalArgumentException tooFew(int count, long combinations) {
+    return new IllegalArgumentException(
+        String.format(
+            Locale.ROOT,
+            "These axes have only %,d different points, and the count is %,d. Lower it, widen an axis, or repeat the points with and(\"seed\", ...).",
+            combinations,
+            count));
   }
 
   /** Returns each of this grid's points combined with each value of a new name. */
@@ -144,7 +210,7 @@ public final class Grid implements Iterable<Point> {
   }
 
   /** Java passes an int[] or a double[] as one argument, where its items are meant. */
-  private static List<?> spread(Object[] values) {
+  static List<?> spread(Object[] values) {
     if (values.length == 1 && values[0] != null && values[0].getClass().isArray()) {
       int length = Array.getLength(values[0]);
       checkSize(length);

@@ -52,11 +52,14 @@ public final class Point {
     other.values.forEach(
         (name, value) -> {
           if (more.put(name, value) != null) {
-            throw new IllegalArgumentException(
-                "The name \"" + name + "\" is used twice. Rename one.");
+            throw usedTwice(name);
           }
         });
     return new Point(more);
+  }
+
+  static IllegalArgumentException usedTwice(String name) {
+    return new IllegalArgumentException("The name \"" + name + "\" is used twice. Rename one.");
   }
 
   /**
@@ -114,7 +117,7 @@ public final class Point {
     }
   }
 
-  private static String checkName(String name) {
+  static String checkName(String name) {
     if (Words.filled("A parameter's name", name).contains("=") || name.contains(",")) {
       throw new IllegalArgumentException(
           "The name \"" + name + "\" must not hold = or a comma, which separate a point's values.");
