@@ -7,6 +7,7 @@
 . ../wrapper/marker.sh # included
 
 unset BERTH_ATTEMPT BERTH_REASON_FILE
+export BERTH_METRICS=$berth_run/metrics.jsonl
 berth_job=$berth_run
 
 berth_leave() {

@@ -23,6 +23,8 @@ berth_inherit_checkpoint() {
       berth_repoint_links "$to" "/$old/checkpoint" "$2/${1##*/}/checkpoint"
     ) || return
   fi
+  # The metrics go with the checkpoint, so that a series reads whole. Both jobs have a file of their own.
+  ! berth_is_file "$2/$old/metrics.jsonl" || cp "$2/$old/metrics.jsonl" "$1/" || return
   [[ -d $2/$old ]] || { echo "$old has just been deleted" >&2 && return 1; }
 }
 

@@ -11,8 +11,9 @@ berth_unpack "$berth_folder" berth_inherit_checkpoint && cd "$berth_folder" || e
 if [[ ! -e withdrawn && ! -s scheduler-id ]] && (set -C && : >"try-$berth_try") 2>/dev/null; then
   # On a full disk the scheduler's answer would be lost too.
   echo "$HOSTNAME ${BASHPID-}" >"try-$berth_try" || { rm -f "try-$berth_try"; exit 70; }
+  # This client may itself run in a job, whose metrics a user's script must not add to.
   # shellcheck source=/dev/null
-  (. ./submit.sh) </dev/null >"try-$berth_try.out" 2>"try-$berth_try.err"
+  (unset BERTH_METRICS && . ./submit.sh) </dev/null >"try-$berth_try.out" 2>"try-$berth_try.err"
   echo $? >"try-$berth_try.code"
 elif [[ ! -e try-$berth_try && ! -e withdrawn && ! -s scheduler-id ]]; then
   echo "cannot write in $berth_folder" >&2
