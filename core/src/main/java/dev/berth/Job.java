@@ -40,6 +40,15 @@ public interface Job extends Output {
   /** Returns the time, CPU and memory used, against what was asked. Asks the scheduler. */
   Usage usage();
 
+  /**
+   * Reads what the command has appended to {@code $BERTH_METRICS} so far, over all attempts. A
+   * retry goes on from the old job's lines, and all jobs of a sweep's point share one file.
+   *
+   * @throws JobException if the file has more than 64 MiB
+   * @throws NotFoundException if the job has been deleted
+   */
+  Metrics metrics();
+
   /** Returns the folder on the cluster that the command sees in {@code BERTH_OUTPUT_DIR}. */
   String outputDirectory();
 

@@ -34,6 +34,15 @@ public interface Sweep {
    */
   boolean needsClient();
 
+  /**
+   * Reads what each point has appended to {@code $BERTH_METRICS} so far, in grid order. Every call
+   * fetches the files whole.
+   *
+   * @throws JobException if a point's file has more than 64 MiB, or all have more than 512 MiB
+   * @throws NotFoundException if the sweep has been deleted
+   */
+  Metrics metrics();
+
   /** Returns the folder on the cluster that holds each point's output folder, under its name. */
   String outputDirectory();
 

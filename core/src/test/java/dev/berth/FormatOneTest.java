@@ -63,6 +63,12 @@ class FormatOneTest {
   }
 
   @Test
+  void itsRunsHaveNoMetricsWhichIsNoError() {
+    assertEquals(List.of(), cluster.job(RESUMED).metrics().names());
+    assertEquals(List.of(), cluster.sweep(SWEEP).metrics().names());
+  }
+
+  @Test
   void opensARecordedEnding() {
     JobResult result = cluster.job(WITHDRAWN).await();
 

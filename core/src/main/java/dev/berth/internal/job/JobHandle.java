@@ -8,10 +8,12 @@ import dev.berth.JobException;
 import dev.berth.JobResult;
 import dev.berth.JobSpec;
 import dev.berth.JobState;
+import dev.berth.Metrics;
 import dev.berth.RunInfo;
 import dev.berth.Usage;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobCallbacks.Goal;
+import dev.berth.internal.metrics.MetricsReader;
 import dev.berth.internal.output.LiveOutput;
 import dev.berth.internal.output.LogSource;
 import dev.berth.internal.rundir.BatchSpec;
@@ -94,6 +96,16 @@ public final class JobHandle extends LiveOutput implements Job {
   @Override
   public Usage usage() {
     return JobUsage.of(cluster, job);
+  }
+
+  @Override
+  public Metrics metrics() {
+    // This throws if the folder is no longer this job's. A sweep's spec is too large to read for
+    // that.
+    if (job.facts().kind() != Kind.SWEEP) {
+      new RunLoader(cluster, monitor).specOf(job);
+    }
+    return MetricsReader.ofJob(cluster.store(), this);
   }
 
   @Override

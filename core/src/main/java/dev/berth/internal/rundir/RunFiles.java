@@ -91,10 +91,14 @@ public final class RunFiles {
         """
         export BERTH_CHECKPOINT_DIR=%s
         export BERTH_OUTPUT_DIR=%s
+        export BERTH_METRICS=%s
         %smkdir -p "$BERTH_CHECKPOINT_DIR" "$BERTH_OUTPUT_DIR" || exit
         """
             .formatted(
-                Sh.quote(checkpoints), Sh.quote(output), retryOf.isPresent() ? OWN_CHECKPOINT : "");
+                Sh.quote(checkpoints),
+                Sh.quote(output),
+                Sh.quote(folder + "/" + MetricsStore.FILE),
+                retryOf.isPresent() ? OWN_CHECKPOINT : "");
     retryOf.ifPresent(id -> add(RETRY_OF, id + "\n"));
     String start = folders + (checks.isEmpty() ? "" : REQUIRE + checks);
     add("command.sh", start + CommandScript.render(site, job.command()));

@@ -4,6 +4,7 @@ import dev.berth.Command;
 import dev.berth.JobSpec;
 import dev.berth.internal.environment.CommandScript;
 import dev.berth.internal.ranks.Ranks;
+import dev.berth.internal.rundir.MetricsStore;
 import dev.berth.internal.rundir.RunFiles;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Site;
@@ -79,6 +80,8 @@ final class CommandFiles {
     text.append("berth_outputs=(" + Sh.join(outputs) + ")\n");
     text.append("export BERTH_CHECKPOINT_DIR=" + Sh.quote(folder + "/points/"));
     text.append("$berth_point/checkpoint\n");
+    text.append("export BERTH_METRICS=" + Sh.quote(folder + "/points/"));
+    text.append("$berth_point/" + MetricsStore.FILE + "\n");
     text.append("export BERTH_OUTPUT_DIR=" + Sh.quote(folder + "/outputs/"));
     text.append("${berth_outputs[berth_point - " + first + "]}\n");
     text.append("mkdir -p \"$BERTH_CHECKPOINT_DIR\" \"$BERTH_OUTPUT_DIR\" || exit\n");

@@ -4,10 +4,13 @@ import dev.berth.Job;
 import dev.berth.JobResult;
 import dev.berth.JobSpec;
 import dev.berth.JobState;
+import dev.berth.Metrics;
+import dev.berth.NotFoundException;
 import dev.berth.Point;
 import dev.berth.Sweep;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.metrics.MetricsReader;
 import dev.berth.internal.util.Deadline;
 import dev.berth.internal.view.ShortList;
 import dev.berth.spi.TextTable;
@@ -76,6 +79,16 @@ final class SweepHandle implements Sweep {
   @Override
   public boolean needsClient() {
     return !state.waiting().isEmpty();
+  }
+
+  @Override
+  public Metrics metrics() {
+    // Another program may have retried points, or deleted the sweep and used its key again.
+    feeder.batches().locateJobs();
+    if (state.isGone()) {
+      throw new NotFoundException(state.title() + " has been deleted, and its metrics with it.");
+    }
+    return MetricsReader.ofSweep(cluster.store(), id(), points(), jobs());
   }
 
   @Override

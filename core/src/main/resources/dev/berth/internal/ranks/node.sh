@@ -55,6 +55,9 @@ berth_become_rank() {
     berth_set_default PET_NNODES="$BERTH_NODES" PET_NODE_RANK="$berth_node" \
       PET_MASTER_ADDR="$MASTER_ADDR" PET_MASTER_PORT="$MASTER_PORT"
   fi
+  # Ranks would repeat each other's steps, and appends from two nodes overwrite each other on NFS.
+  [[ $berth_rank == 0 || ${BERTH_METRICS-} != *.jsonl ]] ||
+    berth_set_default BERTH_METRICS="${BERTH_METRICS%.jsonl}.rank-$berth_rank.jsonl"
   BERTH_TASKS=$berth_count
   . ../environment/variables.sh # included
   . ../environment/threads.sh # included

@@ -1,0 +1,167 @@
+package dev.berth.internal.metrics;
+
+import static dev.berth.Refusals.assertBadArgument;
+import static dev.berth.Refusals.assertRefused;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.berth.Job;
+import dev.berth.JobState;
+import dev.berth.Metrics;
+import dev.berth.internal.util.RandomText;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.Random;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+
+class MetricsViewsTest {
+  private final Metrics metrics =
+      sweep(
+          "{'loss': 0.001}\n{'loss': NaN}",
+          "{'loss': 4}\n{'loss': 2}\n{'loss': 0.51234567, 'lr': 1e-5, 'note': '=1+1'}",
+          "",
+          "{'step': 70, 'loss': -3}\noops\n",
+          "{'loss': 'low'}",
+          "{'loss': Infinity}",
+          "{'loss': -3}");
+
+  /** Makes a sweep whose points have these files, and the rates 8, 9, 10 and so on. */
+  private static Metrics sweep(String... files) {
+    List<MetricsRow> rows = new ArrayList<>();
+    for (String file : files) {
+      Map<String, String> point = Map.of("lr", Integer.toString(8 + rows.size()));
+      Reported reported = MetricsParserTest.parse(file);
+      rows.add(new MetricsRow(job("j" + rows.size()), JobState.RUNNING, point, reported));
+    }
+    return new JobMetrics(List.of("lr"), rows, Optional.empty());
+  }
+
+  /** Makes a job whose id, name and folders are all this word. */
+  private static Job job(String word) {
+    return (Job)
+        Proxy.newProxyInstance(
+            Job.class.getClassLoader(), new Class<?>[] {Job.class}, (job, call, with) -> word);
+  }
+
+  private static String order(Metrics metrics) {
+    return String.join(" ", metrics.jobs().stream().map(Job::id).toList());
+  }
+
+  @Test
+  void theBestGoesByTheLastValueAndIsNeverNanOrText() {
+    assertEquals("j3", metrics.lowest("loss").id());
+    assertEquals("j5", metrics.highest("loss").id());
+    assertEquals("j1", metrics.filter(job -> job.id().matches("j[0124]")).lowest("loss").id());
+    assertEquals("j1", metrics.filter(job -> job.id().matches("j[0124]")).highest("loss").id());
+  }
+
+  @Test
+  void saysWhyThereIsNoBest() {
+    assertRefused(() -> metrics.lowest("los"), "\"los\"", "loss, lr, note", "oops");
+    assertRefused(() -> metrics.sortedBy("los"), "\"los\"", "lr, loss, note");
+    assertRefused(() -> sweep("{'x': NaN}", "").highest("x"), "NaN or text");
+    assertRefused(() -> sweep("").sortedBy("x").lowest("x"), "$BERTH_METRICS");
+    assertRefused(() -> metrics.filter(job -> false).lowest("loss"), "kept no job");
+  }
+
+  @Test
+  void sortsNumbersFirstInEitherDirection() {
+    assertEquals("j3 j6 j1 j5 j4 j0 j2", order(metrics.sortedBy("loss")));
+    assertEquals("j5 j1 j3 j6 j4 j0 j2", order(metrics.sortedByDescending("loss")));
+    assertEquals("j2 j1 j0", order(sweep("", "", "").sortedByDescending("lr")));
+  }
+
+  @Test
+  void givesAJobsNumbers() {
+    assertEquals(Map.of(70L, -3.0), metrics.series(job("j3"), "loss"));
+    assertEquals(Map.of(), metrics.series(job("j2"), "loss"));
+    assertEquals(OptionalDouble.of(Double.NaN), metrics.last(job("j0"), "loss"));
+    assertEquals(OptionalDouble.empty(), metrics.last(job("j4"), "loss"));
+    assertBadArgument(() -> metrics.last(job("other"), "loss"), "not among");
+    assertThrows(IllegalStateException.class, () -> metrics.series("loss"));
+  }
+
+  @Test
+  void printsParametersLastValuesSparklinesAndBadLines() {
+    assertEquals(
+        """
+        Metrics of 4 points
+        lr  STATE    STEP  loss         lr           note
+        11  RUNNING  70    -3           -            -
+        9   RUNNING  2     0.5123  █▄▁  1.000e-05    =1+1
+        8   RUNNING  1     NaN     ▁!   -            -
+        10  RUNNING  -     -            -            -
+        1 line could not be read:
+          Job "j3" (j3), line 2 is no JSON object: oops""",
+        metrics.filter(job -> job.id().matches("j[0-3]")).sortedBy("loss").toString());
+  }
+
+  @Test
+  void aLargeTablePrintsItsHeadWithTheSortedMetricFirst() {
+    String file = "{'a':1,'b':1,'c':1,'d':1,'e':1,'f':1,'g':1}";
+    Metrics many = sweep(Collections.nCopies(1000, file).toArray(String[]::new));
+
+    List<String> lines = many.sortedBy("g").toString().lines().toList();
+
+    assertEquals(44, lines.size());
+    assertEquals("lr STATE STEP g a b c d e", lines.get(1).replaceAll(" +", " "));
+    assertTrue(lines.get(42).contains("960 more") && lines.get(43).contains("6 of 7"));
+    assertEquals(1001, many.toCsv().lines().count());
+  }
+
+  @Test
+  void csvHasDistinctHeadingsAndWholeNumbers() {
+    assertEquals(
+        List.of(
+            "job,lr,state,step,loss,\"lr (metric)\",note",
+            "j0,8,RUNNING,1,NaN,,",
+            "j1,9,RUNNING,2,0.51234567,1.0E-5,'=1+1",
+            "j2,10,RUNNING,,,,",
+            "j3,11,RUNNING,70,-3,,"),
+        metrics.toCsv().lines().limit(5).toList());
+  }
+
+  @Test
+  void csvMarksTextThatASpreadsheetWouldChange() {
+    for (String text :
+        List.of("=A1", "+1", "-x", "@SUM(1)", "007", "1-2", "3:4", "5%", "MAR1", "1".repeat(19))) {
+      assertEquals("'" + text + "\r\n", csv(Cells.parameter(text)));
+    }
+    for (String text : List.of("-0.5", "0", "32G", "t5", "adam", "resnet-50", "may")) {
+      assertEquals(text + "\r\n", csv(Cells.parameter(text)));
+    }
+    assertEquals("\"' =A1\"\r\n", csv(" =A1"));
+    assertEquals("'12\r\n", csv("12"));
+    assertEquals("'-Infinity\r\n", csv(Double.NEGATIVE_INFINITY));
+    assertEquals("\uFEFFü\r\n", csv("ü"));
+  }
+
+  @Test
+  void anyTextIsOneCellThatIsNoFormulaAndCanBeReadBack() {
+    Pattern oneCell = Pattern.compile("\uFEFF?+(?:\"((?:[^\"]|\"\")*)\"|([^\",\r\n]*))\r\n");
+    Random random = new Random(3);
+    for (int i = 0; i < 3000; i++) {
+      String text = List.of("", "=", "+", "@").get(i % 4) + RandomText.of(random, 6);
+      Matcher cell = oneCell.matcher(csv(text));
+      assertTrue(cell.matches(), text);
+      String read = cell.group(1) == null ? cell.group(2) : cell.group(1).replace("\"\"", "\"");
+      assertFalse(read.matches("(?s)\\s*[-=+@].*"), read);
+      assertEquals(text, read.replaceFirst("^'", ""));
+    }
+  }
+
+  private static String csv(Object cell) {
+    Csv csv = new Csv();
+    csv.row(List.of(cell));
+    return csv.toString();
+  }
+}
