@@ -53,6 +53,13 @@ def say(text):
         print(text)
 
 
+def report(**values):
+    # Every rank has the same model, so one reports. Closing the file shows the line to other machines.
+    if RANK == 0 and "BERTH_METRICS" in os.environ:
+        with open(os.environ["BERTH_METRICS"], "a") as file:
+            file.write(json.dumps(values) + "\n")
+
+
 def spirals(count):
     labels = torch.arange(count) % 2
     turn = torch.rand(count) * 3 * torch.pi
@@ -79,6 +86,14 @@ def train(args, device):
     def checkpoint():
         save({"model": model.state_dict(), "optimizer": optimizer.state_dict(), "step": step}, CHECKPOINT)
 
+    @torch.no_grad()
+    def evaluate():
+        points, labels = (part.to(device) for part in held_out.tensors)
+        scores = model(points)
+        accuracy = (scores.argmax(dim=1) == labels).float().mean().item()
+        report(step=step, val_loss=torch.nn.functional.cross_entropy(scores, labels).item(), accuracy=accuracy)
+        return accuracy
+
     shared = DistributedDataParallel(model) if WORLD > 1 else model
     sampler = DistributedSampler(data, WORLD, RANK, seed=args.seed)
     loader = DataLoader(data, batch_size=64, sampler=sampler, num_workers=1, persistent_workers=True)
@@ -94,12 +109,13 @@ def train(args, device):
                 say(f"saved step {step}")
                 # Any code but 0 asks for another attempt.
                 return 1
+        # A step that is reported twice counts once, so the report comes before the checkpoint.
+        evaluate()
         # A failed node gives no warning.
         checkpoint()
         say(f"epoch {epoch + 1} of {args.epochs}")
 
-    points, labels = (part.to(device) for part in held_out.tensors)
-    accuracy = (model(points).argmax(dim=1) == labels).float().mean().item()
+    accuracy = evaluate()
     say(f"finished at step {step} with accuracy {accuracy:.3f}")
     if RANK == 0:
         (OUTPUT / "result.json").write_text(json.dumps({**vars(args), "accuracy": accuracy}))

@@ -8,6 +8,8 @@ import dev.berth.Environment;
 import dev.berth.Grid;
 import dev.berth.Job;
 import dev.berth.JobSpec;
+import dev.berth.JobState;
+import dev.berth.Metrics;
 import dev.berth.Point;
 import dev.berth.Resources;
 import dev.berth.Sweep;
@@ -67,6 +69,11 @@ public final class UtcsSweep {
     sweep.forEachResult((point, result) -> out.println(point.name() + ": " + result.state()));
     out.println(sweep);
     cluster.files().download(sweep.outputDirectory(), results);
+
+    Metrics metrics = sweep.metrics();
+    out.println(metrics.sortedBy("val_loss"));
+    Job best = metrics.filter(job -> job.state() == JobState.SUCCEEDED).lowest("val_loss");
+    out.println("The best point is " + best.name());
   }
 
   private static JobSpec job(Point point, String code, Environment venv, String mail) {

@@ -118,5 +118,6 @@ class SiteJobsTest {
       String model = Files.readString(folder.resolve("lr=" + point + "/model.json"));
       assertTrue(model.startsWith("{\"lr\": " + point.replace(",seed=", ", \"seed\": ")), model);
     }
+    assertTrue(said.toString().strip().matches("(?s).*\nThe best point is lr=0.1,seed=[12]"));
   }
 }

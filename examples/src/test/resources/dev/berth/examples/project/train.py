@@ -24,6 +24,8 @@ while state["epoch"] < args.epochs:
     for x in inputs:
         state["slope"] -= args.lr * 2 * x * (state["slope"] * x - 3 * x)
     state["epoch"] += 1
+    with open(os.environ.get("BERTH_METRICS", os.devnull), "a") as file:
+        file.write(json.dumps({"step": state["epoch"], "val_loss": (state["slope"] - 3) ** 2}) + "\n")
     # A rename cannot be cut short, so the job may be stopped at any moment.
     checkpoint.with_suffix(".part").write_text(json.dumps(state))
     checkpoint.with_suffix(".part").replace(checkpoint)
