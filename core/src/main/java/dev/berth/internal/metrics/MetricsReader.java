@@ -95,7 +95,7 @@ public final class MetricsReader {
         Job job = source(file.getKey()).job();
         throw refusal(
             job.id(),
-            "%s has %,d bytes of metrics, and 64 MiB is the most. Report less often. To read this file yourself, download %s.",
+            "%s has %,d bytes of metrics, and 64 MiB is the most. Report less often. Download %s to read it yourself, or move it away to read the rest.",
             MetricsRow.title(job),
             file.getValue(),
             store.path(file.getKey()));
