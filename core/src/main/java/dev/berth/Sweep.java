@@ -30,7 +30,8 @@ public interface Sweep {
   /**
    * Tells whether some points have not been handed to the scheduler, because of the site's limit on
    * queued jobs or of {@link SweepSpec#maxParallel(int)}. They are submitted as room comes, but
-   * only while some program has this sweep open.
+   * only while some program has this sweep open. The same holds for a packed sweep whose workers
+   * have all died.
    */
   boolean needsClient();
 

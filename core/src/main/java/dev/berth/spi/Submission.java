@@ -40,6 +40,9 @@ import java.util.OptionalInt;
  *   <li>a function {@code berth_clock}, which sets {@code berth_used} and {@code berth_granted} to
  *       the seconds that the job has run and may run (empty for no limit), and {@code
  *       berth_reminder} if the scheduler's own timer may have sent the warning signal by now
+ *   <li>a function {@code berth_stopped_jobs ID...}, which prints those of these jobs of the same
+ *       array that certainly have no processes now. With it, a packed sweep's worker takes over the
+ *       points of one that was killed.
  *   <li>a function {@code berth_was_preempted SCRIPT STDOUT STDERR}, which succeeds if a command
  *       that seems to have ended by itself was stopped by the scheduler
  * </ul>
@@ -79,7 +82,7 @@ public record Submission(
    * send the signal on preemption, if it can.
    *
    * @param signal the signal's name without {@code SIG}, to be sent to the job script alone
-   * @param ahead how long before the time limit
+   * @param ahead how long before the time limit; zero for a job that keeps its own time
    */
   public record Resume(String signal, Duration ahead) {}
 

@@ -3,6 +3,8 @@ package dev.berth.internal.sweep;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.berth.Resources;
+import dev.berth.internal.rundir.Workers;
 import dev.berth.internal.util.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -21,6 +23,31 @@ class PlanningTest {
     assertEquals(
         List.of(OptionalInt.of(4), OptionalInt.of(4), OptionalInt.of(2)),
         arrays.stream().map(ArrayPlan::maxParallel).toList());
+  }
+
+  @Test
+  void everyPointGoesToOneBatchOfWorkersAndEveryWorkerHasAPointAndASlot() {
+    Random random = new Random(11);
+    for (int round = 0; round < 2000; round++) {
+      List<String> names = names(1 + random.nextInt(60), point -> 0);
+      int parallelism = random.nextBoolean() ? Integer.MAX_VALUE : 1 + random.nextInt(30);
+      int count = 1 + random.nextInt(Math.min(names.size(), parallelism));
+      int largest = 1 + random.nextInt(20);
+
+      List<ArrayPlan> arrays =
+          ArrayPlan.pack(names, new Workers(Resources.none(), count, 0), largest, parallelism);
+
+      assertEquals(names, arrays.stream().flatMap(array -> array.names().stream()).toList());
+      assertEquals(count, arrays.stream().mapToInt(ArrayPlan::jobs).sum());
+      assertEquals((count + largest - 1) / largest, arrays.size());
+      int atOnce = 0;
+      for (ArrayPlan array : arrays) {
+        int slots = array.maxParallel().orElse(array.names().size());
+        assertTrue(array.jobs() <= Math.min(largest, slots) && slots <= array.names().size());
+        atOnce += slots;
+      }
+      assertTrue(atOnce <= parallelism);
+    }
   }
 
   @Test
