@@ -120,7 +120,7 @@ final class Packing {
             .flatMap(point -> point.time().stream())
             .anyMatch(time -> time.compareTo(usable.get()) >= 0)) {
       notices.add(
-          "a point's time limit takes all of a worker's, so a worker goes back to the queue after each round of points. Give the points a shorter time(...), or the worker a longer one.");
+          "a point's time limit takes all of a worker's, so the point gets only %s, and a worker goes back to the queue after each round of points. Give the points a shorter time(...), or the worker a longer one.".formatted(Units.format(usable.get())));
     }
     return notices;
   }

@@ -71,11 +71,11 @@ berth_list_again() {
   for file in "$berth_batch"/again/*-*; do [[ $file == *'*' ]] || berth_again+=("${file##*/}"); done
 }
 
-# Makes the claim that follows $1.
+# Makes the claim that follows $1. A claim can be given up twice, so this very worker may have made that one already.
 berth_claim_again() {
-  local won=1
+  local won=1 next=${1%-*}-$((${1#*-} + 1))
   ((SECONDS >= berth_pause_until)) || return
-  berth_is_over "$1" || ! berth_claim "${1%-*}-$((${1#*-} + 1))" || won=0
+  [[ -L $berth_batch/claims/$next ]] || berth_is_over "$1" || ! berth_claim "$next" || won=0
   ((SECONDS < berth_pause_until)) || rm -f "$berth_batch/again/$1"
   return $won
 }

@@ -1,22 +1,25 @@
 # shellcheck shell=bash disable=SC2034,SC2154,SC2329,SC2317
 # Runs one attempt of a packed sweep's point, with the worker in the place of the scheduler.
-# Arguments: the point, the seconds that the worker has left or nothing, and the lines that set the wrapper's variables.
-# It exits with 0 if the command has had its last attempt, and with 122 if its start could not be recorded.
-berth_points=("$1") berth_index=0 berth_left=$2 berth_is_packed=yes berth_is_requeued='' berth_ending=''
-
+# Arguments: the point, and the seconds that the worker has left or nothing. BERTH_POINT_SETTINGS has the lines that
+# set the wrapper's variables and the scheduler's functions.
+# It exits with 0 if the point is over, with 75 if it is to run again, and with 1 if its command could not start.
+berth_points=("$1") berth_index=0 berth_left=$2 berth_is_packed=yes berth_is_requeued='' berth_ending='' berth_pid=''
+set --
+eval "$BERTH_POINT_SETTINGS"
+unset BERTH_POINT_SETTINGS
+# The scheduler's clock and queue are the worker's.
+unset -f berth_clock
 berth_requeue() { berth_is_requeued=yes; }
 
 berth_tell_worker() {
-  local code=$?
   echo "ended $$" >&8
-  [[ -n $berth_ending ]] || exit $((code == 122 ? 122 : 1))
-  [[ -z $berth_is_requeued ]] || exit 1
-  exit 0
+  [[ -z $berth_is_requeued ]] || exit 75
+  [[ -z $berth_ending && ! -e ${berth_job-}/done ]] || exit 0
+  [[ -z $berth_pid ]] || exit 75
+  exit 1
 }
 
 trap berth_tell_worker EXIT
-eval "$3"
-set --
 [[ -z ${berth_logs-} || -d ${berth_logs%/*} ]] || mkdir -p "${berth_logs%/*}"
 
 # The point stops in time for the worker to requeue itself. Unless that is nearly its own limit, it may run again.

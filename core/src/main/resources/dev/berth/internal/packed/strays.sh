@@ -32,6 +32,8 @@ berth_guard_against_strays() {
   done
   exec 9> >(
     trap '' HUP INT TERM USR1 USR2
+    # A login may export TMOUT, which would end the wait.
+    unset TMOUT
     read -r _
     berth_kill_strays "$berth_self/"
   )

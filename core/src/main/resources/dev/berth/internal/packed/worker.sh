@@ -8,11 +8,14 @@
 #   berth_workers, berth_parallel the number of workers, and how many points they may run at once between them
 # Every name starts with berth_, or is local to a function that starts no point, because setting a variable that
 # the user's login exports would change it for the commands too.
+# shellcheck disable=SC2046 # The names are single words.
+berth_scheduler_functions=$(declare -f $(declare -F | grep -o ' berth_.*'))
 . ../rundir/refresh.sh # included
 . ../direct/slots.sh # included
 . ./claims.sh # included
 . ./strays.sh # included
 
+# A worker's first points need not fit, or some might never run.
 # A point without a time limit gets what the worker has left. So it starts only if the longest so far would fit.
 berth_has_time_for() {
   [[ -z $berth_end || -n $berth_is_fresh ]] && return
@@ -45,8 +48,8 @@ berth_add_use() {
 # Starts the point of claim $1, in group $2, on the chosen devices.
 berth_start_point() {
   BERTH_PACKED=$berth_self/$1/ BERTH_CPUS=${berth_group_cpus[$2]} CUDA_VISIBLE_DEVICES=$berth_chosen \
-    "$BASH" "$berth_batch/point.sh" "${berth_points[${1%-*}]}" "${berth_end:+$((berth_end - SECONDS))}" \
-    "$berth_inherited${berth_group_settings[$2]}" </dev/null 9>&- &
+    BERTH_POINT_SETTINGS=$berth_inherited${berth_group_settings[$2]} \
+    "$BASH" "$berth_batch/point.sh" "${berth_points[${1%-*}]}" "${berth_end:+$((berth_end - SECONDS))}" </dev/null 9>&- &
   berth_held[$!]=$1 berth_group_of[$!]=$2 berth_devices_of[$!]=$berth_chosen berth_started[$!]=$SECONDS
   berth_add_use $!
 }
@@ -68,9 +71,10 @@ berth_fill() {
       berth_start_point "$berth_claimed" "$berth_group"
     done
   done
+  ((${#berth_held[@]} == 0)) || berth_is_fresh=
 }
 
-# Frees the slot of the wrapper with pid $1, which has ended. point.sh fails if the point may have to run again.
+# Frees the slot of the wrapper with pid $1, which has ended. point.sh explains its exit code.
 berth_end_point() {
   local code claim=${berth_held[$1]} group=${berth_group_of[$1]} took=$((SECONDS - berth_started[$1]))
   wait "$1" 2>/dev/null
@@ -81,8 +85,8 @@ berth_end_point() {
   unset "berth_held[$1]" "berth_group_of[$1]" "berth_devices_of[$1]" "berth_started[$1]" "berth_told[$1]"
   berth_count_use
   ((code == 0)) || berth_ended_claims+=("$claim")
-  # A wrapper that could not record its start has run nothing. The disk may have room again in a moment.
-  if ((code == 122)); then berth_note_blocked; else berth_is_fresh='' berth_blocked_since=''; fi
+  # No attempt is counted for a command that could not start, as on a full disk, so it is not tried again at once.
+  if ((code == 0 || code == 75 || code > 128)); then berth_blocked_since=; else berth_note_blocked; fi
 }
 
 # Finds wrappers that were killed before they could say so, and stops the points that a client has cancelled.
@@ -170,7 +174,7 @@ berth_prepare_wrappers() {
   local name
   ! env --default-signal true 2>/dev/null || berth_env_program=$(type -P env)
   [[ $(stat -f -c %T "$berth_run" 2>/dev/null) == nfs* ]] || berth_run_is_not_on_nfs=yes
-  berth_inherited=
+  berth_inherited=$berth_scheduler_functions$'\n'
   for name in berth_{scheduler_id,unmet,term_reaches_all,no_devices,env_program,run_is_not_on_nfs}; do
     berth_inherited+=$(printf '%s=%q' "$name" "${!name-}")$'\n'
   done
@@ -206,7 +210,7 @@ if ! berth_work_is_left; then
 elif [[ -n $berth_cause ]]; then
   berth_requeue "$berth_cause"
 elif [[ -n $berth_blocked_since ]]; then
-  echo "Berth: cannot write in $berth_run from $HOSTNAME. Check that the disk or quota is not full."
+  echo "Berth: no point can start on $HOSTNAME. Check that $berth_run is whole, and that its disk or quota is not full."
   exit 122
 elif [[ -n $berth_is_fresh ]]; then
   echo "Berth: no point that is left fits in this worker's $BERTH_CPUS CPUs and GPUs \"$berth_devices\"."

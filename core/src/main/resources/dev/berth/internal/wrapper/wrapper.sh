@@ -182,7 +182,7 @@ berth_finish() {
   berth_mark 'done' "$berth_ending" "$1"
 }
 berth_may_run_again=$berth_resumable
-[[ $berth_cause != terminated && $berth_cause:${berth_is_cut_short-} != limit:yes ]] || berth_may_run_again=1
+case $berth_cause:${berth_is_cut_short-} in terminated:* | warned:* | limit:yes) berth_may_run_again=1 ;; esac
 if [[ $berth_state == STOPPED ]] && ((berth_may_run_again && BERTH_ATTEMPT < berth_most_attempts)); then
   berth_mark "attempt-$BERTH_ATTEMPT.exit" "$berth_ending" "$berth_flag"
   # After TERM the scheduler may still requeue the job by itself, so "done" is not written.

@@ -194,10 +194,51 @@ class LocalPackedTest {
   }
 
   @Test
+  void aClaimThatIsGivenUpTwiceStartsItsPointOnce() throws IOException {
+    String line = "echo $BERTH_ATTEMPT; ((BERTH_ATTEMPT > 1)) || { kill -KILL $PPID; sleep 300; }; " + gate();
+    Sweep sweep = connect(profile).submit(points(shell(line)).packed(cpu(2), 1));
+    Job point = sweep.jobs().get(0);
+    await().atMost(PATIENCE).until(() -> point.attempts().size() == 2);
+    Path again = Path.of(sweep.outputDirectory()).resolveSibling("batches/0/again/0-1");
+
+    // This is what a worker does when it finds the list of one that was killed.
+    Files.write(again, new byte[0]);
+    await().atMost(PATIENCE).until(() -> !Files.exists(again));
+    Files.createFile(folder.resolve("go"));
+
+    assertEquals(2, point.await(PATIENCE).orThrow().attempts().size());
+  }
+
+  @Test
+  void anExportedTimeoutForReadStopsNothing() {
+    Sweep sweep =
+        connect(profile.with("loginEnv.TMOUT", "1")).submit(points(shell("sleep 2.5; echo $TMOUT")).packed(cpu(1), 1));
+
+    JobResult result = sweep.jobs().get(0).await(PATIENCE);
+
+    assertEquals(List.of("1\n", 1), List.of(result.stdout(), result.attempts().size()));
+  }
+
+  @Test
+  void aPointThatCannotStartIsTriedAgainAtIntervalsUntilItCan() throws IOException {
+    Sweep sweep = connect(profile).submit(points(shell("echo up; " + gate()), shell("true")).packed(cpu(1), 1));
+    Path run = Path.of(sweep.outputDirectory()).getParent();
+    await().atMost(PATIENCE).until(() -> sweep.jobs().get(0).attempts().size() == 1);
+
+    Files.move(run.resolve("wrapper.sh"), folder.resolve("away"));
+    Files.createFile(folder.resolve("go"));
+    await().atMost(PATIENCE).until(() -> Files.isSymbolicLink(run.resolve("batches/0/claims/1-2")));
+    Files.move(folder.resolve("away"), run.resolve("wrapper.sh"));
+
+    assertEquals(Map.of(SUCCEEDED, 2), sweep.await(PATIENCE).counts());
+    assertFalse(Files.isSymbolicLink(run.resolve("batches/0/claims/1-6")));
+  }
+
+  @Test
   void waitsForAJobAndRetriesOnlyWithWhatFits() throws IOException {
     Cluster cluster = connect(profile);
     Job gate =
-        cluster.submit(shell("until [ -e '" + folder + "/go' ]; do sleep 0.2; done; exit 1"));
+        cluster.submit(shell(gate() + "; exit 1"));
     SweepSpec unlike = points(shell("true").after(gate), shell("true")).packed(cpu(1), 1);
     assertThrows(RefusedException.class, () -> cluster.submit(unlike));
     Sweep sweep =
@@ -218,8 +259,8 @@ class LocalPackedTest {
   @Test
   void pointsWhoseLastWorkerDiedWithNoClientGoOnWhenOneAttaches() throws IOException {
     String kill =
-        "until [ -e '%s/go' ]; do sleep 0.2; done; w=${BERTH_PACKED%%%%/*}; kill -KILL ${w##*.}";
-    String line = "((BERTH_ATTEMPT > 1)) || { " + kill.formatted(folder) + "; sleep 300; }";
+        gate() + "; w=${BERTH_PACKED%%/*}; kill -KILL ${w##*.}";
+    String line = "((BERTH_ATTEMPT > 1)) || { " + kill + "; sleep 300; }";
     Cluster first = connect(profile);
     String id = first.submit(points(shell(line), shell("true")).packed(cpu(1), 1)).id();
     first.close();
@@ -238,6 +279,10 @@ class LocalPackedTest {
     assertTrue(shared.toFile().mkdir());
     JobSpec job = JobSpec.of(resources, line.formatted(Sh.quote(shared.toString())));
     return points(Collections.nCopies(6, job).toArray(JobSpec[]::new));
+  }
+
+  private String gate() {
+    return "until [ -e '" + folder + "/go' ] || [ $SECONDS -gt 300 ]; do sleep 0.2; done";
   }
 
   private static JobSpec shell(String line) {

@@ -31,11 +31,11 @@ berth_clock() {
 }
 
 # When a grace time begins, Slurm may send TERM to the job's steps and nothing to this script.
-# Arguments: the command's script and its logs. A short job that shows no sign of a step does not ask.
+# Arguments: the command's script and its logs. A short job or a packed point that shows no sign of a step does not ask.
 berth_was_preempted() {
   local berth_sign=yes
   { cat -- "$1" && tail -c 4096 -- "${@:2}"; } 2>/dev/null | grep -qE 'srun|mpirun|\*\*\* STEP' || berth_sign=
-  [[ -n $berth_sign ]] || ((SECONDS >= 30)) || return
+  [[ -n $berth_sign ]] || { [[ -z ${BERTH_PACKED-} ]] && ((SECONDS >= 30)); } || return
   # A here-string would fail on a node whose temporary folder is full.
   # shellcheck disable=SC2046
   set -- $(berth_show_job 20 'PreemptTime:20,StartTime:20')
