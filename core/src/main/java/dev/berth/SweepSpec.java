@@ -93,8 +93,8 @@ public final class SweepSpec {
   }
 
   /**
-   * Runs the points inside {@code count} scheduler jobs of the size {@code worker}, as many at once
-   * as fit in each. It suits short points, and needs no client.
+   * Runs the points inside up to {@code count} scheduler jobs of the size {@code worker}, as many
+   * at once as fit in each. It suits short points, and needs no client.
    *
    * <p>Each point is still a {@link Job}. Its own resources say how many of a worker's CPUs and
    * GPUs it gets, how much of its memory, and how long it may run. A point whose worker is stopped

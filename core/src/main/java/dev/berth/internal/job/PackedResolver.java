@@ -76,7 +76,8 @@ record PackedResolver(StateResolver common, int round) {
     }
     JobStatus worker = died.get();
     if (worker.state() == CANCELLED) {
-      return Optional.of(JobSnapshot.ended(common.endings().of(CANCELLED, worker.reason()), true));
+      String who = worker.reason().isEmpty() ? "its workers were cancelled" : worker.reason();
+      return Optional.of(JobSnapshot.ended(common.endings().of(CANCELLED, who), true));
     }
     String how = worker.state() + (worker.reason().isEmpty() ? "" : ", " + worker.reason());
     if (round + 1 < MOST_ROUNDS) {

@@ -131,9 +131,7 @@ final class QueueQuery {
   private List<JobRef> refs(List<JobTracker> some) {
     return Stream.concat(
             some.stream().filter(job -> !job.isPacked()).map(JobTracker::ref),
-            packedByBatch(some).stream()
-                .map(points -> new WorkerJobs(cluster, points.get(0).batch().orElseThrow()))
-                .flatMap(workers -> workers.all().stream()))
+            WorkerJobs.of(cluster, some).stream().flatMap(workers -> workers.all().stream()))
         .toList();
   }
 

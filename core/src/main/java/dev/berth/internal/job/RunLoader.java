@@ -170,6 +170,11 @@ public record RunLoader(ClusterContext cluster, JobMonitor monitor) {
     if (live.stream().anyMatch(job -> job.batch().isPresent() && job.report().status().isEmpty())) {
       monitor.awaitQuery();
     }
+    // It takes two answers to know that a packed point's workers are gone, and it needs new ones.
+    if (live.stream()
+        .anyMatch(job -> job.isPacked() && !job.hasEnded() && job.report().absences() == 1)) {
+      monitor.awaitQuery();
+    }
   }
 
   /**

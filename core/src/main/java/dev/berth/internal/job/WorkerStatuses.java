@@ -54,10 +54,17 @@ final class WorkerStatuses {
     statuses.forEach(worker -> last.put(worker.schedulerId(), worker));
     return last.values().stream()
         .filter(worker -> worker.state().isFinal())
-        .min(
-            comparing((JobStatus worker) -> worker.state() != JobState.CANCELLED)
-                .thenComparing(worker -> worker.state() == JobState.SUCCEEDED))
+        .min(comparing(WorkerStatuses::rank))
         .map(worker -> status(worker, worker.state(), worker.reason()));
+  }
+
+  private static int rank(JobStatus worker) {
+    return switch (worker.state()) {
+      // Cancelling a worker that has not run does not ask for the points to be stopped.
+      case CANCELLED -> worker.node().isEmpty() ? 2 : 0;
+      case SUCCEEDED -> 3;
+      default -> 1;
+    };
   }
 
   // A worker's id, node and exit code are not the point's.

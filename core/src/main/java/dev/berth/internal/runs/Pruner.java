@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobTracker;
+import dev.berth.internal.job.WorkerJobs;
 import dev.berth.internal.rundir.Markers.Exit;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.util.Scripts;
@@ -75,6 +76,12 @@ record Pruner(ClusterContext cluster, Duration age) {
       Stream<String> over = Stream.concat(lost.stream(), ended.keySet().stream().map(RunSpec::id));
       old.keySet().removeAll(run(NAMED.with(cluster.site().workDir()), over).collect(toSet()));
     }
+    WorkerJobs.dismiss(
+        cluster,
+        ended.entrySet().stream()
+            .filter(run -> old.containsKey(run.getKey().id()))
+            .flatMap(run -> run.getValue().stream())
+            .toList());
     old.keySet().removeAll(cluster.store().removeUnlessReplaced(old));
     return List.copyOf(old.keySet());
   }

@@ -50,10 +50,15 @@ public record Runs(ClusterContext cluster, JobMonitor monitor, Sweeps sweeps)
             sweeps::cancel, () -> new Cancellation(cluster, monitor).cancel(List.of(job(id))));
   }
 
-  /** Cancels the sweeps' points that are in no queue yet, or some program would submit them. */
+  /**
+   * Cancels the sweeps' points that some program could submit: those in no queue yet, and packed
+   * ones, whose workers may have died.
+   */
   public void cancelUnsubmitted() {
     List<JobTracker> waiting =
-        jobsOf(Run::isSweep).stream().filter(JobTracker::awaitsSubmission).toList();
+        jobsOf(Run::isSweep).stream()
+            .filter(job -> job.awaitsSubmission() || (job.isPacked() && !job.hasEnded()))
+            .toList();
     if (!waiting.isEmpty()) {
       new Cancellation(cluster, monitor).cancel(waiting);
     }

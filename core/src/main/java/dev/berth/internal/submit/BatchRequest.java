@@ -190,7 +190,7 @@ public record BatchRequest(
       Scheduler scheduler, Site site, BatchSpec batch, Dependencies after) {
     String start =
         batch.isPacked()
-            ? WorkerFiles.start(folder)
+            ? WorkerFiles.start(folder, batch.jobName())
             : WrapperSettings.script(
                 scheduler, RunStore.folder(site, run.id()), shape, points, changeFolder);
     return new Submission(

@@ -2,14 +2,12 @@ package dev.berth.internal.submit;
 
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
-import static java.util.stream.Collectors.toMap;
 
 import dev.berth.JobState;
 import dev.berth.RefusedException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.cluster.QueueAddress;
 import dev.berth.internal.cluster.SubmitHosts;
-import dev.berth.internal.job.Batch;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.WorkerJobs;
@@ -79,18 +77,12 @@ public record Dependencies(
     Set<JobTracker> unfinished = Set.copyOf(waiting);
     List<Dependency> groups = groups(toSucceed, true, unfinished);
     groups.addAll(groups(toEnd, false, unfinished));
-    waiting.stream()
-        .filter(JobTracker::isPacked)
-        .map(job -> job.batch().orElseThrow())
-        .collect(toMap(Batch::folder, batch -> batch, (first, same) -> first))
-        .values()
-        .stream()
-        .map(batch -> new WorkerJobs(cluster, batch).unfinished())
+    WorkerJobs.of(cluster, waiting).stream()
+        .map(WorkerJobs::unfinished)
         .filter(workers -> !workers.isEmpty())
         .forEach(workers -> groups.add(new Group(workers, false, false)));
-    String checks = checks("succeed", toSucceed, unfinished) + checks("end", toEnd, unfinished);
     return new Dependencies(
-        waiting, List.copyOf(groups), checks.isEmpty() ? "" : CHECK + checks, Optional.empty());
+        waiting, List.copyOf(groups), checks(toSucceed, unfinished), Optional.empty());
   }
 
   private static boolean isUnknownToTheScheduler(JobTracker job) {
@@ -98,7 +90,7 @@ public record Dependencies(
   }
 
   /** Returns a line for each packed sweep that these jobs are in. */
-  private static String checks(String mustDo, List<JobTracker> jobs, Set<JobTracker> unfinished) {
+  private static String checks(List<JobTracker> jobs, Set<JobTracker> unfinished) {
     Map<String, List<String>> pointsBySweep = new LinkedHashMap<>();
     for (JobTracker job : jobs) {
       if (job.isPacked() && unfinished.contains(job)) {
@@ -109,12 +101,15 @@ public record Dependencies(
             .add(folder.substring(cut + "/points/".length()));
       }
     }
-    StringBuilder lines = new StringBuilder();
+    StringBuilder lines = new StringBuilder(pointsBySweep.isEmpty() ? "" : CHECK);
     pointsBySweep.forEach(
         (sweep, points) ->
             lines.append(
-                "berth_check_dependencies %s %s %s\n"
-                    .formatted(mustDo, Sh.quote(sweep), String.join(" ", points))));
+                "berth_check_dependencies "
+                    + Sh.quote(sweep)
+                    + " "
+                    + String.join(" ", points)
+                    + "\n"));
     return lines.toString();
   }
 

@@ -48,8 +48,14 @@ public final class WorkerFiles {
   }
 
   /** Returns the end of a worker's job script. */
-  static String start(String batchFolder) {
-    return "berth_batch=" + Sh.quote(batchFolder) + "\n. \"$berth_batch/worker.sh\"\n";
+  static String start(String batchFolder, String jobName) {
+    return """
+        berth_batch=%s
+        # A worker that waited in the queue may find that its sweep has gone, and a new one has the key.
+        grep -qsF -e %s "$berth_batch/batch.json" || { echo "Berth: $berth_batch is not this job's."; exit 1; }
+        . "$berth_batch/worker.sh"
+        """
+        .formatted(Sh.quote(batchFolder), Sh.quote(jobName));
   }
 
   static RunFiles of(

@@ -10,7 +10,6 @@ import dev.berth.internal.submit.WorkerFiles;
 import dev.berth.spi.Site;
 import dev.berth.spi.Units;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -104,25 +103,43 @@ final class Packing {
     }
   }
 
-  /** Returns notices about workers that would mostly be idle, or mostly wait in the queue. */
-  static List<String> notices(Resources worker, List<JobShape> shapes) {
+  /** Returns how many workers it takes to run {@code atOnce} points, up to the sweep's number. */
+  static int workersFor(Workers asked, List<JobShape> shapes, int atOnce) {
+    int each =
+        shapes.stream().mapToInt(it -> atOnce(asked.resources(), it.resources())).min().orElse(1);
+    return Math.min(asked.count(), (atOnce - 1) / Math.max(1, each) + 1);
+  }
+
+  /** Says so if that many workers would have GPUs idle from the start. */
+  static Optional<String> aboutIdleGpus(
+      Resources worker, int count, List<JobShape> shapes, int atOnce) {
+    long busy =
+        shapes.stream()
+            .map(JobShape::resources)
+            .mapToLong(it -> Math.min(atOnce, (long) count * atOnce(worker, it)) * it.gpus())
+            .max()
+            .orElse(0);
+    long held = (long) count * worker.gpus();
+    return busy >= held
+        ? Optional.empty()
+        : Optional.of(
+            "its points can use only %d of their workers' %d GPUs at once. Check the points' GPUs, the workers' CPUs and memory, and maxParallel; a few points are better run without packed(...)."
+                .formatted(busy, held));
+  }
+
+  /** Says so if a worker would go back to the queue after each point. */
+  static Optional<String> aboutTime(Resources worker, List<JobShape> shapes) {
     List<Resources> points = shapes.stream().map(JobShape::resources).toList();
-    List<String> notices = new ArrayList<>();
-    int busy = points.stream().mapToInt(it -> atOnce(worker, it) * it.gpus()).max().orElse(0);
-    if (busy < worker.gpus()) {
-      notices.add(
-          "its points can use only %d of each worker's %d GPUs at once. Ask for GPUs in each point's resources, and give the worker the CPUs and memory for all of them."
-              .formatted(busy, worker.gpus()));
-    }
     Optional<Duration> usable = worker.time().map(time -> time.minus(WorkerFiles.margin(worker)));
     if (usable.isPresent()
         && points.stream()
             .flatMap(point -> point.time().stream())
             .anyMatch(time -> time.compareTo(usable.get()) >= 0)) {
-      notices.add(
-          "a point's time limit takes all of a worker's, so the point gets only %s, and a worker goes back to the queue after each round of points. Give the points a shorter time(...), or the worker a longer one.".formatted(Units.format(usable.get())));
+      return Optional.of(
+          "a point's time limit takes all of a worker's, so the point gets only %s, and a worker goes back to the queue after each round of points. Give the points a shorter time(...), or the worker a longer one."
+              .formatted(Units.format(usable.get())));
     }
-    return notices;
+    return Optional.empty();
   }
 
   private static int atOnce(Resources worker, Resources point) {

@@ -102,7 +102,7 @@ public record SweepDraft(
     Set<String> notices = new LinkedHashSet<>(jobs.notices());
     if (workers.isPresent()) {
       Packing.checkDependencies(spec.shapes());
-      notices.addAll(Packing.notices(workers.get().resources(), spec.shapes()));
+      Packing.aboutTime(workers.get().resources(), spec.shapes()).ifPresent(notices::add);
     }
     RunFiles files =
         new RunFiles()

@@ -4,6 +4,7 @@ import dev.berth.ClusterException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.rundir.After;
+import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.Workers;
 import dev.berth.internal.submit.Dependencies;
@@ -231,7 +232,9 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
     After after = waiting.get(0).job().facts().shape().after();
     List<PointTry> points =
         waiting.stream().filter(it -> it.job().facts().shape().after().equals(after)).toList();
-    int wanted = Math.min(asked.count(), Math.min(points.size(), parallelism));
+    List<JobShape> shapes = points.stream().map(it -> it.job().facts().shape()).distinct().toList();
+    int atOnce = Math.min(points.size(), parallelism);
+    int wanted = Packing.workersFor(asked, shapes, atOnce);
     int count = room(host, live, wanted, caller);
     int round =
         points.stream()
@@ -245,6 +248,8 @@ final class SweepFeeder implements FeedLoop.Task, JobTracker.Owner {
           "the limit on queued jobs leaves room for %d of its %d workers."
               .formatted(count, wanted));
     }
+    Packing.aboutIdleGpus(asked.resources(), count, shapes, atOnce)
+        .ifPresent(text -> cluster.notice(state.subject(), text));
     return ArrayPlan.pack(
         points.stream().map(PointTry::name).toList(),
         new Workers(asked.resources(), count, round),

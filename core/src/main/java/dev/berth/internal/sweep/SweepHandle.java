@@ -176,6 +176,7 @@ final class SweepHandle implements Sweep {
     if (counts.unfinished() > 0) {
       throw state.error("has not ended: " + counts + ". Cancel it and await it first.");
     }
+    feeder.batches().dismissWorkers();
     cluster.store().remove(id());
     state.forget();
   }

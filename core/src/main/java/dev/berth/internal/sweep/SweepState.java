@@ -22,13 +22,9 @@ import dev.berth.internal.rundir.RunStore.Stored;
 import dev.berth.internal.rundir.RunStore.StoredSweep;
 import dev.berth.internal.rundir.SpecJson;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.regex.Matcher;
@@ -147,25 +143,6 @@ final class SweepState {
   /** Tells whether the scheduler has taken any job. */
   boolean hasQueued() {
     return jobs.values().stream().anyMatch(job -> job.batch().isPresent());
-  }
-
-  /** Returns the batches of a packed sweep whose points have all ended. */
-  Collection<Batch> finishedPackedBatches() {
-    Map<String, Batch> batches = new HashMap<>();
-    Set<String> live = new HashSet<>();
-    for (JobTracker job : jobs.values()) {
-      job.batch()
-          .filter(in -> in.spec().isPacked())
-          .ifPresent(
-              in -> {
-                batches.put(in.folder(), in);
-                if (!job.hasEnded()) {
-                  live.add(in.folder());
-                }
-              });
-    }
-    batches.keySet().removeAll(live);
-    return batches.values();
   }
 
   /** Returns all jobs, also those that a retry has followed. */

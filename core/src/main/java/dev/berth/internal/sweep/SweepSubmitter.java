@@ -1,5 +1,6 @@
 package dev.berth.internal.sweep;
 
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
 import dev.berth.ClusterException;
@@ -20,8 +21,8 @@ import dev.berth.internal.submit.Submitter;
 import dev.berth.internal.submit.Submitter.Receipt;
 import dev.berth.internal.submit.Submitter.Result;
 import dev.berth.internal.transport.Host;
-import dev.berth.internal.util.AbortedException;
 import dev.berth.internal.util.Waits;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -183,18 +184,17 @@ final class SweepSubmitter {
 
   /** Cancels the workers that still wait in the queue although their points have all ended. */
   void dismissWorkers() {
-    for (Batch batch : state.finishedPackedBatches()) {
-      if (dismissed.add(batch.folder()) && cluster.queueHost(batch.spec()).isPresent()) {
-        try {
-          new WorkerJobs(cluster, batch).cancelWaiting();
-        } catch (AbortedException e) {
-          throw e;
-        } catch (ClusterException e) {
-          // Such a worker leaves by itself as soon as it starts.
-          LOG.debug("Cannot cancel the workers of {}: {}", batch.folder(), e.getMessage());
-        }
-      }
-    }
+    List<JobTracker> finished = new ArrayList<>();
+    state.all().stream()
+        .filter(JobTracker::isPacked)
+        .collect(groupingBy(job -> job.batch().orElseThrow().folder()))
+        .forEach(
+            (batch, points) -> {
+              if (points.stream().allMatch(JobTracker::hasEnded) && dismissed.add(batch)) {
+                finished.addAll(points);
+              }
+            });
+    WorkerJobs.dismiss(cluster, finished);
   }
 
   /** Cancels every job, and submits none of them meanwhile. */

@@ -1,21 +1,16 @@
 # shellcheck shell=bash disable=SC2034
-# The scheduler knows a packed sweep's workers, and not its points. So a job that depends on points waits for the
-# workers, and then looks at the points as it starts.
+# The scheduler knows a packed sweep's workers, and not its points. So a job that needs points to succeed waits for
+# the workers, and then looks at the points as it starts.
 . ../rundir/refresh.sh # included
 
-# Arguments: "succeed" or "end", the sweep's run directory, and the points.
+# Arguments: the sweep's run directory, and the points.
 berth_check_dependencies() {
-  local point folder outcome
-  berth_refresh "$2/points"
-  # A sweep can be deleted only once it has ended.
-  [[ $1 == succeed || -d $2 ]] || return 0
-  for point in "${@:3}"; do
-    folder=$2/points/$point outcome=
-    berth_refresh "$folder"
-    [[ ! -f $folder/done ]] || read -r outcome _ <"$folder/done"
-    [[ $outcome != SUCCEEDED ]] || continue
-    [[ $1 == succeed || ! (-n $outcome || -e $folder/result || -e $folder/cancelled) ]] || continue
-    berth_unmet="its dependency ${2##*/}.$point did not $1 before the sweep's workers left"
+  local point outcome
+  berth_refresh "$1/points"
+  for point in "${@:2}"; do
+    berth_refresh "$1/points/$point"
+    read -r outcome _ <"$1/points/$point/done" && [[ $outcome == SUCCEEDED ]] && continue
+    berth_unmet="its dependency ${1##*/}.$point had not succeeded when the sweep's workers left"
     return
-  done
+  done 2>/dev/null
 }

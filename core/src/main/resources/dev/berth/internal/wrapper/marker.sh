@@ -11,7 +11,7 @@ berth_retry() { "$@" || "$@" || "$@"; }
 berth_mark() {
   local draft=${3:-$berth_job/.$1} line
   [[ -n ${3-} ]] || : >"$draft" || return
-  { echo "$2" && { [[ $1 == note || $1 == holder ]] || times; }; } 1<>"$draft" || return
+  { echo "$2" && { [[ $1 == note || $1 == holder || $1 == cancelled ]] || times; }; } 1<>"$draft" || return
   # NFS reports a failed write only on close, which bash does not check, so read the draft back.
   IFS= read -r line <"$draft" && [[ $line == "${2%%$'\n'*}" ]] || return
   berth_retry mv -f "$draft" "$berth_job/$1" || return

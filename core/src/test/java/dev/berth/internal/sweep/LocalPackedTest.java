@@ -112,7 +112,7 @@ class LocalPackedTest {
 
     assertFalse(sweep.needsClient());
     assertEquals(Map.of(SUCCEEDED, 2), sweep.await(PATIENCE).counts());
-    assertTrue(news.toString().contains("only 1 of each worker's 2 GPUs"), news::toString);
+    assertTrue(news.toString().contains("only 1 of their workers' 2 GPUs"), news::toString);
     assertTrue(news.toString().contains("room for 1 of its 2 workers"), news::toString);
   }
 
@@ -195,7 +195,8 @@ class LocalPackedTest {
 
   @Test
   void aClaimThatIsGivenUpTwiceStartsItsPointOnce() throws IOException {
-    String line = "echo $BERTH_ATTEMPT; ((BERTH_ATTEMPT > 1)) || { kill -KILL $PPID; sleep 300; }; " + gate();
+    String line =
+        "echo $BERTH_ATTEMPT; ((BERTH_ATTEMPT > 1)) || { kill -KILL $PPID; sleep 300; }; " + gate();
     Sweep sweep = connect(profile).submit(points(shell(line)).packed(cpu(2), 1));
     Job point = sweep.jobs().get(0);
     await().atMost(PATIENCE).until(() -> point.attempts().size() == 2);
@@ -212,7 +213,8 @@ class LocalPackedTest {
   @Test
   void anExportedTimeoutForReadStopsNothing() {
     Sweep sweep =
-        connect(profile.with("loginEnv.TMOUT", "1")).submit(points(shell("sleep 2.5; echo $TMOUT")).packed(cpu(1), 1));
+        connect(profile.with("loginEnv.TMOUT", "1"))
+            .submit(points(shell("sleep 2.5; echo $TMOUT")).packed(cpu(1), 1));
 
     JobResult result = sweep.jobs().get(0).await(PATIENCE);
 
@@ -221,7 +223,9 @@ class LocalPackedTest {
 
   @Test
   void aPointThatCannotStartIsTriedAgainAtIntervalsUntilItCan() throws IOException {
-    Sweep sweep = connect(profile).submit(points(shell("echo up; " + gate()), shell("true")).packed(cpu(1), 1));
+    Sweep sweep =
+        connect(profile)
+            .submit(points(shell("echo up; " + gate()), shell("true")).packed(cpu(1), 1));
     Path run = Path.of(sweep.outputDirectory()).getParent();
     await().atMost(PATIENCE).until(() -> sweep.jobs().get(0).attempts().size() == 1);
 
@@ -237,16 +241,18 @@ class LocalPackedTest {
   @Test
   void waitsForAJobAndRetriesOnlyWithWhatFits() throws IOException {
     Cluster cluster = connect(profile);
-    Job gate =
-        cluster.submit(shell(gate() + "; exit 1"));
+    Job gate = cluster.submit(shell(gate() + "; exit 1"));
     SweepSpec unlike = points(shell("true").after(gate), shell("true")).packed(cpu(1), 1);
     assertThrows(RefusedException.class, () -> cluster.submit(unlike));
     Sweep sweep =
         cluster.submit(
             points(shell("true").after(gate), shell("true").after(gate)).packed(cpu(1), 2));
 
+    Job tidy = cluster.submit(shell("true").afterEnd(sweep));
+
     Files.createFile(folder.resolve("go"));
 
+    assertEquals(SUCCEEDED, tidy.await(PATIENCE).state());
     assertEquals(Map.of(CANCELLED, 2), sweep.await(PATIENCE).counts());
     assertTrue(sweep.jobs().get(1).await().reason().contains("depend"));
     assertThrows(
@@ -257,21 +263,50 @@ class LocalPackedTest {
   }
 
   @Test
-  void pointsWhoseLastWorkerDiedWithNoClientGoOnWhenOneAttaches() throws IOException {
-    String kill =
-        gate() + "; w=${BERTH_PACKED%%/*}; kill -KILL ${w##*.}";
+  void pointsWhoseLastWorkerDiedGoOnOnceAClientHasOnlyAttached() throws IOException {
+    String id = sweepWithADeadWorker();
+    try (Cluster brief = Cluster.connect(profile)) {
+      assertFalse(brief.history().latest("sweep").state().isFinal());
+      brief.sweep(id);
+    }
+    Cluster last = connect(profile);
+
+    await().atMost(PATIENCE).until(() -> last.history().latest("sweep").state() == SUCCEEDED);
+  }
+
+  @Test
+  void cancelAllReachesPointsWhoseWorkersHaveDied() throws IOException {
+    String id = sweepWithADeadWorker();
+
+    connect(profile).cancelAll();
+
+    assertEquals(Map.of(CANCELLED, 2), connect(profile).sweep(id).await(PATIENCE).counts());
+  }
+
+  private String sweepWithADeadWorker() throws IOException {
+    String kill = gate() + "; w=${BERTH_PACKED%%/*}; kill -KILL ${w##*.}";
     String line = "((BERTH_ATTEMPT > 1)) || { " + kill + "; sleep 300; }";
-    Cluster first = connect(profile);
-    String id = first.submit(points(shell(line), shell("true")).packed(cpu(1), 1)).id();
-    first.close();
+    String id;
+    try (Cluster first = Cluster.connect(profile)) {
+      id = first.submit(points(shell(line), shell("true")).packed(cpu(1), 1)).id();
+    }
     Files.createFile(folder.resolve("go"));
-    Cluster second = connect(profile);
-    await().atMost(PATIENCE).until(() -> second.queue().entries().isEmpty());
-    assertFalse(second.history().latest("sweep").state().isFinal());
+    try (Cluster second = Cluster.connect(profile)) {
+      await().atMost(PATIENCE).until(() -> second.queue().entries().isEmpty());
+    }
+    return id;
+  }
 
-    assertEquals(Map.of(SUCCEEDED, 2), second.sweep(id).await(PATIENCE).counts());
+  @Test
+  void submitsNoMoreWorkersThanThePointsCanFill() {
+    JobSpec job = JobSpec.of(gpu(1), gate());
+    Cluster cluster = connect(profile);
 
-    assertEquals(Map.of(SUCCEEDED, 2), connect(profile).sweep(id).counts());
+    Sweep sweep = cluster.submit(points(job, job, job, job).maxParallel(2).packed(gpu(2), 2));
+
+    assertEquals(1, cluster.queue().entries().size());
+    sweep.cancel();
+    sweep.await(PATIENCE);
   }
 
   private SweepSpec copies(Resources resources, String line, String name) {

@@ -3,6 +3,7 @@ package dev.berth.integration.sweep;
 import static dev.berth.Berth.cpu;
 import static dev.berth.JobState.CANCELLED;
 import static dev.berth.JobState.HELD;
+import static dev.berth.JobState.RUNNING;
 import static dev.berth.JobState.SUCCEEDED;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -18,8 +19,10 @@ import dev.berth.testkit.contract.CondorFixture;
 import dev.berth.testkit.contract.LocalFixture;
 import dev.berth.testkit.contract.SchedulerFixture;
 import dev.berth.testkit.contract.SlurmFixture;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 
@@ -85,20 +88,73 @@ class PackedSweepTest {
       fixture().exec("scontrol requeue " + point.schedulerId());
     }
 
-    @Test
-    void showsHeldWorkersAndDismissesThoseThatWereNotNeeded() {
+    /** Submits two held workers, and releases one. */
+    private Sweep withASpareWorker(IntFunction<JobSpec> jobs) {
       Sweep sweep =
           cluster()
-              .submit(
-                  points(3, n -> JobSpec.of(cpu(1), "true"))
-                      .packed(WORKER.option("slurm", "hold", ""), 2));
+              .submit(points(3, jobs).key("spare").packed(WORKER.option("slurm", "hold", ""), 2));
       await().until(() -> sweep.counts().equals(Map.of(HELD, 3)));
       assertMentions(sweep.jobs().get(2).explain(), "No worker runs");
-
       fixture().exec("scontrol release $(squeue --me --noheader --array --format=%i | tail -1)");
+      return sweep;
+    }
+
+    @Test
+    void dismissesAWorkerThatWasNotNeeded() {
+      Sweep sweep = withASpareWorker(n -> point(n, "true"));
 
       assertEquals(Map.of(SUCCEEDED, 3), sweep.await(PATIENCE).counts());
       awaitEmptyQueue();
+    }
+
+    @Test
+    void pruningDismissesItToo() {
+      Sweep sweep = withASpareWorker(n -> point(n, "true"));
+      sweep.jobs().forEach(job -> assertEnds(SUCCEEDED, job));
+
+      assertEquals(List.of(sweep.id()), cluster().prune(Duration.ZERO));
+      awaitEmptyQueue();
+    }
+
+    @Test
+    void aWorkerOfARemovedSweepRunsNoPointOfANewOneWithItsKey() {
+      Sweep old = withASpareWorker(n -> JobSpec.of(cpu(1), "true"));
+      old.jobs().forEach(job -> assertEnds(SUCCEEDED, job));
+      await().until(() -> fixture().queuedNames().size() == 1);
+      String spare = fixture().exec("squeue --me --noheader --array --format=%i").strip();
+      fixture().exec("rm -r \"$(dirname " + old.outputDirectory() + ")\"");
+      Sweep next =
+          connect(fixture().profile())
+              .submit(
+                  points(1, n -> point(n, "true"))
+                      .key("spare")
+                      .packed(WORKER.option("slurm", "hold", ""), 1));
+
+      fixture().exec("scontrol release " + spare);
+
+      await().until(() -> fixture().queuedNames().size() == 1);
+      assertEquals(List.of(), starts());
+      next.cancel();
+    }
+
+    @Test
+    void cancellingASpareWorkerDoesNotMakeALaterCrashACancel() {
+      String dies =
+          FIND_WORKER
+              + "((BERTH_ATTEMPT > 1)) || { "
+              + gate("kill")
+              + "; kill -KILL $worker; sleep 300; }";
+      Sweep sweep = withASpareWorker(n -> point(n, n == 0 ? dies : "true"));
+      awaitState(sweep.jobs().get(0), RUNNING);
+
+      fixture().exec("scancel --me --state=PENDING");
+      open("kill");
+
+      await()
+          .until(
+              () -> sweep.jobs().get(0).state() == HELD || sweep.jobs().get(0).state().isFinal());
+      sweep.jobs().get(0).releaseHold();
+      assertEquals(Map.of(SUCCEEDED, 3), sweep.await(PATIENCE).counts());
     }
   }
 

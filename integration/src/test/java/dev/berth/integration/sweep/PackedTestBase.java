@@ -89,7 +89,9 @@ public abstract class PackedTestBase extends Contract {
         List.of(3, "out 1\n", "err\n"),
         List.of(failed.exitCode().orElseThrow(), failed.stdout(), failed.stderr()));
     assertEquals("24", assertEnds(SUCCEEDED, cluster().job(anyway.id())).stdout().strip());
-    assertMentions(assertEnds(CANCELLED, cluster().job(doomed.id())).reason(), sweep.id() + ".5");
+    assertEquals(
+        "its dependency " + sweep.id() + ".5 had not succeeded when the sweep's workers left",
+        assertEnds(CANCELLED, cluster().job(doomed.id())).reason());
     assertEquals(FAILED, cluster().history().latest("sweep").state());
 
     List<Job> again = sweep.retryFailed(spec -> spec.command(Command.of("echo", "mended")));

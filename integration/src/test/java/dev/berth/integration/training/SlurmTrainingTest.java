@@ -10,10 +10,12 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import dev.berth.Allocation;
 import dev.berth.Cluster;
 import dev.berth.ConnectOptions;
+import dev.berth.Grid;
 import dev.berth.Job;
 import dev.berth.JobSpec;
 import dev.berth.Progress;
 import dev.berth.Resources;
+import dev.berth.SweepSpec;
 import dev.berth.integration.StartsEarly;
 import dev.berth.slurm.Slurm;
 import dev.berth.spi.Sh;
@@ -111,14 +113,25 @@ class SlurmTrainingTest extends TrainingTestBase {
               .submit(
                   node,
                   "echo no srun; until squeue -hj $SLURM_JOB_ID -O PreemptTime | grep -q :; do sleep 1; done");
+      Job point =
+          cluster()
+              .submit(
+                  SweepSpec.of(
+                          Grid.of("n", 1),
+                          p -> JobSpec.of(cpu(1), shell("((BERTH_ATTEMPT > 1)) || " + step + 0)))
+                      .packed(node, 1))
+              .jobs()
+              .get(0);
       awaitRanks(resumable, 1);
       awaitRanks(once, 1);
+      awaitRanks(point, 1);
       awaitOutput(stepless, "no srun");
 
       fixture().preempt(once);
 
       assertEnds(PREEMPTED, once);
       assertEnds(SUCCEEDED, stepless);
+      assertEquals(List.of(PREEMPTED, SUCCEEDED), attemptStates(assertEnds(SUCCEEDED, point)));
       assertEquals(List.of(PREEMPTED, SUCCEEDED), attemptStates(assertResumed(resumable, 1)));
     } finally {
       site.exec("login", "printf %s " + Sh.quote(config) + " >/etc/slurm/slurm.conf");
