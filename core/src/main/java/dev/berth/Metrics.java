@@ -46,7 +46,7 @@ public interface Metrics {
 
   /**
    * Returns the job whose last value is the lowest; of equals, the first. A job whose last value is
-   * NaN, text or missing never wins.
+   * NaN, text or missing never wins. An infinity is a number, and can win.
    *
    * <p>The state does not count, so the job may have failed, been cancelled or be running still. To
    * leave those out, {@link #filter} first.

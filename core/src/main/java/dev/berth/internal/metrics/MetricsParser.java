@@ -17,6 +17,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Reads one job's JSON lines, from pieces of any size. */
 final class MetricsParser {
@@ -25,6 +28,10 @@ final class MetricsParser {
 
   /** Jackson and some other writers put these numbers in quotes. */
   private static final Set<String> QUOTED_NUMBERS = Set.of("NaN", "Infinity", "-Infinity");
+
+  /** Matches a whole string, to pass over it, or nan or inf as printf and others write them. */
+  private static final Pattern STRING_OR_NON_FINITE =
+      Pattern.compile("(?i)\"(?:[^\"\\\\]++|\\\\.)*+\"?|([-+]?\\bnan\\b)|(\\binf\\b)");
 
   private static final String STEP = "step";
   private static final double MOST_STEPS = 0x1p53;
@@ -123,6 +130,22 @@ final class MetricsParser {
 
   /** Takes the objects that the text starts with, and returns what is left of it. */
   private String readObjects(String text) {
+    String rest = readJson(text);
+    if (rest.isEmpty()) {
+      return rest;
+    }
+    String respelled = STRING_OR_NON_FINITE.matcher(rest).replaceAll(MetricsParser::respell);
+    return readJson(respelled).isEmpty() ? "" : rest;
+  }
+
+  private static String respell(MatchResult found) {
+    if (found.group(1) != null) {
+      return "NaN";
+    }
+    return found.group(2) != null ? "Infinity" : Matcher.quoteReplacement(found.group());
+  }
+
+  private String readJson(String text) {
     int end = 0;
     try (JsonParser parser = JSON.createParser(text.toCharArray())) {
       while (end < text.length() && parser.nextToken() == JsonToken.START_OBJECT) {

@@ -41,6 +41,33 @@ class MetricsParserTest {
   }
 
   @Test
+  void readsNanAndInfinityAsPrintfWritesThem() {
+    Reported read =
+        parse("{'x':0.01}\n{'x':nan}\n{'x': -nan}\n{'x':inf}\n{'x':-inf}\n{'x':+Inf}\n{'x':NAN}");
+
+    assertEquals(
+        "[0.01, NaN, NaN, Infinity, -Infinity, Infinity, NaN]",
+        series(read, "x").values().toString());
+    assertEquals(0, read.badLineCount());
+  }
+
+  @Test
+  void textBesideABareNanStaysAsItIsAlsoAfterACut() {
+    Random random = new Random(4);
+    for (int round = 0; round < 500; round++) {
+      String text = RandomText.of(random, 6) + ": nan, -inf}" + RandomText.of(random, 6);
+      String quoted = JsonNodeFactory.instance.textNode(text).toString();
+      String cut = round % 2 == 0 ? "" : "{\"cut";
+      String line = cut + "{\"inf\": " + quoted + ", \"nan\": nan}\n";
+
+      Reported read = parse(line.getBytes(UTF_8), true);
+
+      assertEquals(Optional.of(text), read.last("inf"), line);
+      assertEquals(Optional.of(Double.NaN), read.last("nan"), line);
+    }
+  }
+
+  @Test
   void aResumedAttemptReplacesTheStepsAfterItsCheckpoint() {
     Reported read =
         parse(
@@ -80,7 +107,7 @@ class MetricsParserTest {
   void countsAllBadLinesAndNamesTheFirst() {
     Reported read =
         parse(
-            "epoch \033[1m {'x': 7}\n{'x': 1}\n[1]\n{'x': nan}\n{'step': 0.5, 'x': 7}\n"
+            "epoch \033[1m {'x': 7}\n{'x': 1}\n[1]\n{'x': nano}\n{'step': 0.5, 'x': 7}\n"
                 + ("{'x': 7, 'y': '" + "y".repeat(1 << 20) + "'}\n")
                 + ("{'x':".repeat(2000) + 7 + "}".repeat(2000) + "\n")
                 + ("{'" + "n".repeat(201) + "': 1, 'x': 2}\n"));
@@ -91,7 +118,7 @@ class MetricsParserTest {
         List.of(
             "line 1 is no JSON object: epoch ?[1m {\"x\": 7}",
             "line 3 is no JSON object: [1]",
-            "line 4 is no JSON object: {\"x\": nan}",
+            "line 4 is no JSON object: {\"x\": nano}",
             "line 5 has a step that is no whole number: {\"step\": 0.5, \"x\": 7}"),
         read.badLines().subList(0, 4));
     assertEquals(5, read.badLines().size());
