@@ -3,7 +3,6 @@ package dev.berth;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.OptionalDouble;
-import java.util.function.Predicate;
 
 /**
  * What a job, or each point of a sweep, had reported at one moment. It prints as a table of last
@@ -49,7 +48,7 @@ public interface Metrics {
    * NaN, text or missing never wins. An infinity is a number, and can win.
    *
    * <p>The state does not count, so the job may have failed, been cancelled or be running still. To
-   * leave those out, {@link #filter} first.
+   * leave those out, call {@link #succeeded} first.
    *
    * @throws NotFoundException if no job has a number as its last value of this name
    */
@@ -58,8 +57,11 @@ public interface Metrics {
   /** Like {@link #lowest}, for the highest last value. */
   Job highest(String name);
 
-  /** Returns the metrics of the jobs that pass a test, which may be none. */
-  Metrics filter(Predicate<? super Job> keep);
+  /**
+   * Returns the metrics of the jobs that had succeeded before these were read, which may be none.
+   * Their values are final. Those of a job that has succeeded since may not be, so it is left out.
+   */
+  Metrics succeeded();
 
   /**
    * Returns these with the rows in rising order of a metric's last value, or else of a parameter.

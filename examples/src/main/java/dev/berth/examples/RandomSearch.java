@@ -66,7 +66,7 @@ public final class RandomSearch {
     }
     Metrics metrics = sweep.metrics();
     out.println(metrics.sortedBy(LOSS));
-    return metrics.filter(job -> job.state() == JobState.SUCCEEDED).lowest(LOSS);
+    return metrics.succeeded().lowest(LOSS);
   }
 
   /** A point trails if most of the others had a lower loss at the step where it is now. */

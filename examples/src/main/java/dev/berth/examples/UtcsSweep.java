@@ -8,7 +8,6 @@ import dev.berth.Environment;
 import dev.berth.Grid;
 import dev.berth.Job;
 import dev.berth.JobSpec;
-import dev.berth.JobState;
 import dev.berth.Metrics;
 import dev.berth.Point;
 import dev.berth.Resources;
@@ -72,7 +71,7 @@ public final class UtcsSweep {
 
     Metrics metrics = sweep.metrics();
     out.println(metrics.sortedBy("val_loss"));
-    Job best = metrics.filter(job -> job.state() == JobState.SUCCEEDED).lowest("val_loss");
+    Job best = metrics.succeeded().lowest("val_loss");
     out.println("The best point is " + best.name());
   }
 

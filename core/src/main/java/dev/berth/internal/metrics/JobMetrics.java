@@ -1,6 +1,7 @@
 package dev.berth.internal.metrics;
 
 import dev.berth.Job;
+import dev.berth.JobState;
 import dev.berth.Metrics;
 import dev.berth.NotFoundException;
 import dev.berth.internal.text.Words;
@@ -15,7 +16,6 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** The metrics of some jobs, as they were read. */
@@ -105,9 +105,9 @@ final class JobMetrics implements Metrics {
   }
 
   @Override
-  public Metrics filter(Predicate<? super Job> keep) {
-    return new JobMetrics(
-        parameters, rows.stream().filter(row -> keep.test(row.job())).toList(), sortedBy);
+  public Metrics succeeded() {
+    List<MetricsRow> kept = rows.stream().filter(row -> row.state() == JobState.SUCCEEDED).toList();
+    return new JobMetrics(parameters, kept, sortedBy);
   }
 
   @Override
@@ -150,10 +150,11 @@ final class JobMetrics implements Metrics {
   }
 
   private NotFoundException unknown(String name, Collection<String> known) {
-    String start = "No job has reported \"" + name + "\". ";
     if (rows.isEmpty()) {
-      return new NotFoundException(start + "The filter kept no job.");
+      return new NotFoundException(
+          "No job had succeeded when these metrics were read. Wait and read them again, or see why one failed with job.await().orThrow().");
     }
+    String start = "No job has reported \"" + name + "\". ";
     if (known.isEmpty()) {
       return new NotFoundException(
           start

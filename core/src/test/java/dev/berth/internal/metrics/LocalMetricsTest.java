@@ -96,7 +96,7 @@ class LocalMetricsTest {
 
     Metrics metrics = sweep.metrics();
 
-    assertEquals(retry, metrics.lowest("loss"));
+    assertEquals(retry, metrics.succeeded().lowest("loss"));
     assertEquals(Map.of(1L, 9.0, 2L, 5.0), metrics.series(first.get(1), "loss"));
     assertEquals(Map.of(1L, 9.0, 2L, 5.0), metrics.lowest("loss").metrics().series("loss"));
     assertEquals(List.of(), first.get(0).metrics().names());
@@ -104,6 +104,18 @@ class LocalMetricsTest {
     sweep.delete();
     assertThrows(NotFoundException.class, sweep::metrics);
     assertThrows(NotFoundException.class, first.get(1)::metrics);
+  }
+
+  @Test
+  void aJobThatSucceedsAfterItsMetricsWereReadIsNotAmongThoseThatSucceeded() throws IOException {
+    Job job =
+        cluster.submit(cpu(1), "until [ -s \"$BERTH_METRICS\" ]; do sleep 0.05; done");
+    Metrics early = job.metrics();
+    Files.writeString(file(job), "{\"loss\": 1}\n");
+    job.await(PATIENCE).orThrow();
+
+    assertEquals(List.of(), early.succeeded().jobs());
+    assertEquals(List.of(job), job.metrics().succeeded().jobs());
   }
 
   @Test

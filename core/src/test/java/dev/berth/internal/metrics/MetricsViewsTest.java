@@ -60,8 +60,9 @@ class MetricsViewsTest {
   void theBestGoesByTheLastValueAndIsNeverNanOrText() {
     assertEquals("j3", metrics.lowest("loss").id());
     assertEquals("j5", metrics.highest("loss").id());
-    assertEquals("j1", metrics.filter(job -> job.id().matches("j[0124]")).lowest("loss").id());
-    assertEquals("j1", metrics.filter(job -> job.id().matches("j[0124]")).highest("loss").id());
+    Metrics few = sweep("{'x': NaN}", "{'x': 'low'}", "", "{'x': 1}");
+    assertEquals("j3", few.lowest("x").id());
+    assertEquals("j3", few.highest("x").id());
   }
 
   @Test
@@ -70,7 +71,7 @@ class MetricsViewsTest {
     assertRefused(() -> metrics.sortedBy("los"), "\"los\"", "lr, loss, note");
     assertRefused(() -> sweep("{'x': NaN}", "").highest("x"), "NaN or text");
     assertRefused(() -> sweep("").sortedBy("x").lowest("x"), "$BERTH_METRICS");
-    assertRefused(() -> metrics.filter(job -> false).lowest("loss"), "kept no job");
+    assertRefused(() -> metrics.succeeded().lowest("loss"), "No job had succeeded");
   }
 
   @Test
@@ -94,15 +95,18 @@ class MetricsViewsTest {
   void printsParametersLastValuesSparklinesAndBadLines() {
     assertEquals(
         """
-        Metrics of 4 points
-        lr  STATE    STEP  loss         lr           note
-        11  RUNNING  70    -3           -            -
-        9   RUNNING  2     0.5123  █▄▁  1.000e-05    =1+1
-        8   RUNNING  1     NaN     ▁!   -            -
-        10  RUNNING  -     -            -            -
+        Metrics of 7 points
+        lr  STATE    STEP  loss           lr           note
+        11  RUNNING  70    -3             -            -
+        14  RUNNING  0     -3             -            -
+        9   RUNNING  2     0.5123    █▄▁  1.000e-05    =1+1
+        13  RUNNING  0     Infinity       -            -
+        12  RUNNING  -     low            -            -
+        8   RUNNING  1     NaN       ▁!   -            -
+        10  RUNNING  -     -              -            -
         1 line could not be read:
           Job "j3" (j3), line 2 is no JSON object: oops""",
-        metrics.filter(job -> job.id().matches("j[0-3]")).sortedBy("loss").toString());
+        metrics.sortedBy("loss").toString());
   }
 
   @Test
