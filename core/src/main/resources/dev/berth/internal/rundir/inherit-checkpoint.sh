@@ -22,9 +22,11 @@ berth_inherit_checkpoint() {
       shopt -s nullglob dotglob
       berth_repoint_links "$to" "/$old/checkpoint" "$2/${1##*/}/checkpoint"
     ) || return
+    # The metrics go with a checkpoint, so that a series reads whole. With none, the job starts over.
+    if [[ -n $(ls -A "$to") ]] && berth_is_file "$2/$old/metrics.jsonl"; then
+      cp "$2/$old/metrics.jsonl" "$1/" || return
+    fi
   fi
-  # The metrics go with the checkpoint, so that a series reads whole. Both jobs have a file of their own.
-  ! berth_is_file "$2/$old/metrics.jsonl" || cp "$2/$old/metrics.jsonl" "$1/" || return
   [[ -d $2/$old ]] || { echo "$old has just been deleted" >&2 && return 1; }
 }
 

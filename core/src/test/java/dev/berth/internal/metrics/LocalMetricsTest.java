@@ -10,6 +10,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.Allocation;
 import dev.berth.Cluster;
+import dev.berth.Command;
 import dev.berth.Grid;
 import dev.berth.Job;
 import dev.berth.JobSpec;
@@ -78,6 +79,17 @@ class LocalMetricsTest {
     assertTrue(
         metrics.toString().matches("(?s).*\nloss +5 +2 +█▁\n.*line 4 .*"), metrics::toString);
     assertThrows(NotFoundException.class, first::metrics);
+  }
+
+  @Test
+  void aRetryWithNoCheckpointToInheritStartsWithNoMetrics() {
+    Job first = cluster.submit(cpu(1), "echo '{\"loss\": 1}' >>\"$BERTH_METRICS\"; exit 1");
+    first.await(PATIENCE);
+    Job again = first.retry(spec -> spec.command(Command.of("true")));
+    again.await(PATIENCE).orThrow();
+
+    assertEquals(List.of("loss"), first.metrics().names());
+    assertEquals(List.of(), again.metrics().names());
   }
 
   @Test
