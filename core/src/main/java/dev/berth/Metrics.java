@@ -30,7 +30,8 @@ public interface Metrics {
    * Returns a job's numbers by step, in a new map. It is empty if the job has reported none.
    *
    * <p>When a name's step does not rise, as after a resume, the new value replaces those from that
-   * step on. A value without a step comes one step after the name's last, or at 0.
+   * step on, and a note under the table counts them. A value without a step comes one step after
+   * the name's last, or at 0.
    *
    * @throws IllegalArgumentException if the job is not among these
    */

@@ -4,6 +4,7 @@ import dev.berth.spi.TextTable;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -24,10 +25,10 @@ record MetricsTable(List<String> parameters, List<String> names, List<MetricsRow
     if (parameters.isEmpty()) {
       MetricsRow row = rows.get(0);
       String title = MetricsRow.title(row.job()) + ", " + row.state();
-      return title + (names.isEmpty() ? none : jobTable(row));
+      return title + (names.isEmpty() ? none : jobTable(row)) + replacedNote();
     }
     String title = "Metrics of " + rows.size() + (rows.size() == 1 ? " point" : " points");
-    return title + none + sweepTable(sortedBy);
+    return title + none + sweepTable(sortedBy) + replacedNote();
   }
 
   private static String jobTable(MetricsRow row) {
@@ -69,6 +70,26 @@ record MetricsTable(List<String> parameters, List<String> names, List<MetricsRow
         "\nThis shows %s of %s metrics. names() lists them, and sortedBy(name) shows one first."
             .formatted(shown.size(), names.size());
     return table.head(PRINT_ALL) + (shown.size() < names.size() ? more : "");
+  }
+
+  private String replacedNote() {
+    long count = 0;
+    String first = "";
+    for (MetricsRow row : rows) {
+      for (Map.Entry<String, Series> named : row.reported().series().entrySet()) {
+        if (count == 0 && named.getValue().replaced() > 0) {
+          first = MetricsRow.title(row.job()) + ", " + Cells.brief(named.getKey());
+        }
+        count += named.getValue().replaced();
+      }
+    }
+    return count == 0
+        ? ""
+        : """
+
+        %s replaced because a step did not rise, first in: %s
+        That is expected after a resume. Otherwise, count steps over the whole run and give each series its own name."""
+            .formatted(count == 1 ? "1 value was" : count + " values were", first);
   }
 
   private static String step(OptionalLong step) {

@@ -13,6 +13,7 @@ final class Series {
   private long[] steps = new long[1];
   private double[] values = new double[1];
   private int size;
+  private int replaced;
   private @Nullable String text;
 
   void add(OptionalLong given, double value) {
@@ -20,6 +21,7 @@ final class Series {
     // A resumed attempt goes back to its checkpoint, and what was reported after that is void.
     while (size > 0 && steps[size - 1] >= step) {
       size--;
+      replaced++;
     }
     if (size == steps.length) {
       resize(size * 2);
@@ -45,6 +47,11 @@ final class Series {
   /** Returns a {@code Double} or a {@code String}. */
   Object last() {
     return text != null ? text : (Object) values[size - 1];
+  }
+
+  /** Returns how many values were dropped because a later one's step did not rise. */
+  int replaced() {
+    return replaced;
   }
 
   OptionalLong lastStep() {

@@ -77,7 +77,7 @@ class LocalMetricsTest {
     assertEquals(Map.of(1L, 9.0, 2L, 5.0), metrics.series("loss"));
     assertEquals(again, metrics.lowest("loss"));
     assertTrue(
-        metrics.toString().matches("(?s).*\nloss +5 +2 +█▁\n.*line 4 .*"), metrics::toString);
+        metrics.toString().matches("(?s).*\nloss +5 +2 +█▁\n2 values were replaced.*line 4 .*"), metrics::toString);
     assertThrows(NotFoundException.class, first::metrics);
   }
 

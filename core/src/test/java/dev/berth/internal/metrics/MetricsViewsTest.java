@@ -110,6 +110,16 @@ class MetricsViewsTest {
   }
 
   @Test
+  void aNoteCountsTheValuesThatWereReplaced() {
+    String epoch = "{'step': 0, 'x': 1}\n{'step': 1, 'x': 1}\n{'step': 2, 'x': 1}\n";
+
+    String table = sweep(epoch, epoch.repeat(2), "{'step': 5, 'y': 1}\n".repeat(2)).toString();
+
+    assertTrue(
+        table.matches("(?s).*\n4 values were replaced .*\\(j1\\), \"?x\"?\n.*after a resume.*"), table);
+  }
+
+  @Test
   void aLargeTablePrintsItsHeadWithTheSortedMetricFirst() {
     String file = "{'a':1,'b':1,'c':1,'d':1,'e':1,'f':1,'g':1}";
     Metrics many = sweep(Collections.nCopies(1000, file).toArray(String[]::new));
