@@ -87,7 +87,7 @@ public interface Metrics {
 
   /**
    * Returns all rows as CSV, with the job's id, parameters, state, highest step and last values.
-   * Text that a spreadsheet would take for a formula, a number or a date has a {@code '} in front.
+   * Text that a spreadsheet would run or change, such as the parameter 3.10, has a {@code '} in front.
    * If any text is not ASCII, a byte-order mark comes first, so write it as UTF-8.
    */
   String toCsv();

@@ -1,5 +1,6 @@
 package dev.berth.internal.metrics;
 
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -15,11 +16,26 @@ final class Csv {
           "(?i)(?=\\D*+\\d)(?:[-+\\d\\s.,:/%$€£()]|(?<=\\d)[et](?=[-+\\d])|[ap]m$"
               + "|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}+)++");
 
+  private static final Pattern BOOLEAN_OR_ERROR =
+      Pattern.compile("(?i)\\s*+(?:true|false|#n/a|#[\\w/]++[!?])\\s*+");
+
   private static final Pattern NEEDS_QUOTES = Pattern.compile("[,;\"\\s]");
 
   private final StringBuilder text = new StringBuilder();
 
-  /** Adds a row. A {@code Double} is a number, and anything else is text. */
+  /**
+   * Returns a parameter as a number if its text is how a point writes that number, as -0.5 and 1.0
+   * are. 3.10 and 1e5 stay text, since as numbers they would come back as 3.1 and 100000.
+   */
+  static Object parameter(String text) {
+    if (Cells.parameter(text) instanceof Double number && Double.isFinite(number)) {
+      String plain = BigDecimal.valueOf(number).stripTrailingZeros().toPlainString();
+      return text.equals(plain) || text.equals(plain + ".0") ? new BigDecimal(text) : text;
+    }
+    return text;
+  }
+
+  /** Adds a row. A {@code Double} or a {@code BigDecimal} is a number, and the rest is text. */
   void row(List<?> cells) {
     text.append(cells.stream().map(Csv::cell).collect(Collectors.joining(","))).append("\r\n");
   }
@@ -28,8 +44,11 @@ final class Csv {
     if (value instanceof Double number && Double.isFinite(number)) {
       return Cells.exact(number);
     }
+    if (value instanceof BigDecimal number) {
+      return number.toPlainString();
+    }
     String given = value.toString();
-    boolean misread = FORMULA.matcher(given).lookingAt() || NUMBER_OR_DATE.matcher(given).matches();
+    boolean misread = FORMULA.matcher(given).lookingAt() || NUMBER_OR_DATE.matcher(given).matches() || BOOLEAN_OR_ERROR.matcher(given).matches();
     String safe = misread ? "'" + given : given;
     return NEEDS_QUOTES.matcher(safe).find() ? '"' + safe.replace("\"", "\"\"") + '"' : safe;
   }

@@ -101,7 +101,7 @@ record MetricsTable(List<String> parameters, List<String> names, List<MetricsRow
     csv.row(csvHeadings());
     for (MetricsRow row : rows) {
       List<Object> cells = new ArrayList<>(List.of(row.job().id()));
-      parameters.forEach(name -> cells.add(row.parameter(name).orElse("")));
+      parameters.forEach(name -> cells.add(Csv.parameter(row.parameters().getOrDefault(name, ""))));
       OptionalLong step = row.reported().highestStep();
       cells.add(row.state());
       cells.add(step.isPresent() ? (Object) (double) step.getAsLong() : "");

@@ -10,6 +10,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.berth.Job;
 import dev.berth.JobState;
 import dev.berth.Metrics;
+import dev.berth.Point;
 import dev.berth.internal.util.RandomText;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
@@ -148,15 +149,37 @@ class MetricsViewsTest {
   void csvMarksTextThatASpreadsheetWouldChange() {
     for (String text :
         List.of("=A1", "+1", "-x", "@SUM(1)", "007", "1-2", "3:4", "5%", "MAR1", "1".repeat(19))) {
-      assertEquals("'" + text + "\r\n", csv(Cells.parameter(text)));
+      assertEquals("'" + text + "\r\n", csv(Csv.parameter(text)));
     }
     for (String text : List.of("-0.5", "0", "32G", "t5", "adam", "resnet-50", "may")) {
-      assertEquals(text + "\r\n", csv(Cells.parameter(text)));
+      assertEquals(text + "\r\n", csv(Csv.parameter(text)));
     }
     assertEquals("\"' =A1\"\r\n", csv(" =A1"));
     assertEquals("'12\r\n", csv("12"));
     assertEquals("'-Infinity\r\n", csv(Double.NEGATIVE_INFINITY));
     assertEquals("\uFEFFü\r\n", csv("ü"));
+  }
+
+  @Test
+  void csvKeepsAParametersOwnText() {
+    for (String text :
+        List.of("3.10", "1e5", "1e999", "123456789012345.678", "TRUE", "false", "#N/A", "#DIV/0!")) {
+      assertEquals("j,'" + text + ",RUNNING,", csvRowOfParameter(text));
+    }
+    for (String text : List.of("3.1", "100000", "1.0", "-2", "0.00000001", "#ff0000", "truer")) {
+      assertEquals("j," + text + ",RUNNING,", csvRowOfParameter(text));
+    }
+    Random random = new Random(5);
+    for (int i = 0; i < 1000; i++) {
+      double number = random.nextGaussian() * Math.pow(10, random.nextInt(-12, 12));
+      String text = Point.of("p", number).get("p");
+      assertEquals("j," + text + ",RUNNING,", csvRowOfParameter(text));
+    }
+  }
+
+  private static String csvRowOfParameter(String text) {
+    MetricsRow row = new MetricsRow(job("j"), JobState.RUNNING, Map.of("p", text), Reported.NOTHING);
+    return new MetricsTable(List.of("p"), List.of(), List.of(row)).csv().lines().toList().get(1);
   }
 
   @Test
