@@ -66,7 +66,7 @@ public interface Metrics {
 
   /**
    * Returns these with the rows in rising order of a metric's last value, or else of a parameter.
-   * Text follows the numbers, and NaN and missing values come last. Equal rows keep their order.
+   * The name {@code step} sorts by the highest step. Text follows the numbers, and NaN and missing values come last. Equal rows keep their order.
    *
    * @throws NotFoundException if no metric or parameter has this name, unless nothing at all has
    *     been reported yet

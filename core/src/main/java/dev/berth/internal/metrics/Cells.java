@@ -20,10 +20,10 @@ final class Cells {
     return NUMBER.matcher(text).matches() ? (Object) Double.valueOf(text) : text;
   }
 
-  /** Returns a whole number in full, another with four digits or more, and the start of a text. */
+  /** Returns a whole number in full, another with four digits or more, and text cut and quoted. */
   static String brief(Object value) {
     if (!(value instanceof Double number)) {
-      return shortened(value.toString(), LONGEST_TEXT);
+      return '"' + shortened(value.toString(), LONGEST_TEXT) + '"';
     }
     if (!Double.isFinite(number) || isWhole(number)) {
       return exact(number);

@@ -93,15 +93,16 @@ final class JobMetrics implements Metrics {
     if (!names.contains(name)) {
       throw unknown(name, names);
     }
-    return rows.stream()
-        .filter(row -> !Double.isNaN(row.lastNumber(name).orElse(Double.NaN)))
-        .min(order(row -> row.reported().last(name), sign))
-        .orElseThrow(
-            () ->
-                new NotFoundException(
-                    "Each job's last \"%s\" is NaN or text, so none is the best. Print the metrics to see them."
-                        .formatted(name)))
-        .job();
+    MetricsRow first = sorted(name, sign).rows.get(0);
+    Object value = first.reported().last(name).orElseThrow();
+    if (value instanceof Double number && !number.isNaN()) {
+      return first.job();
+    }
+    throw new NotFoundException(
+        value instanceof Double
+            ? "The last values of \"%s\" are NaN, so no job is the best.".formatted(name)
+            : "The last values of \"%s\" are text, such as %s, so no job is the best. Report a number, with no quotes."
+                .formatted(name, Cells.brief(value)));
   }
 
   @Override
@@ -120,21 +121,26 @@ final class JobMetrics implements Metrics {
     return sorted(name, -1);
   }
 
-  private Metrics sorted(String name, int sign) {
-    boolean isMetric = names.contains(name);
-    if (!isMetric && !parameters.contains(name) && !names.isEmpty()) {
-      throw unknown(name, Stream.concat(parameters.stream(), names.stream()).distinct().toList());
-    }
+  private JobMetrics sorted(String name, int sign) {
     Comparator<MetricsRow> order =
-        order(row -> isMetric ? row.reported().last(name) : row.parameter(name), sign);
+        Comparator.comparing(
+            column(name),
+            Comparator.comparingInt(JobMetrics::rank)
+                .thenComparing((a, b) -> sign * compareAlike(a.orElse(""), b.orElse(""))));
     return new JobMetrics(parameters, rows.stream().sorted(order).toList(), Optional.of(name));
   }
 
-  private static Comparator<MetricsRow> order(Function<MetricsRow, Optional<Object>> of, int sign) {
-    return Comparator.comparing(
-        of,
-        Comparator.comparingInt(JobMetrics::rank)
-            .thenComparing((a, b) -> sign * compareAlike(a.orElse(""), b.orElse(""))));
+  private Function<MetricsRow, Optional<Object>> column(String name) {
+    if (parameters.contains(name) && !names.contains(name)) {
+      return row -> row.parameter(name);
+    }
+    if (name.equals("step")) {
+      return MetricsRow::step;
+    }
+    if (names.contains(name) || names.isEmpty()) {
+      return row -> row.reported().last(name);
+    }
+    throw unknown(name, Stream.concat(parameters.stream(), names.stream()).distinct().toList());
   }
 
   /** Numbers come first in either direction, then text, NaN and no value. */

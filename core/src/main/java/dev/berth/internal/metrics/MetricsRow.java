@@ -24,6 +24,11 @@ record MetricsRow(Job job, JobState state, Map<String, String> parameters, Repor
     return Optional.ofNullable(parameters.get(name)).map(Cells::parameter);
   }
 
+  /** Returns the highest step as a {@code Double}, which holds any step exactly. */
+  Optional<Object> step() {
+    return reported.highestStep().stream().<Object>mapToObj(step -> (double) step).findAny();
+  }
+
   List<String> badLines() {
     return reported.badLines().stream().map(line -> title(job) + ", " + line).toList();
   }

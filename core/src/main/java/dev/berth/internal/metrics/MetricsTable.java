@@ -102,9 +102,8 @@ record MetricsTable(List<String> parameters, List<String> names, List<MetricsRow
     for (MetricsRow row : rows) {
       List<Object> cells = new ArrayList<>(List.of(row.job().id()));
       parameters.forEach(name -> cells.add(Csv.parameter(row.parameters().getOrDefault(name, ""))));
-      OptionalLong step = row.reported().highestStep();
       cells.add(row.state());
-      cells.add(step.isPresent() ? (Object) (double) step.getAsLong() : "");
+      cells.add(row.step().orElse(""));
       names.forEach(name -> cells.add(row.reported().last(name).orElse("")));
       csv.row(cells);
     }

@@ -70,7 +70,8 @@ class MetricsViewsTest {
   void saysWhyThereIsNoBest() {
     assertRefused(() -> metrics.lowest("los"), "\"los\"", "loss, lr, note", "oops");
     assertRefused(() -> metrics.sortedBy("los"), "\"los\"", "lr, loss, note");
-    assertRefused(() -> sweep("{'x': NaN}", "").highest("x"), "NaN or text");
+    assertRefused(() -> sweep("{'x': NaN}", "").highest("x"), "are NaN");
+    assertRefused(() -> sweep("", "{'x': '0.2500'}").lowest("x"), "are text, such as \"0.2500\"");
     assertRefused(() -> sweep("").sortedBy("x").lowest("x"), "$BERTH_METRICS");
     assertRefused(() -> metrics.succeeded().lowest("loss"), "No job had succeeded");
   }
@@ -79,6 +80,7 @@ class MetricsViewsTest {
   void sortsNumbersFirstInEitherDirection() {
     assertEquals("j3 j6 j1 j5 j4 j0 j2", order(metrics.sortedBy("loss")));
     assertEquals("j5 j1 j3 j6 j4 j0 j2", order(metrics.sortedByDescending("loss")));
+    assertEquals("j5 j6 j0 j1 j3 j2 j4", order(metrics.sortedBy("step")));
     assertEquals("j2 j1 j0", order(sweep("", "", "").sortedByDescending("lr")));
   }
 
@@ -100,9 +102,9 @@ class MetricsViewsTest {
         lr  STATE    STEP  loss           lr           note
         11  RUNNING  70    -3             -            -
         14  RUNNING  0     -3             -            -
-        9   RUNNING  2     0.5123    █▄▁  1.000e-05    =1+1
+        9   RUNNING  2     0.5123    █▄▁  1.000e-05    "=1+1"
         13  RUNNING  0     Infinity       -            -
-        12  RUNNING  -     low            -            -
+        12  RUNNING  -     "low"          -            -
         8   RUNNING  1     NaN       ▁!   -            -
         10  RUNNING  -     -              -            -
         1 line could not be read:
@@ -117,7 +119,7 @@ class MetricsViewsTest {
     String table = sweep(epoch, epoch.repeat(2), "{'step': 5, 'y': 1}\n".repeat(2)).toString();
 
     assertTrue(
-        table.matches("(?s).*\n4 values were replaced .*\\(j1\\), \"?x\"?\n.*after a resume.*"), table);
+        table.matches("(?s).*\n4 values were replaced .*\\(j1\\), \"x\"\n.*after a resume.*"), table);
   }
 
   @Test
