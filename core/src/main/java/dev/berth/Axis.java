@@ -4,7 +4,9 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.DoubleUnaryOperator;
 
 /**
@@ -83,7 +85,14 @@ public final class Axis {
    * text, since a set's order can differ from one JVM to the next.
    */
   public static Axis choice(String name, Collection<?> values) {
-    List<String> given = Grid.of(name, values).points().stream().map(p -> p.get(name)).toList();
+    List<String> given = Grid.pointsOf(name, values).stream().map(p -> p.get(name)).toList();
+    Set<String> seen = new HashSet<>();
+    for (String text : given) {
+      if (!seen.add(text)) {
+        throw new IllegalArgumentException(
+            "\"%s\" has the value %s twice. Give each once: all are equally likely.".formatted(name, text));
+      }
+    }
     List<String> texts = values instanceof List ? given : given.stream().sorted().toList();
     return new Axis(
         "choice",

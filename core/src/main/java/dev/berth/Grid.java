@@ -44,6 +44,10 @@ public final class Grid implements Iterable<Point> {
 
   /** Returns a grid with one point for each value, in the collection's order. */
   public static Grid of(String name, Collection<?> values) {
+    return of(pointsOf(name, values));
+  }
+
+  static List<Point> pointsOf(String name, Collection<?> values) {
     if (values.isEmpty()) {
       throw new IllegalArgumentException(
           "\"" + name + "\" has no values, so the grid would be empty. Give it at least one.");
@@ -55,7 +59,7 @@ public final class Grid implements Iterable<Point> {
       bytes += bytes(Point.of(name, value));
       checkContent(0, bytes);
     }
-    return of(values.stream().map(value -> Point.of(name, value)).toList());
+    return values.stream().map(value -> Point.of(name, value)).toList();
   }
 
   /** Returns a grid of just these points. */

@@ -128,7 +128,7 @@ class RandomGridTest {
     assertBadArgument(() -> Axis.uniform("a=b", 0, 1), "a=b");
     assertBadArgument(() -> Axis.integers("n", 2, 1), "lower bound first");
     assertBadArgument(() -> Axis.choice("c"), "no values");
-    assertBadArgument(() -> Axis.choice("c", 1, 1), "twice");
+    assertBadArgument(() -> Axis.choice("c", 32, 64, 64), "value 64 twice. Give each once");
     assertBadArgument(() -> Grid.random(0, 1, RATE), "1 or more");
     assertBadArgument(() -> Grid.random(3, 1), "at least one axis");
     assertBadArgument(() -> Grid.random(3, 1, RATE, RATE), "\"lr\" is used twice");
