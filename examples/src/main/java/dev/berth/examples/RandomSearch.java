@@ -65,6 +65,12 @@ public final class RandomSearch {
       }
     }
     Metrics metrics = sweep.metrics();
+    if (metrics.succeeded().jobs().isEmpty()) {
+      // Throw the error of the first point that failed. A cancelled one has none to show.
+      metrics.jobs().stream()
+          .filter(job -> job.state() != JobState.CANCELLED)
+          .forEach(job -> job.await().orThrow());
+    }
     out.println(metrics.sortedBy(LOSS));
     return metrics.succeeded().lowest(LOSS);
   }

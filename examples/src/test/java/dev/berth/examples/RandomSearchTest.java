@@ -4,8 +4,11 @@ import static dev.berth.Berth.cpu;
 import static dev.berth.JobState.CANCELLED;
 import static dev.berth.JobState.SUCCEEDED;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.Cluster;
+import dev.berth.ClusterException;
 import dev.berth.Command;
 import dev.berth.Grid;
 import dev.berth.Job;
@@ -48,6 +51,21 @@ class RandomSearchTest {
           List.of(SUCCEEDED, CANCELLED, SUCCEEDED, CANCELLED, SUCCEEDED),
           sweep.jobs().stream().map(Job::state).toList());
       said.expect("^Stopping loss=9$");
+    }
+  }
+
+  @Test
+  void showsAPointsErrorWhenAllFail(@TempDir Path folder) {
+    try (Cluster cluster = Cluster.connect(Profile.local().workDir(folder.toString()))) {
+      JobSpec fails = JobSpec.of(cpu(1), "echo No module named $((6 * 7)) >&2; exit 1");
+      Sweep sweep = cluster.submit(SweepSpec.of(Grid.of("lr", 1, 2), p -> fails));
+
+      ClusterException error =
+          assertThrows(
+              ClusterException.class,
+              () -> RandomSearch.watch(sweep, Duration.ofMillis(200), new Transcript().out));
+
+      assertTrue(error.getMessage().contains("No module named 42"), error::getMessage);
     }
   }
 }
