@@ -90,7 +90,8 @@ public final class Axis {
     for (String text : given) {
       if (!seen.add(text)) {
         throw new IllegalArgumentException(
-            "\"%s\" has the value %s twice. Give each once: all are equally likely.".formatted(name, text));
+            "\"%s\" has the value %s twice. Give each once: all are equally likely."
+                .formatted(name, text));
       }
     }
     List<String> texts = values instanceof List ? given : given.stream().sorted().toList();

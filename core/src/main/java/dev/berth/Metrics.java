@@ -66,7 +66,8 @@ public interface Metrics {
 
   /**
    * Returns these with the rows in rising order of a metric's last value, or else of a parameter.
-   * The name {@code step} sorts by the highest step. Text follows the numbers, and NaN and missing values come last. Equal rows keep their order.
+   * The name {@code step} sorts by the highest step. Text follows the numbers, and NaN and missing
+   * values come last. Equal rows keep their order.
    *
    * @throws NotFoundException if no metric or parameter has this name, unless nothing at all has
    *     been reported yet
@@ -87,8 +88,8 @@ public interface Metrics {
 
   /**
    * Returns all rows as CSV, with the job's id, parameters, state, highest step and last values.
-   * Text that a spreadsheet would run or change, such as the parameter 3.10, has a {@code '} in front.
-   * If any text is not ASCII, a byte-order mark comes first, so write it as UTF-8.
+   * Text that a spreadsheet would run or change, such as the parameter 3.10, has a {@code '} in
+   * front. If any text is not ASCII, a byte-order mark comes first, so write it as UTF-8.
    */
   String toCsv();
 }

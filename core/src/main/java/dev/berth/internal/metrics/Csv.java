@@ -48,7 +48,10 @@ final class Csv {
       return number.toPlainString();
     }
     String given = value.toString();
-    boolean misread = FORMULA.matcher(given).lookingAt() || NUMBER_OR_DATE.matcher(given).matches() || BOOLEAN_OR_ERROR.matcher(given).matches();
+    boolean misread =
+        FORMULA.matcher(given).lookingAt()
+            || NUMBER_OR_DATE.matcher(given).matches()
+            || BOOLEAN_OR_ERROR.matcher(given).matches();
     String safe = misread ? "'" + given : given;
     return NEEDS_QUOTES.matcher(safe).find() ? '"' + safe.replace("\"", "\"\"") + '"' : safe;
   }

@@ -77,7 +77,8 @@ class LocalMetricsTest {
     assertEquals(Map.of(1L, 9.0, 2L, 5.0), metrics.series("loss"));
     assertEquals(again, metrics.lowest("loss"));
     assertTrue(
-        metrics.toString().matches("(?s).*\nloss +5 +2 +█▁\n2 values were replaced.*line 4 .*"), metrics::toString);
+        metrics.toString().matches("(?s).*\nloss +5 +2 +█▁\n2 values were replaced.*line 4 .*"),
+        metrics::toString);
     assertThrows(NotFoundException.class, first::metrics);
   }
 
@@ -120,8 +121,7 @@ class LocalMetricsTest {
 
   @Test
   void aJobThatSucceedsAfterItsMetricsWereReadIsNotAmongThoseThatSucceeded() throws IOException {
-    Job job =
-        cluster.submit(cpu(1), "until [ -s \"$BERTH_METRICS\" ]; do sleep 0.05; done");
+    Job job = cluster.submit(cpu(1), "until [ -s \"$BERTH_METRICS\" ]; do sleep 0.05; done");
     Metrics early = job.metrics();
     Files.writeString(file(job), "{\"loss\": 1}\n");
     job.await(PATIENCE).orThrow();

@@ -119,7 +119,8 @@ class MetricsViewsTest {
     String table = sweep(epoch, epoch.repeat(2), "{'step': 5, 'y': 1}\n".repeat(2)).toString();
 
     assertTrue(
-        table.matches("(?s).*\n4 values were replaced .*\\(j1\\), \"x\"\n.*after a resume.*"), table);
+        table.matches("(?s).*\n4 values were replaced .*\\(j1\\), \"x\"\n.*after a resume.*"),
+        table);
   }
 
   @Test
@@ -165,7 +166,8 @@ class MetricsViewsTest {
   @Test
   void csvKeepsAParametersOwnText() {
     for (String text :
-        List.of("3.10", "1e5", "1e999", "123456789012345.678", "TRUE", "false", "#N/A", "#DIV/0!")) {
+        List.of(
+            "3.10", "1e5", "1e999", "123456789012345.678", "TRUE", "false", "#N/A", "#DIV/0!")) {
       assertEquals("j,'" + text + ",RUNNING,", csvRowOfParameter(text));
     }
     for (String text : List.of("3.1", "100000", "1.0", "-2", "0.00000001", "#ff0000", "truer")) {
@@ -180,7 +182,8 @@ class MetricsViewsTest {
   }
 
   private static String csvRowOfParameter(String text) {
-    MetricsRow row = new MetricsRow(job("j"), JobState.RUNNING, Map.of("p", text), Reported.NOTHING);
+    MetricsRow row =
+        new MetricsRow(job("j"), JobState.RUNNING, Map.of("p", text), Reported.NOTHING);
     return new MetricsTable(List.of("p"), List.of(), List.of(row)).csv().lines().toList().get(1);
   }
 
