@@ -3,7 +3,6 @@ package dev.berth;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.OptionalDouble;
-import java.util.function.Predicate;
 
 /**
  * What a job, or each point of a sweep, had reported at one moment. It prints as a table of last
@@ -31,7 +30,8 @@ public interface Metrics {
    * Returns a job's numbers by step, in a new map. It is empty if the job has reported none.
    *
    * <p>When a name's step does not rise, as after a resume, the new value replaces those from that
-   * step on. A value without a step comes one step after the name's last, or at 0.
+   * step on, and a note under the table counts them. A value without a step comes one step after
+   * the name's last, or at 0.
    *
    * @throws IllegalArgumentException if the job is not among these
    */
@@ -46,10 +46,10 @@ public interface Metrics {
 
   /**
    * Returns the job whose last value is the lowest; of equals, the first. A job whose last value is
-   * NaN, text or missing never wins.
+   * NaN, text or missing never wins. An infinity is a number, and can win.
    *
    * <p>The state does not count, so the job may have failed, been cancelled or be running still. To
-   * leave those out, {@link #filter} first.
+   * leave those out, call {@link #succeeded} first.
    *
    * @throws NotFoundException if no job has a number as its last value of this name
    */
@@ -58,12 +58,16 @@ public interface Metrics {
   /** Like {@link #lowest}, for the highest last value. */
   Job highest(String name);
 
-  /** Returns the metrics of the jobs that pass a test, which may be none. */
-  Metrics filter(Predicate<? super Job> keep);
+  /**
+   * Returns the metrics of the jobs that had succeeded before these were read, which may be none.
+   * Their values are final. Those of a job that has succeeded since may not be, so it is left out.
+   */
+  Metrics succeeded();
 
   /**
    * Returns these with the rows in rising order of a metric's last value, or else of a parameter.
-   * Text follows the numbers, and NaN and missing values come last. Equal rows keep their order.
+   * The name {@code step} sorts by the highest step. Text follows the numbers, and NaN and missing
+   * values come last. Equal rows keep their order.
    *
    * @throws NotFoundException if no metric or parameter has this name, unless nothing at all has
    *     been reported yet
@@ -84,8 +88,8 @@ public interface Metrics {
 
   /**
    * Returns all rows as CSV, with the job's id, parameters, state, highest step and last values.
-   * Text that a spreadsheet would take for a formula, a number or a date has a {@code '} in front.
-   * If any text is not ASCII, a byte-order mark comes first, so write it as UTF-8.
+   * Text that a spreadsheet would run or change, such as the parameter 3.10, has a {@code '} in
+   * front. If any text is not ASCII, a byte-order mark comes first, so write it as UTF-8.
    */
   String toCsv();
 }

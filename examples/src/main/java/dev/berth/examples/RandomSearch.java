@@ -65,8 +65,14 @@ public final class RandomSearch {
       }
     }
     Metrics metrics = sweep.metrics();
+    if (metrics.succeeded().jobs().isEmpty()) {
+      // Throw the error of the first point that failed. A cancelled one has none to show.
+      metrics.jobs().stream()
+          .filter(job -> job.state() != JobState.CANCELLED)
+          .forEach(job -> job.await().orThrow());
+    }
     out.println(metrics.sortedBy(LOSS));
-    return metrics.filter(job -> job.state() == JobState.SUCCEEDED).lowest(LOSS);
+    return metrics.succeeded().lowest(LOSS);
   }
 
   /** A point trails if most of the others had a lower loss at the step where it is now. */

@@ -1,6 +1,7 @@
 package dev.berth.internal.metrics;
 
 import dev.berth.Job;
+import dev.berth.JobState;
 import dev.berth.Metrics;
 import dev.berth.NotFoundException;
 import dev.berth.internal.text.Words;
@@ -15,7 +16,6 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** The metrics of some jobs, as they were read. */
@@ -93,21 +93,22 @@ final class JobMetrics implements Metrics {
     if (!names.contains(name)) {
       throw unknown(name, names);
     }
-    return rows.stream()
-        .filter(row -> !Double.isNaN(row.lastNumber(name).orElse(Double.NaN)))
-        .min(order(row -> row.reported().last(name), sign))
-        .orElseThrow(
-            () ->
-                new NotFoundException(
-                    "Each job's last \"%s\" is NaN or text, so none is the best. Print the metrics to see them."
-                        .formatted(name)))
-        .job();
+    MetricsRow first = sorted(name, sign).rows.get(0);
+    Object value = first.reported().last(name).orElseThrow();
+    if (value instanceof Double number && !number.isNaN()) {
+      return first.job();
+    }
+    throw new NotFoundException(
+        value instanceof Double
+            ? "The last values of \"%s\" are NaN, so no job is the best.".formatted(name)
+            : "The last values of \"%s\" are text, such as %s, so no job is the best. Report a number, with no quotes."
+                .formatted(name, Cells.brief(value)));
   }
 
   @Override
-  public Metrics filter(Predicate<? super Job> keep) {
-    return new JobMetrics(
-        parameters, rows.stream().filter(row -> keep.test(row.job())).toList(), sortedBy);
+  public Metrics succeeded() {
+    List<MetricsRow> kept = rows.stream().filter(row -> row.state() == JobState.SUCCEEDED).toList();
+    return new JobMetrics(parameters, kept, sortedBy);
   }
 
   @Override
@@ -120,21 +121,26 @@ final class JobMetrics implements Metrics {
     return sorted(name, -1);
   }
 
-  private Metrics sorted(String name, int sign) {
-    boolean isMetric = names.contains(name);
-    if (!isMetric && !parameters.contains(name) && !names.isEmpty()) {
-      throw unknown(name, Stream.concat(parameters.stream(), names.stream()).distinct().toList());
-    }
+  private JobMetrics sorted(String name, int sign) {
     Comparator<MetricsRow> order =
-        order(row -> isMetric ? row.reported().last(name) : row.parameter(name), sign);
+        Comparator.comparing(
+            column(name),
+            Comparator.comparingInt(JobMetrics::rank)
+                .thenComparing((a, b) -> sign * compareAlike(a.orElse(""), b.orElse(""))));
     return new JobMetrics(parameters, rows.stream().sorted(order).toList(), Optional.of(name));
   }
 
-  private static Comparator<MetricsRow> order(Function<MetricsRow, Optional<Object>> of, int sign) {
-    return Comparator.comparing(
-        of,
-        Comparator.comparingInt(JobMetrics::rank)
-            .thenComparing((a, b) -> sign * compareAlike(a.orElse(""), b.orElse(""))));
+  private Function<MetricsRow, Optional<Object>> column(String name) {
+    if (parameters.contains(name) && !names.contains(name)) {
+      return row -> row.parameter(name);
+    }
+    if (name.equals("step")) {
+      return MetricsRow::step;
+    }
+    if (names.contains(name) || names.isEmpty()) {
+      return row -> row.reported().last(name);
+    }
+    throw unknown(name, Stream.concat(parameters.stream(), names.stream()).distinct().toList());
   }
 
   /** Numbers come first in either direction, then text, NaN and no value. */
@@ -150,10 +156,11 @@ final class JobMetrics implements Metrics {
   }
 
   private NotFoundException unknown(String name, Collection<String> known) {
-    String start = "No job has reported \"" + name + "\". ";
     if (rows.isEmpty()) {
-      return new NotFoundException(start + "The filter kept no job.");
+      return new NotFoundException(
+          "No job had succeeded when these metrics were read. Wait and read them again, or see why one failed with job.await().orThrow().");
     }
+    String start = "No job has reported \"" + name + "\". ";
     if (known.isEmpty()) {
       return new NotFoundException(
           start

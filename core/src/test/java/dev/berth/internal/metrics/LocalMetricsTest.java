@@ -10,6 +10,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.Allocation;
 import dev.berth.Cluster;
+import dev.berth.Command;
 import dev.berth.Grid;
 import dev.berth.Job;
 import dev.berth.JobSpec;
@@ -76,8 +77,20 @@ class LocalMetricsTest {
     assertEquals(Map.of(1L, 9.0, 2L, 5.0), metrics.series("loss"));
     assertEquals(again, metrics.lowest("loss"));
     assertTrue(
-        metrics.toString().matches("(?s).*\nloss +5 +2 +█▁\n.*line 4 .*"), metrics::toString);
+        metrics.toString().matches("(?s).*\nloss +5 +2 +█▁\n2 values were replaced.*line 4 .*"),
+        metrics::toString);
     assertThrows(NotFoundException.class, first::metrics);
+  }
+
+  @Test
+  void aRetryWithNoCheckpointToInheritStartsWithNoMetrics() {
+    Job first = cluster.submit(cpu(1), "echo '{\"loss\": 1}' >>\"$BERTH_METRICS\"; exit 1");
+    first.await(PATIENCE);
+    Job again = first.retry(spec -> spec.command(Command.of("true")));
+    again.await(PATIENCE).orThrow();
+
+    assertEquals(List.of("loss"), first.metrics().names());
+    assertEquals(List.of(), again.metrics().names());
   }
 
   @Test
@@ -96,7 +109,7 @@ class LocalMetricsTest {
 
     Metrics metrics = sweep.metrics();
 
-    assertEquals(retry, metrics.lowest("loss"));
+    assertEquals(retry, metrics.succeeded().lowest("loss"));
     assertEquals(Map.of(1L, 9.0, 2L, 5.0), metrics.series(first.get(1), "loss"));
     assertEquals(Map.of(1L, 9.0, 2L, 5.0), metrics.lowest("loss").metrics().series("loss"));
     assertEquals(List.of(), first.get(0).metrics().names());
@@ -104,6 +117,17 @@ class LocalMetricsTest {
     sweep.delete();
     assertThrows(NotFoundException.class, sweep::metrics);
     assertThrows(NotFoundException.class, first.get(1)::metrics);
+  }
+
+  @Test
+  void aJobThatSucceedsAfterItsMetricsWereReadIsNotAmongThoseThatSucceeded() throws IOException {
+    Job job = cluster.submit(cpu(1), "until [ -s \"$BERTH_METRICS\" ]; do sleep 0.05; done");
+    Metrics early = job.metrics();
+    Files.writeString(file(job), "{\"loss\": 1}\n");
+    job.await(PATIENCE).orThrow();
+
+    assertEquals(List.of(), early.succeeded().jobs());
+    assertEquals(List.of(job), job.metrics().succeeded().jobs());
   }
 
   @Test

@@ -10,6 +10,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.berth.Job;
 import dev.berth.JobState;
 import dev.berth.Metrics;
+import dev.berth.Point;
 import dev.berth.internal.util.RandomText;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
@@ -60,23 +61,26 @@ class MetricsViewsTest {
   void theBestGoesByTheLastValueAndIsNeverNanOrText() {
     assertEquals("j3", metrics.lowest("loss").id());
     assertEquals("j5", metrics.highest("loss").id());
-    assertEquals("j1", metrics.filter(job -> job.id().matches("j[0124]")).lowest("loss").id());
-    assertEquals("j1", metrics.filter(job -> job.id().matches("j[0124]")).highest("loss").id());
+    Metrics few = sweep("{'x': NaN}", "{'x': 'low'}", "", "{'x': 1}");
+    assertEquals("j3", few.lowest("x").id());
+    assertEquals("j3", few.highest("x").id());
   }
 
   @Test
   void saysWhyThereIsNoBest() {
     assertRefused(() -> metrics.lowest("los"), "\"los\"", "loss, lr, note", "oops");
     assertRefused(() -> metrics.sortedBy("los"), "\"los\"", "lr, loss, note");
-    assertRefused(() -> sweep("{'x': NaN}", "").highest("x"), "NaN or text");
+    assertRefused(() -> sweep("{'x': NaN}", "").highest("x"), "are NaN");
+    assertRefused(() -> sweep("", "{'x': '0.2500'}").lowest("x"), "are text, such as \"0.2500\"");
     assertRefused(() -> sweep("").sortedBy("x").lowest("x"), "$BERTH_METRICS");
-    assertRefused(() -> metrics.filter(job -> false).lowest("loss"), "kept no job");
+    assertRefused(() -> metrics.succeeded().lowest("loss"), "No job had succeeded");
   }
 
   @Test
   void sortsNumbersFirstInEitherDirection() {
     assertEquals("j3 j6 j1 j5 j4 j0 j2", order(metrics.sortedBy("loss")));
     assertEquals("j5 j1 j3 j6 j4 j0 j2", order(metrics.sortedByDescending("loss")));
+    assertEquals("j5 j6 j0 j1 j3 j2 j4", order(metrics.sortedBy("step")));
     assertEquals("j2 j1 j0", order(sweep("", "", "").sortedByDescending("lr")));
   }
 
@@ -94,15 +98,29 @@ class MetricsViewsTest {
   void printsParametersLastValuesSparklinesAndBadLines() {
     assertEquals(
         """
-        Metrics of 4 points
-        lr  STATE    STEP  loss         lr           note
-        11  RUNNING  70    -3           -            -
-        9   RUNNING  2     0.5123  █▄▁  1.000e-05    =1+1
-        8   RUNNING  1     NaN     ▁!   -            -
-        10  RUNNING  -     -            -            -
+        Metrics of 7 points
+        lr  STATE    STEP  loss           lr           note
+        11  RUNNING  70    -3             -            -
+        14  RUNNING  0     -3             -            -
+        9   RUNNING  2     0.5123    █▄▁  1.000e-05    "=1+1"
+        13  RUNNING  0     Infinity       -            -
+        12  RUNNING  -     "low"          -            -
+        8   RUNNING  1     NaN       ▁!   -            -
+        10  RUNNING  -     -              -            -
         1 line could not be read:
           Job "j3" (j3), line 2 is no JSON object: oops""",
-        metrics.filter(job -> job.id().matches("j[0-3]")).sortedBy("loss").toString());
+        metrics.sortedBy("loss").toString());
+  }
+
+  @Test
+  void aNoteCountsTheValuesThatWereReplaced() {
+    String epoch = "{'step': 0, 'x': 1}\n{'step': 1, 'x': 1}\n{'step': 2, 'x': 1}\n";
+
+    String table = sweep(epoch, epoch.repeat(2), "{'step': 5, 'y': 1}\n".repeat(2)).toString();
+
+    assertTrue(
+        table.matches("(?s).*\n4 values were replaced .*\\(j1\\), \"x\"\n.*after a resume.*"),
+        table);
   }
 
   @Test
@@ -134,15 +152,39 @@ class MetricsViewsTest {
   void csvMarksTextThatASpreadsheetWouldChange() {
     for (String text :
         List.of("=A1", "+1", "-x", "@SUM(1)", "007", "1-2", "3:4", "5%", "MAR1", "1".repeat(19))) {
-      assertEquals("'" + text + "\r\n", csv(Cells.parameter(text)));
+      assertEquals("'" + text + "\r\n", csv(Csv.parameter(text)));
     }
     for (String text : List.of("-0.5", "0", "32G", "t5", "adam", "resnet-50", "may")) {
-      assertEquals(text + "\r\n", csv(Cells.parameter(text)));
+      assertEquals(text + "\r\n", csv(Csv.parameter(text)));
     }
     assertEquals("\"' =A1\"\r\n", csv(" =A1"));
     assertEquals("'12\r\n", csv("12"));
     assertEquals("'-Infinity\r\n", csv(Double.NEGATIVE_INFINITY));
     assertEquals("\uFEFFü\r\n", csv("ü"));
+  }
+
+  @Test
+  void csvKeepsAParametersOwnText() {
+    for (String text :
+        List.of(
+            "3.10", "1e5", "1e999", "123456789012345.678", "TRUE", "false", "#N/A", "#DIV/0!")) {
+      assertEquals("j,'" + text + ",RUNNING,", csvRowOfParameter(text));
+    }
+    for (String text : List.of("3.1", "100000", "1.0", "-2", "0.00000001", "#ff0000", "truer")) {
+      assertEquals("j," + text + ",RUNNING,", csvRowOfParameter(text));
+    }
+    Random random = new Random(5);
+    for (int i = 0; i < 1000; i++) {
+      double number = random.nextGaussian() * Math.pow(10, random.nextInt(-12, 12));
+      String text = Point.of("p", number).get("p");
+      assertEquals("j," + text + ",RUNNING,", csvRowOfParameter(text));
+    }
+  }
+
+  private static String csvRowOfParameter(String text) {
+    MetricsRow row =
+        new MetricsRow(job("j"), JobState.RUNNING, Map.of("p", text), Reported.NOTHING);
+    return new MetricsTable(List.of("p"), List.of(), List.of(row)).csv().lines().toList().get(1);
   }
 
   @Test
