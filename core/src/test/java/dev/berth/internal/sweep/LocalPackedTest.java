@@ -27,8 +27,12 @@ import dev.berth.RefusedException;
 import dev.berth.Resources;
 import dev.berth.Sweep;
 import dev.berth.SweepSpec;
+import dev.berth.internal.direct.DirectScheduler;
+import dev.berth.spi.Scheduler;
 import dev.berth.spi.Sh;
 import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -295,6 +299,27 @@ class LocalPackedTest {
       await().atMost(PATIENCE).until(() -> second.queue().entries().isEmpty());
     }
     return id;
+  }
+
+  @Test
+  void eachWorkerIsACallOfItsOwnWhereThereAreNoArrays() {
+    Scheduler direct = new DirectScheduler();
+    InvocationHandler noArrays =
+        (proxy, method, arguments) ->
+            method.getName().equals("maxArraySize") ? 0 : method.invoke(direct, arguments);
+    Object scheduler =
+        Proxy.newProxyInstance(
+            getClass().getClassLoader(), new Class<?>[] {Scheduler.class}, noArrays);
+    JobSpec job = shell("true");
+
+    try (Cluster cluster =
+        Cluster.connect(profile, ConnectOptions.defaults().addScheduler((Scheduler) scheduler))) {
+      Sweep sweep = cluster.submit(points(job, job, job, job, job).packed(cpu(1), 2));
+
+      assertEquals(Map.of(SUCCEEDED, 5), sweep.await(PATIENCE).counts());
+      assertEquals(
+          List.of("1", "1", "2", "2", "2"), sweep.jobs().stream().map(Job::schedulerId).toList());
+    }
   }
 
   @Test
