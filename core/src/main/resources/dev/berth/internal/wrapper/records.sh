@@ -13,7 +13,7 @@ berth_read_sizes() {
   true <"$berth_out" && true <"$berth_err" || return
   [[ ! -s $berth_out ]] || out=$(exec wc -c <"$berth_out") || return
   [[ ! -s $berth_err ]] || err=$(exec wc -c <"$berth_err") || return
-  berth_sizes="$((out)) $((err))"
+  [[ -e $berth_out && -e $berth_err ]] && berth_sizes="$((out)) $((err))"
 }
 
 # A scratch purge can remove a log at any time, and clients ignore a marker without sizes, so fall back to 0.

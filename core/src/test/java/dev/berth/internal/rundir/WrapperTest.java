@@ -20,6 +20,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Starts the wrapper as a scheduler would, in the orders that a real one seldom produces. */
 class WrapperTest {
@@ -112,8 +114,11 @@ class WrapperTest {
     assertFalse(exit.outputLost() || exit.leftOpen());
   }
 
-  @Test
-  void recordsAnAttemptWhoseLogIsPurgedAsItStarts() throws Exception {
+  /** A log is measured with wc only if it has something in it, which decides when this purge is. */
+  @ParameterizedTest
+  @ValueSource(strings = {"", "an earlier attempt's line\n"})
+  void recordsAnAttemptWhoseLogIsPurgedAsItStartsOrEnds(String earlier) throws Exception {
+    write("stdout", earlier);
     write("command.sh", "echo ran");
     write("wc", "#!/bin/bash\nrm -f stderr\nPATH=${PATH#*:} exec wc \"$@\"\n");
     assertTrue(run.resolve("wc").toFile().setExecutable(true));
