@@ -126,7 +126,8 @@ public record SweepDraft(
     RunFiles all = new RunFiles().addAll(files);
     if (spec.workers().isPresent()) {
       Workers asked = spec.workers().get();
-      int count = Math.max(1, Math.min(asked.count(), Math.min(room, parallelism)));
+      int wanted = Packing.workersFor(asked, spec.shapes(), Math.min(size, parallelism));
+      int count = Math.max(1, Math.min(wanted, room));
       BatchRequest request =
           ArrayPlan.pack(names, new Workers(asked.resources(), count, 0), count, parallelism)
               .get(0)

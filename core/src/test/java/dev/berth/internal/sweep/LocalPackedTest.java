@@ -327,8 +327,11 @@ class LocalPackedTest {
     JobSpec job = JobSpec.of(gpu(1), gate());
     Cluster cluster = connect(profile);
 
-    Sweep sweep = cluster.submit(points(job, job, job, job).maxParallel(2).packed(gpu(2), 2));
+    SweepSpec spec = points(job, job, job, job).maxParallel(2).packed(gpu(2), 2);
 
+    Sweep sweep = cluster.submit(spec);
+
+    assertTrue(Berth.preview(profile, spec).toString().contains("berth_workers=1 "));
     assertEquals(1, cluster.queue().entries().size());
     sweep.cancel();
     sweep.await(PATIENCE);
