@@ -44,7 +44,9 @@ public final class Bench {
 
   private static Map<String, Row> rows() {
     Map<String, Row> rows = new LinkedHashMap<>();
-    rows.put("run", JobRows::run);
+    rows.put("run", CommandRows::run);
+    rows.put("rerun", CommandRows::editAndRun);
+    rows.put("output", CommandRows::output);
     rows.put("submit", JobRows::submit);
     rows.put("await", JobRows::await);
     rows.put("sweep", JobRows::sweep);
@@ -59,7 +61,8 @@ public final class Bench {
     rows.put("cuts", FileRows::uploadWithCuts);
     rows.put("resync", FileRows::unchangedSync);
     rows.put("edit", FileRows::editedProject);
-    rows.put("connect", JobRows::connect);
+    rows.put("connect", LoginRows::connect);
+    rows.put("jvm", LoginRows::newJvm);
     return rows;
   }
 }

@@ -76,14 +76,13 @@ final class FileRows {
 
   static void unchangedSync(Rig rig) throws IOException {
     Path project = project(rig);
-    String[] rsync = {"rsync", "-a", "-e", rig.sshProgram(), project + "/", "cluster:rsynced"};
-    Rig.run(rsync);
+    rig.rsync(project);
     rig.berth.files().sync(project);
     Medians medians =
         rig.race(
             21,
             () -> seconds(() -> rig.berth.files().sync(project)),
-            () -> seconds(() -> Rig.run(rsync)));
+            () -> seconds(() -> rig.rsync(project)));
     Report.ratio(rig, "sync with nothing changed", medians, 1, "no slower than rsync");
   }
 
@@ -91,14 +90,13 @@ final class FileRows {
   static void editedProject(Rig rig) throws IOException {
     Path folder = project(rig);
     Project project = Project.at(folder).keep("results");
-    String[] rsync = {"rsync", "-a", "-e", rig.sshProgram(), folder + "/", "cluster:rsynced"};
-    Rig.run(rsync);
+    rig.rsync(folder);
     String first = rig.berth.files().sync(project).remotePath();
     Medians medians =
         rig.race(
             31,
             () -> timeAfterEdit(folder, () -> rig.berth.files().sync(project)),
-            () -> timeAfterEdit(folder, () -> Rig.run(rsync)));
+            () -> timeAfterEdit(folder, () -> rig.rsync(folder)));
     Report.ratio(rig, "project with one line edited", medians, 1.5, "within 1.5x of rsync");
     // du counts a file with several links once, for the first folder that has it.
     String last = rig.berth.files().sync(project).remotePath();
@@ -153,7 +151,7 @@ final class FileRows {
     return rig.quick ? 300 : 2000;
   }
 
-  private static Path project(Rig rig) throws IOException {
+  static Path project(Rig rig) throws IOException {
     Path project = rig.folder.resolve("project");
     Random random = new Random(1);
     byte[] content = new byte[4096];

@@ -29,7 +29,7 @@ final class PoolRows {
     int tasks = rig.quick ? 100 : 10_000;
     try (Allocation node = rig.berth.allocate(WORKER);
         Pool pool = Jvm.on(rig.berth).pool(WORKER, 1)) {
-      Runnable run = () -> node.run("true").orThrow();
+      Runnable run = () -> node.run("/bin/true").orThrow();
       check(submit(pool, 1));
       Medians each =
           rig.race(
@@ -50,15 +50,7 @@ final class PoolRows {
   static void scale(Rig rig) {
     int tasks = rig.quick ? 1000 : 100_000;
     String output =
-        Rig.run(
-            System.getProperty("java.home") + "/bin/java",
-            "-Xmx128m",
-            "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
-            "-cp",
-            System.getProperty("java.class.path"),
-            PoolRows.class.getName(),
-            rig.login.sshConfig().toString(),
-            Integer.toString(tasks));
+        Rig.java(PoolRows.class, rig.login.sshConfig().toString(), Integer.toString(tasks));
     List<Double> figures = output.lines().map(Double::valueOf).toList();
     Report.figure(rig, tasks + " tasks: heap held, in MB", figures.get(0), 128);
     Report.figure(rig, "  threads, over those for 1000", figures.get(2) - figures.get(1), 0);

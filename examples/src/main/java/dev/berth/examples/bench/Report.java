@@ -31,6 +31,16 @@ final class Report {
         ratio <= most);
   }
 
+  /** Prints a race that has no target. */
+  static void ratio(Rig rig, String work, Medians medians, String baseline) {
+    ratio(rig, work, medians, Double.MAX_VALUE, "none; beside " + baseline);
+  }
+
+  /** Prints a part of the time in the row above. */
+  static void time(Rig rig, String work, double seconds) {
+    System.out.printf(LINE, work, rig.delay.toMillis() + " ms", millis(seconds), "", "", "", "");
+  }
+
   /** Prints a figure of Berth's alone, which should be at most {@code most}. */
   static void figure(Rig rig, String work, double value, double most) {
     print(

@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.DoubleSupplier;
+import java.util.stream.Stream;
 
 /** A fresh account, which Berth and OpenSSH both reach through one delaying proxy. */
 final class Rig implements AutoCloseable {
@@ -50,6 +51,11 @@ final class Rig implements AutoCloseable {
   String ssh(String line) {
     return run(
         "ssh", "-F", login.sshConfig().toString(), "-S", folder + "/master", Login.ALIAS, line);
+  }
+
+  /** Copies a folder to {@code ~/rsynced}, over the ControlMaster. */
+  void rsync(Path source) {
+    run("rsync", "-a", "-e", sshProgram(), source + "/", "cluster:rsynced");
   }
 
   /** Runs a bash line on this machine. */
@@ -120,7 +126,20 @@ final class Rig implements AutoCloseable {
     }
   }
 
-  private static double median(List<Double> values) {
+  /** Runs a class's {@code main} in a new JVM with a small heap, and returns what it prints. */
+  static String java(Class<?> main, String... arguments) {
+    Stream<String> start =
+        Stream.of(
+            System.getProperty("java.home") + "/bin/java",
+            "-Xmx128m",
+            "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
+            "-cp",
+            System.getProperty("java.class.path"),
+            main.getName());
+    return run(Stream.concat(start, Stream.of(arguments)).toArray(String[]::new));
+  }
+
+  static double median(List<Double> values) {
     List<Double> sorted = values.stream().sorted().toList();
     return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
   }
