@@ -182,11 +182,11 @@ public final class JobSpec {
   }
 
   /**
-   * Names a file or folder that the command makes last, for a resumable job whose program exits
-   * with 0 after it has saved. After a warning, exit code 0 then means finished only if that
-   * exists. The path may start with {@code $BERTH_CHECKPOINT_DIR} or {@code $BERTH_OUTPUT_DIR}, and
-   * expands like {@link Command#directory(String)}. A relative one starts in the command's
-   * directory.
+   * Names a file or folder that the command creates only when all its work is done. This is for a
+   * resumable job whose program also exits with 0 after it has saved a checkpoint. After a warning,
+   * exit code 0 then means finished only if the path exists, and otherwise the job runs again. The
+   * path may start with {@code $BERTH_CHECKPOINT_DIR} or {@code $BERTH_OUTPUT_DIR}, and expands
+   * like {@link Command#directory(String)}. A relative one starts in the command's directory.
    */
   public JobSpec finishedWhen(String path) {
     return with(next -> next.finishedWhen = Words.label("path for finishedWhen", path));
@@ -244,8 +244,9 @@ public final class JobSpec {
   }
 
   /**
-   * Like {@link #after(Job, Job...)}, for the latest job of each of a sweep's points when this is
-   * submitted. The sweep must not {@link Sweep#needsClient() need a client} by then.
+   * Like {@link #after(Job, Job...)}, for all of a sweep's points. A point that was retried before
+   * this job is submitted counts by its latest retry. The sweep must not {@link Sweep#needsClient()
+   * need a client} by then.
    */
   public JobSpec after(Sweep sweep) {
     return with(next -> next.after = plus(settings.after, Stream.of(sweep.id())));
@@ -256,9 +257,14 @@ public final class JobSpec {
     return settings.after;
   }
 
-  /** Starts only after a job has ended, in whatever way, with no client connected. */
-  public JobSpec afterEnd(Job job) {
-    return with(next -> next.afterEnd = plus(settings.afterEnd, Stream.of(job.id())));
+  /** Starts only after these jobs have ended, in whatever way, with no client connected. */
+  public JobSpec afterEnd(Job job, Job... more) {
+    return afterEnd(List.of(job)).afterEnd(List.of(more));
+  }
+
+  /** Like {@link #afterEnd(Job, Job...)}, for a list such as a script's jobs. */
+  public JobSpec afterEnd(Collection<? extends Job> jobs) {
+    return with(next -> next.afterEnd = plus(settings.afterEnd, jobs.stream().map(Job::id)));
   }
 
   /** Like {@link #after(Sweep)}, however the points end. */
@@ -273,7 +279,7 @@ public final class JobSpec {
 
   /**
    * Returns this as a JSON object with a format version. {@link #fromJson} reads it back as an
-   * equal spec, but for secrets: see {@link Command#toJson()}.
+   * equal spec, unless it has secrets: see {@link Command#toJson()}.
    *
    * @throws IllegalStateException if a layer of the command's environment has no JSON format
    */

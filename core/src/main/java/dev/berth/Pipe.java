@@ -16,19 +16,19 @@ public interface Pipe extends AutoCloseable {
    * Returns the command's standard output. It ends when the command does. Closing it closes the
    * pipe.
    */
-  InputStream input();
+  InputStream stdout();
 
   /**
    * Returns the command's standard input. It is buffered, so flush it after each message. Closing
-   * it gives the command end-of-file, and leaves {@link #input()} open.
+   * it gives the command end-of-file, and leaves {@link #stdout()} open.
    */
-  OutputStream output();
+  OutputStream stdin();
 
   /**
    * Returns the last few kilobytes of standard error, with what the scheduler said. They tell why
-   * the input ended early, so ask before closing.
+   * {@link #stdout()} ended early. Call this before {@link #close()}.
    */
-  String errorTail();
+  String stderrTail();
 
   /**
    * Gives the command end-of-file, and does not wait for it. A blocked read or write throws an

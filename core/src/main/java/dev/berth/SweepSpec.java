@@ -100,6 +100,8 @@ public final class SweepSpec {
    * GPUs it gets, how much of its memory, and how long it may run. A point whose worker is stopped
    * runs again, in 3 attempts at most unless it is {@link JobSpec#resumable(int) resumable}. A
    * point that fits no worker makes {@code submit} throw a {@link RefusedException}.
+   *
+   * @throws IllegalArgumentException if {@code count} is below 1, or a worker has several nodes
    */
   public SweepSpec packed(Resources worker, int count) {
     if (count < 1) {
@@ -115,17 +117,17 @@ public final class SweepSpec {
   }
 
   /** Returns the size of a worker, if the sweep is {@link #packed packed}. */
-  public Optional<Resources> worker() {
+  public Optional<Resources> workerResources() {
     return Optional.ofNullable(worker);
   }
 
-  /** Returns the number of workers, which is 0 unless the sweep is {@link #packed packed}. */
-  public int workers() {
-    return workers;
+  /** Returns the most workers that it gets, if the sweep is {@link #packed packed}. */
+  public OptionalInt workerCount() {
+    return worker == null ? OptionalInt.empty() : OptionalInt.of(workers);
   }
 
   private List<Object> parts() {
-    return List.of(grid, jobs, name, key(), maxParallel, worker(), workers);
+    return List.of(grid, jobs, name, key(), maxParallel, workerResources(), workers);
   }
 
   @Override

@@ -165,7 +165,7 @@ class JsonRoundTripTest {
             s -> s.mailOnFailure("me@example.org"),
             s -> s.logDirectory(word()),
             s -> s.after(withId(Job.class), withId(Job.class)).after(withId(Sweep.class)),
-            s -> s.afterEnd(withId(Sweep.class)).afterEnd(withId(Job.class))));
+            s -> s.afterEnd(withId(Sweep.class)).afterEnd(withId(Job.class), withId(Job.class))));
   }
 
   private <T> T withId(Class<T> type) {

@@ -41,17 +41,17 @@ final class ChannelPipe implements Pipe {
   }
 
   @Override
-  public InputStream input() {
+  public InputStream stdout() {
     return input;
   }
 
   @Override
-  public OutputStream output() {
+  public OutputStream stdin() {
     return output;
   }
 
   @Override
-  public String errorTail() {
+  public String stderrTail() {
     return channel.errorTail().strip();
   }
 

@@ -56,7 +56,7 @@ public record SweepDraft(
     String id = RunIds.forKey(sweep.key());
     String folder = RunStore.folder(site, id);
     PointFiles jobs =
-        new PointFiles(site, sweep.name(), sweep.worker().isPresent(), folder, folder);
+        new PointFiles(site, sweep.name(), sweep.workerResources().isPresent(), folder, folder);
     Set<String> outputs = new HashSet<>();
     List<PointSpec> points = new ArrayList<>();
     String firstCommand = "";
@@ -70,7 +70,11 @@ public record SweepDraft(
       points.add(new PointSpec(point.values(), jobs.add(points.size(), job, code, output), output));
     }
     Optional<Workers> workers =
-        sweep.worker().map(asked -> Packing.workers(site, asked, sweep.workers(), jobs.shapes()));
+        sweep
+            .workerResources()
+            .map(
+                asked ->
+                    Packing.workers(site, asked, sweep.workerCount().orElseThrow(), jobs.shapes()));
     RunSpec spec =
         new RunSpec(
             id,

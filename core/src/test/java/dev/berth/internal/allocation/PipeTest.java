@@ -30,11 +30,11 @@ class PipeTest extends RemovalFixture {
       String deaf =
           "trap '' TERM; head -c 1 >began; until [ -e go -o ! -e began ]; do sleep 0.1; done; cat >/dev/null; : >ended";
       Pipe pipe = node.pipe(Command.shell(deaf).directory(work.toString()));
-      Future<?> reader = Threads.supply(() -> pipe.input().read());
+      Future<?> reader = Threads.supply(() -> pipe.stdout().read());
       Future<?> writer =
           Threads.supply(
               () -> {
-                pipe.output().write(new byte[1 << 20]);
+                pipe.stdin().write(new byte[1 << 20]);
                 return true;
               });
       await().until(() -> work.resolve("began").toFile().length() == 1);
@@ -57,18 +57,18 @@ class PipeTest extends RemovalFixture {
       assertThrows(IllegalArgumentException.class, () -> node.pipe(refused));
     }
     try (Pipe failed = node.pipe(cat.directory(work + "/absent"))) {
-      assertEquals("", new String(failed.input().readAllBytes(), UTF_8));
-      await().until(() -> failed.errorTail().contains("Create that folder"));
+      assertEquals("", new String(failed.stdout().readAllBytes(), UTF_8));
+      await().until(() -> failed.stderrTail().contains("Create that folder"));
     }
 
     Pipe interrupted = node.pipe(cat);
     Thread.currentThread().interrupt();
-    assertThrows(InterruptedIOException.class, () -> interrupted.input().read());
+    assertThrows(InterruptedIOException.class, () -> interrupted.stdout().read());
     assertTrue(Thread.interrupted());
-    assertThrows(IOException.class, () -> interrupted.input().read());
+    assertThrows(IOException.class, () -> interrupted.stdout().read());
 
     Pipe open = node.pipe(cat);
-    Future<?> reader = Threads.supply(() -> open.input().read());
+    Future<?> reader = Threads.supply(() -> open.stdout().read());
     cluster.close();
     assertFailsWithIoException(reader);
     assertThrows(ClusterException.class, () -> node.pipe(cat));

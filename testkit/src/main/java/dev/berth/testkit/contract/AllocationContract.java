@@ -140,22 +140,22 @@ public abstract class AllocationContract extends Contract {
             .secretEnv("B", text)
             .directory(fixture().folder());
     try (Pipe pipe = node.pipe(command)) {
-      assertArrayEquals(start, pipe.input().readNBytes(start.length), pipe::errorTail);
+      assertArrayEquals(start, pipe.stdout().readNBytes(start.length), pipe::stderrTail);
       // A byte with no line end comes back while the input is still open.
-      pipe.output().write(4);
-      pipe.output().flush();
-      assertEquals(4, pipe.input().read());
+      pipe.stdin().write(4);
+      pipe.stdin().flush();
+      assertEquals(4, pipe.stdout().read());
       CompletableFuture<Void> writing =
           CompletableFuture.runAsync(
               () -> {
-                try (OutputStream out = pipe.output()) {
+                try (OutputStream out = pipe.stdin()) {
                   out.write(bulk);
                 } catch (IOException e) {
                   throw new UncheckedIOException(e);
                 }
               },
               work -> new Thread(work).start());
-      assertArrayEquals(bulk, pipe.input().readAllBytes(), pipe::errorTail);
+      assertArrayEquals(bulk, pipe.stdout().readAllBytes(), pipe::stderrTail);
       writing.join();
     }
   }

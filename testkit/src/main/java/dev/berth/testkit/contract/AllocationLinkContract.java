@@ -43,18 +43,18 @@ public abstract class AllocationLinkContract extends Contract {
 
   private void assertACutEndsAPipe(Allocation node) throws IOException {
     try (Pipe pipe = node.pipe(Command.shell("printf x; exec cat"))) {
-      assertEquals('x', pipe.input().read());
+      assertEquals('x', pipe.stdout().read());
       fixture().link().cut();
       await().until(() -> hasEnded(pipe));
     }
     try (Pipe again = node.pipe(Command.shell("printf y; exec cat"))) {
-      assertEquals('y', again.input().read());
+      assertEquals('y', again.stdout().read());
     }
   }
 
   private static boolean hasEnded(Pipe pipe) {
     try {
-      return pipe.input().read() < 0;
+      return pipe.stdout().read() < 0;
     } catch (IOException cut) {
       return true;
     }

@@ -175,15 +175,15 @@ final class AllocationWorker implements Worker {
     try (opened) {
       if (!stopped && !hasExited) {
         mailbox.serve(
-            opened.input(),
-            opened.output(),
+            opened.stdout(),
+            opened.stdin(),
             opened::close,
             writer -> Background.start("pool-writer", writer),
             this::take);
       }
       return "";
     } catch (IOException e) {
-      return e + " " + opened.errorTail();
+      return e + " " + opened.stderrTail();
     }
   }
 
