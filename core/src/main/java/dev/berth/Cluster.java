@@ -69,9 +69,9 @@ public interface Cluster extends AutoCloseable {
   Allocation allocation(String id);
 
   /**
-   * Allocates, runs one command, and releases. After an error with an {@link
-   * ClusterException#execution()} the node is kept for the command, until it idles out or this is
-   * closed.
+   * Allocates, runs one command, and releases. If it throws an error whose {@link
+   * ClusterException#execution()} is present, the command may still run. The node is then kept
+   * until its idle timeout, or until this is closed.
    */
   default Result run(Resources resources, Command command) {
     Allocation node = allocate(resources);
@@ -132,8 +132,8 @@ public interface Cluster extends AutoCloseable {
   List<Job> submitScript(Path script);
 
   /**
-   * Like {@link #submitScript(Path)}, as if it were submitted in a folder of the cluster, such as a
-   * {@link SyncResult#remotePath() snapshot}: relative paths start there.
+   * Like {@link #submitScript(Path)}, but the script's relative paths start in {@code folder}. That
+   * is a folder on the cluster, such as a {@link SyncResult#remotePath() snapshot}.
    *
    * @throws NotFoundException if there is no such folder
    */
@@ -151,15 +151,16 @@ public interface Cluster extends AutoCloseable {
 
   /**
    * Returns the jobs, sweeps and allocations in the work directory, newest first. It asks the
-   * scheduler once about those that have not ended, watches none and submits no waiting point. A
-   * run that cannot be read is left out, with a notice.
+   * scheduler once about those that have not ended. It does not attach to them, so it submits none
+   * of a sweep's waiting points. A run that cannot be read is left out, with a notice.
    */
   History history();
 
   /**
-   * Calls {@code listener} for each change of state of the jobs, allocations and points that this
-   * has submitted or attached to, before or after this call. A job's events come in order, and the
-   * final one once. The listener may block or throw, and delays no other.
+   * Calls {@code listener} for each change of state of a job, an allocation or a sweep's point. It
+   * covers all that this {@code Cluster} has submitted or attached to, and all that it does later.
+   * A job's events come in order, and the final one once. A listener that blocks or throws delays
+   * no other.
    */
   Subscription onEvent(Consumer<StateEvent> listener);
 
@@ -173,8 +174,8 @@ public interface Cluster extends AutoCloseable {
 
   /**
    * Removes the run directories of jobs and sweeps that ended more than {@code age} ago, and
-   * returns their ids. The cluster's clock decides, and a run that a queued or running job names
-   * stays.
+   * returns their ids. The age is measured by the cluster's clock. A run stays while a queued or
+   * running job refers to it.
    */
   List<String> prune(Duration age);
 
@@ -226,8 +227,8 @@ public interface Cluster extends AutoCloseable {
 
   /**
    * Releases every allocation that was made here and not detached, and logs out. Jobs go on. With
-   * plain processes, it waits up to 30 seconds until those that have ended or been cancelled write
-   * no more in the work directory.
+   * the scheduler {@code direct}, it first waits up to 30 seconds for jobs that have ended or been
+   * cancelled to stop writing in the work directory.
    */
   @Override
   void close();

@@ -22,9 +22,10 @@ public class ClusterException extends RuntimeException {
   }
 
   /**
-   * Returns the command that goes on although {@link Runner#run(Command)} or {@link
-   * Runner#start(Command)} failed, as after a long outage. If it had not reached the machine, it
-   * starts when it is next asked about, unless it was killed first; it never runs twice.
+   * Returns the command that may still be running although {@link Runner#run(Command)} or {@link
+   * Runner#start(Command)} threw this, as after a long outage. It is empty for any other error. A
+   * command that had not reached the machine starts when the execution is next asked about, unless
+   * it is killed first. It never runs twice.
    */
   public Optional<Execution> execution() {
     return getCause() instanceof ClusterException cause ? cause.execution() : Optional.empty();

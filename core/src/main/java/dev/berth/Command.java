@@ -172,7 +172,8 @@ public final class Command {
 
   /**
    * Returns the names of the secrets that a command {@link #fromJson read from JSON} has no values
-   * for. Running it is refused until {@link #secretEnv(String, String)} has set each of them.
+   * for. Running or submitting it throws a {@link RefusedException} until {@link #secretEnv(String,
+   * String)} has set each of them.
    */
   public List<String> missingSecrets() {
     return List.copyOf(settings.missingSecrets.keySet());
@@ -234,9 +235,10 @@ public final class Command {
   }
 
   /**
-   * Runs the command once on each node of the job or allocation, in place of once on the first.
-   * Each copy gets {@code NODE_RANK}, {@code MASTER_ADDR} and a free {@code MASTER_PORT}, which
-   * torchrun and Lightning pick up. All else is as for {@link #onEachGpu()}, which this replaces.
+   * Runs the command once on each node of the job or allocation, and not only on the first. Each
+   * copy gets {@code NODE_RANK}, {@code MASTER_ADDR} and a free {@code MASTER_PORT}, which torchrun
+   * and Lightning pick up. Input, output and failures are handled as for {@link #onEachGpu()}. Of
+   * these two calls, the later one counts.
    */
   public Command onEachNode() {
     return with(next -> next.copies = Copies.EACH_NODE);
@@ -280,8 +282,11 @@ public final class Command {
   }
 
   /**
-   * Reads what {@link #toJson()} or a person wrote, with the checks and cautions of {@link
-   * JobSpec#fromJson}.
+   * Reads what {@link #toJson()} or a person wrote. As with {@link JobSpec#fromJson}, read only
+   * JSON from a source that you trust.
+   *
+   * @throws IllegalArgumentException for bad JSON, a newer format, or a field that is unknown or
+   *     that its fluent method refuses. The message names the field.
    */
   public static Command fromJson(String json) {
     return CommandFormat.read(JsonText.read(json));

@@ -93,7 +93,8 @@ public final class Grid implements Iterable<Point> {
    * Returns {@code count} different points, drawn at random. The same seed and axes give the same
    * points on every JVM and in every release, and a larger count gives the same points first.
    *
-   * @throws IllegalArgumentException if the axes have fewer combinations than that
+   * @throws IllegalArgumentException if the axes have fewer than {@code count} combinations, two of
+   *     them share a name, or there are none
    */
   public static Grid random(int count, long seed, Axis... axes) {
     checkRandom(count, axes);

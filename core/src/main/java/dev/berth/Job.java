@@ -42,7 +42,8 @@ public interface Job extends Output {
 
   /**
    * Reads what the command has appended to {@code $BERTH_METRICS} so far, over all attempts. A
-   * retry goes on from the old job's lines, and all jobs of a sweep's point share one file.
+   * retry that inherits a checkpoint starts with the old job's lines. All jobs of a sweep's point
+   * share one file.
    *
    * @throws JobException if the file has more than 64 MiB
    * @throws NotFoundException if the job has been deleted
@@ -61,14 +62,14 @@ public interface Job extends Output {
   /**
    * Reads the job's row of the {@link Cluster#history() history}.
    *
-   * @throws NotFoundException if it was deleted
+   * @throws NotFoundException if the job has been deleted
    */
   RunInfo info();
 
   /**
-   * Reads what was submitted, before the site's defaults and without secret variables. It is empty
-   * for an allocation, a script, a job that an earlier release submitted, and one whose environment
-   * cannot go to JSON.
+   * Reads what was submitted, before the site's defaults and without the values of secret
+   * variables: see {@link Command#missingSecrets()}. It is empty for an allocation, a script, a job
+   * that release 0.1.0 submitted, and one whose environment cannot go to JSON.
    *
    * @throws NotFoundException if the job has been deleted
    */
@@ -110,14 +111,16 @@ public interface Job extends Output {
   }
 
   /**
-   * Submits a new job that goes on from this one's checkpoint, from any program. It runs the
-   * snapshot that this job ran, and needs no local folder, unless the change names another project.
-   * The new job has a checkpoint of its own, so this one can be deleted or retried again. For a
-   * sweep's point it is the point's next job, as with {@link Sweep#retryFailed(UnaryOperator)}.
+   * Submits a new job that goes on from this one's checkpoint. Any program may call this, not only
+   * the one that submitted the job. It runs the snapshot that this job ran, and needs no local
+   * folder, unless the change names another project. The new job has a checkpoint of its own, so
+   * this one can be deleted or retried again. For a sweep's point it is the point's next job, as
+   * with {@link Sweep#retryFailed(UnaryOperator)}.
    *
    * @param change gets the {@link #spec()} without its key and its dependencies. If this job never
-   *     started, the new one waits for those again, and any that the change names take the place of
-   *     those that failed. Secrets that are no longer on the cluster must be given again here.
+   *     started, the new one waits for the same dependencies again, and dependencies that the
+   *     change adds replace those that failed. Secrets that are no longer on the cluster must be
+   *     given again here.
    * @throws JobException if this job has not ended, or a later job of the same point has not
    * @throws NotFoundException if this job, its code or its input has been removed
    * @throws RefusedException if it has no spec, lacks a secret, or waits for a job that failed

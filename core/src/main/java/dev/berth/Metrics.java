@@ -59,8 +59,8 @@ public interface Metrics {
   Job highest(String name);
 
   /**
-   * Returns the metrics of the jobs that had succeeded before these were read, which may be none.
-   * Their values are final. Those of a job that has succeeded since may not be, so it is left out.
+   * Returns the metrics of only those jobs that had succeeded before these were read, so all values
+   * are final. There may be none. A job that has succeeded since then is left out.
    */
   Metrics succeeded();
 
@@ -81,8 +81,8 @@ public interface Metrics {
   long badLineCount();
 
   /**
-   * Names the lines that could not be read, each with its job, its number and why: the first five
-   * of each job. A line that a running job is still writing is not among them.
+   * Describes the first five unreadable lines of each job, each with the job, the line's number and
+   * the reason. A line that a running job is still writing is not among them.
    */
   List<String> badLines();
 

@@ -70,9 +70,10 @@ public final class Project {
   }
 
   /**
-   * Makes a folder, such as {@code results}, last across snapshots. Each has a symbolic link of
-   * this name to one folder in the work directory, which a sync makes and Berth never removes. It
-   * belongs to the project's path on this machine, and all of the project's jobs share it.
+   * Makes a folder, such as {@code results}, last across snapshots. Each snapshot gets a symbolic
+   * link of this name to one folder in the work directory. A sync makes that folder, and Berth
+   * never removes it. All jobs of the project share it. A project at another path on this machine
+   * gets another folder.
    *
    * @throws IllegalArgumentException if the name leads out of the project, is linked, or lies
    *     inside or around another linked or kept name

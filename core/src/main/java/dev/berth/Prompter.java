@@ -18,12 +18,12 @@ public interface Prompter {
   @Nullable String answer(Prompt prompt);
 
   /**
-   * Shows words of the server's that take no answer, such as a link to visit or a device's code. It
-   * is called when the server has said something and then keeps the login waiting for a second. An
-   * exception gives up the login. By default the words go to standard error.
+   * Shows a message from the server that takes no answer, such as a link to visit or a device's
+   * code. It is called when the server has said something and then keeps the login waiting for a
+   * second. An exception gives up the login. By default the message goes to standard error.
    */
-  default void show(String host, String words) {
-    TerminalPrompter.print(host, words);
+  default void show(String host, String message) {
+    TerminalPrompter.print(host, message);
   }
 
   /**

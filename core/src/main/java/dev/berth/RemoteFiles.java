@@ -10,8 +10,9 @@ import java.util.function.Predicate;
  * <p>In a remote path a leading {@code ~}, {@code $HOME}, {@code $USER} and {@code $SCRATCH} expand
  * and nothing else does; a relative one starts where the login session does. Missing parent folders
  * are made. A file takes its name only once it is whole, so an interrupt or a full disk leaves what
- * was there before. After a cut link a transfer goes on from where it was. A file that is saved on
- * its way arrives in one whole version. Long transfers report to the progress listener.
+ * was there before. After a cut link a transfer goes on from where it was. A file that is saved
+ * again during its transfer arrives as one whole version, never a mix. Long transfers report to the
+ * progress listener.
  */
 public interface RemoteFiles {
   /**
@@ -63,8 +64,8 @@ public interface RemoteFiles {
    * differs from its last copy, and an earlier copy never changes. Links are followed, those that
    * dangle or loop are left out, and no ignore file is read.
    *
-   * <p>{@link Storage#reclaim()} removes each copy that no run names, ended or not. So call this
-   * before each submit: it takes about one round trip if nothing is missing.
+   * <p>{@link Storage#reclaim()} removes each copy that no run, ended or not, refers to. So call
+   * this before each submit: it takes about one round trip if nothing is missing.
    *
    * @param include chooses among the entries below a folder, at any depth, and a folder that it
    *     refuses is not entered. It gets paths that start with the given one, with no link resolved.

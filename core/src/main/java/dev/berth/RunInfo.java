@@ -30,27 +30,30 @@ public interface RunInfo {
   String name();
 
   /**
-   * Returns the state. That of a run with several jobs is final once all have ended, and {@code
-   * SUCCEEDED} only if all did. Otherwise it is the state of those that did not, or {@code FAILED}
-   * if they differ.
+   * Returns the state. A run with several jobs has a final state once all have ended. That is
+   * {@code SUCCEEDED} if all succeeded. Otherwise it is the state that the unsuccessful jobs share,
+   * or {@code FAILED} if their states differ.
    */
   JobState state();
 
   /**
-   * Returns what there is to say of the state, or empty text. It also says when the scheduler has
-   * not confirmed a state, which is then the last one known.
+   * Returns the reason for the state, or empty text. It also says when the scheduler has not
+   * confirmed a state, which is then the last one known.
    */
   String reason();
 
-  /** Returns how many of its jobs are in each state that occurs. A point counts as its last try. */
+  /**
+   * Returns how many of its jobs are in each state that occurs. A point counts as its latest job.
+   */
   Map<JobState, Integer> counts();
 
   /** Returns when it was submitted, by the clock of the machine that submitted it. */
   Instant created();
 
   /**
-   * Returns for how long any of its jobs ran, over all attempts and without the waits between them.
-   * It is empty before the start, and where nothing recorded the time, as for a user's own script.
+   * Returns how long at least one of its jobs was running, over all attempts. Time spent waiting
+   * does not count. It is empty before the start, and where nothing recorded the time, as for a
+   * user's own script.
    */
   Optional<Duration> elapsed();
 
@@ -59,7 +62,7 @@ public interface RunInfo {
 
   /**
    * Returns what was asked for, with the profile's defaults. For a sweep it is what the first point
-   * first asked for, and for a user's own script it is {@link Resources#none()}.
+   * asked for before any retry, and for a user's own script it is {@link Resources#none()}.
    */
   Resources resources();
 

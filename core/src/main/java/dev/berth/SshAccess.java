@@ -18,7 +18,7 @@ public interface SshAccess extends AutoCloseable {
   /**
    * Returns the host's name in that file, such as {@code berth-narval}. An allocation keeps its
    * name, also for a later program on this machine, and the profile's next allocation inherits it.
-   * A second allocation or environment at the same time gets a number after it.
+   * If a second allocation or environment is open at the same time, its name ends in a number.
    */
   String host();
 

@@ -22,10 +22,10 @@ public interface Storage extends Iterable<StorageArea> {
 
   /**
    * Removes the environments, images and caches that no queued or running job uses, and the
-   * snapshots and {@linkplain RemoteFiles#store stored copies} that no run names, ended or not. It
-   * keeps each project's last snapshot, any in which a job wrote or edited a file, and what {@link
-   * Project#keep} keeps. While an allocation or a user's own script is queued or running, it cannot
-   * tell what is in use and removes none of these.
+   * snapshots and {@linkplain RemoteFiles#store stored copies} that no run, ended or not, refers
+   * to. It keeps each project's last snapshot, any in which a job wrote or edited a file, and what
+   * {@link Project#keep} keeps. While an allocation or a user's own script is queued or running, it
+   * cannot tell what is in use and removes none of these.
    *
    * @return the paths that were removed or emptied
    */
@@ -33,7 +33,7 @@ public interface Storage extends Iterable<StorageArea> {
 
   /**
    * Like {@link #reclaim()}, but first removes the run directories, with their logs and outputs, of
-   * jobs that ended more than {@code age} ago. That also frees the code that only they name.
+   * jobs that ended more than {@code age} ago. That also frees the code that only they refer to.
    */
   List<String> reclaim(Duration age);
 }

@@ -10,10 +10,17 @@ public interface Dependency {
   /** Tells whether they must succeed. If not, any ending will do. */
   boolean mustSucceed();
 
-  /** Tells whether they are what is left of an array, which may then be named in their place. */
+  /**
+   * Tells whether they are all the unfinished jobs of one array, so that the scheduler may wait for
+   * the array as a whole.
+   */
   boolean isWholeArray();
 
-  /** Returns what {@link Submission#after()} says. */
+  /**
+   * Returns one dependency for each job of {@link Submission#after()}, all of which must succeed. A
+   * scheduler that implements {@link Scheduler#planAfter} can call that with these from {@link
+   * Scheduler#plan}.
+   */
   static List<Dependency> of(Submission submission) {
     record OnSuccess(List<JobRef> jobs, boolean mustSucceed, boolean isWholeArray)
         implements Dependency {}

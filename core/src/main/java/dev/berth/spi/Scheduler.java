@@ -107,7 +107,7 @@ public interface Scheduler extends SchedulerProvider {
    * Tells whether the message of a {@link SubmitOutcome.Full} names a limit on the user's own jobs,
    * so that waiting cannot help a user who has none.
    */
-  default boolean limitsOwnJobs(String words) {
+  default boolean limitsOwnJobs(String message) {
     return false;
   }
 
@@ -175,7 +175,10 @@ public interface Scheduler extends SchedulerProvider {
     throw unsupported("submit your own script", "planScript");
   }
 
-  /** Like the shorter form, for a scheduler that has a use for the name of the user's file. */
+  /**
+   * Like {@link #planScript(Site, String, String, String)}, with the name of the user's file. Berth
+   * calls this form, which by default calls the other.
+   */
   default SubmitPlan planScript(
       Site site, String jobName, String directory, String text, String fileName) {
     return planScript(site, jobName, directory, text);

@@ -47,12 +47,12 @@ public final class TextTable {
   }
 
   /**
-   * Like {@link #toString()}, but of more than 40 rows it gives the first 40 and a line that counts
-   * the rest.
+   * Like {@link #toString()}, but stops after 40 rows. A last line then counts the rest, and says
+   * how to print them.
    *
-   * @param all a call that prints every row, which that line names
+   * @param printAll Java code that prints every row, such as {@code forEach(System.out::println)}
    */
-  public String head(String all) {
+  public String head(String printAll) {
     int rest = rows.size() - 1 - HEAD_ROWS;
     return rest <= 0
         ? toString()
@@ -60,7 +60,7 @@ public final class TextTable {
             + "\n... and "
             + rest
             + " more. To print all: "
-            + all;
+            + printAll;
   }
 
   /**

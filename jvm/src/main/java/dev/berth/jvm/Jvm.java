@@ -72,7 +72,10 @@ public final class Jvm {
 
   /**
    * Like {@link #submit(Resources, Task)}, with changes to the job, such as {@code spec ->
-   * spec.name("train").resumable()}. Its command and its warning signal must stay.
+   * spec.name("train").resumable()}.
+   *
+   * @throws IllegalArgumentException if the change replaces the command's program or arguments, or
+   *     the warning signal
    */
   public <T extends @Nullable Object> Call<T> submit(
       Resources resources, Task<T> task, UnaryOperator<JobSpec> change) {
@@ -82,7 +85,8 @@ public final class Jvm {
   /**
    * Attaches to a task that any program submitted to this profile's work directory.
    *
-   * @throws dev.berth.ClusterException if there is no such job
+   * @throws dev.berth.NotFoundException if there is no such job
+   * @throws IllegalArgumentException if the id is an allocation's
    */
   public <T> Call<T> call(String id, Class<T> resultType) {
     return new BatchCalls(cluster, launcher).attach(id, resultType);
@@ -90,7 +94,10 @@ public final class Jvm {
 
   /**
    * Returns an executor on up to {@code allocations} allocations of one node each. Each runs a task
-   * for each of its GPUs, or for each of its CPUs if it has no GPUs. It does no I/O.
+   * for each of its GPUs, or for each of its CPUs if it has no GPUs. This call does no I/O.
+   *
+   * @throws IllegalArgumentException if {@code allocations} is below 1, or the resources have
+   *     several nodes
    */
   public Pool pool(Resources resources, int allocations) {
     return new ClusterPool(cluster, launcher, resources, allocations);

@@ -15,14 +15,14 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Pool extends ExecutorService, AutoCloseable {
   /**
-   * Submits a task, with what it captures as that is now. The first call sends the code, and waits
-   * for that.
+   * Submits a task, with a copy of the values that it captures. The first call blocks until the
+   * program's classes are on the cluster.
    */
   <T extends @Nullable Object> Future<T> submit(Task<T> task);
 
   /**
    * Waits for the tasks that were submitted, and gives the allocations back. If the thread is
-   * interrupted, it cancels them in place of waiting.
+   * interrupted, it cancels the tasks instead.
    */
   @Override
   void close();

@@ -9,8 +9,8 @@ public final class TaskContext {
 
   /**
    * Tells whether a {@link dev.berth.JobSpec#resumable() resumable} job is about to be stopped. The
-   * task should then save its state and throw any exception, and it runs again. Returning a value
-   * means that it has finished.
+   * task should then save its state and throw any exception, after which it runs again. Returning a
+   * value means that it has finished.
    */
   public static boolean isWarned() {
     return Warning.hasCome();
