@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.ClusterException;
 import dev.berth.internal.environment.LocalFolders;
+import dev.berth.internal.files.PythonEnvironments;
 import dev.berth.internal.gitignore.Git;
 import dev.berth.internal.gitignore.IgnoreRules;
 import dev.berth.internal.util.LocalPaths;
@@ -89,7 +90,9 @@ final class PackageFiles {
       throw Waits.interrupted(new InterruptedException());
     }
     Path real = folder.toRealPath();
-    if (!real.startsWith(top.toRealPath()) || isEnvironment(folder) || !entered.add(real)) {
+    if (!real.startsWith(top.toRealPath())
+        || PythonEnvironments.isOne(folder)
+        || !entered.add(real)) {
       return;
     }
     String own = metadata(folder);
@@ -124,10 +127,6 @@ final class PackageFiles {
             || metadata.contains(name)
             || top.relativize(file).toString().contains("requirements");
     return CODE.matcher(name).matches() || (mayBeRead && file.toFile().length() <= SMALL);
-  }
-
-  private static boolean isEnvironment(Path folder) {
-    return Stream.of("pyvenv.cfg", "conda-meta").map(folder::resolve).anyMatch(Files::exists);
   }
 
   private static String metadata(Path folder) throws IOException {

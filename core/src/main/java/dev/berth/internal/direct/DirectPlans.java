@@ -2,6 +2,7 @@ package dev.berth.internal.direct;
 
 import dev.berth.RefusedException;
 import dev.berth.Resources;
+import dev.berth.internal.text.Quantities;
 import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Dependency;
 import dev.berth.spi.JobRef;
@@ -21,7 +22,6 @@ final class DirectPlans {
   static final String SCRIPT_OUT = "script.out";
   static final String SCRIPT_ERR = "script.err";
 
-  private static final long MIB = 1 << 20;
   private static final String PROLOGUE =
       Scripts.load("direct/job.sh").text().replaceFirst("# shellcheck.*\n", "");
 
@@ -77,7 +77,8 @@ final class DirectPlans {
         + assign("berth_array", submission.arraySize().isPresent() ? "yes" : "")
         + assign("berth_queue", QueueScript.stateFolder(site))
         + assign("export BERTH_CPUS", submission.resources().cpus().orElse(1))
-        + assign("berth_memory", (submission.resources().memoryBytes().orElse(0) + MIB - 1) / MIB)
+        + assign(
+            "berth_memory", Quantities.mebibytes(submission.resources().memoryBytes().orElse(0)))
         + assign(
             "berth_no_devices", site.profile().setting("direct.gpus").isPresent() ? noDevices : "")
         + PROLOGUE

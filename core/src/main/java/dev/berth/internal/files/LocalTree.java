@@ -77,10 +77,7 @@ final class LocalTree {
       return true;
     }
     Path path = folder.path();
-    boolean isEnvironment =
-        (Files.isRegularFile(path.resolve("pyvenv.cfg"))
-                || Files.isDirectory(path.resolve("conda-meta")))
-            && !rules.tracks(lastName(folder));
+    boolean isEnvironment = PythonEnvironments.isOne(path) && !rules.tracks(lastName(folder));
     // Some tools write an ignore file into the environments that they make.
     if (isEnvironment && !Files.exists(path.resolve(".gitignore"))) {
       notices.accept(

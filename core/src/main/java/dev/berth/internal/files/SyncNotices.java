@@ -7,16 +7,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Finds what was probably forgotten among the files that a sync is about to send. */
 final class SyncNotices {
   static final long MANY_BYTES = 50 << 20;
   static final int MANY_FILES = 5000;
-
-  private static final Pattern ENVIRONMENT =
-      Pattern.compile("(?s)(.*?)/(?:pyvenv\\.cfg|conda-meta/.*)");
 
   private SyncNotices() {}
 
@@ -42,9 +37,7 @@ final class SyncNotices {
 
   private static List<String> environments(List<LocalFile> sent) {
     return sent.stream()
-        .map(file -> ENVIRONMENT.matcher(file.name()))
-        .filter(Matcher::matches)
-        .map(match -> match.group(1))
+        .flatMap(file -> PythonEnvironments.markedBy(file.name()).stream())
         .distinct()
         .toList();
   }

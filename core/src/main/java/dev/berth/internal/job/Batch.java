@@ -1,14 +1,22 @@
 package dev.berth.internal.job;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import dev.berth.Resources;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.RunStore.Stored;
+import dev.berth.internal.rundir.SpecJson;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.Reply;
 import dev.berth.spi.Scheduler;
 import dev.berth.spi.SubmitOutcome;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * One call to the scheduler, for one job or one array, and what is known of its outcome.
@@ -28,6 +36,29 @@ public record Batch(BatchSpec spec, String folder, boolean queued, Optional<Stri
       return new Batch(spec, stored.folder(), true, Optional.of(accepted.schedulerId()));
     }
     return new Batch(spec, stored.folder(), !stored.adoptedId().isEmpty(), Optional.empty());
+  }
+
+  /**
+   * Returns a sweep's batch as its folder records it. Another scheduler's reply cannot be read
+   * here, so its batch counts as queued.
+   */
+  public static Batch ofSweep(ClusterContext cluster, Stored stored) {
+    BatchSpec spec = SpecJson.readBatch(stored.description(), stored.folder() + "/batch.json");
+    return cluster.isOwnScheduler(spec)
+        ? stored(cluster, spec, stored)
+        : new Batch(spec, stored.folder(), true, Optional.empty());
+  }
+
+  /** Groups the jobs that are in a batch by its folder, and keeps their order. */
+  public static Map<String, List<JobTracker>> group(Stream<JobTracker> jobs) {
+    return jobs.filter(job -> job.batch().isPresent())
+        .collect(
+            groupingBy(job -> job.batch().orElseThrow().folder(), LinkedHashMap::new, toList()));
+  }
+
+  /** Tells whether a point that is in both batches belongs to this one. */
+  public boolean takesOverFrom(Batch other) {
+    return spec.round() > other.spec.round();
   }
 
   /** Returns the event that tells the job at this index that it is in this batch. */

@@ -150,10 +150,7 @@ public record Cancellation(ClusterContext cluster, JobMonitor monitor) {
   }
 
   private static Collection<List<JobTracker>> byBatch(List<JobTracker> jobs) {
-    return jobs.stream()
-        .filter(job -> job.batch().isPresent())
-        .collect(groupingBy(job -> job.batch().orElseThrow().folder()))
-        .values();
+    return Batch.group(jobs.stream()).values();
   }
 
   private static BatchSpec spec(List<JobTracker> batch) {

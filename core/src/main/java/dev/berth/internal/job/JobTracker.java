@@ -155,7 +155,7 @@ public final class JobTracker {
   private void takeBatch(Submitted now) {
     if (submitted == null
         || (now.batch().queued() && !submitted.batch().queued())
-        || now.batch().spec().round() > submitted.batch().spec().round()) {
+        || now.batch().takesOverFrom(submitted.batch())) {
       schedulerId = now.schedulerId();
       batchTaken = clock.now();
       lastAction = now.quiet() ? Optional.empty() : Optional.of(clock.now());

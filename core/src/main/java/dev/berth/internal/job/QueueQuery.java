@@ -17,7 +17,6 @@ import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
 import dev.berth.spi.Scheduler;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -122,7 +121,8 @@ final class QueueQuery {
     Answer queue = Answer.of(live);
     askAboutOwnJobs(
         host, scheduler, all.stream().filter(job -> !job.isPacked()).toList(), queue, asked);
-    for (List<JobTracker> points : packedByBatch(all)) {
+    for (List<JobTracker> points :
+        Batch.group(all.stream().filter(JobTracker::isPacked)).values()) {
       askAboutPoints(host, points, queue, asked);
     }
   }
@@ -133,13 +133,6 @@ final class QueueQuery {
             some.stream().filter(job -> !job.isPacked()).map(JobTracker::ref),
             WorkerJobs.of(cluster, some).stream().flatMap(workers -> workers.all().stream()))
         .toList();
-  }
-
-  private static Collection<List<JobTracker>> packedByBatch(List<JobTracker> some) {
-    return some.stream()
-        .filter(JobTracker::isPacked)
-        .collect(groupingBy(job -> job.batch().orElseThrow().folder()))
-        .values();
   }
 
   /** Gives the points of one packed batch the news of its workers. */

@@ -10,15 +10,16 @@ import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunSpec.Kind;
 import dev.berth.internal.rundir.RunStore.Stored;
+import dev.berth.internal.rundir.ScriptListing;
 import dev.berth.internal.rundir.SpecJson;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.AbortedException;
+import dev.berth.spi.ScriptJob;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -119,22 +120,25 @@ public record RunLoader(ClusterContext cluster, JobMonitor monitor) {
   /**
    * Returns the jobs of a user's own script.
    *
-   * @param listing three lines for each job; if it is empty, the scheduler is asked, once
+   * @param listing the text of {@code script-jobs}; if it is empty, the scheduler is asked, once
    */
   public List<JobTracker> scriptJobs(RunSpec run, Batch batch, String listing) {
-    List<String> lines = (listing.isEmpty() ? listScriptJobs(batch) : listing).lines().toList();
+    String text = listing.isEmpty() ? listScriptJobs(batch) : listing;
     List<JobTracker> jobs = new ArrayList<>();
-    for (int line = 0; line + 2 < lines.size(); line += 3) {
-      String[] head = lines.get(line).split(" ", 2);
-      String id = lines.size() == 3 ? run.id() : run.id() + "." + jobs.size();
-      String folder = batch.folder() + "/points/" + jobs.size();
-      String out = lines.get(line + 1);
-      String err = lines.get(line + 2);
+    for (ScriptListing.Entry entry : ScriptListing.read(run.id(), text)) {
+      ScriptJob job = entry.job();
+      String folder = batch.folder() + entry.place();
       JobFacts facts =
           new JobFacts(
-              id, run.name(), Kind.SCRIPT, run.shapes().get(0), folder, out, err, batch.folder());
-      jobs.add(
-          track(facts, new JobEvent.Submitted(batch, Integer.parseInt(head[0]), head[1], false)));
+              entry.id(),
+              run.name(),
+              Kind.SCRIPT,
+              run.shapes().get(0),
+              folder,
+              job.stdout(),
+              job.stderr(),
+              batch.folder());
+      jobs.add(track(facts, new JobEvent.Submitted(batch, job.index(), job.schedulerId(), false)));
     }
     return jobs;
   }
@@ -142,12 +146,7 @@ public record RunLoader(ClusterContext cluster, JobMonitor monitor) {
   private String listScriptJobs(Batch batch) {
     Host host = cluster.requireQueueHost(batch.spec());
     String listing =
-        cluster.scheduler(batch.spec()).scriptJobs(host, batch.ref()).stream()
-            .map(
-                job ->
-                    "%s %s\n%s\n%s\n"
-                        .formatted(job.index(), job.schedulerId(), job.stdout(), job.stderr()))
-            .collect(Collectors.joining());
+        ScriptListing.write(cluster.scheduler(batch.spec()).scriptJobs(host, batch.ref()));
     cluster.store().putFile(batch.folder() + "/script-jobs", listing);
     return listing;
   }

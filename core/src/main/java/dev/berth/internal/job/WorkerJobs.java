@@ -13,9 +13,7 @@ import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
 import dev.berth.spi.Scheduler;
 import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -28,12 +26,9 @@ public record WorkerJobs(ClusterContext cluster, Batch batch) {
 
   /** Returns the workers of each packed batch that any of these jobs is in. */
   public static List<WorkerJobs> of(ClusterContext cluster, Collection<JobTracker> jobs) {
-    Map<String, WorkerJobs> byFolder = new LinkedHashMap<>();
-    jobs.stream()
-        .filter(JobTracker::isPacked)
-        .map(job -> job.batch().orElseThrow())
-        .forEach(batch -> byFolder.putIfAbsent(batch.folder(), new WorkerJobs(cluster, batch)));
-    return List.copyOf(byFolder.values());
+    return Batch.group(jobs.stream().filter(JobTracker::isPacked)).values().stream()
+        .map(points -> new WorkerJobs(cluster, points.get(0).batch().orElseThrow()))
+        .toList();
   }
 
   /** Returns all of them, with no I/O. */

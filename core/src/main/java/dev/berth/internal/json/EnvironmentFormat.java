@@ -23,17 +23,7 @@ public final class EnvironmentFormat {
 
   private EnvironmentFormat() {}
 
-  /** Tells whether each layer has a JSON format. */
-  public static boolean canWrite(Environment environment) {
-    return environment.layers().stream().allMatch(layer -> formatOf(layer).isPresent());
-  }
-
-  /** Tells whether an environment that was read lacks a password or token of one of its URLs. */
-  public static boolean lacksSecret(Environment environment) {
-    return environment.layers().stream().anyMatch(MaskedLayer.class::isInstance);
-  }
-
-  /** Writes an environment, or throws {@link IllegalStateException} unless {@link #canWrite}. */
+  /** Writes an environment, or throws {@link IllegalStateException} if a layer has no format. */
   public static ObjectNode write(Environment environment) {
     ObjectNode json = JsonText.object();
     ArrayNode layers = json.putArray(FIELD);

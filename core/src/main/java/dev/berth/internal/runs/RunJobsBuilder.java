@@ -6,13 +6,12 @@ import dev.berth.internal.job.DetachedJobs;
 import dev.berth.internal.job.JobEvent.Submitted;
 import dev.berth.internal.job.JobFacts;
 import dev.berth.internal.job.JobTracker;
-import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.ChangeSpec;
 import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.RunFolder;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.rundir.RunStore.Stored;
-import dev.berth.internal.rundir.SpecJson;
+import dev.berth.internal.rundir.ScriptListing;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -42,13 +41,10 @@ record RunJobsBuilder(ClusterContext cluster, DetachedJobs jobs, RunSpec spec, R
   }
 
   private List<JobTracker> scriptJobs(Batch batch) {
-    List<String> lines = folder.stored().scriptJobs().lines().toList();
     List<JobTracker> all = new ArrayList<>();
-    for (int line = 0; line + 2 < lines.size(); line += 3) {
-      String[] head = lines.get(line).split(" ", 2);
-      String id = lines.size() == 3 ? spec.id() : spec.id() + "." + all.size();
-      Submitted event = new Submitted(batch, Integer.parseInt(head[0]), head[1], true);
-      all.add(job(id, "/points/" + all.size(), spec.shapes().get(0), Optional.of(event)));
+    for (ScriptListing.Entry entry : ScriptListing.read(spec.id(), folder.stored().scriptJobs())) {
+      Submitted event = new Submitted(batch, entry.job().index(), entry.job().schedulerId(), true);
+      all.add(job(entry.id(), entry.place(), spec.shapes().get(0), Optional.of(event)));
     }
     return all;
   }
@@ -90,15 +86,14 @@ record RunJobsBuilder(ClusterContext cluster, DetachedJobs jobs, RunSpec spec, R
   private Map<String, Submitted> submittedPoints() {
     Map<String, Submitted> events = new HashMap<>();
     for (Stored stored : folder.batches()) {
-      BatchSpec batch = SpecJson.readBatch(stored.description(), stored.folder() + "/batch.json");
-      Batch known = Batch.stored(cluster, batch, stored);
-      if (stored.withdrawn().isEmpty() && (known.queued() || !cluster.isOwnScheduler(batch))) {
-        Batch queued = new Batch(batch, known.folder(), true, known.acceptedId());
-        for (int i = 0; i < batch.points().size(); i++) {
+      Batch batch = Batch.ofSweep(cluster, stored);
+      if (stored.withdrawn().isEmpty() && batch.queued()) {
+        List<String> points = batch.spec().points();
+        for (int i = 0; i < points.size(); i++) {
           events.merge(
-              batch.points().get(i),
-              queued.event(cluster.scheduler(), i, true),
-              (first, later) -> batch.round() > first.batch().spec().round() ? later : first);
+              points.get(i),
+              batch.event(cluster.scheduler(), i, true),
+              (first, later) -> batch.takesOverFrom(first.batch()) ? later : first);
         }
       }
     }

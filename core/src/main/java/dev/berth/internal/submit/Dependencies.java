@@ -1,13 +1,11 @@
 package dev.berth.internal.submit;
 
-import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toList;
-
 import dev.berth.JobState;
 import dev.berth.RefusedException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.cluster.QueueAddress;
 import dev.berth.internal.cluster.SubmitHosts;
+import dev.berth.internal.job.Batch;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.WorkerJobs;
@@ -116,12 +114,7 @@ public record Dependencies(
   private static List<Dependency> groups(
       List<JobTracker> jobs, boolean mustSucceed, Set<JobTracker> unfinished) {
     Map<String, List<JobTracker>> byBatch =
-        jobs.stream()
-            .distinct()
-            .filter(job -> job.batch().isPresent() && !job.isPacked())
-            .collect(
-                groupingBy(
-                    job -> job.batch().orElseThrow().folder(), LinkedHashMap::new, toList()));
+        Batch.group(jobs.stream().distinct().filter(job -> !job.isPacked()));
     List<Dependency> groups = new ArrayList<>();
     for (List<JobTracker> named : byBatch.values()) {
       BatchSpec batch = named.get(0).batch().orElseThrow().spec();

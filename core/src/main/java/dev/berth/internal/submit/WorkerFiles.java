@@ -6,6 +6,7 @@ import dev.berth.Resources;
 import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.RunFiles;
 import dev.berth.internal.rundir.Workers;
+import dev.berth.internal.text.Quantities;
 import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Sh;
 import dev.berth.spi.Submission.Resume;
@@ -19,7 +20,6 @@ import java.util.function.Function;
 public final class WorkerFiles {
   private static final String WORKER = Scripts.load("packed/worker.sh").text();
   private static final String POINT = Scripts.load("packed/point.sh").text();
-  private static final long MIB = 1 << 20;
 
   /** How long a worker needs to stop its points and requeue itself, at most. */
   private static final Duration MARGIN = Duration.ofSeconds(30);
@@ -104,7 +104,7 @@ public final class WorkerFiles {
   }
 
   private static long mebibytes(Resources resources) {
-    return (resources.memoryBytes().orElse(0) + MIB - 1) / MIB;
+    return Quantities.mebibytes(resources.memoryBytes().orElse(0));
   }
 
   private static long seconds(Resources resources) {

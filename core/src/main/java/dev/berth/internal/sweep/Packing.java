@@ -7,6 +7,7 @@ import dev.berth.internal.profile.SiteRules;
 import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.Workers;
 import dev.berth.internal.submit.WorkerFiles;
+import dev.berth.internal.text.Quantities;
 import dev.berth.spi.Site;
 import dev.berth.spi.Units;
 import java.time.Duration;
@@ -51,7 +52,7 @@ final class Packing {
     }
     Resources usual = SiteRules.apply(site.profile(), worker, false);
     if (asked.memoryBytes().isEmpty() && memory > usual.memoryBytes().orElse(0)) {
-      usual = usual.memory(((memory - 1) / (1 << 20) + 1) + "M");
+      usual = usual.memory(Quantities.mebibytes(memory) + "M");
     }
     return new Workers(usual, count, 0);
   }

@@ -20,7 +20,6 @@ import dev.berth.internal.rundir.RunSpec.PointSpec;
 import dev.berth.internal.rundir.RunStore;
 import dev.berth.internal.rundir.RunStore.Stored;
 import dev.berth.internal.rundir.RunStore.StoredSweep;
-import dev.berth.internal.rundir.SpecJson;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -189,14 +188,13 @@ final class SweepState {
     }
     Optional<BatchSpec> open = Optional.empty();
     for (Stored stored : batches) {
-      BatchSpec batch = SpecJson.readBatch(stored.description(), stored.folder() + "/batch.json");
-      Batch known = Batch.stored(cluster, batch, stored);
+      Batch batch = Batch.ofSweep(cluster, stored);
       if (!stored.withdrawn().isEmpty()) {
         skipBatch();
-      } else if (known.queued() || !cluster.isOwnScheduler(batch)) {
-        enter(new Batch(batch, known.folder(), true, known.acceptedId()), false);
+      } else if (batch.queued()) {
+        enter(batch, false);
       } else {
-        open = Optional.of(batch);
+        open = Optional.of(batch.spec());
         break;
       }
     }

@@ -1,6 +1,5 @@
 package dev.berth.internal.sweep;
 
-import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
 import dev.berth.ClusterException;
@@ -185,9 +184,7 @@ final class SweepSubmitter {
   /** Cancels the workers that still wait in the queue although their points have all ended. */
   void dismissWorkers() {
     List<JobTracker> finished = new ArrayList<>();
-    state.all().stream()
-        .filter(JobTracker::isPacked)
-        .collect(groupingBy(job -> job.batch().orElseThrow().folder()))
+    Batch.group(state.all().stream().filter(JobTracker::isPacked))
         .forEach(
             (batch, points) -> {
               if (points.stream().allMatch(JobTracker::hasEnded) && dismissed.add(batch)) {

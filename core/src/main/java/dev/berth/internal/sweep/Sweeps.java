@@ -163,9 +163,18 @@ public final class Sweeps {
 
   /** Returns all of a sweep's jobs, up to date. This does not start to feed it. */
   public List<JobTracker> jobs(RunSpec sweep) {
+    return refreshed(sweep).all();
+  }
+
+  /** Like {@link #jobs}, with only the latest job of each point. */
+  public List<JobTracker> latestJobs(RunSpec sweep) {
+    return refreshed(sweep).latest().stream().map(PointTry::job).toList();
+  }
+
+  private SweepState refreshed(RunSpec sweep) {
     SweepFeeder feeder = feeder(sweep, false);
     feeder.batches().refresh();
-    return feeder.state().all();
+    return feeder.state();
   }
 
   /** Returns what reads and retries the jobs of this job's sweep. */

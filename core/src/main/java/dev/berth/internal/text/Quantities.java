@@ -47,6 +47,11 @@ public final class Quantities {
     return bytes.longValueExact();
   }
 
+  /** Rounds up to whole MiB. */
+  public static long mebibytes(long bytes) {
+    return (bytes + (1 << 20) - 1) >> 20;
+  }
+
   public static Duration duration(String text) {
     String plain = Limits.word("A length of time", text).strip().toLowerCase(Locale.ROOT);
     if (plain.matches(NUMBER)) {

@@ -34,6 +34,8 @@ class TreesTest {
     Command read = CommandFormat.read(CommandFormat.write(command));
 
     assertThat(read.missingSecrets()).containsExactly("TOKEN");
-    assertThat(EnvironmentFormat.lacksSecret(read.environment().orElseThrow())).isTrue();
+    assertThat(read.environment().orElseThrow().layers())
+        .singleElement()
+        .isInstanceOf(MaskedLayer.class);
   }
 }
