@@ -8,14 +8,11 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.junit.jupiter.api.AfterEach;
@@ -32,12 +29,7 @@ class FormatOneTest {
   private final Cluster cluster;
 
   FormatOneTest(@TempDir Path work) throws Exception {
-    Process tar = new ProcessBuilder("tar", "-xof", "-").directory(work.toFile()).start();
-    try (InputStream archive = getClass().getResourceAsStream("runs-format-1.tar");
-        OutputStream input = tar.getOutputStream()) {
-      Objects.requireNonNull(archive).transferTo(input);
-    }
-    assertEquals(0, tar.waitFor());
+    RunArchives.unpack("runs-format-1.tar", work);
     this.work = work;
     this.cluster = Cluster.connect(Profile.local().workDir(work.toString()));
   }

@@ -13,6 +13,7 @@ import dev.berth.Job;
 import dev.berth.JobSpec;
 import dev.berth.NotFoundException;
 import dev.berth.RefusedException;
+import dev.berth.RunArchives;
 import dev.berth.Sweep;
 import dev.berth.SweepSpec;
 import dev.berth.env.Venv;
@@ -22,12 +23,9 @@ import dev.berth.spi.Recipe;
 import dev.berth.spi.Script;
 import dev.berth.spi.Site;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -129,12 +127,7 @@ class StoredSpecTest extends LocalRetries {
 
   @Test
   void knowsNoSpecOfTheFirstReleasesRuns() throws IOException, InterruptedException {
-    Process tar = new ProcessBuilder("tar", "-xof", "-").directory(folder.toFile()).start();
-    try (InputStream archive = Job.class.getResourceAsStream("runs-format-1.tar");
-        OutputStream input = tar.getOutputStream()) {
-      Objects.requireNonNull(archive).transferTo(input);
-    }
-    assertEquals(0, tar.waitFor());
+    RunArchives.unpack("runs-format-1.tar", folder);
     Cluster cluster = connect(profile().workDir(folder.toString()));
     Job job = cluster.job("key-b4c05df04575822cec85");
 
