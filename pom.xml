@@ -4,7 +4,7 @@
 
   <groupId>dev.berth</groupId>
   <artifactId>berth-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
 
   <name>Berth</name>

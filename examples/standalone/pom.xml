@@ -8,7 +8,7 @@
   <version>1</version>
 
   <properties>
-    <berth.version>0.1.0</berth.version>
+    <berth.version>0.2.0</berth.version>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
