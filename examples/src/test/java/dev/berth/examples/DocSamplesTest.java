@@ -83,7 +83,7 @@ class DocSamplesTest {
         .toList();
   }
 
-  private static List<Path> pages() throws IOException {
+  static List<Path> pages() throws IOException {
     try (Stream<Path> docs = Files.list(Path.of("../docs"))) {
       return Stream.concat(Stream.of(Path.of("../README.md")), docs).toList();
     }
