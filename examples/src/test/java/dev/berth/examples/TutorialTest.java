@@ -44,8 +44,10 @@ class TutorialTest {
 
   private static void assertPrints(String shown, String printed) {
     assertFalse(printed.contains("|  Error") || printed.contains("|  Exception"), printed);
-    for (String part : shown.split("(?m)^\\.\\.\\.$")) {
-      assertTrue(words(printed).contains(words(part)), () -> part + "is not in:\n" + printed);
+    // Each line is looked for by itself, since a progress line may come between two.
+    String screen = words(printed.replaceAll("\\e\\[[\\d;?]*\\p{Alpha}", " "));
+    for (String line : shown.replace("...\n", "").lines().toList()) {
+      assertTrue(screen.contains(words(line)), () -> line + " in:\n" + printed);
     }
   }
 
