@@ -14,6 +14,7 @@ import dev.berth.JobResult;
 import dev.berth.JobSpec;
 import dev.berth.JobState;
 import dev.berth.Resources;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
@@ -36,7 +37,7 @@ public abstract class ResumeContract extends Contract {
     // On a swamped machine, an attempt can run out of time before its first line.
     String secondEnds = "echo \"attempt $BERTH_ATTEMPT\"; [ $BERTH_ATTEMPT -ge 2 ] && exit; ";
     Cluster first = connect(fixture().profile());
-    String saving = first.submit(JobSpec.of(brief(), saves + gate("never")).resumable()).id();
+    String saving = first.submit(warnedSoon(saves + gate("never"))).id();
     Job plain = first.submit(JobSpec.of(brief(), secondEnds + gate("never")).resumable());
     String deaf =
         first
@@ -88,11 +89,8 @@ public abstract class ResumeContract extends Contract {
 
   @Test
   void neverRunsAgainAfterFailureSuccessOrCancel() {
-    Job failing = cluster().submit(JobSpec.of(brief(), "echo ran; exit 3").resumable());
-    Job finishing =
-        cluster()
-            .submit(
-                JobSpec.of(brief(), "trap 'exit 0' USR2; echo ran; " + gate("never")).resumable());
+    Job failing = cluster().submit(JobSpec.of(SMALL, "echo ran; exit 3").resumable());
+    Job finishing = cluster().submit(warnedSoon("trap 'exit 0' USR2; echo ran; " + gate("never")));
     Job cancelled = cluster().submit(JobSpec.of(SMALL, "echo ran; " + gate("never")).resumable());
     awaitOutput(cancelled, "ran");
     cancelled.cancel();
@@ -104,6 +102,14 @@ public abstract class ResumeContract extends Contract {
     for (Job job : List.of(failing, finishing, cancelled)) {
       assertEquals("ran\n", new String(job.stdoutLog().read(0, 100), UTF_8));
     }
+  }
+
+  /** A job that handles the warning must not be stopped by its limit while a busy machine lags. */
+  private JobSpec warnedSoon(String line) {
+    Duration toAnswer = Duration.ofMinutes(4);
+    return JobSpec.of(SMALL.time(enoughFor(8).plus(toAnswer)), line)
+        .resumable()
+        .warningTime(toAnswer);
   }
 
   private Resources brief() {
