@@ -26,13 +26,15 @@ public record Spool(
     Runnable whileWaiting) {
   private static final int FOLDER_GONE = 66;
   private static final Pattern FULL = Pattern.compile("No space left|[Qq]uota exceeded");
-  private static final Script REQUEST =
+  private static final Script REQUEST = Scripts.load("rundir/range.sh", "command/request.sh");
+  // Bash copies a script's functions for each request, so only this one has the supervisor's.
+  private static final Script START_ON_LOGIN =
       Scripts.load("rundir/range.sh", "command/supervise.sh", "command/request.sh");
 
   Script request(String action, String key, List<String> more) {
     List<String> arguments = new ArrayList<>(List.of(action, folder, key));
     arguments.addAll(more);
-    return REQUEST.with(arguments);
+    return (action.equals("start") && !inAllocation ? START_ON_LOGIN : REQUEST).with(arguments);
   }
 
   /** Sends a request that is not about one command. */

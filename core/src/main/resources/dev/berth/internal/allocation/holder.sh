@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154,SC2329,SC2317
 # The holder: the command of an allocation's batch job. It starts the user's commands as its own children, so that
 # they have the job's GPUs, and exits after $berth_idle seconds without use. command/request.sh writes orders to the
-# FIFO "orders" in the spool folder: "start KEY ..." and "kill PID". A supervisor writes "end PID" there.
+# FIFO "orders" in the spool folder: "start KEY ..." and "kill PID". A supervisor writes "end PID" there,
+# and a little later "spare".
 # Holder.java puts command/supervise.sh before this, and sets $berth_run, $berth_idle, $berth_idle_text and $berth_tick.
 . ../rundir/refresh.sh # included
 . ../wrapper/marker.sh # included
@@ -45,6 +46,30 @@ berth_is_in_use() {
   return 1
 }
 
+# Starting a supervisor and its copiers is most of what a short command costs. A client numbers its commands, so
+# while none runs, the holder starts a spare for the next number. It gets its order through the FIFO "spare".
+berth_start_spare() {
+  [[ $berth_supervisors == ' ' && $berth_next_key != "$berth_spare_key" ]] || return 0
+  [[ -z $berth_spare_key ]] || kill -KILL "$berth_spare"
+  { berth_supervise "$berth_next_key" >/dev/null & } 4<>"$berth_spool/spare" || return
+  berth_spare=$! berth_spare_key=$berth_next_key
+  disown
+}
+
+# Arguments: the key, and the rest of berth_supervise's in one word.
+berth_start_command() {
+  local berth_supervisor=$berth_spare
+  if [[ $1 == "$berth_spare_key" ]] && berth_spare_key='' && kill -0 "$berth_spare"; then
+    echo "$2" 1<>"$berth_spool/spare"
+  else
+    # shellcheck disable=SC2086 # The details are plain words.
+    berth_supervise "$1" $2 >/dev/null &
+    berth_supervisor=$!
+    disown
+  fi
+  [[ $1 == service-* ]] || berth_supervisors+="$berth_supervisor " berth_next_key=${1%-*}-$((${1##*-} + 1))
+}
+
 for berth_base in "${TMPDIR:-/tmp}" /tmp /dev/shm "$berth_run"; do
   berth_spool=$(mktemp -d "$berth_base/berth-node.XXXXXX") || continue
   berth_reserve_space && break
@@ -54,7 +79,7 @@ done 2>/dev/null
   berth_mark note "${TMPDIR:+$TMPDIR, }/tmp and /dev/shm on $HOSTNAME are full"
   exit 1
 }
-mkfifo "$berth_spool/orders" && exec 3<>"$berth_spool/orders" || exit
+mkfifo "$berth_spool/orders" "$berth_spool/spare" "$berth_spool/nap" && exec 3<>"$berth_spool/orders" || exit
 # Both the scheduler and the wrapper send TERM, and the second must not interrupt the clean-up.
 trap 'trap "" TERM HUP; exit 143' TERM HUP
 # This trap comes second, for the reason that command/supervise.sh gives.
@@ -65,17 +90,13 @@ berth_mark holder "$berth_spool" || exit
 
 # The idle check is driven by "tick" orders, because a timeout on "read" could drop half of a real order.
 while :; do sleep "$berth_tick"; echo tick; done >&3 &
-berth_supervisors=' ' berth_last_use=$SECONDS
+berth_supervisors=' ' berth_last_use=$SECONDS berth_next_key='' berth_spare_key='' berth_spare=''
 while read -r -u 3 berth_order berth_subject berth_details; do
   case $berth_order in
-    start)
-      # shellcheck disable=SC2086 # The details are plain words.
-      berth_supervise "$berth_subject" $berth_details >/dev/null &
-      [[ $berth_subject == service-* ]] || berth_supervisors+="$! "
-      disown
-      ;;
+    start) berth_start_command "$berth_subject" "$berth_details" ;;
     kill) kill -USR1 "$berth_subject" ;;
     end) berth_supervisors=${berth_supervisors/ $berth_subject / } ;;
+    spare) berth_start_spare ;;
     tick)
       [[ -p $berth_spool/orders ]] || { berth_mark note "its folder $berth_spool on the node was removed"; exit 1; }
       ! berth_is_in_use || berth_last_use=$SECONDS

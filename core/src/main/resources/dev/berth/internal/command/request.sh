@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2154
 # Serves one request about a command: start it, report on it, kill it, and so on. Spool.java sends it, joined to
-# rundir/range.sh and supervise.sh, to a session of transport/agent.sh. Every request is safe to repeat.
+# rundir/range.sh, to a session of transport/agent.sh. Every request is safe to repeat.
 # In an allocation it passes orders to the holder, which an earlier release may have started, so the orders and
-# the files must keep their form. On a login node it starts the command itself.
+# the files must keep their form. On a login node it starts the command itself, and is then joined to supervise.sh too.
 # Arguments: the action, the spool folder, the command's key, and then the action's own.
 berth_action=$1 berth_spool=$2 berth_files=$2/$3 berth_key=$3
 # A name that no other running request has, made of the agent's folder and this request's slot in it.

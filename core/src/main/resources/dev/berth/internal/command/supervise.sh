@@ -5,6 +5,7 @@
 #                 "lost" (some output was not stored), "open" (a process that it left running has its
 #                 streams open), "memory" (there was an out-of-memory kill while it ran)
 #   KEY.output    the flag file of wrapper/output.sh
+#   KEY.copying   a FIFO that a spare's copiers keep open
 #   KEY.waiters   the FIFOs of the requests to wake when the state changes
 #   KEY.TAG.sh    the script, with .secrets and .stdin beside it; each request has its own tag
 #   KEY.in.N      input that is written while it runs, in numbered pieces; an empty one ends it
@@ -80,30 +81,55 @@ berth_become_command() {
   . "$berth_script.sh"
 }
 
+berth_open_output() {
+  berth_create_flag "$berth_files.output"
+  berth_open_streams "$berth_files.out" "$berth_files.err" "$berth_files.output"
+}
+
+# Starts the copiers, and waits on descriptor 4 for berth_details. Descriptor 9 then ends when the copiers do.
+berth_wait_as_spare() {
+  mkfifo "$berth_files.copying" && exec 8<>"$berth_files.copying" 9<"$berth_files.copying"
+  berth_open_output
+  exec 8>&-
+  read -r -u 4 berth_details && exec 4<&-
+}
+
+# What a spare has opened may have been killed or removed since, or have met a full disk.
+berth_output_is_ready() {
+  kill -0 "${berth_copiers[0]}" && kill -0 "${berth_copiers[1]}" && berth_output_is_whole "$berth_files.output" &&
+    [[ -e $berth_files.out && -e $berth_files.err ]]
+} 2>/dev/null
+
 # Call it in the background. USR1 kills the command. Arguments: the key; the tag; the kind of script ("program",
 # "line" for a bash line, or "file"); the input ("none", "fixed" or "pieces"); and the timeout in seconds or "-".
+# With the key alone it is a spare, to which the holder gives the other arguments later.
 berth_supervise() {
-  local berth_files=$berth_spool/$1 berth_script=$berth_spool/$1.$2 berth_script_kind=$3 berth_cause=none
+  local berth_files=$berth_spool/$1 berth_script berth_script_kind berth_cause=none berth_details=''
   local berth_pid='' berth_feeder='' berth_alarms=() berth_self berth_exit berth_ending berth_oom_kills_before
   berth_self=${BASHPID:-$(exec sh -c 'echo $PPID')}
   # A background shell starts with these ignored, and the command would inherit that.
   trap - INT QUIT
+  if (($# == 1)); then
+    berth_wait_as_spare || return
+    # shellcheck disable=SC2086 # The details are plain words.
+    set -- "$1" $berth_details
+  fi
+  berth_script=$berth_files.$2 berth_script_kind=$3
   # With noclobber only one supervisor can create the state file, so a request that was sent twice runs once.
   set -C
   echo "$berth_self" >"$berth_files.state" || return
   set +C
+  { [[ -n $berth_details ]] && berth_output_is_ready; } || berth_open_output
   case $4 in
     none) exec 5</dev/null ;;
     fixed) exec 5<"$berth_script.stdin" ;;
-    pieces) exec 5< <(berth_feed) && berth_feeder=$! ;;
+    pieces) exec 5< <(exec 6>&- 7>&- && berth_feed) && berth_feeder=$! ;;
   esac
   berth_count_oom_kills
   berth_oom_kills_before=$berth_oom_kills
-  berth_create_flag "$berth_files.output"
-  berth_open_streams "$berth_files.out" "$berth_files.err" "$berth_files.output"
   trap 'berth_stop killed 5' USR1
   set -m
-  berth_become_command <&5 >&6 2>&7 3>&- 5<&- 6>&- 7>&- &
+  berth_become_command <&5 >&6 2>&7 3>&- 5<&- 6>&- 7>&- 9<&- &
   berth_pid=$!
   set +m
   exec 5<&- 6>&- 7>&-
@@ -116,6 +142,8 @@ berth_supervise() {
   trap : ALRM
   berth_wait_for_own_term 0.5
   berth_ending="exit $berth_exit $berth_cause"
+  # This only saves the next line a process for sleep.
+  [[ -z $berth_details ]] || read -r -t 0.05 -u 9 _
   berth_await_streams "$berth_files.output" || berth_ending+=' open'
   berth_output_is_whole "$berth_files.output" || berth_ending+=' lost'
   berth_count_oom_kills
@@ -123,7 +151,12 @@ berth_supervise() {
   echo "$berth_ending" >>"$berth_files.state"
   berth_wake
   [[ -z $berth_feeder ]] || kill -KILL "$berth_feeder"
-  [[ ! -p $berth_spool/orders ]] || echo "end $berth_self" >&3
+  if [[ -p $berth_spool/orders ]]; then
+    echo "end $berth_self" >&3
+    # A spare that started at once would take the CPU from the reply. Nothing writes to this FIFO.
+    read -r -t 0.02 _ <>"$berth_spool/nap"
+    echo spare >&3
+  fi
   # Stay while the command has left processes behind, to pass on the pending KILL, or the TERM that ends the allocation.
   while [[ $berth_cause != none || -p $berth_spool/orders ]] && berth_signal_group 0; do
     if [[ $berth_cause == none ]]; then sleep 2; else sleep 0.1; fi &
