@@ -43,20 +43,13 @@ public abstract class LiveOutput implements Output {
     source.beforeFollowing();
     LineSplitter outLines = new LineSplitter(lines);
     LineSplitter errLines = new LineSplitter(lines);
-    Fetch fetch;
-    do {
-      fetch = source.fetch(out, err, true);
+    for (LogCursor cursor = new LogCursor(source, out, err); !cursor.isAtEnd(); ) {
+      Fetch fetch = cursor.next();
       outLines.accept(fetch.stdout().bytes());
       errLines.accept(fetch.stderr().bytes());
-      out = new Range(fetch.stdout().end(), out.limit());
-      err = new Range(fetch.stderr().end(), err.limit());
-    } while (!fetch.ended() || hasMore(out, fetch.stdout()) || hasMore(err, fetch.stderr()));
+    }
     outLines.finish();
     errLines.finish();
-  }
-
-  private static boolean hasMore(Range next, FileChunk last) {
-    return next.limit() > 0 && next.from() < last.size();
   }
 
   private static Range range(long offset, int limit) {
@@ -75,12 +68,12 @@ public abstract class LiveOutput implements Output {
 
     @Override
     public long size() {
-      return chunkOf(fetch(source(), Range.NOTHING, false)).size();
+      return chunkOf(fetch(Range.NOTHING)).size();
     }
 
     @Override
     public byte[] read(long offset, int limit) {
-      return chunkOf(fetch(source(), range(offset, limit), false)).bytes();
+      return chunkOf(fetch(range(offset, limit))).bytes();
     }
 
     @Override
@@ -106,8 +99,9 @@ public abstract class LiveOutput implements Output {
       return (isStdout ? "stdout of " : "stderr of ") + LiveOutput.this;
     }
 
-    private Fetch fetch(LogSource source, Range range, boolean wait) {
-      return source.fetch(isStdout ? range : Range.NOTHING, isStdout ? Range.NOTHING : range, wait);
+    private Fetch fetch(Range range) {
+      return source()
+          .fetch(isStdout ? range : Range.NOTHING, isStdout ? Range.NOTHING : range, false);
     }
 
     private FileChunk chunkOf(Fetch fetch) {
@@ -115,13 +109,13 @@ public abstract class LiveOutput implements Output {
     }
 
     private final class LogInputStream extends InputStream {
-      private final LogSource source = source();
-      private Range next;
+      private final LogCursor cursor;
       private ByteArrayInputStream piece = new ByteArrayInputStream(new byte[0]);
-      private boolean ended;
 
       LogInputStream(Range first) {
-        next = first;
+        cursor =
+            new LogCursor(
+                source(), isStdout ? first : Range.NOTHING, isStdout ? Range.NOTHING : first);
       }
 
       @Override
@@ -140,11 +134,8 @@ public abstract class LiveOutput implements Output {
       }
 
       private ByteArrayInputStream filled() {
-        while (piece.available() == 0 && !ended) {
-          Fetch fetch = fetch(source, next, true);
-          piece = new ByteArrayInputStream(chunkOf(fetch).bytes());
-          next = new Range(chunkOf(fetch).end(), FileChunk.MOST);
-          ended = fetch.ended() && !hasMore(next, chunkOf(fetch));
+        while (piece.available() == 0 && !cursor.isAtEnd()) {
+          piece = new ByteArrayInputStream(chunkOf(cursor.next()).bytes());
         }
         return piece;
       }
