@@ -8,6 +8,7 @@ import dev.berth.Environment;
 import dev.berth.JobSpec;
 import dev.berth.internal.json.CommandFormat;
 import dev.berth.internal.json.JobSpecFormat;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Function;
@@ -22,6 +23,7 @@ public final class SubmittedFiles {
 
   private final Map<Environment, Integer> environments = new LinkedHashMap<>();
   private final Map<SyncedCode, Integer> codes = new LinkedHashMap<>();
+  private final Map<String, JobSpec> firstJobs = new HashMap<>();
   private final ObjectNode index = newFile();
   private final RunFiles files = new RunFiles();
   private String name = INDEX;
@@ -40,10 +42,14 @@ public final class SubmittedFiles {
       file = newFile();
     }
     Command command = job.command();
-    ObjectNode spec = JobSpecFormat.write(job, object());
-    spec.remove("command");
     ObjectNode entry = object();
-    putChanges(entry, "spec", spec);
+    // Most points of a sweep differ in their command alone.
+    JobSpec first = firstJobs.computeIfAbsent(name, key -> job);
+    if (!file.has("spec") || !job.command(first.command()).equals(first)) {
+      ObjectNode spec = JobSpecFormat.write(job, object());
+      spec.remove("command");
+      putChanges(entry, "spec", spec);
+    }
     putChanges(entry, "command", CommandFormat.writeWithoutEnvironmentAndStdin(command));
     entry.put("code", codes.computeIfAbsent(code, key -> codes.size()));
     command

@@ -4,7 +4,6 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.Locale;
-import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -13,18 +12,13 @@ public final class Quantities {
   public static final Duration LONGEST = Duration.ofDays(36_500);
 
   private static final String NUMBER = "(\\d{1,19}(?:\\.\\d{1,9})?)";
+  private static final Pattern NO_UNIT = Pattern.compile(NUMBER);
+  private static final Pattern TWO_PARTS = Pattern.compile("\\d+:\\d+");
   private static final Pattern SIZE = Pattern.compile(NUMBER + " *(?:([kmgtp])(?:i?b)?|b)");
   private static final Pattern TERM = Pattern.compile(" *" + NUMBER + " *([a-z]+)");
   private static final Pattern CLOCK = Pattern.compile("()(\\d{1,6}):([0-5]\\d):([0-5]\\d)");
   private static final Pattern DAYS =
       Pattern.compile("(\\d{1,5})-([01]?\\d|2[0-3])(?::([0-5]\\d)(?::([0-5]\\d))?)?");
-  private static final Map<String, Long> MILLIS_BY_UNIT =
-      Map.of(
-          "ms", 1L,
-          "s|secs?|seconds?", 1_000L,
-          "m|mins?|minutes?", 60_000L,
-          "h|hrs?|hours?", 3_600_000L,
-          "d|days?", 86_400_000L);
 
   private Quantities() {}
 
@@ -34,7 +28,7 @@ public final class Quantities {
     Matcher size = SIZE.matcher(plain);
     if (!size.matches()) {
       throw new IllegalArgumentException(
-          plain.matches(NUMBER)
+          NO_UNIT.matcher(plain).matches()
               ? "Memory \"%s\" has no unit. Write \"%2$sG\" or \"%2$sM\".".formatted(text, plain)
               : "\"" + text + "\" is not an amount of memory. Write it like \"8G\" or \"500M\".");
     }
@@ -54,11 +48,11 @@ public final class Quantities {
 
   public static Duration duration(String text) {
     String plain = Limits.word("A length of time", text).strip().toLowerCase(Locale.ROOT);
-    if (plain.matches(NUMBER)) {
+    if (NO_UNIT.matcher(plain).matches()) {
       throw new IllegalArgumentException(
           "Time \"%s\" has no unit. Write \"%2$sm\" or \"%2$sh\".".formatted(text, plain));
     }
-    if (plain.matches("\\d+:\\d+")) {
+    if (TWO_PARTS.matcher(plain).matches()) {
       String[] parts = plain.split(":", -1);
       throw new IllegalArgumentException(
           "Time \"%s\" is ambiguous. Write \"%2$sh%3$sm\" or \"%2$sm%3$ss\"."
@@ -106,10 +100,14 @@ public final class Quantities {
   }
 
   private static long unitMillis(String unit) {
-    return MILLIS_BY_UNIT.entrySet().stream()
-        .filter(entry -> unit.matches(entry.getKey()))
-        .mapToLong(Map.Entry::getValue)
-        .sum();
+    return switch (unit) {
+      case "ms" -> 1;
+      case "s", "sec", "secs", "second", "seconds" -> 1_000;
+      case "m", "min", "mins", "minute", "minutes" -> 60_000;
+      case "h", "hr", "hrs", "hour", "hours" -> 3_600_000;
+      case "d", "day", "days" -> 86_400_000;
+      default -> 0;
+    };
   }
 
   private static BigDecimal times(String number, long unit) {

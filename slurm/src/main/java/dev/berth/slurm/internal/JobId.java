@@ -87,7 +87,7 @@ record JobId(String job, String tasks, String cluster) {
     if (tasks.isEmpty()) {
       return job;
     }
-    return job + "_" + (tasks.matches("\\d+") ? tasks : "[" + tasks + "]");
+    return job + "_" + (tasks.chars().allMatch(Character::isDigit) ? tasks : "[" + tasks + "]");
   }
 
   @Override
