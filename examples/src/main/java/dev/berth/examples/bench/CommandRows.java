@@ -73,7 +73,7 @@ final class CommandRows {
       String srun = rig.sshProgram() + " cluster " + srun(rig) + "cat output | wc -c";
       Medians medians =
           rig.race(
-              7,
+              3,
               () ->
                   seconds(() -> expect(size, count(node.start("cat output").stdoutLog().open(0)))),
               () -> seconds(() -> expect(size, Long.parseLong(rig.local(srun)))));

@@ -7,10 +7,13 @@ import dev.berth.Grid;
 import dev.berth.JobResult;
 import dev.berth.JobSpec;
 import dev.berth.Resources;
+import dev.berth.Sweep;
 import dev.berth.SweepSpec;
 import dev.berth.examples.bench.Rig.Medians;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
 
@@ -64,11 +67,7 @@ final class JobRows {
         SBATCH
             + "--begin=now+1hour --array=0-%s --wrap='echo $SLURM_ARRAY_TASK_ID'"
                 .formatted(points - 1);
-    Medians medians =
-        rig.race(
-            31,
-            () -> timeAndCancel(rig, () -> rig.berth.submit(queuedSweep(points))),
-            () -> timeAndCancel(rig, () -> rig.ssh(array)));
+    Medians medians = rig.race(15, () -> timeSweep(rig, points), () -> timeArray(rig, array));
     double most = rig.delay.isZero() ? 3 : 1.5;
     Report.ratio(
         rig,
@@ -83,9 +82,23 @@ final class JobRows {
     return SweepSpec.of(grid, point -> JobSpec.of(LATER, "echo " + point.get("seed")));
   }
 
-  private static double timeAndCancel(Rig rig, Runnable submit) {
-    double took = seconds(submit);
+  /** Berth cancels its own, or it would be recording their ends during the next trial. */
+  private static double timeSweep(Rig rig, int points) {
+    List<Sweep> made = new ArrayList<>();
+    double took = seconds(() -> made.add(rig.berth.submit(queuedSweep(points))));
+    made.get(0).cancel();
+    made.get(0).await();
+    return afterSettling(took);
+  }
+
+  private static double timeArray(Rig rig, String sbatch) {
+    double took = seconds(() -> rig.ssh(sbatch));
     rig.cancelAll();
+    return afterSettling(took);
+  }
+
+  private static double afterSettling(double took) {
+    Rig.pause(Duration.ofMillis(300));
     return took;
   }
 

@@ -59,7 +59,8 @@ final class LoginRows {
   public static void main(String[] arguments) {
     System.out.println(Instant.now().toEpochMilli());
     try (Cluster cluster =
-        Cluster.connect(Profile.ssh(Login.ALIAS).sshConfig(Path.of(arguments[0])).scheduler("slurm"))) {
+        Cluster.connect(
+            Profile.ssh(Login.ALIAS).sshConfig(Path.of(arguments[0])).scheduler("slurm"))) {
       System.out.println(Instant.now().toEpochMilli());
       cluster.login().run("/bin/true").orThrow();
       System.out.println(Instant.now().toEpochMilli());
