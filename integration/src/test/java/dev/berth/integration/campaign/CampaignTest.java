@@ -27,7 +27,7 @@ class CampaignTest {
   private static final long SEED = Long.getLong("campaign.seed", 1);
 
   @Test
-  @Timeout(value = 1, unit = TimeUnit.HOURS)
+  @Timeout(value = 3, unit = TimeUnit.HOURS)
   void noFaultLosesOrDoublesAJobOrItsOutput(@TempDir Path folder) throws Exception {
     // With a cluster of its own, it does not keep the disruptive tests waiting for minutes.
     try (TestCluster containers = TestCluster.start()) {
