@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
  */
 final class ExitWatcher {
   private static final Logger LOG = LoggerFactory.getLogger(ExitWatcher.class);
-  private static final Script WATCH =
+  static final Script WATCH =
       Scripts.load("rundir/range.sh", "command/request.sh", "command/watch.sh");
 
   private record Exit(RemoteExecution command, CompletableFuture<Result> future) {}

@@ -14,13 +14,7 @@
 # A shell above this one may set a trap on EXIT only after one on TERM. Otherwise bash goes on catching TERM in the
 # command's process, and loses one that comes just before the exec.
 . ../wrapper/child.sh # included
-
-berth_wake() {
-  local fifo
-  while read -r fifo; do
-    [[ ! -p $berth_spool/$fifo ]] || echo 1<>"$berth_spool/$fifo"
-  done <"$berth_files.waiters"
-}
+. ./wake.sh # included
 
 # Prints the pieces of input in order. request.sh writes to the FIFO KEY.feed when it has stored one.
 berth_feed() {
@@ -88,7 +82,9 @@ berth_open_output() {
 
 # Starts the copiers, and waits on descriptor 4 for berth_details. Descriptor 9 then ends when the copiers do.
 berth_wait_as_spare() {
-  mkfifo "$berth_files.copying" && exec 8<>"$berth_files.copying" 9<"$berth_files.copying"
+  [[ -p $berth_files.copying ]] || mkfifo "$berth_files.copying"
+  # shellcheck disable=SC2094 # They are the two ends of a FIFO.
+  exec 8<>"$berth_files.copying" 9<"$berth_files.copying"
   berth_open_output
   exec 8>&-
   read -r -u 4 berth_details && exec 4<&-

@@ -3,6 +3,7 @@
 # commands. The key is the watcher's own. Each "watch" has a number, which rises. The watcher's files are:
 #   KEY.waiters   the FIFOs of its requests, as for a command
 #   KEY.outdated  the highest number that "interrupt" has been given
+. ./wake.sh # included
 
 # Prints the keys of those commands that have ended or are lost, and tells whether there are any.
 berth_list_ended() {
