@@ -49,8 +49,7 @@ berth_is_in_use() {
 # Starting a supervisor and its copiers is most of what a short command costs. A client numbers its commands, so
 # while none runs, the holder starts a spare for the next number. It gets its order through the FIFO "spare".
 berth_start_spare() {
-  [[ $berth_supervisors == ' ' && $berth_next_key != "$berth_spare_key" ]] || return 0
-  [[ -z $berth_spare_key ]] || kill -KILL "$berth_spare"
+  [[ $berth_supervisors == ' ' && -n $berth_next_key && -z $berth_spare_key && -p $berth_spool/spare ]] || return 0
   { berth_supervise "$berth_next_key" >/dev/null & } 4<>"$berth_spool/spare" || return
   berth_spare=$! berth_spare_key=$berth_next_key
   disown
@@ -59,14 +58,17 @@ berth_start_spare() {
 # Arguments: the key, and the rest of berth_supervise's in one word.
 berth_start_command() {
   local berth_supervisor=$berth_spare
-  if [[ $1 == "$berth_spare_key" ]] && berth_spare_key='' && kill -0 "$berth_spare"; then
+  if [[ $1 == "$berth_spare_key" && -p $berth_spool/spare ]] && kill -0 "$berth_spare"; then
     echo "$2" 1<>"$berth_spool/spare"
   else
+    # Under a limit on processes, this command may need those of the spare.
+    [[ -z $berth_spare_key ]] || kill -KILL "$berth_spare"
     # shellcheck disable=SC2086 # The details are plain words.
     berth_supervise "$1" $2 >/dev/null &
     berth_supervisor=$!
     disown
   fi
+  berth_spare_key=
   [[ $1 == service-* ]] || berth_supervisors+="$berth_supervisor " berth_next_key=${1%-*}-$((${1##*-} + 1))
 }
 
@@ -99,6 +101,8 @@ while read -r -u 3 berth_order berth_subject berth_details; do
     spare) berth_start_spare ;;
     tick)
       [[ -p $berth_spool/orders ]] || { berth_mark note "its folder $berth_spool on the node was removed"; exit 1; }
+      # The pid of a spare that was killed may be given to another process.
+      kill -0 "$berth_spare" || berth_spare_key=
       ! berth_is_in_use || berth_last_use=$SECONDS
       : >"$berth_spool/looked"
       if ((SECONDS - berth_last_use > berth_idle)) && [[ ! -e $berth_run/detached ]]; then

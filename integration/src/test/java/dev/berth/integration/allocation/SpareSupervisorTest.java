@@ -79,16 +79,21 @@ class SpareSupervisorTest extends Contract {
                 for pid in $victims; do while [ -e /proc/$pid/fd/0 ]; do sleep 0.1; done; done
                 """
                     .formatted(pids, victims));
+        if (victims.equals("cat")) {
+          await().until(() -> fixture().exec("cat " + spool + "/*.output").contains("lost"));
+        }
         assertWhole(node);
       }
-      awaitSpare();
-      fixture().exec("rm " + spool + "/*.out");
-      assertWhole(node);
+      for (String files : List.of("*.out", "spare")) {
+        awaitSpare();
+        fixture().exec("rm " + spool + "/" + files);
+        assertWhole(node);
+      }
     }
   }
 
   @Test
-  void twoClientsThatTakeTurnsLeaveOneSpare() {
+  void aSpareGivesWayToAnotherClientsCommand() {
     try (Allocation node = cluster().allocate(SMALL)) {
       findSpool(node);
       Allocation other = connect(fixture().profile()).allocation(node.id());
@@ -97,6 +102,8 @@ class SpareSupervisorTest extends Contract {
         assertWhole(turn % 2 == 0 ? other : node);
       }
       awaitSpare();
+      other.start("sleep 600");
+      await().until(() -> spareProcesses().isEmpty());
     }
   }
 
@@ -112,6 +119,10 @@ class SpareSupervisorTest extends Contract {
 
   /** Returns the five processes of a spare whose command has not started. */
   private List<String> awaitSpare() {
+    return await().until(this::spareProcesses, pids -> pids.size() == 5);
+  }
+
+  private List<String> spareProcesses() {
     String find =
         """
         for fifo in %s/*.copying; do
@@ -121,6 +132,6 @@ class SpareSupervisorTest extends Contract {
         done
         """
             .formatted(spool);
-    return await().until(() -> fixture().exec(find).lines().toList(), pids -> pids.size() == 5);
+    return fixture().exec(find).lines().toList();
   }
 }
