@@ -24,6 +24,8 @@ final class ClusterContainers {
   static final int LAST_SPARE_PORT = 2212;
 
   static final String CLUSTER_LABEL = "dev.berth.testkit.cluster";
+  // The fault campaign keeps thousands of run directories there.
+  private static final int SMALL_MEGABYTES = Integer.getInteger("berth.smallMegabytes", 64);
   private static final String READY = "/run/testkit/ready";
 
   private final String cluster;
@@ -46,7 +48,9 @@ final class ClusterContainers {
         .createVolumeCmd()
         .withName(smallVolume(cluster))
         .withLabels(labels)
-        .withDriverOpts(Map.of("type", "tmpfs", "device", "tmpfs", "o", "size=64m,mode=1777"))
+        .withDriverOpts(
+            Map.of(
+                "type", "tmpfs", "device", "tmpfs", "o", "size=" + SMALL_MEGABYTES + "m,mode=1777"))
         .exec();
     // The controller stalls for minutes on a node whose name does not resolve yet.
     NODES.forEach(this::create);

@@ -37,7 +37,7 @@ final class Audit {
   }
 
   static boolean blamesAFullDisk(String message) {
-    return message.matches("(?s).*(No space left|\\bfull\\b).*");
+    return message.matches("(?s).*(No space left|space and quota|\\bfull\\b).*");
   }
 
   void checkJob(int number, Role role, boolean isPacked) throws IOException {

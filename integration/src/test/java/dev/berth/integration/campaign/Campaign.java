@@ -45,7 +45,10 @@ final class Campaign implements AutoCloseable {
     SECOND_CLIENT_PRUNES
   }
 
-  private static final Duration CLIENT_STOP = Duration.ofSeconds(Long.getLong("campaign.stop", 15));
+  private static final Duration STOP = Duration.ofSeconds(15);
+  // A long stop in every round would leave a large campaign little time to run its jobs.
+  private static final Duration FIRST_STOP =
+      Duration.ofSeconds(Long.getLong("campaign.stop", STOP.toSeconds()));
   private static final String FILL =
       "for n in {1..20}; do cat /dev/zero >>/small/filling 2>/dev/null; sleep 0.2; done; rm /small/filling";
 
@@ -107,13 +110,14 @@ final class Campaign implements AutoCloseable {
         if (live.isEmpty()) {
           return struck;
         }
-        strike(live, faults, fault, random);
+        strike(live, faults, fault, random, struck.containsKey(fault) ? STOP : FIRST_STOP);
         struck.merge(fault, 1, Integer::sum);
       }
     }
   }
 
-  private static void strike(List<Campaign> live, Faults faults, Fault fault, Random random)
+  private static void strike(
+      List<Campaign> live, Faults faults, Fault fault, Random random, Duration stop)
       throws Exception {
     switch (fault) {
       case LINK_CUT -> live.forEach(one -> one.link().cut());
@@ -142,7 +146,7 @@ final class Campaign implements AutoCloseable {
       }
       case CLIENT_STOPPED -> {
         signalClients(live, "STOP");
-        Thread.sleep(CLIENT_STOP.toMillis());
+        Thread.sleep(stop.toMillis());
         signalClients(live, "CONT");
       }
       case WORK_DIRECTORY_FULL -> live.get(0).target.fixture.exec(FILL);
