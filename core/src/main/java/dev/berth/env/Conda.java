@@ -42,8 +42,9 @@ public final class Conda implements Layer {
   /**
    * Returns the environment that an {@code environment.yml} on this machine describes. The file is
    * read now, along with those that its {@code pip} section names. Its {@code name} and {@code
-   * prefix} are ignored: it is built in the work directory, once for each content. On a cluster it
-   * gets packages' CUDA builds, for the version in the profile's {@code conda.cuda}.
+   * prefix} are ignored: it is built in the work directory, or the profile's {@code envDir}, once
+   * for each content. On a cluster it gets packages' CUDA builds, for the version in the profile's
+   * {@code conda.cuda}.
    *
    * @throws IllegalArgumentException if a file cannot be read, or lists no dependencies
    */
@@ -62,7 +63,7 @@ public final class Conda implements Layer {
   }
 
   /**
-   * Lets Berth put micromamba in the work directory if the site has no conda. It comes from the
+   * Lets Berth put micromamba beside its environments if the site has no conda. It comes from the
    * profile's {@code conda.installer}, or else from its makers' latest release.
    */
   public Conda installIfMissing() {
