@@ -64,6 +64,14 @@ final class Campaign implements AutoCloseable {
       rm -f /small/%1$s/events
       """;
 
+  /** Prints a point of the packed sweep that has not ended, or a pattern if there is no sweep. */
+  private static final String UNFINISHED_POINT =
+      """
+      for point in /small/%s/runs/*/points/*; do
+        [[ -e $point/done || -e $point/cancelled || -e $point/result ]] || exec echo "$point"
+      done
+      """;
+
   /**
    * One scheduler's part.
    *
@@ -171,14 +179,10 @@ final class Campaign implements AutoCloseable {
     String listing = "cd /small/%s/runs && ls -d key-*/{done,result} 2>/dev/null | cut -d/ -f1";
     List<String> ended = target.fixture.exec(listing.formatted(target.scheduler)).lines().toList();
     await().atMost(Duration.ofMinutes(5)).until(() -> !goesOn() || seenIds().containsAll(ended));
-    // The packed sweep can end once the last wave is out.
-    await()
-        .atMost(Duration.ofMinutes(15))
-        .until(
-            () ->
-                waves <= Fault.values().length
-                    || !goesOn()
-                    || Files.exists(ledger.resolve(2 * jobs - 1 + ".result")));
+    if (target.fixture.exec(UNFINISHED_POINT.formatted(target.scheduler)).isBlank()) {
+      Path last = ledger.resolve(2 * jobs - 1 + ".result");
+      await().atMost(Duration.ofMinutes(15)).until(() -> !goesOn() || Files.exists(last));
+    }
     Profile profile = Client.profile(target.fixture.login().sshConfig(), target.scheduler);
     try (Cluster second = Cluster.connect(profile)) {
       pruned.addAll(second.prune(Duration.between(seenUntil, Instant.now())));

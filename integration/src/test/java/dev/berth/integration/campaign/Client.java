@@ -11,6 +11,7 @@ import dev.berth.Grid;
 import dev.berth.Job;
 import dev.berth.JobException;
 import dev.berth.JobResult;
+import dev.berth.JobState;
 import dev.berth.Profile;
 import dev.berth.Result;
 import dev.berth.SweepSpec;
@@ -66,7 +67,8 @@ record Client(Cluster cluster, Path ledger, long seed) {
     Files.createFile(ledger.resolve("connected"));
     AtomicInteger next = new AtomicInteger();
     List<Callable<Boolean>> tasks =
-        new ArrayList<>(List.of(this::useAllocations, () -> seePacked(jobs)));
+        new ArrayList<>(
+            List.of(this::useAllocations, () -> seePacked(jobs), () -> cancelPacked(jobs)));
     for (int worker = 0; worker < WORKERS; worker++) {
       tasks.add(
           () -> {
@@ -100,28 +102,46 @@ record Client(Cluster cluster, Path ledger, long seed) {
     return job == jobs - 1 ? faults : job * faults / jobs;
   }
 
-  /** Runs as many points as there are jobs, numbered after those, in two workers. */
-  private boolean seePacked(int jobs) throws Exception {
-    List<Integer> numbers = IntStream.range(jobs, 2 * jobs).boxed().toList();
+  /** Submits as many points as there are jobs, numbered after those, in two workers. */
+  private List<Job> packedPoints(int jobs) throws Exception {
+    // The sweep may have been pruned, and its key would then start another.
     if (isSeen(2 * jobs - 1)) {
-      return true;
+      return List.of();
     }
     SweepSpec spec =
         SweepSpec.of(
-                Grid.of("n", numbers),
+                Grid.of("n", IntStream.range(jobs, 2 * jobs).boxed().toList()),
                 p ->
                     Role.ofPoint(seed, p.getInt("n"), jobs)
                         .point(p.getInt("n"), wave(p.getInt("n") - jobs, jobs)))
             .packed(cpu(2 + jobs / 100).time("2h"), 2)
             .key("packed");
-    List<Job> points = onceThereIsSpace(() -> cluster.submit(spec)).jobs();
-    for (int number : numbers) {
-      Job point = points.get(number - jobs);
-      if (Role.ofPoint(seed, number, jobs) == Role.IS_CANCELLED) {
-        onceThereIsSpace(Executors.callable(point::cancel));
+    return onceThereIsSpace(() -> cluster.submit(spec)).jobs();
+  }
+
+  private boolean seePacked(int jobs) throws Exception {
+    List<Job> points = packedPoints(jobs);
+    for (int i = 0; i < points.size(); i++) {
+      if (!isSeen(jobs + i)) {
+        record(jobs + i, points.get(i));
       }
-      if (!isSeen(number)) {
-        record(number, point);
+    }
+    return true;
+  }
+
+  /**
+   * Cancels every other such point once it runs, and the rest as they are. Workers take like points
+   * first, so this cannot wait for {@link #seePacked}, which goes by number.
+   */
+  private boolean cancelPacked(int jobs) throws Exception {
+    List<Job> points = packedPoints(jobs);
+    for (int i = 0; i < points.size(); i++) {
+      Job point = points.get(i);
+      if (Role.ofPoint(seed, jobs + i, jobs) == Role.IS_CANCELLED) {
+        while (i % 2 == 0 && point.state() == JobState.PENDING) {
+          Thread.sleep(200);
+        }
+        onceThereIsSpace(Executors.callable(point::cancel));
       }
     }
     return true;
