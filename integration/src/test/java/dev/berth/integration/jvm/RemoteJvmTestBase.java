@@ -8,10 +8,11 @@ import dev.berth.integration.jvm.Tasks.Seen;
 import dev.berth.jvm.Jvm;
 import dev.berth.jvm.Pool;
 import dev.berth.testkit.FaultyLink.Direction;
+import dev.berth.testkit.Login;
 import dev.berth.testkit.TestCluster;
-import java.nio.file.Path;
-import java.util.List;
+import java.lang.ProcessBuilder.Redirect;
 import java.util.concurrent.Future;
+import org.apache.commons.io.function.Uncheck;
 import org.junit.jupiter.api.Test;
 
 /** What holds on every scheduler that is reached over SSH. */
@@ -29,15 +30,25 @@ abstract class RemoteJvmTestBase extends JvmTestBase {
     return profile.with("conda.installer", "/no/micromamba");
   }
 
-  /** One copy for all accounts spares each test the upload. */
+  /**
+   * One copy for all accounts spares each test the upload. It goes through tar and ssh, since this
+   * JVM would take minutes over it while it runs many other tests.
+   */
   private static synchronized void installJava() {
     TestCluster site = TestCluster.shared();
     if (site.exec("login", "ls " + SHARED_JAVA + " || true").isEmpty()) {
-      try (Cluster cluster = Cluster.connect(site.newUser().slurm())) {
-        Path home = Path.of(System.getProperty("java.home"));
-        String copy = cluster.files().store(List.of(home), path -> !path.endsWith("jmods")).get(0);
-        site.exec("login", "chmod -R a+rX %s && mv %1$s %s".formatted(copy, SHARED_JAVA));
-      }
+      Login user = site.newUser();
+      // Debian's JDK has links that lead nowhere, so the copy is checked by starting it.
+      String send =
+          "tar -ch --exclude=jmods -C \"$0\" . 2>/dev/null | ssh -F \"$1\" cluster 'mkdir java && tar -xC java'";
+      ProcessBuilder copy =
+          new ProcessBuilder(
+              "bash", "-c", send, System.getProperty("java.home"), user.sshConfig().toString());
+      Uncheck.get(copy.redirectErrorStream(true).redirectOutput(Redirect.DISCARD)::start)
+          .onExit()
+          .join();
+      String home = user.exec("java/bin/java -version >&2 && pwd").strip();
+      site.exec("login", "chmod -R a+rX %s/java && mv %1$s/java %s".formatted(home, SHARED_JAVA));
     }
   }
 
