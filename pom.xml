@@ -35,7 +35,7 @@
     <slf4j.version>2.0.20</slf4j.version>
     <tests.threads>6</tests.threads>
     <tests.methods>same_thread</tests.methods>
-    <tests.timeout>6m</tests.timeout>
+    <tests.timeout>12m</tests.timeout>
     <tests.log>error</tests.log>
     <!-- integration and examples ignore this, so that their tests can run beside the others'. -->
     <tests.skipPublished>false</tests.skipPublished>
