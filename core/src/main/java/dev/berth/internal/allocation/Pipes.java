@@ -50,7 +50,7 @@ public final class Pipes {
   private static void check(Command command) {
     if (command.stdin().isPresent()) {
       throw new IllegalArgumentException(
-          "A piped command cannot have stdin(...). Write its input to the pipe's output().");
+          "A piped command cannot have stdin(...). Write its input to the pipe's stdin().");
     }
     if (command.timeout().isPresent()) {
       throw new IllegalArgumentException(
