@@ -222,10 +222,10 @@ class PassingFaultsTest {
 
   @Test
   void oneTransferLongerThanTheIdleTimeoutCountsAsUse() throws IOException {
-    program("tar", "! rm %s/slow 2>/dev/null || sleep 7".formatted(folder));
+    program("tar", "! rm %s/slow 2>/dev/null || sleep 12".formatted(folder));
     Files.writeString(Files.createDirectory(folder.resolve("data")).resolve("file"), "text");
     try (Allocation node =
-        connect(withPrograms().idleTimeout(Duration.ofSeconds(3))).allocate(cpu(1))) {
+        connect(withPrograms().idleTimeout(Duration.ofSeconds(8))).allocate(cpu(1))) {
       Files.createFile(folder.resolve("slow"));
 
       node.files().download(folder + "/data", folder.resolve("copy"));

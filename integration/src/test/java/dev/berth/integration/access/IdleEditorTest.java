@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.berth.Allocation;
 import dev.berth.Cluster;
+import dev.berth.Execution;
 import dev.berth.JobState;
 import dev.berth.SshAccess;
 import dev.berth.integration.StartsEarly;
@@ -61,26 +62,32 @@ class IdleEditorTest {
   void holdsTheAllocationOnlyWhileThereIs(Work work, TestCluster lab) throws Exception {
     Login user = lab.newUser();
     try (Cluster cluster = Cluster.connect(named(user, user.direct()).idleTimeout(IDLE));
-        Allocation node = cluster.allocate(cpu(1));
-        SshAccess access = node.ssh();
-        OpenSsh editor = editor(access);
-        OpenSsh idleTerminal = OpenSsh.terminal(access);
-        OpenSsh session = OpenSsh.start("ssh", access, work.option, access.host(), work.command)) {
-      idleTerminal.expect("\\$ ");
-      session.expect("ready");
-      await()
-          .pollInterval(PACE)
-          .during(IDLE.plusSeconds(10))
-          .atMost(PATIENCE)
-          .failFast(() -> node.job().state().isFinal())
-          .until(() -> session.type("\n".repeat(work.keys)) != null);
+        Allocation node = cluster.allocate(cpu(1))) {
+      // A login counts as use only once it has succeeded, which may take long on a busy machine.
+      Execution setUp = node.start("sleep 600");
+      try (SshAccess access = node.ssh();
+          OpenSsh editor = editor(access);
+          OpenSsh idleTerminal = OpenSsh.terminal(access);
+          OpenSsh session =
+              OpenSsh.start("ssh", access, work.option, access.host(), work.command)) {
+        idleTerminal.expect("\\$ ");
+        session.expect("ready");
+        setUp.kill();
+        setUp.await();
+        await()
+            .pollInterval(PACE)
+            .during(IDLE.plusSeconds(10))
+            .atMost(PATIENCE)
+            .failFast(() -> node.job().state().isFinal())
+            .until(() -> session.type("\n".repeat(work.keys)) != null);
 
-      user.exec("touch stop");
-      await()
-          .pollInterval(PACE)
-          .atMost(PATIENCE)
-          .until(() -> chatter(editor) && node.job().state().isFinal());
-      assertEquals(JobState.SUCCEEDED, node.job().state());
+        user.exec("touch stop");
+        await()
+            .pollInterval(PACE)
+            .atMost(PATIENCE)
+            .until(() -> chatter(editor) && node.job().state().isFinal());
+        assertEquals(JobState.SUCCEEDED, node.job().state());
+      }
     }
   }
 
