@@ -14,15 +14,22 @@ import dev.berth.ClusterException;
 import dev.berth.Command;
 import dev.berth.ConnectionException;
 import dev.berth.Execution;
+import dev.berth.Grid;
+import dev.berth.Job;
 import dev.berth.JobException;
+import dev.berth.JobSpec;
+import dev.berth.JobState;
 import dev.berth.Profile;
 import dev.berth.Runner;
+import dev.berth.Sweep;
+import dev.berth.SweepSpec;
 import dev.berth.WaitTimeoutException;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.cluster.SubmitHosts;
 import dev.berth.internal.transport.FaultyTransport;
 import dev.berth.internal.transport.Host;
 import dev.berth.internal.util.Reporter;
+import dev.berth.internal.util.Threads;
 import dev.berth.internal.util.Waits;
 import dev.berth.spi.Script;
 import java.io.IOException;
@@ -233,6 +240,38 @@ class PassingFaultsTest {
       assertFalse(Files.exists(folder.resolve("slow")));
       assertTrue(node.run("true").succeeded());
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aSubmitThatFailsSparesTheSweepThatAnotherHasMadeWithItsKey(boolean isSameClient)
+      throws Exception {
+    program(
+        "tar",
+        """
+        if [[ $* == */batches/* ]] && mkdir %1$s/stuck 2>/dev/null; then
+          until [ -e %1$s/go ]; do sleep 0.1; done
+          echo No space left on device >&2
+          exit 1
+        fi"""
+            .formatted(folder));
+    SweepSpec spec = SweepSpec.of(Grid.of("n", 1, 2), p -> JobSpec.of(cpu(1), "true")).key("same");
+    Cluster first = connect(withPrograms());
+    Cluster second = isSameClient ? first : connect(withPrograms());
+    CompletableFuture<Sweep> failing = Threads.supply(() -> first.submit(spec));
+    await().atMost(PATIENCE).until(() -> Files.exists(folder.resolve("stuck")));
+
+    CompletableFuture<Sweep> other = Threads.supply(() -> second.submit(spec));
+    // One client makes its second submit wait for the first.
+    Waits.isDoneWithin(other, isSameClient ? Duration.ofSeconds(2) : PATIENCE);
+    Files.createFile(folder.resolve("go"));
+
+    String message = assertThrows(ClusterException.class, () -> Waits.get(failing)).getMessage();
+    assertTrue(message.contains("No space left"), message);
+    for (Job point : Waits.get(other).jobs()) {
+      assertEquals(JobState.SUCCEEDED, point.await(PATIENCE).state());
+    }
+    assertEquals(List.of(Waits.get(other).id()), first.sweepIds());
   }
 
   /** Allocates on several threads until it is told to end. */

@@ -98,6 +98,17 @@ final class SweepSubmitter {
     enter(host, submitter.finish(host, request, batch), Caller.USER);
   }
 
+  /** Tells whether the scheduler has taken any job, from this client or one with the same key. */
+  boolean hasAnyClientQueued() {
+    return locked(
+        () -> {
+          if (!state.hasQueued() && state.spec().key().isPresent()) {
+            state.read();
+          }
+          return state.hasQueued();
+        });
+  }
+
   /** Like {@link #refresh}, for a cancel, which a batch that cannot be finished must not hinder. */
   void locateJobs() {
     try {

@@ -22,11 +22,14 @@ import dev.berth.internal.submit.StoredEnvironments;
 import dev.berth.internal.submit.SubmitWarnings;
 import dev.berth.internal.submit.Submitter;
 import dev.berth.internal.sweep.SweepSubmitter.Caller;
+import dev.berth.internal.util.Waits;
 import java.lang.ref.WeakReference;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 
 /** Submits and finds the sweeps of one cluster. */
@@ -40,6 +43,7 @@ public final class Sweeps {
 
   // All handles of a sweep share one state. One that has ended and has no handle may be dropped.
   private final Map<String, WeakReference<SweepFeeder>> known = new HashMap<>();
+  private final Set<String> submitting = new HashSet<>();
 
   public Sweeps(
       ClusterContext cluster,
@@ -66,13 +70,39 @@ public final class Sweeps {
     spec.shapes().stream().map(JobShape::after).distinct().forEach(submitter::dependencies);
     draft.files().addAll(draft.submitted().finish(new StoredEnvironments(cluster)::entry));
     cluster.writes().addTo(draft.files());
+    beginSubmit(spec.id());
+    try {
+      return handle(createOrResume(draft));
+    } finally {
+      endSubmit(spec.id());
+    }
+  }
+
+  /** A submit that fails removes its sweep, so a second one of the same key waits for its end. */
+  private synchronized void beginSubmit(String id) {
+    try {
+      while (!submitting.add(id)) {
+        wait();
+      }
+    } catch (InterruptedException e) {
+      throw Waits.interrupted(e);
+    }
+  }
+
+  private synchronized void endSubmit(String id) {
+    submitting.remove(id);
+    notifyAll();
+  }
+
+  private SweepFeeder createOrResume(SweepDraft draft) {
+    RunSpec spec = draft.spec();
     String folder = RunStore.folder(cluster.site(), spec.id());
     String origin = SweepDraft.origin(cluster.scheduler().name(), spec);
     Optional<String> earlier = cluster.store().createSweep(folder, origin, draft.files());
     if (earlier.isPresent()) {
-      return handle(resume(SpecJson.readRun(earlier.get(), folder + "/spec.json"), spec));
+      return resume(SpecJson.readRun(earlier.get(), folder + "/spec.json"), spec);
     }
-    return handle(start(spec));
+    return start(spec);
   }
 
   private SweepFeeder start(RunSpec spec) {
@@ -84,7 +114,7 @@ public final class Sweeps {
     } catch (JobException e) {
       throw e;
     } catch (ClusterException e) {
-      if (SubmitFailures.isOutage(e) || feeder.state().hasQueued()) {
+      if (SubmitFailures.isOutage(e) || feeder.batches().hasAnyClientQueued()) {
         throw Submitter.cutShort(
             spec,
             "Sweep %s may be submitted only in part. Attach to it by that id to carry on or to cancel it.",
