@@ -76,9 +76,14 @@ final class Campaign implements AutoCloseable {
    * One scheduler's part.
    *
    * @param preemption a bash line that preempts some of the user's running jobs
+   * @param diagnosis a bash line that tells why jobs are still in the queue
    */
   record Target(
-      String scheduler, LoginFixture fixture, Faults.Daemon controller, String preemption) {}
+      String scheduler,
+      LoginFixture fixture,
+      Faults.Daemon controller,
+      String preemption,
+      String diagnosis) {}
 
   private final Target target;
   private final Path ledger;
@@ -260,7 +265,12 @@ final class Campaign implements AutoCloseable {
     await()
         .atMost(Duration.ofMinutes(3))
         .pollInterval(Duration.ofSeconds(1))
-        .untilAsserted(() -> assertEquals(List.of(), target.fixture.queuedNames()));
+        .untilAsserted(
+            () ->
+                assertEquals(
+                    List.of(),
+                    target.fixture.queuedNames(),
+                    () -> target.fixture.exec(target.diagnosis)));
     Audit audit = new Audit(target.fixture, target.scheduler, ledger, pruned);
     for (int job = 0; job < jobs; job++) {
       audit.checkJob(job, Role.of(seed, job), false);

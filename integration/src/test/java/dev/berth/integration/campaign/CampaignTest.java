@@ -41,13 +41,15 @@ class CampaignTest {
             "slurm",
             new SlurmFixture(containers),
             Faults.Daemon.SLURMCTLD,
-            "sbatch -p urgent --exclusive -w gpu01 -t 1 -o /dev/null --wrap true");
+            "sbatch -p urgent --exclusive -w gpu01 -t 1 -o /dev/null --wrap true",
+            "squeue --me -o '%i %j %T %r'; sinfo -R -o '%N %T %E'");
     Target onCondor =
         new Target(
             "condor",
             new CondorFixture(containers),
             Faults.Daemon.CONDOR_SCHEDD,
-            "condor_vacate_job -constraint 'JobStatus == 2 && ClusterId % 2 == 0' || true");
+            "condor_vacate_job -constraint 'JobStatus == 2 && ClusterId % 2 == 0' || true",
+            "condor_q -nobatch; condor_q -hold");
     try (Campaign slurm = new Campaign(onSlurm, folder, SEED, JOBS);
         Campaign condor = new Campaign(onCondor, folder, SEED, JOBS)) {
       Map<Fault, Integer> struck =
