@@ -46,6 +46,7 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A fault that passes does no harm to healthy work, and what was given up does not go on. */
@@ -242,32 +243,58 @@ class PassingFaultsTest {
     }
   }
 
+  enum SecondSubmit {
+    OF_THE_SAME_CLIENT,
+    HAS_RETURNED,
+    IS_UNDER_WAY
+  }
+
   @ParameterizedTest
-  @ValueSource(booleans = {true, false})
-  void aSubmitThatFailsSparesTheSweepThatAnotherHasMadeWithItsKey(boolean isSameClient)
+  @EnumSource
+  void aSubmitThatFailsSparesTheSweepThatAnotherHasMadeWithItsKey(SecondSubmit when)
       throws Exception {
+    // The first submit finds the disk full for its batch. The second stops once it has its own.
     program(
         "tar",
         """
-        if [[ $* == */batches/* ]] && mkdir %1$s/stuck 2>/dev/null; then
-          until [ -e %1$s/go ]; do sleep 0.1; done
+        if [[ $* == */batches/* ]] && mkdir %1$s/first 2>/dev/null; then
+          until [ -e %1$s/fail ]; do sleep 0.1; done
           echo No space left on device >&2
           exit 1
         fi"""
             .formatted(folder));
+    program(
+        "mv",
+        """
+        if [[ $2 == */batches/ ]]; then
+          PATH=${PATH#*:} mv "$@" && : >%1$s/second || exit
+          until [ -e %1$s/go ]; do sleep 0.1; done
+          exit 0
+        fi"""
+            .formatted(folder));
     SweepSpec spec = SweepSpec.of(Grid.of("n", 1, 2), p -> JobSpec.of(cpu(1), "true")).key("same");
+    boolean isSameClient = when == SecondSubmit.OF_THE_SAME_CLIENT;
     Cluster first = connect(withPrograms());
     Cluster second = isSameClient ? first : connect(withPrograms());
     CompletableFuture<Sweep> failing = Threads.supply(() -> first.submit(spec));
-    await().atMost(PATIENCE).until(() -> Files.exists(folder.resolve("stuck")));
-
+    await().atMost(PATIENCE).until(() -> Files.exists(folder.resolve("first")));
     CompletableFuture<Sweep> other = Threads.supply(() -> second.submit(spec));
-    // One client makes its second submit wait for the first.
-    Waits.isDoneWithin(other, isSameClient ? Duration.ofSeconds(2) : PATIENCE);
-    Files.createFile(folder.resolve("go"));
+    if (isSameClient) {
+      assertFalse(Waits.isDoneWithin(other, Duration.ofSeconds(2)));
+    } else {
+      await().atMost(PATIENCE).until(() -> Files.exists(folder.resolve("second")));
+    }
+    if (when == SecondSubmit.HAS_RETURNED) {
+      Files.createFile(folder.resolve("go"));
+      Waits.get(other);
+    }
 
-    String message = assertThrows(ClusterException.class, () -> Waits.get(failing)).getMessage();
-    assertTrue(message.contains("No space left"), message);
+    Files.createFile(folder.resolve("fail"));
+    ClusterException error = assertThrows(ClusterException.class, () -> Waits.get(failing));
+    Files.writeString(folder.resolve("go"), "");
+
+    assertTrue(error.getMessage().contains("No space left"), error.getMessage());
+    assertEquals(!isSameClient, error.getMessage().contains("only in part"), error.getMessage());
     for (Job point : Waits.get(other).jobs()) {
       assertEquals(JobState.SUCCEEDED, point.await(PATIENCE).state());
     }

@@ -98,15 +98,32 @@ final class SweepSubmitter {
     enter(host, submitter.finish(host, request, batch), Caller.USER);
   }
 
-  /** Tells whether the scheduler has taken any job, from this client or one with the same key. */
-  boolean hasAnyClientQueued() {
-    return locked(
-        () -> {
-          if (!state.hasQueued() && state.spec().key().isPresent()) {
-            state.read();
-          }
-          return state.hasQueued();
-        });
+  /** Removes a new sweep whose submit has failed. Returns false if some of it may be queued. */
+  boolean removeIfUnused(ClusterException failure) {
+    try {
+      return locked(
+          () -> {
+            boolean isInUse = state.hasQueued() || isInUseByKey(failure);
+            // If it is gone, the folder may be a later sweep's.
+            if (!isInUse && !state.isGone()) {
+              state.forget();
+              cluster.store().remove(state.spec().id());
+            }
+            return !isInUse;
+          });
+    } catch (ClusterException e) {
+      failure.addSuppressed(e);
+      return false;
+    }
+  }
+
+  /** Another client with the same key may have queued a batch, or be about to. */
+  private boolean isInUseByKey(ClusterException failure) {
+    if (state.spec().key().isEmpty()) {
+      return false;
+    }
+    boolean isUnderWay = state.read().isPresent() && !(failure instanceof RefusedException);
+    return isUnderWay || state.hasQueued();
   }
 
   /** Like {@link #refresh}, for a cancel, which a batch that cannot be finished must not hinder. */
@@ -248,15 +265,6 @@ final class SweepSubmitter {
   }
 
   <T> T locked(Supplier<T> work) {
-    try {
-      lock.lockInterruptibly();
-    } catch (InterruptedException e) {
-      throw Waits.interrupted(e);
-    }
-    try {
-      return work.get();
-    } finally {
-      lock.unlock();
-    }
+    return Waits.locked(lock, work);
   }
 }

@@ -25,11 +25,12 @@ import dev.berth.internal.sweep.SweepSubmitter.Caller;
 import dev.berth.internal.util.Waits;
 import java.lang.ref.WeakReference;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 
 /** Submits and finds the sweeps of one cluster. */
@@ -43,7 +44,7 @@ public final class Sweeps {
 
   // All handles of a sweep share one state. One that has ended and has no handle may be dropped.
   private final Map<String, WeakReference<SweepFeeder>> known = new HashMap<>();
-  private final Set<String> submitting = new HashSet<>();
+  private final Map<String, Lock> turns = new ConcurrentHashMap<>();
 
   public Sweeps(
       ClusterContext cluster,
@@ -70,28 +71,12 @@ public final class Sweeps {
     spec.shapes().stream().map(JobShape::after).distinct().forEach(submitter::dependencies);
     draft.files().addAll(draft.submitted().finish(new StoredEnvironments(cluster)::entry));
     cluster.writes().addTo(draft.files());
-    beginSubmit(spec.id());
-    try {
+    if (spec.key().isEmpty()) {
       return handle(createOrResume(draft));
-    } finally {
-      endSubmit(spec.id());
     }
-  }
-
-  /** A submit that fails removes its sweep, so a second one of the same key waits for its end. */
-  private synchronized void beginSubmit(String id) {
-    try {
-      while (!submitting.add(id)) {
-        wait();
-      }
-    } catch (InterruptedException e) {
-      throw Waits.interrupted(e);
-    }
-  }
-
-  private synchronized void endSubmit(String id) {
-    submitting.remove(id);
-    notifyAll();
+    // A submit that fails removes its sweep, so a second one of the same key waits for its end.
+    Lock turn = turns.computeIfAbsent(spec.id(), id -> new ReentrantLock());
+    return handle(Waits.locked(turn, () -> createOrResume(draft)));
   }
 
   private SweepFeeder createOrResume(SweepDraft draft) {
@@ -114,14 +99,12 @@ public final class Sweeps {
     } catch (JobException e) {
       throw e;
     } catch (ClusterException e) {
-      if (SubmitFailures.isOutage(e) || feeder.batches().hasAnyClientQueued()) {
+      if (SubmitFailures.isOutage(e) || !feeder.batches().removeIfUnused(e)) {
         throw Submitter.cutShort(
             spec,
             "Sweep %s may be submitted only in part. Attach to it by that id to carry on or to cancel it.",
             e);
       }
-      feeder.state().forget();
-      cluster.store().remove(spec.id());
       throw e;
     }
   }

@@ -8,6 +8,8 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.Lock;
+import java.util.function.Supplier;
 
 /** Waiting by the API's rules: an interrupt sets the flag again and throws an unchecked error. */
 public final class Waits {
@@ -81,5 +83,19 @@ public final class Waits {
   public static AbortedException interrupted(InterruptedException cause) {
     Thread.currentThread().interrupt();
     return new AbortedException(cause);
+  }
+
+  /** Runs work under a lock, for which an interrupt ends the wait. */
+  public static <T> T locked(Lock lock, Supplier<T> work) {
+    try {
+      lock.lockInterruptibly();
+    } catch (InterruptedException e) {
+      throw interrupted(e);
+    }
+    try {
+      return work.get();
+    } finally {
+      lock.unlock();
+    }
   }
 }
