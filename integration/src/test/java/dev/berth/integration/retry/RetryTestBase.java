@@ -30,13 +30,13 @@ abstract class RetryTestBase extends Contract {
       """
       echo step >>"$BERTH_CHECKPOINT_DIR/steps"
       echo old code $(cat "$BERTH_CHECKPOINT_DIR/steps")
-      [ "$BERTH_MEMORY_MB" -ge 256 ]
+      [ "$BERTH_MEMORY_MB" -ge %d ]
       """;
 
   @Test
   void anotherClientRetriesWithMoreMemoryTheOldCodeAndTheCheckpoint(@TempDir Path project)
       throws IOException {
-    Files.writeString(project.resolve("train.sh"), NEEDS_MEMORY);
+    Files.writeString(project.resolve("train.sh"), NEEDS_MEMORY.formatted(256));
     Command train = Command.of("bash", "train.sh").from(Project.at(project));
     Job first = cluster().submit(JobSpec.of(SMALL.memory("128M"), train));
     assertEquals("old code step\n", assertEnds(FAILED, first).stdout());
@@ -53,10 +53,15 @@ abstract class RetryTestBase extends Contract {
 
   @Test
   void aSweepsFailedPointsRunOnceWithMoreMemoryThoughTheReplyIsLost() {
+    // No point asks for 256M at first, since HTCondor may hand its slot on to another point.
+    Map<Integer, Integer> neededByAsked = Map.of(128, 256, 110, 110, 100, 256);
     SweepSpec spec =
         SweepSpec.of(
-            Grid.of("memory", "128M", "256M", "100M"),
-            p -> JobSpec.of(SMALL.memory(p.get("memory")), NEEDS_MEMORY));
+            Grid.of("asked", 128, 110, 100),
+            p ->
+                JobSpec.of(
+                    SMALL.memory(p.get("asked") + "M"),
+                    NEEDS_MEMORY.formatted(neededByAsked.get(p.getInt("asked")))));
     Sweep sweep = cluster().submit(spec).await(PATIENCE);
     assertEquals(Map.of(SUCCEEDED, 1, FAILED, 2), sweep.counts());
     FaultyLink link = fixture().link();
