@@ -26,6 +26,12 @@ final class JobPlan {
   private static final Duration POOL_DELAY = Duration.ofMinutes(2);
   private static final int MEBIBYTES_PER_CPU = 2000;
   private static final int MEBIBYTES_PER_GPU = 8000;
+  // HTCondor hands a finished job's slot on to any smaller job of its user, whose GPUs would idle.
+  // This is one comparison, so that condor_q -better-analyze does not report a part of it as unmet.
+  // It must not name TARGET.GPUs, or condor_submit leaves out its own test of that.
+  static final String NO_SPARE_GPUS =
+      "stringListSize(ifThenElse(TARGET.DynamicSlot =?= true, TARGET.AssignedGPUs ?: \"\", \"\"))"
+          + " <= (MY.RequestGPUs ?: 0)";
 
   private final Site site;
   private final Schedd schedd;
@@ -187,9 +193,8 @@ final class JobPlan {
       file.set("+BerthWaiting", true);
       needs.add("MY.BerthWaiting =!= true");
     }
-    if (!needs.isEmpty()) {
-      file.set("requirements", ClassAdSyntax.joined("&&", needs));
-    }
+    needs.add(NO_SPARE_GPUS);
+    file.set("requirements", ClassAdSyntax.joined("&&", needs));
     if (!options.expressions("rank").isEmpty()) {
       file.set("rank", ClassAdSyntax.joined("+", options.expressions("rank")));
     }

@@ -42,7 +42,7 @@ class SubmitFileTest {
         "request_cpus = 4",
         "request_memory = 1536M",
         "accounting_group = lab",
-        "requirements = (split(TARGET.Machine, \".\")[0] == \"n1\") && (HasAvx)",
+        requirements("(split(TARGET.Machine, \".\")[0] == \"n1\") && (HasAvx)"),
         "notification = Error",
         "notify_user = me@example.org",
         "queue 1");
@@ -61,7 +61,7 @@ class SubmitFileTest {
             .option("condor", "MY.group", "PROF");
     String file = submitFile(profile, request);
     assertLines(
-        file, "requirements = (A || B) && (C)", "rank = (Mips) + (Memory)", "+group = \"PROF\"");
+        file, requirements("(A || B) && (C)"), "rank = (Mips) + (Memory)", "+group = \"PROF\"");
     assertFalse(file.contains("GRAD"), file);
   }
 
@@ -71,8 +71,8 @@ class SubmitFileTest {
     assertLines(
         submitFile(utcs, gpu(1, "Nandor")),
         "+GPUJob = true",
-        "requirements = (TARGET.GPUSlot) && (TARGET.Nandor == True)");
-    assertFalse(submitFile(utcs, cpu(1)).contains("GPU"));
+        requirements("(TARGET.GPUSlot) && (TARGET.Nandor == True)"));
+    assertFalse(submitFile(utcs, cpu(1)).replace(JobPlan.NO_SPARE_GPUS, "").contains("GPU"));
   }
 
   @Test
@@ -115,7 +115,7 @@ class SubmitFileTest {
     assertLines(
         files.get("job-mixed.sub"),
         "require_gpus = (" + GpuModels.deviceTest("t4") + ") && (Capability > 7)");
-    assertFalse(files.get("job-mixed.sub").contains("requirements"));
+    assertLines(files.get("job-mixed.sub"), "requirements = (" + JobPlan.NO_SPARE_GPUS + ")");
     assertFalse(files(Profile.named("utcs"), gpu(1, "nandor")).containsKey("job-mixed.sub"));
   }
 
@@ -197,6 +197,10 @@ class SubmitFileTest {
     String message =
         assertThrows(ClusterException.class, () -> submitFile(POOL, request)).getMessage();
     assertTrue(message.contains(cause), message);
+  }
+
+  private static String requirements(String given) {
+    return "requirements = " + given + " && (" + JobPlan.NO_SPARE_GPUS + ")";
   }
 
   private static void assertLines(String file, String... lines) {

@@ -19,12 +19,14 @@ import dev.berth.testkit.TestCluster;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Pools that are set up in other ways than the test cluster's. */
 @Disruptive
 class PoolSettingsTest extends PoolTestBase {
   private static final String MEMORY = "sed -n 's/^Memory = //p' \"$_CONDOR_MACHINE_AD\"";
+  private static final String GPUS = "sed -n 's/^GPUs = //p' \"$_CONDOR_MACHINE_AD\"";
 
   PoolSettingsTest(TestCluster site) {
     super(site);
@@ -104,6 +106,40 @@ class PoolSettingsTest extends PoolTestBase {
       Resources small = gpu(1).onNode("gpu02");
 
       assertEquals("1000\n", assertEnds(SUCCEEDED, cluster().submit(small, MEMORY)).stdout());
+    } finally {
+      configureGpu02("");
+    }
+  }
+
+  @Test
+  void aFinishedJobsSlotGoesOnlyToAJobThatUsesAllOfItsGpus() {
+    Resources small = SMALL.memory("128M").onNode("gpu02");
+    Job wholeNode = cluster().submit(small.gpus(2).cpus(64).memory("512M"), gate("go"));
+    awaitState(wholeNode, RUNNING);
+    List<Job> waiting =
+        Stream.of(0, 1, 2)
+            .map(gpus -> cluster().submit(small.gpus(gpus), GPUS + "; echo $BERTH_MEMORY_MB"))
+            .toList();
+    await().untilAsserted(() -> assertMentions(waiting.get(2).explain(), "busy"));
+
+    open("go");
+
+    assertEquals(
+        List.of("0\n128\n", "1\n128\n", "2\n512\n"),
+        waiting.stream().map(job -> assertEnds(SUCCEEDED, job).stdout()).toList());
+  }
+
+  @Test
+  void aJobStartsOnAPoolThatRoundsUpItsGpus() {
+    try {
+      configureGpu02(
+          """
+          CONSUMPTION_POLICY = true
+          CONSUMPTION_GPUs = quantize(TARGET.RequestGPUs ?: 0, {2})
+          """);
+
+      assertEquals(
+          "2\n", assertEnds(SUCCEEDED, cluster().submit(gpu(1).onNode("gpu02"), GPUS)).stdout());
     } finally {
       configureGpu02("");
     }
