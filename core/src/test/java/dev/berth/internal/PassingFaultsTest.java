@@ -243,6 +243,20 @@ class PassingFaultsTest {
     }
   }
 
+  @Test
+  void aSweepThatQueuedNothingSaysSoEvenIfItsFolderCannotBeRemoved() throws IOException {
+    program("tar", "[[ $* != */batches/* ]] || { echo No space left on device >&2; exit 1; }");
+    program("rm", "[[ $* != *.old-* ]] || exit 1");
+    Cluster cluster = connect(withPrograms());
+    SweepSpec spec = SweepSpec.of(Grid.of("n", 1, 2), p -> JobSpec.of(cpu(1), "true"));
+
+    ClusterException error = assertThrows(ClusterException.class, () -> cluster.submit(spec));
+
+    assertTrue(error.getMessage().contains("No space left"), error.getMessage());
+    assertFalse(error.getMessage().contains("only in part"), error.getMessage());
+    assertEquals(1, error.getSuppressed().length);
+  }
+
   enum SecondSubmit {
     OF_THE_SAME_CLIENT,
     HAS_RETURNED,

@@ -106,14 +106,23 @@ final class SweepSubmitter {
             boolean isInUse = state.hasQueued() || isInUseByKey(failure);
             // If it is gone, the folder may be a later sweep's.
             if (!isInUse && !state.isGone()) {
-              state.forget();
-              cluster.store().remove(state.spec().id());
+              remove(failure);
             }
             return !isInUse;
           });
     } catch (ClusterException e) {
       failure.addSuppressed(e);
       return false;
+    }
+  }
+
+  /** A folder that stays behind does not change that nothing is queued. */
+  private void remove(ClusterException failure) {
+    state.forget();
+    try {
+      cluster.store().remove(state.spec().id());
+    } catch (ClusterException e) {
+      failure.addSuppressed(e);
     }
   }
 
