@@ -27,11 +27,12 @@ final class JobPlan {
   private static final int MEBIBYTES_PER_CPU = 2000;
   private static final int MEBIBYTES_PER_GPU = 8000;
   // HTCondor hands a finished job's slot on to any smaller job of its user, whose GPUs would idle.
+  // Only a slot that is claimed already counts, since a pool may round up a new one.
   // This is one comparison, so that condor_q -better-analyze does not report a part of it as unmet.
   // It must not name TARGET.GPUs, or condor_submit leaves out its own test of that.
   static final String NO_SPARE_GPUS =
-      "stringListSize(ifThenElse(TARGET.DynamicSlot =?= true, TARGET.AssignedGPUs ?: \"\", \"\"))"
-          + " <= (MY.RequestGPUs ?: 0)";
+      "stringListSize(ifThenElse(TARGET.DynamicSlot =?= true && TARGET.State =?= \"Claimed\","
+          + " TARGET.AssignedGPUs ?: \"\", \"\")) <= (MY.RequestGPUs ?: 0)";
 
   private final Site site;
   private final Schedd schedd;

@@ -138,8 +138,10 @@ class PoolSettingsTest extends PoolTestBase {
           CONSUMPTION_GPUs = quantize(TARGET.RequestGPUs ?: 0, {2})
           """);
 
-      assertEquals(
-          "2\n", assertEnds(SUCCEEDED, cluster().submit(gpu(1).onNode("gpu02"), GPUS)).stdout());
+      for (int gpus : List.of(1, 0)) {
+        Job job = cluster().submit(SMALL.gpus(gpus).onNode("gpu02"), GPUS);
+        assertEquals("2\n", assertEnds(SUCCEEDED, job).stdout());
+      }
     } finally {
       configureGpu02("");
     }
