@@ -8,7 +8,8 @@ for job; do
   [[ ${job%/*} == "$parent" ]] || berth_refresh "${job%/*}"
   parent=${job%/*}
   # Listing the folder comes first, since that makes NFS forget which names were missing.
-  for file in "$job"/attempt-* "$job"/{holder,note,cancelled,done,result}; do
+  # An ending is read before the markers that explain it, since a job may write both during this loop.
+  for file in "$job"/attempt-* "$job"/{done,result,holder,note,cancelled}; do
     [[ -f $file ]] || continue
     text=
     { IFS= read -r -d '' -n 1048576 text || :; } <"$file" || exit
