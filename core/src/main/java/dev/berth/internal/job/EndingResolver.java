@@ -116,10 +116,16 @@ record EndingResolver(JobFacts job, Markers markers, SchedulerReport report) {
     Optional<OptionalInt> code =
         markers.lastExit().map(Exit::code).or(() -> exited.map(JobStatus::exitCode));
     Instant at = markers.done().map(Exit::at).orElseGet(Instant::now);
-    String why = markers.note().filter(note -> reason.isEmpty()).orElse(reason);
+    String why = reason.isEmpty() ? note(state) : reason;
     String remarks = joined(aboutTheWarning(state), aboutTheOutput());
     return new Ending(
         state, code.orElse(OptionalInt.empty()), at, List.copyOf(causes), joined(why, remarks));
+  }
+
+  /** A holder succeeds only when it is idle, and a full disk may have kept it from noting that. */
+  private String note(JobState state) {
+    boolean wasIdle = job.isAllocation() && state == SUCCEEDED;
+    return markers.note().orElse(wasIdle ? "it was idle for the profile's idleTimeout" : "");
   }
 
   private String aboutTheOutput() {

@@ -169,7 +169,7 @@ berth_ending="$berth_state $berth_now $berth_exit $berth_cause $berth_sizes"
 ! berth_was_unhandled || berth_ending+=$'\nunhandled'
 berth_output_is_whole "$berth_flag" || berth_ending+=$'\nlost'
 [[ -z $berth_left_open ]] || berth_ending+=$'\nopen'
-[[ $berth_state != FAILED || ! -s $BERTH_REASON_FILE ]] || berth_mark note "$(<"$BERTH_REASON_FILE")"
+[[ $berth_state != FAILED || ! -s $BERTH_REASON_FILE ]] || berth_mark note "$(<"$BERTH_REASON_FILE")" "$BERTH_REASON_FILE"
 
 # Writes "done". A client may delete the folder as soon as it sees that, so nothing is written afterwards.
 # A sweep's point keeps its secrets for a retry, unless it succeeded. Argument: the draft file for berth_mark.

@@ -45,6 +45,15 @@ class StateResolverTest {
   }
 
   @Test
+  void saysThatAnAllocationWasIdleEvenWithoutItsNote() {
+    String exit = "SUCCEEDED 1010 0 none";
+    once().allocation().done(exit).says(SUCCEEDED, "was idle");
+    once().allocation().done(exit).with("note", "idle for 5m\n").says(SUCCEEDED, "for 5m");
+    assertEquals("", once().allocation().done("FAILED 1010 1 none").ends(FAILED).reason());
+    assertEquals("", once().done(exit).ends(SUCCEEDED).reason());
+  }
+
+  @Test
   void keepsAnEndingThatALateCancelFollows() {
     once().done("SUCCEEDED 1010 0 none").cancelled().is(SUCCEEDED);
     once().done("STOPPED 4600 143 limit").cancelled().is(TIMED_OUT);
@@ -224,6 +233,7 @@ class StateResolverTest {
     private final int maxAttempts;
     private final Map<String, String> files = new HashMap<>();
     private Placement placement = Placement.QUEUED;
+    private Kind kind = Kind.JOB;
     private int attempts;
     private Optional<JobStatus> status = Optional.empty();
     private Optional<List<JobStatus>> history = Optional.empty();
@@ -236,6 +246,11 @@ class StateResolverTest {
 
     Case with(String marker, String text) {
       files.put(marker, text);
+      return this;
+    }
+
+    Case allocation() {
+      kind = Kind.ALLOCATION;
       return this;
     }
 
@@ -283,7 +298,7 @@ class StateResolverTest {
               After.NONE);
       JobSnapshot standing =
           new StateResolver(
-                  JobFacts.wrapped("id", "job", Kind.JOB, shape, "/run", "/run/output"),
+                  JobFacts.wrapped("id", "job", kind, shape, "/run", "/run/output"),
                   placement,
                   Markers.parse(files),
                   new SchedulerReport(status, absences, absent, history, 0),
