@@ -47,7 +47,15 @@ final class Audit {
     JobState state = JobState.valueOf(words[1]);
     int attempts = Integer.parseInt(words[3]);
     List<String> runs = remote.getOrDefault("runs/" + number, "").lines().toList();
-    String story = "job " + number + " " + role + ": told " + told + ", recorded " + runs;
+    String story =
+        "job %d %s in %s: told %s, recorded %s, printed %s"
+            .formatted(
+                number,
+                role,
+                folder,
+                told,
+                runs,
+                Files.readString(ledger.resolve(number + ".stderr")));
 
     assertEquals(runs.stream().distinct().toList(), runs, story);
     assertTrue(
