@@ -64,13 +64,12 @@ umask "$berth_umask"
 : >>"$berth_out" && : >>"$berth_err" || berth_end_without_running FAILED logs
 umask 077
 
-berth_cause=none berth_pid='' berth_input=/dev/null berth_terminated='' berth_got_term='' berth_warners=()
+berth_cause=none berth_pid='' berth_terminated='' berth_got_term='' berth_warners=()
 berth_check_at='' berth_warn_at='' berth_early_stop_at='' berth_stop_at='' berth_kill_at=''
 berth_signal_log=$berth_job/.signals-$BERTH_ATTEMPT
 export BERTH_REASON_FILE=$berth_job/.reason-$BERTH_ATTEMPT
 # Create the signal log now, since the disk may be full by the time of the warning.
 ((berth_attempts == 1)) || echo >"$berth_signal_log" || berth_exit_unrecorded
-[[ ! -e $berth_inputs/stdin ]] || berth_input=$berth_inputs/stdin
 berth_count_oom_kills
 berth_oom_kills_before=$berth_oom_kills
 
@@ -103,6 +102,8 @@ berth_become_command() {
     export PERL_BADLANG=0
     set -- "$(type -P perl)" -e '$SIG{$_} = "DEFAULT" for qw(HUP INT QUIT PIPE); exec @ARGV'
   fi
+  # A purge may take the input just as it is opened. The command's script then fails and says so.
+  [[ ! -e $berth_inputs/stdin ]] || exec <"$berth_inputs/stdin" || [[ ! -e $berth_inputs/stdin ]] || exit
   # shellcheck disable=SC1091
   [[ ! -e $berth_inputs/secrets ]] || . "$berth_inputs/secrets"
   exec "$@" "$BASH" "${berth_script[@]}"
@@ -111,7 +112,7 @@ berth_become_command() {
 berth_open_streams "$berth_out" "$berth_err" "$berth_flag"
 # With job control on, the command gets a process group of its own, so one signal reaches all its processes.
 set -m
-berth_become_command <"$berth_input" >&6 2>&7 6>&- 7>&- 8>&- &
+berth_become_command </dev/null >&6 2>&7 6>&- 7>&- 8>&- &
 berth_pid=$!
 set +m
 exec 6>&- 7>&-

@@ -129,6 +129,20 @@ class WrapperTest {
     assertTrue(markers().lastExit().orElseThrow().outputLost());
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"stdin", "secrets"})
+  void namesAnInputThatIsPurgedAsTheJobStarts(String input) throws Exception {
+    write(input, "");
+    write("command.sh", Scripts.code("rundir/inputs.sh") + "berth_require " + input + "\necho ran");
+    write("mv", "#!/bin/bash\nrm -f " + input + "\nPATH=${PATH#*:} exec mv \"$@\"\n");
+    assertTrue(run.resolve("mv").toFile().setExecutable(true));
+
+    assertEquals(1, start(1, 1).waitFor());
+
+    assertEquals("", read("stdout"));
+    assertTrue(markers().note().orElseThrow().contains(input + " has been removed"));
+  }
+
   @Test
   void aTimerThatFiresAfterTheExitDoesNotUndoAFinish() throws Exception {
     // The child outlasts the five seconds of grace, and the command has ended long before.
