@@ -77,13 +77,16 @@ final class Campaign implements AutoCloseable {
    *
    * @param preemption a bash line that preempts some of the user's running jobs
    * @param diagnosis a bash line that tells why jobs are still in the queue
+   * @param beforeRestart mends what an earlier restart of the controller broke in the scheduler
+   *     itself
    */
   record Target(
       String scheduler,
       LoginFixture fixture,
       Faults.Daemon controller,
       String preemption,
-      String diagnosis) {}
+      String diagnosis,
+      Runnable beforeRestart) {}
 
   private final Target target;
   private final Path ledger;
@@ -149,7 +152,12 @@ final class Campaign implements AutoCloseable {
         Thread.sleep(8000 + random.nextInt(7000));
         live.forEach(one -> faults.resume(one.target.controller));
       }
-      case CONTROLLER_RESTARTED -> live.forEach(one -> faults.restart(one.target.controller));
+      case CONTROLLER_RESTARTED -> {
+        for (Campaign one : live) {
+          one.target.beforeRestart.run();
+          faults.restart(one.target.controller);
+        }
+      }
       case PREEMPTION -> live.forEach(one -> one.target.fixture.exec(one.target.preemption));
       case CLIENT_KILLED -> {
         for (Campaign one : live) {

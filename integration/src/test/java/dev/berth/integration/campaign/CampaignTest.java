@@ -35,6 +35,30 @@ class CampaignTest {
     }
   }
 
+  /**
+   * A slurmctld that ends just as it starts a job never tells the node, and the next one shows the
+   * job as running. This requeues such a job, as an admin would.
+   */
+  private static void requeueLostLaunches(TestCluster containers) {
+    String longRunning =
+        """
+        SLURM_TIME_FORMAT=%s squeue -h -t R -o '%A %B %S' |
+          awk -v old=$(($(date +%s) - 60)) '$3 < old { print $1, $2 }'
+        """;
+    String lacksItsScript = "[ -d /var/spool/slurmd/job%05d ] || echo yes";
+    // A job that has ended by itself since the first list is not in the second.
+    String requeue =
+        "! squeue -h -t R -o %%A | grep -qx %d || { scontrol update job=%1$d requeue=1; scontrol requeue %1$d; } || :";
+    for (String line : containers.exec("login", longRunning).lines().toList()) {
+      String[] idAndNode = line.split(" ", 2);
+      int id = Integer.parseInt(idAndNode[0]);
+      if (!containers.exec(idAndNode[1], lacksItsScript.formatted(id)).isBlank()) {
+        System.out.println("Slurm has lost the launch of job " + id);
+        containers.exec("login", requeue.formatted(id));
+      }
+    }
+  }
+
   private static void run(TestCluster containers, Path folder) throws Exception {
     Target onSlurm =
         new Target(
@@ -42,14 +66,16 @@ class CampaignTest {
             new SlurmFixture(containers),
             Faults.Daemon.SLURMCTLD,
             "sbatch -p urgent --exclusive -w gpu01 -t 1 -o /dev/null --wrap true",
-            "squeue --me -o '%i %j %T %r'; sinfo -R -o '%N %T %E'");
+            "squeue --me -o '%i %j %T %r'; sinfo -R -o '%N %T %E'",
+            () -> requeueLostLaunches(containers));
     Target onCondor =
         new Target(
             "condor",
             new CondorFixture(containers),
             Faults.Daemon.CONDOR_SCHEDD,
             "condor_vacate_job -constraint 'JobStatus == 2 && ClusterId % 2 == 0' || true",
-            "condor_q -nobatch; condor_q -hold");
+            "condor_q -nobatch; condor_q -hold",
+            () -> {});
     try (Campaign slurm = new Campaign(onSlurm, folder, SEED, JOBS);
         Campaign condor = new Campaign(onCondor, folder, SEED, JOBS)) {
       Map<Fault, Integer> struck =
