@@ -58,8 +58,11 @@ done
 [[ -z ${berth_unmet-} ]] || berth_mark cancelled "$berth_unmet" || berth_exit_unrecorded
 [[ ! -e $berth_job/cancelled && ! -e $berth_job/result ]] || berth_end_without_running STOPPED cancelled
 ((BERTH_ATTEMPT <= berth_most_attempts)) || berth_end_without_running STOPPED restarted
-berth_flag=$berth_job/.output
+berth_flag=$berth_job/.output berth_had_lost=
+# An attempt that was killed has no exit marker, so only the flag that it left tells of lost output.
+((BERTH_ATTEMPT == 1)) || [[ ! -e $berth_flag ]] || berth_output_is_whole "$berth_flag" || berth_had_lost=yes
 berth_create_flag "$berth_flag" || berth_exit_unrecorded
+[[ -z $berth_had_lost ]] || berth_flag_as_lost "$berth_flag"
 umask "$berth_umask"
 : >>"$berth_out" && : >>"$berth_err" || berth_end_without_running FAILED logs
 umask 077

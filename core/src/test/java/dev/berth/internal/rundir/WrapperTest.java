@@ -143,6 +143,19 @@ class WrapperTest {
     assertTrue(markers().note().orElseThrow().contains(input + " has been removed"));
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"whole", "lost"})
+  void remembersWhetherAnAttemptThatWasKilledHadLostOutput(String flag) throws Exception {
+    write("command.sh", "echo ran");
+    write("attempt-1", "1000 1 0 0 gpu01\n");
+    write(".output", flag + "\n");
+
+    assertEquals(0, start(1, 3).waitFor());
+
+    assertEquals("SUCCEEDED NONE", lastExit());
+    assertEquals(flag.equals("lost"), markers().outputWasLost());
+  }
+
   @Test
   void aTimerThatFiresAfterTheExitDoesNotUndoAFinish() throws Exception {
     // The child outlasts the five seconds of grace, and the command has ended long before.
