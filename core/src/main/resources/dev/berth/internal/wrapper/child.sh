@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154
+# shellcheck shell=bash disable=SC2030,SC2031,SC2034,SC2154
 # Timing, signalling and waiting for a command that runs as a child in a process group of its own.
 # wrapper.sh (for a batch job) and command/supervise.sh (for any other command) include it. They keep
 # the child's pid in berth_pid, and why they stopped it in berth_cause, which is "none" until then.
@@ -17,12 +17,18 @@ berth_alarm() {
 }
 
 # Waits until the command has ended, however many traps interrupt "wait", and sets berth_exit.
+# If the child ends just as a signal interrupts "wait", bash loses its exit code and still lists it as running.
+# This fails if that happens to a command that nobody has stopped.
 berth_wait_for_command() {
-  while kill -0 "$berth_pid"; do wait "$berth_pid"; done 2>/dev/null
-  # If the child ends just as a signal arrives, bash loses its exit code and still lists it as running.
-  # Another "wait" would then block until the alarms have ended.
-  if [[ $berth_cause != none && $'\n'$(jobs -rp)$'\n' == *$'\n'"$berth_pid"$'\n'* ]]; then
+  local status=0
+  # A short job may well end as the alarm for berth_check_at comes (see timers.sh). A foreground sleep loses nothing.
+  while [[ $berth_cause == none && -n ${berth_check_at-} ]] && ((SECONDS < berth_check_at + 10)) &&
+    kill -0 "$berth_pid"; do sleep 0.1; done 2>/dev/null
+  while kill -0 "$berth_pid"; do wait "$berth_pid" || status=$?; done 2>/dev/null
+  # Another "wait" for a lost child would block until the alarms have ended.
+  if [[ $berth_cause != none || $status -gt 128 ]] && [[ $'\n'$(jobs -rp)$'\n' == *$'\n'"$berth_pid"$'\n'* ]]; then
     berth_exit=143
+    [[ $berth_cause != none ]] || { berth_exit=125 && return 1; }
   else
     wait "$berth_pid" 2>/dev/null
     berth_exit=$?

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -156,6 +157,25 @@ class WrapperTest {
     assertEquals(flag.equals("lost"), markers().outputWasLost());
   }
 
+  @RepeatedTest(10)
+  void keepsTheExitCodeOfAJobThatEndsAsItsTimeIsChecked() throws Exception {
+    write("command.sh", "sleep 0.1; kill -ALRM $PPID; exit 7");
+    // The check stays due, however slowly the command starts.
+    String clock = "berth_limit=60; berth_clock() { berth_check_at=60; false; }";
+
+    assertEquals(7, startOnOneCpu(clock).waitFor());
+  }
+
+  @RepeatedTest(10)
+  void endsAJobThatExitsJustAsAStrayAlarmComes() throws Exception {
+    write("command.sh", "sleep 0.1; kill -ALRM $PPID; exit 7");
+
+    int code = startOnOneCpu("").waitFor();
+
+    assertEquals("FAILED NONE", lastExit());
+    assertTrue(code == 7 || markers().note().orElseThrow().contains("exit code is unknown"));
+  }
+
   @Test
   void aTimerThatFiresAfterTheExitDoesNotUndoAFinish() throws Exception {
     // The child outlasts the five seconds of grace, and the command has ended long before.
@@ -178,6 +198,23 @@ class WrapperTest {
         . ./wrapper.sh
         """;
     return new ProcessBuilder("bash", "-c", script.formatted(schedulerId, attempts))
+        .directory(run.toFile())
+        .redirectErrorStream(true)
+        .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+        .start();
+  }
+
+  /** The wrapper then wakes only after its command has both signalled it and exited. */
+  private Process startOnOneCpu(String setup) throws IOException {
+    String script =
+        """
+        berth_run=$PWD berth_scheduler_id=1 berth_attempts=1 berth_grace=5 berth_stop_after=30
+        read -r cpus < <(sed -n 's/^Cpus_allowed_list://p' /proc/self/status)
+        taskset -pc "${cpus%%[,-]*}" $$; chrt -b -p 0 $$
+        eval "$0"
+        . ./wrapper.sh
+        """;
+    return new ProcessBuilder("bash", "-c", script, setup)
         .directory(run.toFile())
         .redirectErrorStream(true)
         .redirectOutput(ProcessBuilder.Redirect.DISCARD)
