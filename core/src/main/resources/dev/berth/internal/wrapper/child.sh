@@ -21,9 +21,6 @@ berth_alarm() {
 # This fails if that happens to a command that nobody has stopped.
 berth_wait_for_command() {
   local status=0
-  # A short job may well end as the alarm for berth_check_at comes (see timers.sh). A foreground sleep loses nothing.
-  while [[ $berth_cause == none && -n ${berth_check_at-} ]] && ((SECONDS < berth_check_at + 10)) &&
-    kill -0 "$berth_pid"; do sleep 0.1; done 2>/dev/null
   while kill -0 "$berth_pid"; do wait "$berth_pid" || status=$?; done 2>/dev/null
   # Another "wait" for a lost child would block until the alarms have ended.
   if [[ $berth_cause != none || $status -gt 128 ]] && [[ $'\n'$(jobs -rp)$'\n' == *$'\n'"$berth_pid"$'\n'* ]]; then

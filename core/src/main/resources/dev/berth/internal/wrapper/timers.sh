@@ -43,6 +43,13 @@ berth_start_timers() {
     berth_set_deadline berth_check_at 2
 }
 
+# A short job may well end just as the alarm for berth_check_at comes, and "wait" would then lose its exit code
+# (see child.sh). So the wrapper sleeps in the foreground until the check is made, or is ten seconds overdue.
+berth_sleep_until_checked() {
+  while [[ $berth_cause == none && -n $berth_check_at ]] && ((SECONDS < berth_check_at + 10)) &&
+    kill -0 "$berth_pid"; do sleep 0.1; done
+} 2>/dev/null
+
 # Moves the deadlines to fit the scheduler's clock, since it may grant another time limit than was asked for,
 # change the limit later, or suspend the job. Fails if the scheduler cannot be asked.
 berth_update_deadlines() {

@@ -123,8 +123,9 @@ berth_start_timers
 berth_flush_logs
 berth_start_gpu_sampler
 
+berth_sleep_until_checked
 berth_wait_for_command ||
-  echo "it ended just as a signal came, so its own exit code is unknown. See its output for whether it finished" >"$BERTH_REASON_FILE"
+  echo "it ended just as a signal came, so its own exit code is unknown. See its output for whether it finished" >>"$BERTH_REASON_FILE"
 berth_terminated_before_exit=$berth_terminated
 [[ $berth_cause != none ]] || berth_check_at='' berth_warn_at='' berth_stop_at=''
 berth_wait_for_own_term 1
