@@ -47,15 +47,10 @@ final class Audit {
     JobState state = JobState.valueOf(words[1]);
     int attempts = Integer.parseInt(words[3]);
     List<String> runs = remote.getOrDefault("runs/" + number, "").lines().toList();
+    String errors = Files.readString(ledger.resolve(number + ".stderr"));
     String story =
         "job %d %s in %s: told %s, recorded %s, printed %s"
-            .formatted(
-                number,
-                role,
-                folder,
-                told,
-                runs,
-                Files.readString(ledger.resolve(number + ".stderr")));
+            .formatted(number, role, folder, told, runs, errors);
 
     assertEquals(runs.stream().distinct().toList(), runs, story);
     assertTrue(
@@ -67,16 +62,23 @@ final class Audit {
     List<String> ends =
         allEnds.stream().filter(end -> end.equals("end " + attempts) && !oneMoreWasDue).toList();
     endedTwice += allEnds.size() - ends.size();
+    boolean lackedInput =
+        (wasPurged(folder + "/stdin") || wasPurged(folder + "/secrets"))
+            && !runs.contains("start " + attempts);
     String ending = state.name();
     if (state == JobState.PREEMPTED) {
       assertTrue(role != Role.RESUMES && (!isPacked || attempts == 3), story);
     } else if (state == JobState.FAILED && words[5].contains("has been removed")) {
-      assertTrue(wasPurged(folder + "/stdin") || wasPurged(folder + "/secrets"), story);
-      assertFalse(runs.contains("start " + attempts), story);
+      assertTrue(lackedInput, story);
       ending = "input purged";
     } else if (state == JobState.FAILED && oneMoreWasDue) {
       assertTrue(blamesAFullDisk(words[5]) && ends.isEmpty(), story);
       ending = "no space to start";
+    } else if (state == JobState.FAILED && lackedInput) {
+      // The disk had no room for the reason, which goes to a file of its own and to stderr.
+      assertEquals(1, Integer.parseInt(words[2]), story);
+      assertTrue(blamesAFullDisk(words[5]) || errors.contains("has been removed"), story);
+      ending = "input purged on a full disk";
     } else if (role == Role.IS_CANCELLED) {
       assertEquals(List.of(JobState.CANCELLED, List.of()), List.of(state, ends), story);
     } else {
@@ -90,7 +92,8 @@ final class Audit {
       assertEquals(remote.getOrDefault(folder + "/stdout", ""), log, story);
     }
     if (words[4].equals("whole")) {
-      checkOutput(number, log, runs.size() - allEnds.size(), !ends.isEmpty(), story + "\n" + log);
+      checkOutput(
+          number, log, errors, runs.size() - allEnds.size(), !ends.isEmpty(), story + "\n" + log);
     } else {
       endings.merge("with output named as missing", 1, Integer::sum);
     }
@@ -103,7 +106,8 @@ final class Audit {
   }
 
   /** Output that Berth calls whole has the job's lines in order, from the first, for each start. */
-  private void checkOutput(int number, String log, int starts, boolean ended, String story)
+  private void checkOutput(
+      int number, String log, String errors, int starts, boolean ended, String story)
       throws IOException {
     String whole = Role.wholeOutput(number);
     assertEquals(log, Files.readString(ledger.resolve(number + ".stdout")), story);
@@ -112,10 +116,8 @@ final class Audit {
     assertTrue(printings.stream().allMatch(whole::startsWith), story);
     if (ended) {
       assertTrue(log.endsWith(whole), story);
-      String errors = Files.readString(ledger.resolve(number + ".stderr"));
       assertTrue(
-          errors.contains("job " + number + " warns\njob " + number + " warns again\n"),
-          story + errors);
+          errors.contains("job " + number + " warns\njob " + number + " warns again\n"), story);
     }
   }
 
