@@ -25,6 +25,7 @@ import java.util.stream.Collectors;
  * @param cancelledBy who cancelled the job through Berth
  * @param holder an allocation's folder on its node
  * @param note why an allocation's holder left, or which rank of the command failed
+ * @param flaggedAsLost whether the last attempt lost output, and wrote no exit that says so
  */
 public record Markers(
     List<Start> attempts,
@@ -32,7 +33,8 @@ public record Markers(
     Optional<Ending> result,
     Optional<String> cancelledBy,
     Optional<String> holder,
-    Optional<String> note) {
+    Optional<String> note,
+    boolean flaggedAsLost) {
   private static final Pattern START =
       Pattern.compile("(\\d{1,12}) (\\S+) (\\d{1,18}) (\\d{1,18}) (.*)\n");
   private static final Pattern ATTEMPT = Pattern.compile("attempt-([1-9]\\d{0,5})(\\.exit)?");
@@ -217,7 +219,8 @@ public record Markers(
         Ending.parse(files.getOrDefault("result", "")).filter(ending -> ending.state().isFinal()),
         line(files, "cancelled"),
         line(files, "holder"),
-        line(files, "note"));
+        line(files, "note"),
+        files.getOrDefault(".output", "").startsWith("lost\n"));
   }
 
   private static NavigableMap<Integer, MatchResult> starts(Map<String, String> files) {
@@ -243,7 +246,8 @@ public record Markers(
 
   /** Tells whether the wrapper could not store some of what the command printed. */
   public boolean outputWasLost() {
-    return attempts.stream().flatMap(start -> start.exit.stream()).anyMatch(Exit::outputLost);
+    return flaggedAsLost
+        || attempts.stream().flatMap(start -> start.exit.stream()).anyMatch(Exit::outputLost);
   }
 
   private static boolean isShort(long size, List<Long> earlierSizes) {

@@ -9,7 +9,7 @@ for job; do
   parent=${job%/*}
   # Listing the folder comes first, since that makes NFS forget which names were missing.
   # An ending is read before the markers that explain it, since a job may write both during this loop.
-  for file in "$job"/attempt-* "$job"/{done,result,holder,note,cancelled}; do
+  for file in "$job"/attempt-* "$job"/{done,result,holder,note,cancelled,.output}; do
     [[ -f $file ]] || continue
     text=
     { IFS= read -r -d '' -n 1048576 text || :; } <"$file" || exit

@@ -5,7 +5,7 @@
 shopt -s extglob
 cd "$1" 2>/dev/null || { [[ ! -e $1 ]] && exit 0; } || exit
 most=$2 names=()
-markers='attempt-*|holder|note|cancelled|done|result'
+markers='attempt-*|holder|note|cancelled|done|result|.output'
 batch='spec.json|batch.json|try-*.code|try-*.out|scheduler-id|withdrawn|script-jobs'
 own="@($batch|$markers)"
 

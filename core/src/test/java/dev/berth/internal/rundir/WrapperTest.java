@@ -133,15 +133,27 @@ class WrapperTest {
   @ParameterizedTest
   @ValueSource(strings = {"stdin", "secrets"})
   void namesAnInputThatIsPurgedAsTheJobStarts(String input) throws Exception {
-    write(input, "");
-    write("command.sh", Scripts.code("rundir/inputs.sh") + "berth_require " + input + "\necho ran");
-    write("mv", "#!/bin/bash\nrm -f " + input + "\nPATH=${PATH#*:} exec mv \"$@\"\n");
-    assertTrue(run.resolve("mv").toFile().setExecutable(true));
+    purgeAtTheStart(input);
 
     assertEquals(1, start(1, 1).waitFor());
 
     assertEquals("", read("stdout"));
     assertTrue(markers().note().orElseThrow().contains(input + " has been removed"));
+  }
+
+  @Test
+  void reportsLostOutputIfTheDiskHasNoRoomToNameAPurgedInput() throws Exception {
+    purgeAtTheStart("secrets");
+    for (String file : List.of("stderr", ".reason-1")) {
+      Files.createSymbolicLink(run.resolve(file), Path.of("/dev/full"));
+    }
+
+    assertEquals(1, start(1, 1).waitFor());
+
+    assertEquals("", read("stdout"));
+    assertEquals("FAILED NONE", lastExit());
+    assertTrue(markers().note().isEmpty());
+    assertTrue(markers().outputWasLost());
   }
 
   @ParameterizedTest
@@ -157,6 +169,16 @@ class WrapperTest {
     assertEquals(flag.equals("lost"), markers().outputWasLost());
   }
 
+  @Test
+  void remembersLostOutputIfNoAttemptIsLeft() throws Exception {
+    write("attempt-1", "1000 1 0 0 gpu01\n");
+    write(".output", "lost\n\n");
+
+    assertEquals(1, start(1, 1).waitFor());
+
+    assertTrue(markers().done().isPresent() && markers().outputWasLost());
+  }
+
   @RepeatedTest(10)
   void keepsTheExitCodeOfAJobThatEndsAsItsTimeIsChecked() throws Exception {
     write("command.sh", "sleep 0.1; kill -ALRM $PPID; exit 7");
@@ -168,12 +190,14 @@ class WrapperTest {
 
   @RepeatedTest(10)
   void endsAJobThatExitsJustAsAStrayAlarmComes() throws Exception {
-    write("command.sh", "sleep 0.1; kill -ALRM $PPID; exit 7");
+    write("command.sh", "echo its own >$BERTH_REASON_FILE; sleep 0.1; kill -ALRM $PPID; exit 7");
 
     int code = startOnOneCpu("").waitFor();
 
     assertEquals("FAILED NONE", lastExit());
-    assertTrue(code == 7 || markers().note().orElseThrow().contains("exit code is unknown"));
+    String note = markers().note().orElseThrow();
+    assertTrue(note.startsWith("its own"), note);
+    assertEquals(note.contains("exit code is unknown") ? 125 : 7, code);
   }
 
   @Test
@@ -189,32 +213,38 @@ class WrapperTest {
     assertEquals("SUCCEEDED WARNED", lastExit());
   }
 
+  /** The wrapper's first "mv" is that of its start marker. */
+  private void purgeAtTheStart(String input) throws IOException {
+    write(input, "");
+    write("command.sh", Scripts.code("rundir/inputs.sh") + "berth_require " + input + "\necho ran");
+    write("mv", "#!/bin/bash\nrm -f " + input + "\nPATH=${PATH#*:} exec mv \"$@\"\n");
+    assertTrue(run.resolve("mv").toFile().setExecutable(true));
+  }
+
   private Process start(int schedulerId, int attempts) throws IOException {
-    String script =
+    return startAfter(
         """
-        berth_run=$PWD berth_scheduler_id=%s berth_attempts=%s berth_signal=USR2 berth_grace=5
+        berth_scheduler_id=%s berth_attempts=%s berth_signal=USR2
         PATH=$PWD:$PATH
         berth_requeue() { echo "$1" >>requeued; }
-        . ./wrapper.sh
-        """;
-    return new ProcessBuilder("bash", "-c", script.formatted(schedulerId, attempts))
-        .directory(run.toFile())
-        .redirectErrorStream(true)
-        .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-        .start();
+        """
+            .formatted(schedulerId, attempts));
   }
 
   /** The wrapper then wakes only after its command has both signalled it and exited. */
   private Process startOnOneCpu(String setup) throws IOException {
-    String script =
+    return startAfter(
         """
-        berth_run=$PWD berth_scheduler_id=1 berth_attempts=1 berth_grace=5 berth_stop_after=30
+        berth_scheduler_id=1 berth_attempts=1 berth_stop_after=30
         read -r cpus < <(sed -n 's/^Cpus_allowed_list://p' /proc/self/status)
         taskset -pc "${cpus%%[,-]*}" $$; chrt -b -p 0 $$
-        eval "$0"
-        . ./wrapper.sh
-        """;
-    return new ProcessBuilder("bash", "-c", script, setup)
+        """
+            + setup);
+  }
+
+  private Process startAfter(String setup) throws IOException {
+    return new ProcessBuilder(
+            "bash", "-c", setup + "\nberth_run=$PWD berth_grace=5\n. ./wrapper.sh")
         .directory(run.toFile())
         .redirectErrorStream(true)
         .redirectOutput(ProcessBuilder.Redirect.DISCARD)

@@ -87,6 +87,20 @@ class FullDiskTest {
       assertTrue(assertEnds(TIMED_OUT, job).truncated());
     }
 
+    @Test
+    void aJobThatIsKilledAfterItLostOutputSaysSo() {
+      // More than a pipe holds, so that a write has failed by the time of the kill.
+      Job job =
+          connect(fixture().profile().workDir("/small/work"))
+              .submit(SMALL, FILL + "; seq 200000; rm /small/filling; kill -KILL $PPID");
+
+      JobResult killed = assertEnds(FAILED, job);
+      assertTrue(killed.truncated());
+      assertMentions(killed.reason(), "some of its output could not be stored");
+      Cluster later = connect(fixture().profile().workDir("/small/work"));
+      assertTrue(assertEnds(FAILED, later.job(job.id())).truncated());
+    }
+
     abstract void warn(Job job);
   }
 
