@@ -77,7 +77,9 @@ final class Audit {
     } else if (state == JobState.FAILED && lackedInput) {
       // The disk had no room for the reason, which goes to a file of its own and to stderr.
       assertEquals(1, Integer.parseInt(words[2]), story);
-      assertTrue(blamesAFullDisk(words[5]) || errors.contains("has been removed"), story);
+      // Only after an earlier attempt can stderr have a disk block with room in it.
+      boolean stderrSaysWhy = attempts > 1 && errors.contains("has been removed");
+      assertTrue(blamesAFullDisk(words[5]) || stderrSaysWhy, story);
       ending = "input purged on a full disk";
     } else if (role == Role.IS_CANCELLED) {
       assertEquals(List.of(JobState.CANCELLED, List.of()), List.of(state, ends), story);
