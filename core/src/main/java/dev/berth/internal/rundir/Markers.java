@@ -220,7 +220,8 @@ public record Markers(
         line(files, "cancelled"),
         line(files, "holder"),
         line(files, "note"),
-        files.getOrDefault(".output", "").startsWith("lost\n"));
+        // The wrapper drafts its exit in this file, so the word may be on a later line.
+        files.getOrDefault(".output", "").lines().anyMatch("lost"::equals));
   }
 
   private static NavigableMap<Integer, MatchResult> starts(Map<String, String> files) {

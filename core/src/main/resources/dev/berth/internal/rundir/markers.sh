@@ -12,7 +12,8 @@ for job; do
   for file in "$job"/attempt-* "$job"/{done,result,holder,note,cancelled,.output}; do
     [[ -f $file ]] || continue
     text=
-    { IFS= read -r -d '' -n 1048576 text || :; } <"$file" || exit
+    # The wrapper renames .output as it ends, which may be just now.
+    { IFS= read -r -d '' -n 1048576 text || :; } <"$file" || [[ $file == */.output ]] || exit
     # On a full disk "cancelled" stays empty, and it stops the wrapper all the same.
     [[ -n $text || $file != */cancelled ]] || text=$'by somebody, through Berth\n'
     # A crash can leave a file of NUL bytes.

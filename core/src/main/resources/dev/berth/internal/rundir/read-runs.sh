@@ -31,8 +31,8 @@ done
 # A lone file would get no heading. The last one also tells where the text before it ends.
 print_files() { echo && head -c "$most" /dev/./null "$@" /dev/./null; }
 
-# A run that is removed meanwhile is no error, but a marker that is left out would give a false state.
+# A run or a .output that goes meanwhile is no error, but a marker that is left out would give a false state.
 with_names print_files && exit
 for name in "${names[@]}"; do
-  [[ ! -f $name ]] || true <"$name" || printf '\n==> %s/unreadable <==\n' "${name%/*}"
+  [[ ! -f $name || $name == */.output ]] || true <"$name" || printf '\n==> %s/unreadable <==\n' "${name%/*}"
 done

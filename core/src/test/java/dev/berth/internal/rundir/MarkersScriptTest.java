@@ -16,14 +16,16 @@ import org.junit.jupiter.api.io.TempDir;
 class MarkersScriptTest {
   private static final String ENDS_AT_STEP =
       """
-      trap '((++step != %d)) || echo text | tee "$1"/{holder,note,cancelled,done} >/dev/null' DEBUG
+      echo whole >"$1/.output"
+      end() { echo text | tee "$1"/{holder,note,cancelled} >/dev/null; mv "$1"/{.output,done}; }
+      trap '((++step != %d)) || end "$1"' DEBUG
       """;
 
   @Test
   void aJobThatEndsDuringTheReadIsNeverDoneWithoutWhatCameBefore(@TempDir Path runs)
       throws Exception {
     Set<Boolean> sawDone = new HashSet<>();
-    for (int step = 1; step <= 40; step++) {
+    for (int step = 1; step <= 60; step++) {
       Path job = Files.createDirectory(runs.resolve("job" + step));
       String script = ENDS_AT_STEP.formatted(step) + Scripts.load("rundir/markers.sh").text();
 
