@@ -94,8 +94,12 @@ final class Audit {
       assertEquals(remote.getOrDefault(folder + "/stdout", ""), log, story);
     }
     if (words[4].equals("whole")) {
+      // srun exits with 0 if it gives up on a preempted step, so the job went on without its lines.
+      boolean lostItsStep =
+          state == JobState.PREEMPTED && errors.contains("Timed out waiting for job step");
+      boolean printedAll = !ends.isEmpty() && !lostItsStep;
       checkOutput(
-          number, log, errors, runs.size() - allEnds.size(), !ends.isEmpty(), story + "\n" + log);
+          number, log, errors, runs.size() - allEnds.size(), printedAll, story + "\n" + log);
     } else {
       endings.merge("with output named as missing", 1, Integer::sum);
     }
@@ -109,14 +113,14 @@ final class Audit {
 
   /** Output that Berth calls whole has the job's lines in order, from the first, for each start. */
   private void checkOutput(
-      int number, String log, String errors, int starts, boolean ended, String story)
+      int number, String log, String errors, int starts, boolean printedAll, String story)
       throws IOException {
     String whole = Role.wholeOutput(number);
     assertEquals(log, Files.readString(ledger.resolve(number + ".stdout")), story);
     List<String> printings = List.of(log.split("(?=job \\d+ line 1 )", -1));
     assertTrue(printings.size() <= Math.max(1, starts), story);
     assertTrue(printings.stream().allMatch(whole::startsWith), story);
-    if (ended) {
+    if (printedAll) {
       assertTrue(log.endsWith(whole), story);
       assertTrue(
           errors.contains("job " + number + " warns\njob " + number + " warns again\n"), story);
