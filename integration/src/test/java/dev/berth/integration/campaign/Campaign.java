@@ -1,6 +1,7 @@
 package dev.berth.integration.campaign;
 
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertAll;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.berth.Cluster;
@@ -23,6 +24,9 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.function.Executable;
 
 /**
  * Jobs, a packed sweep and allocations on one scheduler, with a client of their own that faults can
@@ -280,10 +284,17 @@ final class Campaign implements AutoCloseable {
                     target.fixture.queuedNames(),
                     () -> target.fixture.exec(target.diagnosis)));
     Audit audit = new Audit(target.fixture, target.scheduler, ledger, pruned);
-    for (int job = 0; job < jobs; job++) {
-      audit.checkJob(job, Role.of(seed, job), false);
-      audit.checkJob(jobs + job, Role.ofPoint(seed, jobs + job, jobs), true);
-    }
+    Stream<Executable> checks =
+        IntStream.range(0, jobs)
+            .boxed()
+            .flatMap(
+                job ->
+                    Stream.of(
+                        () -> audit.checkJob(job, Role.of(seed, job), false),
+                        () ->
+                            audit.checkJob(
+                                jobs + job, Role.ofPoint(seed, jobs + job, jobs), true)));
+    assertAll(target.scheduler, checks);
     audit.checkRepeats(preemptions);
     return "%s: %d jobs and as many packed points %s, %d commands in allocations, %d clients, %d runs pruned"
         .formatted(

@@ -1,5 +1,6 @@
 package dev.berth.integration.campaign;
 
+import static org.junit.jupiter.api.Assertions.assertAll;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.berth.integration.StartsEarly;
@@ -82,12 +83,10 @@ class CampaignTest {
           Campaign.strike(List.of(slurm, condor), containers.faults(), SEED);
 
       int preemptions = struck.getOrDefault(Fault.PREEMPTION, 0);
-      System.out.println(
-          String.join(
-              "\n",
-              "Seed " + SEED + ": " + struck,
-              slurm.audit(preemptions),
-              condor.audit(preemptions)));
+      System.out.println("Seed " + SEED + ": " + struck);
+      assertAll(
+          () -> System.out.println(slurm.audit(preemptions)),
+          () -> System.out.println(condor.audit(preemptions)));
       assertEquals(Set.of(Fault.values()), struck.keySet());
     }
   }
