@@ -35,8 +35,6 @@ berth_add_alarm() {
 
 # Sends TERM, and KILL after $2 seconds, by way of an alarm with the signal PROF. $1 is the cause to record.
 berth_stop() {
-  # A trap may run between the fork and the line that sets berth_pid.
-  local berth_pid=${berth_pid:-$!}
   [[ $berth_cause != none ]] || berth_cause=$1
   berth_signal_group TERM && berth_signal_group CONT && berth_add_alarm "$2" PROF
 }
@@ -123,7 +121,8 @@ berth_supervise() {
   esac
   berth_count_oom_kills
   berth_oom_kills_before=$berth_oom_kills
-  trap 'berth_stop killed 5' USR1
+  berth_defer_traps
+  trap 'berth_handle berth_stop killed 5' USR1
   set -m
   berth_become_command <&5 >&6 2>&7 3>&- 5<&- 6>&- 7>&- 9<&- &
   berth_pid=$!
@@ -133,6 +132,7 @@ berth_supervise() {
   trap 'berth_stop ending 3' TERM HUP
   trap 'berth_signal_group KILL' PROF
   [[ $5 == - ]] || berth_add_alarm "$5" ALRM
+  berth_run_deferred_traps
 
   berth_wait_for_command
   trap : ALRM

@@ -7,6 +7,16 @@
 
 berth_signal_group() { kill -s "$1" -- "-$berth_pid" 2>/dev/null; }
 
+# A trap that ran as the child is forked would not know its pid, and an alarm that it set would replace $!.
+# So such traps call their handlers through berth_handle, which keeps them back between the two calls below.
+berth_defer_traps() { berth_deferred=() berth_is_deferring=yes; }
+berth_handle() { if [[ -n ${berth_is_deferring-} ]]; then berth_deferred+=("$*"); else "$@"; fi; }
+berth_run_deferred_traps() {
+  local handler
+  berth_is_deferring=
+  for handler in "${berth_deferred[@]}"; do $handler; done
+}
+
 # Sends a signal later, from a background process group. Arguments: the seconds, the signal and the pid.
 # If a user's "pkill sleep" ends the sleep early, the loop waits out the rest.
 berth_alarm() {

@@ -76,9 +76,9 @@ export BERTH_REASON_FILE=$berth_job/.reason-$BERTH_ATTEMPT
 berth_count_oom_kills
 berth_oom_kills_before=$berth_oom_kills
 
-((berth_attempts == 1)) || trap berth_on_warning "$berth_signal"
-trap berth_on_term TERM
-trap berth_on_alarm ALRM
+((berth_attempts == 1)) || trap 'berth_handle berth_on_warning' "$berth_signal"
+trap 'berth_handle berth_on_term' TERM
+trap 'berth_handle berth_on_alarm' ALRM
 berth_retry berth_read_time
 berth_measure_logs
 berth_mark "attempt-$BERTH_ATTEMPT" "$berth_now $berth_scheduler_id $berth_sizes $HOSTNAME" ||
@@ -113,6 +113,7 @@ berth_become_command() {
 }
 
 berth_open_streams "$berth_out" "$berth_err" "$berth_flag"
+berth_defer_traps
 # With job control on, the command gets a process group of its own, so one signal reaches all its processes.
 set -m
 berth_become_command </dev/null >&6 2>&7 6>&- 7>&- 8>&- &
@@ -120,6 +121,7 @@ berth_pid=$!
 set +m
 exec 6>&- 7>&-
 berth_start_timers
+berth_run_deferred_traps
 berth_flush_logs
 berth_start_gpu_sampler
 

@@ -22,6 +22,7 @@ import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Starts the wrapper as a scheduler would, in the orders that a real one seldom produces. */
@@ -213,6 +214,24 @@ class WrapperTest {
     assertEquals("SUCCEEDED WARNED", lastExit());
   }
 
+  @ParameterizedTest
+  @CsvSource({"USR2, 3, WARNED", "TERM, 3, TERMINATED", "TERM, 1, TERMINATED"})
+  void stopsACommandThatIsSignalledAsItIsForked(String signal, int attempts, String cause)
+      throws Exception {
+    write("command.sh", "sleep 30 && echo finished");
+    String atTheFork =
+        """
+        set -T
+        trap '[[ $BASH_COMMAND != "berth_pid=\\$!" ]] || kill -%s $$' DEBUG
+        """;
+
+    start(1, attempts, atTheFork.formatted(signal)).waitFor();
+
+    assertEquals("STOPPED " + cause, lastExit());
+    assertEquals("", read("stdout"));
+    assertFalse(markers().lastExit().orElseThrow().leftOpen());
+  }
+
   /** The wrapper's first "mv" is that of its start marker. */
   private void purgeAtTheStart(String input) throws IOException {
     write(input, "");
@@ -222,13 +241,18 @@ class WrapperTest {
   }
 
   private Process start(int schedulerId, int attempts) throws IOException {
+    return start(schedulerId, attempts, "");
+  }
+
+  private Process start(int schedulerId, int attempts, String setup) throws IOException {
     return startAfter(
         """
         berth_scheduler_id=%s berth_attempts=%s berth_signal=USR2
         PATH=$PWD:$PATH
         berth_requeue() { echo "$1" >>requeued; }
         """
-            .formatted(schedulerId, attempts));
+                .formatted(schedulerId, attempts)
+            + setup);
   }
 
   /** The wrapper then wakes only after its command has both signalled it and exited. */
