@@ -5,8 +5,9 @@
 # Where warn.sh cannot work, the whole process group gets the first of the signals.
 berth_signal_receivers() {
   if [[ ! -r /proc/self/status || ! -r $berth_files/warn.sh ]]; then
-    berth_signal_group "${1%%,*}"
+    # The log comes first, for berth_become_command.
     echo "${1%%,*} direct" >>"$berth_signal_log"
+    berth_signal_group "${1%%,*}"
   elif [[ -n $berth_pid ]]; then
     set -m
     bash "$berth_files/warn.sh" "$berth_signal" "$1" "$berth_pid" </dev/null >>"$berth_signal_log" &

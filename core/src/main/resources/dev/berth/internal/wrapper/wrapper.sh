@@ -94,6 +94,8 @@ fi
 
 berth_become_command() {
   [[ $berth_cause == none ]] || exit 143
+  # A warning is lost if it comes before this process has dropped the wrapper's traps, but the log has it by now.
+  ((berth_attempts == 1)) || ! berth_was_handled || exit 143
   umask "$berth_umask"
   # A scheduler may start jobs with INT or PIPE ignored, and bash cannot undo that itself.
   # shellcheck disable=SC2016
@@ -112,8 +114,8 @@ berth_become_command() {
   exec "$@" "$BASH" "${berth_script[@]}"
 }
 
-berth_open_streams "$berth_out" "$berth_err" "$berth_flag"
 berth_defer_traps
+berth_open_streams "$berth_out" "$berth_err" "$berth_flag"
 # With job control on, the command gets a process group of its own, so one signal reaches all its processes.
 set -m
 berth_become_command </dev/null >&6 2>&7 6>&- 7>&- 8>&- &

@@ -215,17 +215,22 @@ class WrapperTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"USR2, 3, WARNED", "TERM, 3, TERMINATED", "TERM, 1, TERMINATED"})
-  void stopsACommandThatIsSignalledAsItIsForked(String signal, int attempts, String cause)
-      throws Exception {
+  @CsvSource({
+    "berth_pid, USR2, 3, WARNED",
+    "berth_pid, TERM, 3, TERMINATED",
+    "berth_pid, TERM, 1, TERMINATED",
+    "berth_copiers, USR2, 3, WARNED"
+  })
+  void stopsACommandThatIsSignalledAsItIsForked(
+      String variable, String signal, int attempts, String cause) throws Exception {
     write("command.sh", "sleep 30 && echo finished");
     String atTheFork =
         """
         set -T
-        trap '[[ $BASH_COMMAND != "berth_pid=\\$!" ]] || kill -%s $$' DEBUG
+        trap '[[ $BASH_COMMAND != %s=*\\$!* ]] || kill -%s $$' DEBUG
         """;
 
-    start(1, attempts, atTheFork.formatted(signal)).waitFor();
+    start(1, attempts, atTheFork.formatted(variable, signal)).waitFor();
 
     assertEquals("STOPPED " + cause, lastExit());
     assertEquals("", read("stdout"));
