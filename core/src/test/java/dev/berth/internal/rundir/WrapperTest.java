@@ -116,6 +116,26 @@ class WrapperTest {
     assertFalse(exit.outputLost() || exit.leftOpen());
   }
 
+  /** A scheduler kills what a job has left behind, and may reach a cat before its copier. */
+  @Test
+  void aCopierThatFailsAfterTheEndDoesNotCallTheOutputLost() throws Exception {
+    write(
+        "command.sh",
+        "setsid bash -c 'while [ -e cats ]; do echo late; sleep 0.1; done' &\nuntil [ -s stdout ]; do sleep 0.1; done");
+    write("cats", "");
+    write("cat", "#!/bin/bash\necho $$ >>cats\nPATH=${PATH#*:} exec cat\n");
+    assertTrue(run.resolve("cat").toFile().setExecutable(true));
+    assertEquals(0, start(1, 1).waitFor());
+
+    read("cats")
+        .lines()
+        .flatMap(pid -> ProcessHandle.of(Long.parseLong(pid)).stream())
+        .forEach(ProcessHandle::destroyForcibly);
+    await().atMost(Duration.ofMinutes(1)).until(() -> read("stdout").contains("could not store"));
+
+    assertFalse(markers().outputWasLost());
+  }
+
   /** A log is measured with wc only if it has something in it, which decides when this purge is. */
   @ParameterizedTest
   @ValueSource(strings = {"", "an earlier attempt's line\n"})
