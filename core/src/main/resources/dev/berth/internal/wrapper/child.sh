@@ -18,11 +18,11 @@ berth_run_deferred_traps() {
 }
 
 # Sends a signal later, from a background process group. Arguments: the seconds, the signal and the pid.
-# If a user's "pkill sleep" ends the sleep early, the loop waits out the rest.
+# If a user's "pkill sleep" ends the sleep early, the loop waits out the rest. It must not hold the command's streams open.
 berth_alarm() {
   set -m
   { SECONDS=0; sleep "$1" || until ((SECONDS > ${1%.*})); do sleep 1; done; kill -s "$2" "$3"; } \
-    </dev/null >/dev/null 2>&1 &
+    </dev/null >/dev/null 2>&1 6>&- 7>&- &
   set +m
 }
 

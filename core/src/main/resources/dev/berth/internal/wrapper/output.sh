@@ -11,9 +11,9 @@ berth_output_is_whole() {
 } 2>/dev/null
 
 # Overwrites the flag in place, so that the file keeps its disk block. The wrapper reuses it for its last marker.
-# The flag is gone from then on, and a copier that a daemon has kept alive must not bring it back.
+# A copier that a daemon has kept alive must then neither write over that marker, nor bring the flag back.
 berth_flag_as_lost() {
-  [[ -e $1 ]] || return 0
+  berth_output_is_whole "$1" || return 0
   echo lost 1<>"$1"
   ! berth_output_is_whole "$1" || : >"$1"
 }

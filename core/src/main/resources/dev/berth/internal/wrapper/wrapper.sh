@@ -116,6 +116,9 @@ berth_become_command() {
 
 berth_defer_traps
 berth_open_streams "$berth_out" "$berth_err" "$berth_flag"
+# After a signal that has come by now, the command does not start at all.
+berth_run_deferred_traps
+berth_defer_traps
 # With job control on, the command gets a process group of its own, so one signal reaches all its processes.
 set -m
 berth_become_command </dev/null >&6 2>&7 6>&- 7>&- 8>&- &

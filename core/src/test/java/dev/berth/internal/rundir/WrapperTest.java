@@ -105,8 +105,7 @@ class WrapperTest {
   @Test
   void waitsForADiskThatIsSlowToTakeTheLastOutput() throws Exception {
     write("command.sh", "seq 1000");
-    write("cat", "#!/bin/bash\nsleep 5\nPATH=${PATH#*:} exec cat\n");
-    assertTrue(run.resolve("cat").toFile().setExecutable(true));
+    runBefore("cat", "sleep 5");
 
     assertEquals(0, start(1, 1).waitFor());
 
@@ -123,8 +122,7 @@ class WrapperTest {
         "command.sh",
         "setsid bash -c 'while [ -e cats ]; do echo late; sleep 0.1; done' &\nuntil [ -s stdout ]; do sleep 0.1; done");
     write("cats", "");
-    write("cat", "#!/bin/bash\necho $$ >>cats\nPATH=${PATH#*:} exec cat\n");
-    assertTrue(run.resolve("cat").toFile().setExecutable(true));
+    runBefore("cat", "echo $$ >>cats");
     assertEquals(0, start(1, 1).waitFor());
 
     read("cats")
@@ -136,14 +134,31 @@ class WrapperTest {
     assertFalse(markers().outputWasLost());
   }
 
+  /** The flag is the last marker's draft, which a slow rename leaves within the copier's reach. */
+  @Test
+  void aDaemonThatPrintsToAFullDiskDoesNotSpoilTheLastMarker() throws Exception {
+    Files.createSymbolicLink(run.resolve("stdout"), Path.of("/dev/full"));
+    write(
+        "command.sh",
+        """
+        setsid bash -c 'for n in {1..1200}; do [ -e done ] && break; echo late; sleep 0.05; done' &
+        until grep -q lost .output; do sleep 0.1; done
+        """);
+    runBefore("mv", "sleep 1");
+
+    assertEquals(0, start(1, 1).waitFor());
+
+    assertEquals("SUCCEEDED NONE", lastExit());
+    assertTrue(markers().done().orElseThrow().outputLost());
+  }
+
   /** A log is measured with wc only if it has something in it, which decides when this purge is. */
   @ParameterizedTest
   @ValueSource(strings = {"", "an earlier attempt's line\n"})
   void recordsAnAttemptWhoseLogIsPurgedAsItStartsOrEnds(String earlier) throws Exception {
     write("stdout", earlier);
     write("command.sh", "echo ran");
-    write("wc", "#!/bin/bash\nrm -f stderr\nPATH=${PATH#*:} exec wc \"$@\"\n");
-    assertTrue(run.resolve("wc").toFile().setExecutable(true));
+    runBefore("wc", "rm -f stderr");
 
     assertEquals(0, start(1, 1).waitFor());
 
@@ -235,34 +250,52 @@ class WrapperTest {
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "berth_pid, USR2, 3, WARNED",
-    "berth_pid, TERM, 3, TERMINATED",
-    "berth_pid, TERM, 1, TERMINATED",
-    "berth_copiers, USR2, 3, WARNED"
-  })
-  void stopsACommandThatIsSignalledAsItIsForked(
-      String variable, String signal, int attempts, String cause) throws Exception {
+  @CsvSource({"USR2, 3, WARNED", "TERM, 3, TERMINATED", "TERM, 1, TERMINATED"})
+  void stopsACommandThatIsSignalledAsItIsForked(String signal, int attempts, String cause)
+      throws Exception {
     write("command.sh", "sleep 30 && echo finished");
-    String atTheFork =
-        """
-        set -T
-        trap '[[ $BASH_COMMAND != %s=*\\$!* ]] || kill -%s $$' DEBUG
-        """;
 
-    start(1, attempts, atTheFork.formatted(variable, signal)).waitFor();
+    start(1, attempts, signalAtTheFork("berth_pid", signal)).waitFor();
 
     assertEquals("STOPPED " + cause, lastExit());
     assertEquals("", read("stdout"));
     assertFalse(markers().lastExit().orElseThrow().leftOpen());
   }
 
+  @ParameterizedTest
+  @CsvSource({"USR2, 3, WARNED", "TERM, 3, TERMINATED", "TERM, 1, TERMINATED"})
+  void doesNotStartACommandThatIsSignalledAsItsStreamsAreOpened(
+      String signal, int attempts, String cause) throws Exception {
+    write("warn.sh", Scripts.load("wrapper/warn.sh").text());
+    write("command.sh", "echo ran; sleep 30");
+
+    start(1, attempts, signalAtTheFork("berth_copiers", signal)).waitFor();
+
+    assertEquals("STOPPED " + cause, lastExit());
+    assertEquals("", read("stdout"));
+    assertFalse(markers().lastExit().orElseThrow().leftOpen());
+  }
+
+  /** Signals the wrapper just before it stores a new child's pid in the variable. */
+  private static String signalAtTheFork(String variable, String signal) {
+    return """
+        set -T
+        trap '[[ $BASH_COMMAND != %s=*\\$!* ]] || kill -%s $$' DEBUG
+        """
+        .formatted(variable, signal);
+  }
+
   /** The wrapper's first "mv" is that of its start marker. */
   private void purgeAtTheStart(String input) throws IOException {
     write(input, "");
     write("command.sh", Scripts.code("rundir/inputs.sh") + "berth_require " + input + "\necho ran");
-    write("mv", "#!/bin/bash\nrm -f " + input + "\nPATH=${PATH#*:} exec mv \"$@\"\n");
-    assertTrue(run.resolve("mv").toFile().setExecutable(true));
+    runBefore("mv", "rm -f " + input);
+  }
+
+  /** Makes the wrapper run the script each time that it starts the program. */
+  private void runBefore(String program, String script) throws IOException {
+    write(program, "#!/bin/bash\n%s\nPATH=${PATH#*:} exec %s \"$@\"\n".formatted(script, program));
+    assertTrue(run.resolve(program).toFile().setExecutable(true));
   }
 
   private Process start(int schedulerId, int attempts) throws IOException {
