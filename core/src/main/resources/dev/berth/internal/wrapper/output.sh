@@ -13,7 +13,8 @@ berth_output_is_whole() {
 # Overwrites the flag in place, so that the file keeps its disk block. The wrapper reuses it for its last marker.
 # A copier that a daemon has kept alive must then neither write over that marker, nor bring the flag back.
 berth_flag_as_lost() {
-  berth_output_is_whole "$1" || return 0
+  local word
+  if read -r word <"$1"; then [[ $word == whole ]]; else [[ -e $1 ]]; fi 2>/dev/null || return 0
   echo lost 1<>"$1"
   ! berth_output_is_whole "$1" || : >"$1"
 }

@@ -141,14 +141,25 @@ class WrapperTest {
     write(
         "command.sh",
         """
-        setsid bash -c 'for n in {1..1200}; do [ -e done ] && break; echo late; sleep 0.05; done' &
-        until grep -q lost .output; do sleep 0.1; done
+        setsid bash -c 'while [ -e .output ]; do echo late; sleep 0.05; done' &
+        for n in {1..600}; do grep -q lost .output && break; sleep 0.1; done
         """);
     runBefore("mv", "sleep 1");
 
     assertEquals(0, start(1, 1).waitFor());
 
     assertEquals("SUCCEEDED NONE", lastExit());
+    assertTrue(markers().done().orElseThrow().outputLost());
+  }
+
+  @Test
+  void reportsALossWhoseCopierCannotReadTheFlag() throws Exception {
+    Files.createSymbolicLink(run.resolve("stdout"), Path.of("/dev/full"));
+    write("command.sh", "echo ran");
+
+    start(1, 1, "read() { [[ ${FUNCNAME[*]} != *berth_copy* ]] && builtin read \"$@\"; }")
+        .waitFor();
+
     assertTrue(markers().done().orElseThrow().outputLost());
   }
 
