@@ -3,12 +3,15 @@ package dev.berth.integration.campaign;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assertions.fail;
 
 import dev.berth.JobState;
 import dev.berth.testkit.contract.SchedulerFixture;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,14 +20,25 @@ import java.util.TreeMap;
 
 /** Compares what the client was told with what the jobs themselves recorded on the cluster. */
 final class Audit {
+  // In seconds. A busy node is slow to record an end, and a busy scheduler is slow to preempt.
+  private static final int BEFORE_A_PREEMPTION = 15;
+  private static final int AFTER_A_PREEMPTION = 60;
+
   private final Path ledger;
   private final String runDirectories;
   private final Set<String> pruned;
+  private final List<Instant> preemptions;
   private final Map<String, String> remote = new HashMap<>();
   private final Map<String, Integer> endings = new TreeMap<>();
-  private int endedTwice;
+  private final List<Long> repeats = new ArrayList<>();
 
-  Audit(SchedulerFixture fixture, String scheduler, Path ledger, Set<String> pruned) {
+  Audit(
+      SchedulerFixture fixture,
+      String scheduler,
+      Path ledger,
+      Set<String> pruned,
+      List<Instant> preemptions) {
+    this.preemptions = preemptions;
     this.ledger = ledger;
     this.pruned = pruned;
     this.runDirectories = "/small/" + scheduler + "/runs/";
@@ -60,8 +74,10 @@ final class Audit {
     // Exit code 0 just as a preemption comes does not show that a job has finished.
     boolean oneMoreWasDue = words[5].contains("did not start");
     List<String> ends =
-        allEnds.stream().filter(end -> end.equals("end " + attempts) && !oneMoreWasDue).toList();
-    endedTwice += allEnds.size() - ends.size();
+        allEnds.stream()
+            .filter(end -> end.startsWith("end " + attempts + " ") && !oneMoreWasDue)
+            .toList();
+    allEnds.stream().filter(end -> !ends.contains(end)).forEach(end -> checkRepeat(end, story));
     boolean lackedInput =
         (wasPurged(folder + "/stdin") || wasPurged(folder + "/secrets"))
             && !runs.contains("start " + attempts);
@@ -86,7 +102,7 @@ final class Audit {
     } else {
       assertEquals(role == Role.FAILS ? JobState.FAILED : JobState.SUCCEEDED, state, story);
       assertEquals(role == Role.FAILS ? Role.FAILURE : 0, Integer.parseInt(words[2]), story);
-      assertEquals(List.of("end " + attempts), ends, story);
+      assertEquals(1, ends.size(), story);
     }
 
     String log = Files.readString(ledger.resolve(number + ".log"));
@@ -127,9 +143,23 @@ final class Audit {
     }
   }
 
-  /** Checks that few jobs went on after their end: only a preemption in that moment excuses it. */
-  void checkRepeats(int preemptions) {
-    assertTrue(endedTwice <= 2 * preemptions, endedTwice + " jobs went on after their end");
+  /** A job may go on after its end only if it was preempted in that moment. */
+  private void checkRepeat(String end, String story) {
+    long time = Long.parseLong(end.split(" ", -1)[2]);
+    repeats.add(
+        preemptions.stream()
+            .map(preemption -> time - preemption.getEpochSecond())
+            .filter(since -> since >= -BEFORE_A_PREEMPTION && since <= AFTER_A_PREEMPTION)
+            .findFirst()
+            .orElseGet(
+                () ->
+                    fail(
+                        "It went on after its end, at "
+                            + Instant.ofEpochSecond(time)
+                            + ", far from the preemptions "
+                            + preemptions
+                            + ": "
+                            + story)));
   }
 
   /** Checks that no command in an allocation ran twice, and that each one that was answered ran. */
@@ -145,6 +175,6 @@ final class Audit {
 
   @Override
   public String toString() {
-    return endings + ", " + endedTwice + " preempted just as they ended";
+    return endings + ", ended and ran again at these seconds from a preemption: " + repeats;
   }
 }

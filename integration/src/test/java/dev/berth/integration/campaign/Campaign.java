@@ -24,8 +24,6 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.function.Executable;
 
 /**
@@ -97,6 +95,7 @@ final class Campaign implements AutoCloseable {
   private final long seed;
   private final int jobs;
   private final Set<String> pruned = new HashSet<>();
+  private final List<Instant> preemptions = new ArrayList<>();
   private Process client;
   private long clientsStarted;
   private int waves;
@@ -162,7 +161,7 @@ final class Campaign implements AutoCloseable {
           faults.restart(one.target.controller);
         }
       }
-      case PREEMPTION -> live.forEach(one -> one.target.fixture.exec(one.target.preemption));
+      case PREEMPTION -> live.forEach(Campaign::preempt);
       case CLIENT_KILLED -> {
         for (Campaign one : live) {
           one.client.destroyForcibly().waitFor();
@@ -188,6 +187,11 @@ final class Campaign implements AutoCloseable {
           .start()
           .waitFor();
     }
+  }
+
+  private void preempt() {
+    preemptions.add(Instant.now());
+    target.fixture.exec(target.preemption);
   }
 
   /** Prunes the runs whose endings the first client has seen. Live ones may be older than those. */
@@ -273,7 +277,7 @@ final class Campaign implements AutoCloseable {
   }
 
   /** Checks every job and that nothing is left in the queue, and returns a summary. */
-  String audit(int preemptions) throws IOException {
+  String audit() throws IOException {
     await()
         .atMost(Duration.ofMinutes(3))
         .pollInterval(Duration.ofSeconds(1))
@@ -283,19 +287,15 @@ final class Campaign implements AutoCloseable {
                     List.of(),
                     target.fixture.queuedNames(),
                     () -> target.fixture.exec(target.diagnosis)));
-    Audit audit = new Audit(target.fixture, target.scheduler, ledger, pruned);
-    Stream<Executable> checks =
-        IntStream.range(0, jobs)
-            .boxed()
-            .flatMap(
-                job ->
-                    Stream.of(
-                        () -> audit.checkJob(job, Role.of(seed, job), false),
-                        () ->
-                            audit.checkJob(
-                                jobs + job, Role.ofPoint(seed, jobs + job, jobs), true)));
+    Audit audit = new Audit(target.fixture, target.scheduler, ledger, pruned, preemptions);
+    List<Executable> checks = new ArrayList<>();
+    for (int number = 0; number < 2 * jobs; number++) {
+      int job = number;
+      boolean isPacked = job >= jobs;
+      Role role = isPacked ? Role.ofPoint(seed, job, jobs) : Role.of(seed, job);
+      checks.add(() -> audit.checkJob(job, role, isPacked));
+    }
     assertAll(target.scheduler, checks);
-    audit.checkRepeats(preemptions);
     return "%s: %d jobs and as many packed points %s, %d commands in allocations, %d clients, %d runs pruned"
         .formatted(
             target.scheduler, jobs, audit, audit.checkCommands(), clientsStarted, pruned.size());

@@ -82,11 +82,8 @@ class CampaignTest {
       Map<Fault, Integer> struck =
           Campaign.strike(List.of(slurm, condor), containers.faults(), SEED);
 
-      int preemptions = struck.getOrDefault(Fault.PREEMPTION, 0);
       System.out.println("Seed " + SEED + ": " + struck);
-      assertAll(
-          () -> System.out.println(slurm.audit(preemptions)),
-          () -> System.out.println(condor.audit(preemptions)));
+      assertAll(() -> System.out.println(slurm.audit()), () -> System.out.println(condor.audit()));
       assertEquals(Set.of(Fault.values()), struck.keySet());
     }
   }

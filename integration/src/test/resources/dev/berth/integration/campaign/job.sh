@@ -42,5 +42,5 @@ echo "job $job warns" >&2
 echo "job $job warns again" >/dev/stderr
 sleep "$4" || exit
 trap '' TERM USR2
-echo "end $BERTH_ATTEMPT" >>"runs/$job"
+echo "end $BERTH_ATTEMPT $EPOCHSECONDS" >>"runs/$job"
 exit "$5"
