@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** This JDK's JShell with Berth's start-up file, on a real terminal that {@code script} makes. */
 final class JShellTerminal implements AutoCloseable {
@@ -95,9 +96,17 @@ final class JShellTerminal implements AutoCloseable {
     return new String(Files.readAllBytes(screen), UTF_8);
   }
 
+  /**
+   * Returns once nothing can write to the folder. On TERM, JShell would save its preferences there.
+   */
   @Override
   public void close() {
-    process.descendants().forEach(ProcessHandle::destroy);
-    process.destroy();
+    List<ProcessHandle> started =
+        Stream.concat(process.descendants(), Stream.of(process.toHandle())).toList();
+    started.forEach(ProcessHandle::destroyForcibly);
+    // An ended process has no command, even while nobody has collected its exit code.
+    await()
+        .atMost(PATIENCE)
+        .until(() -> started.stream().allMatch(one -> one.info().command().isEmpty()));
   }
 }
