@@ -66,7 +66,10 @@ final class Audit {
         "job %d %s in %s: told %s, recorded %s, printed %s"
             .formatted(number, role, folder, told, runs, errors);
 
-    assertEquals(runs.stream().distinct().toList(), runs, story);
+    // An end has its time as a third word, which would make two ends of one attempt differ.
+    List<String> untimed =
+        runs.stream().map(run -> run.replaceFirst("^(end \\d+) .*", "$1")).toList();
+    assertEquals(untimed.stream().distinct().toList(), untimed, story);
     assertTrue(
         runs.stream().allMatch(run -> Integer.parseInt(run.split(" ", -1)[1]) <= attempts), story);
     assertTrue(attempts <= (isPacked ? 3 : 1) || role == Role.RESUMES, story);
@@ -146,20 +149,16 @@ final class Audit {
   /** A job may go on after its end only if it was preempted in that moment. */
   private void checkRepeat(String end, String story) {
     long time = Long.parseLong(end.split(" ", -1)[2]);
-    repeats.add(
-        preemptions.stream()
-            .map(preemption -> time - preemption.getEpochSecond())
-            .filter(since -> since >= -BEFORE_A_PREEMPTION && since <= AFTER_A_PREEMPTION)
-            .findFirst()
-            .orElseGet(
-                () ->
-                    fail(
-                        "It went on after its end, at "
-                            + Instant.ofEpochSecond(time)
-                            + ", far from the preemptions "
-                            + preemptions
-                            + ": "
-                            + story)));
+    for (Instant preemption : preemptions) {
+      long since = time - preemption.getEpochSecond();
+      if (since >= -BEFORE_A_PREEMPTION && since <= AFTER_A_PREEMPTION) {
+        repeats.add(since);
+        return;
+      }
+    }
+    fail(
+        "It went on after its end, at %s, far from the preemptions %s: %s"
+            .formatted(Instant.ofEpochSecond(time), preemptions, story));
   }
 
   /** Checks that no command in an allocation ran twice, and that each one that was answered ran. */
