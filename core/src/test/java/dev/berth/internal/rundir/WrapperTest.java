@@ -268,9 +268,7 @@ class WrapperTest {
 
     start(1, attempts, signalAtTheFork("berth_pid", signal)).waitFor();
 
-    assertEquals("STOPPED " + cause, lastExit());
-    assertEquals("", read("stdout"));
-    assertFalse(markers().lastExit().orElseThrow().leftOpen());
+    assertStoppedWithoutOutput(cause);
   }
 
   @ParameterizedTest
@@ -282,6 +280,10 @@ class WrapperTest {
 
     start(1, attempts, signalAtTheFork("berth_copiers", signal)).waitFor();
 
+    assertStoppedWithoutOutput(cause);
+  }
+
+  private void assertStoppedWithoutOutput(String cause) throws Exception {
     assertEquals("STOPPED " + cause, lastExit());
     assertEquals("", read("stdout"));
     assertFalse(markers().lastExit().orElseThrow().leftOpen());
