@@ -220,7 +220,7 @@ class PassingFaultsTest {
   @Test
   void aSubmitThatIsKilledDoesNotClaimThatNothingWasSubmitted() throws IOException {
     // The script is the grandparent of its tar.
-    program("tar", "kill -KILL $(ps -o ppid= -p $PPID)");
+    program("tar", "kill -KILL $(ps -o ppid= -p $PPID); exit 1");
     Cluster cluster = connect(withPrograms());
 
     JobException error = assertThrows(JobException.class, () -> cluster.submit(cpu(1), "true"));

@@ -97,7 +97,8 @@ final class JShellTerminal implements AutoCloseable {
   }
 
   /**
-   * Returns once nothing can write to the folder. On TERM, JShell would save its preferences there.
+   * Kills JShell and waits, since the folder is deleted next. On TERM it would save its preferences
+   * there.
    */
   @Override
   public void close() {

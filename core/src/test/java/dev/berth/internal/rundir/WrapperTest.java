@@ -125,12 +125,14 @@ class WrapperTest {
     runBefore("cat", "echo $$ >>cats");
     assertEquals(0, start(1, 1).waitFor());
 
-    read("cats")
-        .lines()
+    List<String> cats = read("cats").lines().toList();
+    cats.stream()
         .flatMap(pid -> ProcessHandle.of(Long.parseLong(pid)).stream())
         .forEach(ProcessHandle::destroyForcibly);
-    await().atMost(Duration.ofMinutes(1)).until(() -> read("stdout").contains("could not store"));
+    // The copier starts another cat once it has dealt with the failure.
+    await().atMost(Duration.ofMinutes(1)).until(() -> read("cats").lines().count() > cats.size());
 
+    assertTrue(read("stdout").contains("could not store"));
     assertFalse(markers().outputWasLost());
   }
 

@@ -198,13 +198,17 @@ class HistoryTest {
       id = other.submit(sweep(wait)).id();
     }
     Files.createFile(gate);
-    await().until(() -> cluster.history().latest("codes").counts().containsKey(SUCCEEDED));
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> cluster.history().latest("codes").counts().containsKey(SUCCEEDED));
 
     RunInfo run = cluster.history().latest("codes");
 
     assertEquals(Map.of(PENDING, 1, SUCCEEDED, 1), run.counts());
     assertEquals("1 not yet submitted, for which it needs a client", run.reason());
     assertFalse(Files.exists(file(id, "batches/1")));
+    // The scheduler writes to the folder after the point has recorded its end.
+    await().atMost(Duration.ofMinutes(1)).until(() -> cluster.queue().entries().isEmpty());
   }
 
   @Test

@@ -276,6 +276,8 @@ class LocalPackedTest {
     Cluster last = connect(profile);
 
     await().atMost(PATIENCE).until(() -> last.history().latest("sweep").state() == SUCCEEDED);
+    // The worker writes to the folder after its last point has ended.
+    await().atMost(PATIENCE).until(() -> last.queue().entries().isEmpty());
   }
 
   @Test
