@@ -12,7 +12,7 @@ berth_output_is_whole() {
 
 # Overwrites the flag in place, so that the file keeps its disk block. The wrapper reuses it for its last marker.
 # A copier that a daemon has kept alive must then neither write over that marker, nor bring the flag back.
-# It reads the flag itself, because berth_output_is_whole cannot tell such a marker from a flag that is unreadable.
+# A flag that cannot be read is overwritten all the same, since a hidden loss is worse than a spoilt marker.
 berth_flag_as_lost() {
   local word
   if read -r word <"$1"; then [[ $word == whole ]]; else [[ -e $1 ]]; fi 2>/dev/null || return 0
