@@ -30,7 +30,8 @@ final class Audit {
   private final List<Instant> preemptions;
   private final Map<String, String> remote = new HashMap<>();
   private final Map<String, Integer> endings = new TreeMap<>();
-  private final List<Long> repeats = new ArrayList<>();
+  private final List<Long> repeatsOfJobs = new ArrayList<>();
+  private final List<Long> repeatsOfPoints = new ArrayList<>();
 
   Audit(
       SchedulerFixture fixture,
@@ -80,7 +81,10 @@ final class Audit {
         allEnds.stream()
             .filter(end -> end.startsWith("end " + attempts + " ") && !oneMoreWasDue)
             .toList();
-    allEnds.stream().filter(end -> !ends.contains(end)).forEach(end -> checkRepeat(end, story));
+    List<Long> repeats = isPacked ? repeatsOfPoints : repeatsOfJobs;
+    allEnds.stream()
+        .filter(end -> !ends.contains(end))
+        .forEach(end -> repeats.add(secondsFromAPreemption(end, story)));
     boolean lackedInput =
         (wasPurged(folder + "/stdin") || wasPurged(folder + "/secrets"))
             && !runs.contains("start " + attempts);
@@ -147,18 +151,26 @@ final class Audit {
   }
 
   /** A job may go on after its end only if it was preempted in that moment. */
-  private void checkRepeat(String end, String story) {
+  private long secondsFromAPreemption(String end, String story) {
     long time = Long.parseLong(end.split(" ", -1)[2]);
     for (Instant preemption : preemptions) {
       long since = time - preemption.getEpochSecond();
       if (since >= -BEFORE_A_PREEMPTION && since <= AFTER_A_PREEMPTION) {
-        repeats.add(since);
-        return;
+        return since;
       }
     }
-    fail(
+    return fail(
         "It went on after its end, at %s, far from the preemptions %s: %s"
             .formatted(Instant.ofEpochSecond(time), preemptions, story));
+  }
+
+  /**
+   * The times near a preemption cover much of a campaign, so the number of repeats has a limit too.
+   * Jobs end at scattered times, but a worker's points start together and may all end together.
+   */
+  void checkHowManyRepeated(int mostPointsAtOnce) {
+    assertTrue(repeatsOfJobs.size() <= 2 * preemptions.size(), this::toString);
+    assertTrue(repeatsOfPoints.size() <= mostPointsAtOnce * preemptions.size(), this::toString);
   }
 
   /** Checks that no command in an allocation ran twice, and that each one that was answered ran. */
@@ -174,6 +186,7 @@ final class Audit {
 
   @Override
   public String toString() {
-    return endings + ", ended and ran again at these seconds from a preemption: " + repeats;
+    return "%s, ended and ran again at these seconds from a preemption: jobs %s, points %s"
+        .formatted(endings, repeatsOfJobs, repeatsOfPoints);
   }
 }

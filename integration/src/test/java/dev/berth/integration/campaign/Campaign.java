@@ -296,6 +296,7 @@ final class Campaign implements AutoCloseable {
       checks.add(() -> audit.checkJob(job, role, isPacked));
     }
     assertAll(target.scheduler, checks);
+    audit.checkHowManyRepeated(Client.mostPointsAtOnce(jobs));
     return "%s: %d jobs and as many packed points %s, %d commands in allocations, %d clients, %d runs pruned"
         .formatted(
             target.scheduler, jobs, audit, audit.checkCommands(), clientsStarted, pruned.size());

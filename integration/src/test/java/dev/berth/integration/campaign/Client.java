@@ -36,6 +36,7 @@ import java.util.stream.IntStream;
  */
 record Client(Cluster cluster, Path ledger, long seed) {
   private static final int WORKERS = 16;
+  private static final int PACKED_WORKERS = 2;
   private static final int COMMANDS_PER_ALLOCATION = 40;
   private static final String COMMAND =
       "echo first >&2; sleep 0.5; exec > >(tee -a runs/commands /dev/stderr); echo %s";
@@ -102,7 +103,15 @@ record Client(Cluster cluster, Path ledger, long seed) {
     return job == jobs - 1 ? faults : job * faults / jobs;
   }
 
-  /** Submits as many points as there are jobs, numbered after those, in two workers. */
+  static int mostPointsAtOnce(int jobs) {
+    return PACKED_WORKERS * cpusOfAWorker(jobs);
+  }
+
+  private static int cpusOfAWorker(int jobs) {
+    return 2 + jobs / 100;
+  }
+
+  /** Submits as many points as there are jobs, numbered after those. */
   private List<Job> packedPoints(int jobs) throws Exception {
     // The sweep may have been pruned, and its key would then start another.
     if (isSeen(2 * jobs - 1)) {
@@ -114,7 +123,7 @@ record Client(Cluster cluster, Path ledger, long seed) {
                 p ->
                     Role.ofPoint(seed, p.getInt("n"), jobs)
                         .point(p.getInt("n"), wave(p.getInt("n") - jobs, jobs)))
-            .packed(cpu(2 + jobs / 100).time("2h"), 2)
+            .packed(cpu(cpusOfAWorker(jobs)).time("2h"), PACKED_WORKERS)
             .key("packed");
     return onceThereIsSpace(() -> cluster.submit(spec)).jobs();
   }
