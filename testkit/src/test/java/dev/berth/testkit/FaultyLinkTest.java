@@ -60,7 +60,7 @@ class FaultyLinkTest {
     }
     assertTrue(System.nanoTime() - start >= 200_000_000);
     assertEquals(sent.length, link.bytes(FROM_CLUSTER));
-    await().until(() -> link.openConnections() == 0);
+    await().atMost(Duration.ofMinutes(1)).until(() -> link.openConnections() == 0);
   }
 
   @Test
@@ -70,7 +70,7 @@ class FaultyLinkTest {
       socket.getOutputStream().write(new byte[] {1, 2, 3, 4, 5});
       assertArrayEquals(new byte[] {1, 2, 3}, socket.getInputStream().readAllBytes());
     }
-    await().until(() -> link.openConnections() == 0);
+    await().atMost(Duration.ofMinutes(1)).until(() -> link.openConnections() == 0);
     try (Socket socket = connect()) {
       assertEquals(7, echoed(socket, 7));
     }

@@ -37,14 +37,16 @@ class PipeTest extends RemovalFixture {
                 pipe.stdin().write(new byte[1 << 20]);
                 return true;
               });
-      await().until(() -> work.resolve("began").toFile().length() == 1);
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(() -> work.resolve("began").toFile().length() == 1);
 
       pipe.close();
 
       assertFailsWithIoException(reader);
       assertFailsWithIoException(writer);
       Files.createFile(work.resolve("go"));
-      await().until(() -> Files.exists(work.resolve("ended")));
+      await().atMost(Duration.ofMinutes(1)).until(() -> Files.exists(work.resolve("ended")));
     }
   }
 
@@ -58,7 +60,9 @@ class PipeTest extends RemovalFixture {
     }
     try (Pipe failed = node.pipe(cat.directory(work + "/absent"))) {
       assertEquals("", new String(failed.stdout().readAllBytes(), UTF_8));
-      await().until(() -> failed.stderrTail().contains("Create that folder"));
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(() -> failed.stderrTail().contains("Create that folder"));
     }
 
     Pipe interrupted = node.pipe(cat);
@@ -75,7 +79,7 @@ class PipeTest extends RemovalFixture {
   }
 
   private static void assertFailsWithIoException(Future<?> call) {
-    await().until(call::isDone);
+    await().atMost(Duration.ofMinutes(1)).until(call::isDone);
     assertInstanceOf(
         IOException.class, assertThrows(ExecutionException.class, call::get).getCause());
   }

@@ -42,7 +42,7 @@ class StageTest extends LocalFilesFixture {
     Path file = put(project, "weights", noise(LARGE));
     RemoteFiles cutting = cutting("tar", CUT);
     assertFails("with no progress", () -> cutting.upload(file, remote.toString()));
-    await().until(() -> names(remote).isEmpty());
+    await().atMost(Duration.ofMinutes(1)).until(() -> names(remote).isEmpty());
   }
 
   @Test

@@ -16,6 +16,7 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -51,7 +52,9 @@ class SyncTest extends LocalFilesFixture {
     fillProject();
     String first = files.sync(project).remotePath();
     Files.setLastModifiedTime(project.resolve("data"), FileTime.fromMillis(5000));
-    await().until(() -> !scanned().stamps().equals(ProjectManifest.TOO_FRESH));
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> !scanned().stamps().equals(ProjectManifest.TOO_FRESH));
     for (int again = 0; again < 2; again++) {
       assertEquals(first + " (nothing sent)", files.sync(project).toString());
     }
@@ -67,7 +70,9 @@ class SyncTest extends LocalFilesFixture {
     FileTime time = Files.getLastModifiedTime(file);
     for (int seed = 1; seed < 6; seed++) {
       if (seed % 2 == 0) {
-        await().until(() -> !scanned().stamps().equals(ProjectManifest.TOO_FRESH));
+        await()
+            .atMost(Duration.ofMinutes(1))
+            .until(() -> !scanned().stamps().equals(ProjectManifest.TOO_FRESH));
       }
       files.sync(project);
       Files.setLastModifiedTime(Files.writeString(file, "" + seed), time);

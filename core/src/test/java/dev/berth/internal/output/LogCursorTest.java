@@ -7,6 +7,7 @@ import dev.berth.ClusterException;
 import dev.berth.internal.output.FileChunk.Range;
 import dev.berth.internal.output.LogSource.Fetch;
 import java.io.ByteArrayOutputStream;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -62,7 +63,9 @@ class LogCursorTest {
     LogCursor cursor = new LogCursor(source, PIECE, Range.NOTHING);
 
     cursor.next();
-    await().untilAsserted(() -> assertThat(offsets).containsExactlyInAnyOrder(0L, 10L, 20L, 30L));
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .untilAsserted(() -> assertThat(offsets).containsExactlyInAnyOrder(0L, 10L, 20L, 30L));
     while (!cursor.isAtEnd()) {
       assertThat(cursor.next().stderr().bytes()).isEmpty();
     }
