@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154
 # Tells server.sh whether its sessions are in use. It reads /proc, and finds nothing without it.
+. ../wrapper/proc.sh # included
 berth_ticks=() berth_starts=() berth_runnable=() berth_written=() berth_terminal_times='' berth_was_computing=''
 berth_unseen=''
 
@@ -34,7 +35,7 @@ berth_find_sessions() {
     [[ ! -e $path ]] || recorded[${path##*-}]=yes ended[${path##*-}]=$path
   done
   for path in /proc/[0-9]*; do
-    { [[ -O $path ]] && read -r line <"$path/stat"; } || continue
+    { [[ -O $path ]] && berth_read_whole line <"$path/stat"; } || continue
     pid=${path##*/}
     # shellcheck disable=SC2086
     set -- ${line##*) }
@@ -71,9 +72,10 @@ berth_terminal_was_used() {
 
 # A single byte does not count, since that is how an editor's script keeps its connection alive.
 berth_command_has_printed() {
-  local pid bytes written=() result=1
+  local pid counts bytes written=() result=1
   for pid in "${berth_copiers[@]}"; do
-    { read -r _ && read -r _ bytes; } <"/proc/$pid/io" || continue
+    { berth_read_whole counts <"/proc/$pid/io" && [[ $counts =~ wchar:\ ([0-9]+) ]]; } || continue
+    bytes=${BASH_REMATCH[1]}
     written[pid]=$bytes
     ((bytes - ${berth_written[pid]:-0} < 2)) || result=0
   done

@@ -18,12 +18,11 @@ count_cpus() {
 
 # Prints the free and the total memory in KiB. Only Linux tells what is free.
 count_memory() {
-  local key amount free=0 total=0
+  local memory amount free=0 total=0
   if [[ -n $proc ]]; then
-    while read -r key amount _; do
-      [[ $key == MemAvailable: ]] && free=$amount
-      [[ $key == MemTotal: ]] && total=$amount
-    done <"$proc/meminfo"
+    berth_read_whole memory <"$proc/meminfo"
+    [[ $memory =~ MemAvailable:\ +([0-9]+) ]] && free=${BASH_REMATCH[1]}
+    [[ $memory =~ MemTotal:\ +([0-9]+) ]] && total=${BASH_REMATCH[1]}
   else
     amount=$(PATH=$PATH:/usr/sbin sysctl -n hw.memsize 2>/dev/null)
     total=$((${amount:-0} / 1024))

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # Processes and a lock, with /proc or else ps. A process is named PID@START@BOOT, so that it is not
 # confused with one that has the same pid later or after a reboot.
+. ../wrapper/proc.sh # included
 
 set +m
 shopt -s nullglob
@@ -20,7 +21,7 @@ fi 2>/dev/null
 identify() {
   local pid=$1 line=
   if [[ -n $proc ]]; then
-    IFS= read -r -d '' line 2>/dev/null <"$proc/$pid/stat"
+    berth_read_whole line 2>/dev/null <"$proc/$pid/stat"
     # shellcheck disable=SC2086
     set -- ${line##*) }
     process=$pid@${20-}@$boot
@@ -57,7 +58,7 @@ process_table() {
   local file line
   [[ -n $proc ]] || { ps -U "$UID" -o pid= -o ppid= -o pgid= && return; }
   for file in "$proc"/[0-9]*/stat; do
-    { [[ -O $file ]] && read -r line <"$file"; } || continue
+    { [[ -O $file ]] && berth_read_whole line <"$file"; } || continue
     # shellcheck disable=SC2086
     set -- ${line##*) }
     echo "${line%% *} $2 $3 $4"

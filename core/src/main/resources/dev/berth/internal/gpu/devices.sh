@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # Finds out which of the node's GPUs are the job's, and whether it has them to itself. sampler.sh includes it.
 # "Whose GPUs" in docs/gpu-use.md has the rules.
+. ../wrapper/proc.sh # included
 
 # Reads "nvidia-smi -L" into the arrays listed_*, with an entry for each GPU and each MIG slice. A GPU's place is its
 # number, and a slice's is its GPU's number and its own. "whole" gets the GPUs' entries, by their numbers.
@@ -83,7 +84,7 @@ berth_find_gpus() {
 # Sets "started" to when process $1 began, in clock ticks.
 berth_read_start() {
   local line
-  read -r line <"/proc/$1/stat" || return
+  berth_read_whole line <"/proc/$1/stat" || return
   # shellcheck disable=SC2086
   set -- ${line##*) }
   started=${20}

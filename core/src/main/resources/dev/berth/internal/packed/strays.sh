@@ -5,7 +5,7 @@
 
 berth_read_parent() {
   local line
-  read -r line <"/proc/$1/stat" || return
+  berth_read_whole line <"/proc/$1/stat" || return
   line=${line##*) ? }
   berth_parent=${line%% *}
 } 2>/dev/null

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Finds and kills the process tree of a command, by reading /proc. Without /proc it finds nothing.
 # wrapper.sh, warn.sh and ranks/leader.sh include it.
+. ./proc.sh # included
 
 # Sets berth_tree to the pids in the arguments, the members of their process groups, and all their descendants,
 # and berth_tree_roots to those whose parents are not in the tree. It also fills berth_names, berth_parents,
@@ -9,7 +10,7 @@ berth_find_tree() {
   local file line name pid next=0 roots=" $* " chosen=() in_tree=()
   berth_names=() berth_parents=() berth_groups=() berth_flags=() berth_children=()
   for file in /proc/[0-9]*/stat; do
-    read -r line <"$file" || continue
+    berth_read_whole line <"$file" || continue
     pid=${line%% *} name=${line#*\(}
     # shellcheck disable=SC2086
     set -- ${line##*) }
@@ -35,7 +36,7 @@ berth_find_alive() {
   local pid line
   berth_alive=()
   for pid; do
-    read -r line <"/proc/$pid/stat" && [[ ${line##*) } != Z* ]] && berth_alive+=("$pid")
+    berth_read_whole line <"/proc/$pid/stat" && [[ ${line##*) } != Z* ]] && berth_alive+=("$pid")
   done
   ((${#berth_alive[@]}))
 } 2>/dev/null

@@ -8,16 +8,11 @@ has_signal() { ((0x${1: -8} >> ($2 - 1) & 1)); }
 
 # Reads the command line of process $1 into argv, and its signal masks into blocked, ignored and caught.
 inspect() {
-  local key value
+  local value status masks='SigBlk:.([0-9a-f]+).SigIgn:.([0-9a-f]+).SigCgt:.([0-9a-f]+)'
   argv=() blocked=00000000 ignored=00000000 caught=00000000
   while IFS= read -r -d '' value; do argv+=("$value"); done <"/proc/$1/cmdline"
-  while read -r key value; do
-    case $key in
-      SigBlk:) blocked=$value ;;
-      SigIgn:) ignored=$value ;;
-      SigCgt:) caught=$value ;;
-    esac
-  done <"/proc/$1/status"
+  berth_read_whole status <"/proc/$1/status" && [[ $status =~ $masks ]] || return 0
+  blocked=${BASH_REMATCH[1]} ignored=${BASH_REMATCH[2]} caught=${BASH_REMATCH[3]}
 }
 
 # Sets role for process $1, which must be the one inspected last.
