@@ -5,7 +5,8 @@ berth_ticks=() berth_starts=() berth_runnable=() berth_written=() berth_terminal
 berth_unseen=''
 
 berth_has_variable() {
-  local entry
+  # In a UTF-8 locale, bash takes the NUL after a value in another encoding for a part of a character.
+  local LC_ALL=C entry
   while IFS= read -r -d '' entry; do
     [[ $entry != "$2" ]] || return 0
   done <"/proc/$1/environ"
@@ -14,7 +15,7 @@ berth_has_variable() {
 
 # A job that was submitted from a session inherits BERTH_SSH too, and may run on this node.
 berth_is_of_another_job() {
-  local entry name
+  local LC_ALL=C entry name
   while IFS= read -r -d '' entry; do
     name=${entry%%=*}
     case $name in
