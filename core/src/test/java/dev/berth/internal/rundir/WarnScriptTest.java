@@ -22,7 +22,7 @@ class WarnScriptTest {
   private static final String TRAINER =
       """
       import os, signal, time
-      signal.signal(signal.SIGUSR2, lambda *_: (print("saved", flush=True), os._exit(0)))
+      signal.signal(signal.SIGUSR2, lambda *_: (os.write(1, b"saved\\n"), os._exit(0)))
       with open("/proc/self/comm", "wb") as name: name.write(b"%s")
       print(os.getpid(), flush=True)
       end = time.time() + 600
