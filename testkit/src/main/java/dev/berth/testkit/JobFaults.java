@@ -23,7 +23,7 @@ public final class JobFaults {
   private JobFaults() {}
 
   /**
-   * Preempts a job or an allocation. A resumable job gets its warning and five seconds to save, and
+   * Preempts a job or an allocation. A resumable job gets its warning and 30 seconds to save, and
    * runs again. Any other gets TERM, and ends as {@code PREEMPTED}.
    *
    * @throws IllegalArgumentException if the cluster's scheduler is not {@code direct}

@@ -32,8 +32,9 @@ action_launch() {
   keep "$2" "$3" &
 }
 
+# Arguments: a job script, and optionally the tenths of a second from TERM to KILL.
 action_stop() {
-  local family=()
+  local family=() grace_tenths=${2:-$grace_tenths}
   alive "$1" || return
   find_family "$1"
   signal TERM "$1"
@@ -106,7 +107,8 @@ action_interrupt() {
   echo "$2 a test said so" >"$records/ended/$index.as"
   unlock
   if [[ $2 == PREEMPTED ]]; then
-    in_new_session "$BASH" "$folder/direct.sh" "$state" stop "$script" </dev/null >/dev/null 2>&1
+    # The job may have a checkpoint to write, so it gets the 30 seconds that Slurm gives by default.
+    in_new_session "$BASH" "$folder/direct.sh" "$state" stop "$script" 300 </dev/null >/dev/null 2>&1
   else
     find_family "$script"
     # The job script goes first, or it would record the command's death as a plain failure.

@@ -28,6 +28,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a user's unit test can do with no Docker and no GPU. */
 class JobFaultsTest {
@@ -63,14 +65,18 @@ class JobFaultsTest {
     assertThrows(IllegalStateException.class, () -> JobFaults.preempt(cluster, next));
   }
 
-  @Test
-  void aPreemptedResumableJobSavesAndRunsAgain() {
+  /** The slow save outlasts the five seconds that a cancelled job gets. */
+  @ParameterizedTest
+  @ValueSource(ints = {0, 8})
+  void aPreemptedResumableJobSavesAndRunsAgain(int secondsToSave) {
     String train =
         """
-        cat "$BERTH_CHECKPOINT_DIR/step" 2>/dev/null && exit
-        trap 'echo saved >"$BERTH_CHECKPOINT_DIR/step"; exit 1' USR2
+        cd "$BERTH_CHECKPOINT_DIR"
+        ((BERTH_ATTEMPT == 1)) || { cat step || cat ../.signals-1; exit; }
+        trap 'sleep %d; echo saved >step; exit 1' USR2
         echo ready; sleep 600 & wait
-        """;
+        """
+            .formatted(secondsToSave);
     Job job = cluster.submit(JobSpec.of(gpu(1).time("1h"), train).resumable());
     awaitOutput(job);
 
