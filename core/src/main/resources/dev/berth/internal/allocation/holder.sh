@@ -18,6 +18,8 @@ berth_leave() {
   exec 4<"$berth_spool/orders" 3>&-
   # The folder goes before the slowest have ended, since the scheduler's KILL may come within 5 seconds.
   while read -r -t 2 -u 4 _; do :; done
+  # A request must find the folder whole or gone. In a half-empty one it would fail with no word of the reason.
+  ! mv "$berth_spool" "$berth_spool.ended" || berth_spool+=.ended
   rm -rf "$berth_spool"
   while read -r -t 2 -u 4 _; do :; done
   [[ ! -e $berth_spool ]] || rm -rf "$berth_spool"
