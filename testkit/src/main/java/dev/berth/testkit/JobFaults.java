@@ -23,8 +23,8 @@ public final class JobFaults {
   private JobFaults() {}
 
   /**
-   * Preempts a job or an allocation. A resumable job gets its warning and 30 seconds to save, and
-   * runs again. Any other gets TERM, and ends as {@code PREEMPTED}.
+   * Preempts a job or an allocation. A resumable job gets its warning, and runs again. Any other
+   * gets TERM, and ends as {@code PREEMPTED}. Either is killed if it still runs after 30 seconds.
    *
    * @throws IllegalArgumentException if the cluster's scheduler is not {@code direct}
    * @throws IllegalStateException if the job has ended
