@@ -12,6 +12,7 @@ export BERTH_METRICS=$berth_run/metrics.jsonl
 berth_job=$berth_run
 
 berth_leave() {
+  local renamed=$berth_spool.$RANDOM$RANDOM
   trap '' TERM
   kill 0
   # Each supervisor has the FIFO open until its command has ended, so end-of-file means that all have.
@@ -19,10 +20,10 @@ berth_leave() {
   # The folder goes before the slowest have ended, since the scheduler's KILL may come within 5 seconds.
   while read -r -t 2 -u 4 _; do :; done
   # A request must find the folder whole or gone. In a half-empty one it would fail with no word of the reason.
-  ! mv "$berth_spool" "$berth_spool.ended" || berth_spool+=.ended
-  rm -rf "$berth_spool"
+  mv "$berth_spool" "$renamed"
+  rm -rf "$berth_spool" "$renamed"
   while read -r -t 2 -u 4 _; do :; done
-  [[ ! -e $berth_spool ]] || rm -rf "$berth_spool"
+  [[ ! -e $berth_spool && ! -e $renamed ]] || rm -rf "$berth_spool" "$renamed"
 }
 
 # Checks that the folder has room, and reserves 256 KB, so that a command can still start to clean up a full disk.

@@ -67,7 +67,9 @@ berth_report() {
   [[ -n $berth_ended ]] || ! berth_supervisor_is_gone || { berth_read_state && lost=orphaned; }
   [[ -d $berth_spool ]] || lost=absent
   echo "$HOSTNAME ${berth_ended:-${lost:-${berth_started:-waiting}}}"
-  berth_range "$berth_files.out" "$2" "$3" && berth_range "$berth_files.err" "$4" "$5"
+  berth_range "$berth_files.out" "$2" "$3" && berth_range "$berth_files.err" "$4" "$5" || return
+  # If the folder went meanwhile, output that is missing would pass for none.
+  [[ -z $berth_ended || -d $berth_spool ]]
 }
 
 # A command that has not started yet finds the .kill file, and exits at once.

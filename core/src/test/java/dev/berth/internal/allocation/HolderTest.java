@@ -1,13 +1,14 @@
 package dev.berth.internal.allocation;
 
 import static dev.berth.Berth.cpu;
-import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.berth.Allocation;
 import dev.berth.Cluster;
 import dev.berth.Profile;
+import dev.berth.internal.util.Scripts;
+import dev.berth.spi.Sh;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,11 +22,10 @@ class HolderTest {
   private static final String WATCHING_RM =
       """
       #!/bin/bash
-      [[ ${2##*/} == berth-node.?????? || ${2##*/} == berth-node.??????.ended ]] || exec /bin/rm "$@"
-      folder=${2%.ended}
-      [[ -e $folder ]] && seen=reachable || seen=gone
+      [[ ${2##*/} == berth-node.?????? ]] || exec /bin/rm "$@"
+      [[ -e $2 ]] && seen=reachable || seen=gone
       /bin/rm "$@"
-      echo "$seen" $(ls -d "$folder"* 2>/dev/null) >>"$0.log"
+      echo "$seen" $(ls -d "$2"* 2>/dev/null) >>"$0.log"
       """;
 
   @Test
@@ -37,11 +37,31 @@ class HolderTest {
 
     try (Cluster cluster = Cluster.connect(profile)) {
       Allocation node = cluster.allocate(cpu(1));
-      node.run("true").orThrow();
-      node.close();
-      await().atMost(Duration.ofMinutes(1)).until(() -> log.toFile().length() > 0);
+      // A cancel would give the holder only five seconds, so it gets TERM alone.
+      String folder = work + "/berth/runs/" + node.job().id();
+      cluster
+          .login()
+          .run("read -r spool <" + Sh.quote(folder + "/holder") + "; kill $(<\"$spool/holder\")")
+          .orThrow();
+      node.job().await(Duration.ofMinutes(2));
     }
 
     assertEquals(List.of("gone"), Files.readAllLines(log));
+  }
+
+  @Test
+  void aReportFailsIfTheFolderGoesAsTheOutputIsRead(@TempDir Path node) throws Exception {
+    Path spool = Files.createDirectory(node.resolve("berth-node.abcdef"));
+    Files.writeString(spool.resolve("key-1.state"), "1\nrunning\nexit 0 none\n");
+    Files.writeString(spool.resolve("key-1.out"), "result\n");
+    // The report prints the command's state first, and then reads its output.
+    String script =
+        "echo() { builtin echo \"$@\"; mv \"$berth_spool\" \"$berth_spool.1\"; }\n"
+            + Scripts.load("rundir/range.sh", "command/request.sh").text();
+    String report =
+        Sh.join("bash", "-c", script, "bash", "report", "" + spool, "key-1")
+            + " nothing 0 100 0 100";
+
+    assertEquals(66, new ProcessBuilder("bash", "-c", report).start().waitFor());
   }
 }
