@@ -69,7 +69,7 @@ berth_report() {
   echo "$HOSTNAME ${berth_ended:-${lost:-${berth_started:-waiting}}}"
   berth_range "$berth_files.out" "$2" "$3" && berth_range "$berth_files.err" "$4" "$5" || return
   # If the folder went meanwhile, output that is missing would pass for none.
-  [[ -z $berth_ended || -d $berth_spool ]]
+  [[ -d $berth_spool || ($lost == absent && -z $berth_ended) ]] || exit 66
 }
 
 # A command that has not started yet finds the .kill file, and exits at once.
@@ -159,6 +159,9 @@ case $berth_action in
       berth_files=${file%.state}
       berth_order_kill
     done
-    rm -rf "$berth_spool"
+    # A report must find the folder whole or gone, or output that was removed first would pass for none.
+    renamed=$berth_spool.$RANDOM$RANDOM
+    mv "$berth_spool" "$renamed" 2>/dev/null
+    rm -rf "$berth_spool" "$renamed"
     ;;
 esac

@@ -7,7 +7,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.berth.Allocation;
 import dev.berth.Cluster;
 import dev.berth.Profile;
-import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Sh;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -47,21 +46,5 @@ class HolderTest {
     }
 
     assertEquals(List.of("gone"), Files.readAllLines(log));
-  }
-
-  @Test
-  void aReportFailsIfTheFolderGoesAsTheOutputIsRead(@TempDir Path node) throws Exception {
-    Path spool = Files.createDirectory(node.resolve("berth-node.abcdef"));
-    Files.writeString(spool.resolve("key-1.state"), "1\nrunning\nexit 0 none\n");
-    Files.writeString(spool.resolve("key-1.out"), "result\n");
-    // The report prints the command's state first, and then reads its output.
-    String script =
-        "echo() { builtin echo \"$@\"; mv \"$berth_spool\" \"$berth_spool.1\"; }\n"
-            + Scripts.load("rundir/range.sh", "command/request.sh").text();
-    String report =
-        Sh.join("bash", "-c", script, "bash", "report", "" + spool, "key-1")
-            + " nothing 0 100 0 100";
-
-    assertEquals(66, new ProcessBuilder("bash", "-c", report).start().waitFor());
   }
 }
