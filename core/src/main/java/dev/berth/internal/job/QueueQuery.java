@@ -24,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Asks the scheduler what files cannot show, in one query for all the jobs of each queue. */
 final class QueueQuery {
@@ -114,7 +113,7 @@ final class QueueQuery {
     BatchSpec anyBatch = all.get(0).batch().orElseThrow().spec();
     Scheduler scheduler = cluster.scheduler(anyBatch);
     Deadline asked = cluster.clock().now();
-    List<JobStatus> live = scheduler.live(host, refs(all));
+    List<JobStatus> live = scheduler.live(host, WorkerJobs.refs(cluster, all));
     if (cluster.isInQueueOf(host, anyBatch)) {
       limit.saw(host, live, asked);
     }
@@ -125,14 +124,6 @@ final class QueueQuery {
         Batch.group(all.stream().filter(JobTracker::isPacked)).values()) {
       askAboutPoints(host, points, queue, asked);
     }
-  }
-
-  /** Returns the scheduler's jobs behind these, which for packed points are their workers. */
-  private List<JobRef> refs(List<JobTracker> some) {
-    return Stream.concat(
-            some.stream().filter(job -> !job.isPacked()).map(JobTracker::ref),
-            WorkerJobs.of(cluster, some).stream().flatMap(workers -> workers.all().stream()))
-        .toList();
   }
 
   /** Gives the points of one packed batch the news of its workers. */
@@ -243,7 +234,9 @@ final class QueueQuery {
     String subject = "the records of " + host.name();
     try {
       List<JobStatus> records =
-          cluster.scheduler(some.get(0).batch().orElseThrow().spec()).history(host, refs(some));
+          cluster
+              .scheduler(some.get(0).batch().orElseThrow().spec())
+              .history(host, WorkerJobs.refs(cluster, some));
       failures.worked(subject);
       return Optional.of(Answer.of(records));
     } catch (ClusterException e) {

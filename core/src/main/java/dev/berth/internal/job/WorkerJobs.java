@@ -1,13 +1,8 @@
 package dev.berth.internal.job;
 
-import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toSet;
-
-import dev.berth.ClusterException;
 import dev.berth.JobState;
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.transport.Host;
-import dev.berth.internal.util.AbortedException;
 import dev.berth.spi.Explanation;
 import dev.berth.spi.JobRef;
 import dev.berth.spi.JobStatus;
@@ -15,19 +10,23 @@ import dev.berth.spi.Scheduler;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.IntStream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.stream.Stream;
 
 /** The workers of one batch of a packed sweep, which the scheduler has in place of its points. */
 public record WorkerJobs(ClusterContext cluster, Batch batch) {
-  private static final Logger LOG = LoggerFactory.getLogger(WorkerJobs.class);
-
   /** Returns the workers of each packed batch that any of these jobs is in. */
   public static List<WorkerJobs> of(ClusterContext cluster, Collection<JobTracker> jobs) {
     return Batch.group(jobs.stream().filter(JobTracker::isPacked)).values().stream()
         .map(points -> new WorkerJobs(cluster, points.get(0).batch().orElseThrow()))
+        .toList();
+  }
+
+  /** Returns the scheduler's jobs behind these, which for packed points are their workers. */
+  static List<JobRef> refs(ClusterContext cluster, List<JobTracker> jobs) {
+    return Stream.concat(
+            jobs.stream().filter(job -> !job.isPacked()).map(JobTracker::ref),
+            of(cluster, jobs).stream().flatMap(workers -> workers.all().stream()))
         .toList();
   }
 
@@ -41,36 +40,6 @@ public record WorkerJobs(ClusterContext cluster, Batch batch) {
   /** Returns those that are in the queue now. */
   public List<JobRef> unfinished() {
     return live().stream().map(this::ref).toList();
-  }
-
-  /**
-   * Cancels the workers that wait in the queue for these points, which have all ended. It makes one
-   * query of each queue. A failure is no error, since such a worker leaves as soon as it starts.
-   */
-  public static void dismiss(ClusterContext cluster, Collection<JobTracker> points) {
-    of(cluster, points).stream()
-        .collect(groupingBy(workers -> cluster.route(workers.batch.spec())))
-        .forEach((route, some) -> route.ifPresent(it -> dismiss(it.host(), some)));
-  }
-
-  private static void dismiss(Host host, List<WorkerJobs> some) {
-    Scheduler scheduler = some.get(0).scheduler();
-    Set<String> names = some.stream().map(it -> it.batch.spec().jobName()).collect(toSet());
-    try {
-      List<String> ids =
-          scheduler.live(host, some.stream().flatMap(it -> it.all().stream()).toList()).stream()
-              .filter(job -> names.contains(job.jobName()) && !job.state().isFinal())
-              .filter(worker -> !WorkerStatuses.hasProcesses(worker))
-              .map(JobStatus::schedulerId)
-              .toList();
-      if (!ids.isEmpty()) {
-        scheduler.cancel(host, ids);
-      }
-    } catch (AbortedException e) {
-      throw e;
-    } catch (ClusterException e) {
-      LOG.debug("Cannot cancel the waiting workers of {}: {}", names, e.getMessage());
-    }
   }
 
   void release() {

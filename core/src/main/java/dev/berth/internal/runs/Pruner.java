@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobTracker;
-import dev.berth.internal.job.WorkerJobs;
+import dev.berth.internal.job.LeftoverJobs;
 import dev.berth.internal.rundir.Markers.Exit;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.util.Scripts;
@@ -18,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -76,12 +77,23 @@ record Pruner(ClusterContext cluster, Duration age) {
       Stream<String> over = Stream.concat(lost.stream(), ended.keySet().stream().map(RunSpec::id));
       old.keySet().removeAll(run(NAMED.with(cluster.site().workDir()), over).collect(toSet()));
     }
-    WorkerJobs.dismiss(
-        cluster,
-        ended.entrySet().stream()
-            .filter(run -> old.containsKey(run.getKey().id()))
-            .flatMap(run -> run.getValue().stream())
-            .toList());
+    // HTCondor holds a job for ever if it starts without its folder.
+    Set<JobTracker> running =
+        new LeftoverJobs(cluster)
+            .dismiss(
+                ended.entrySet().stream()
+                    .filter(run -> old.containsKey(run.getKey().id()))
+                    .flatMap(run -> run.getValue().stream())
+                    .toList());
+    // Every job counts as running for a moment after its end, and an age of zero must not miss it.
+    if (!age.isZero()) {
+      ended.forEach(
+          (run, jobs) -> {
+            if (jobs.stream().anyMatch(running::contains)) {
+              old.remove(run.id());
+            }
+          });
+    }
     old.keySet().removeAll(cluster.store().removeUnlessReplaced(old));
     return List.copyOf(old.keySet());
   }

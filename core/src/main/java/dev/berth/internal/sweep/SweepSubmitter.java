@@ -10,7 +10,7 @@ import dev.berth.internal.job.Batch;
 import dev.berth.internal.job.Cancellation;
 import dev.berth.internal.job.JobMonitor;
 import dev.berth.internal.job.JobTracker;
-import dev.berth.internal.job.WorkerJobs;
+import dev.berth.internal.job.LeftoverJobs;
 import dev.berth.internal.rundir.BatchSpec;
 import dev.berth.internal.rundir.JobShape;
 import dev.berth.internal.rundir.Markers.Ending;
@@ -228,7 +228,7 @@ final class SweepSubmitter {
                 finished.addAll(points);
               }
             });
-    WorkerJobs.dismiss(cluster, finished);
+    new LeftoverJobs(cluster).dismiss(finished);
   }
 
   /** Cancels every job, and submits none of them meanwhile. */

@@ -47,6 +47,57 @@ class CondorJobsTest extends PoolTestBase {
   }
 
   @Test
+  void pruneLeavesNoJobThatWouldBeHeldForItsMissingFolder() {
+    Job job = cluster().submit(JobSpec.of(SMALL, "echo 1; " + gate("go")).resumable());
+    String id = job.schedulerId();
+    String shadow = stopShadow(job);
+    try {
+      open("go");
+      assertEnds(SUCCEEDED, job);
+      login().exec("condor_hold " + id + " && condor_qedit " + id + " Requirements false");
+    } finally {
+      site.exec("login", "kill -KILL " + shadow);
+    }
+    // As after a crash of the schedd, the exit is lost and the job waits to run again.
+    login().exec("condor_release " + id);
+    await().until(() -> statuses().equals("1\n"));
+
+    assertEquals(List.of(job.id()), cluster().prune(Duration.ZERO));
+
+    assertEquals("", statuses());
+  }
+
+  @Test
+  void pruneKeepsAnEndedRunWhoseJobStillCountsAsRunning() {
+    Job job = cluster().submit(SMALL, "echo 1; " + gate("go"));
+    String shadow = stopShadow(job);
+    try {
+      open("go");
+      assertEnds(SUCCEEDED, job);
+      // The cluster's times are in whole seconds.
+      login().exec("sleep 1");
+
+      assertEquals(List.of(), cluster().prune(Duration.ofNanos(1)));
+    } finally {
+      site.exec("login", "kill -CONT " + shadow);
+    }
+    await().until(() -> cluster().prune(Duration.ofNanos(1)).equals(List.of(job.id())));
+  }
+
+  /** Stops the process through which the schedd hears of a job's exit, and returns its pid. */
+  private String stopShadow(Job job) {
+    awaitOutput(job, "1");
+    String pid = login().exec("pgrep -f '^condor_shadow.* " + job.schedulerId() + " '").strip();
+    site.exec("login", "kill -STOP " + pid);
+    return pid;
+  }
+
+  /** Returns the status of each of the user's jobs that has not been removed. */
+  private String statuses() {
+    return login().exec("condor_q -constraint 'JobStatus != 3' -af JobStatus");
+  }
+
+  @Test
   void carriesTheProfileAndTheRequestIntoTheJob() {
     Profile utcs =
         Profile.named("utcs")
