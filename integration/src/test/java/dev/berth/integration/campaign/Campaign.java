@@ -79,8 +79,7 @@ final class Campaign implements AutoCloseable {
    *
    * @param preemption a bash line that preempts some of the user's running jobs
    * @param diagnosis a bash line that tells why jobs are still in the queue
-   * @param beforeRestart mends what an earlier restart of the controller broke in the scheduler
-   *     itself
+   * @param repair mends what an outage of the controller has broken in the scheduler itself
    */
   record Target(
       String scheduler,
@@ -88,7 +87,7 @@ final class Campaign implements AutoCloseable {
       Faults.Daemon controller,
       String preemption,
       String diagnosis,
-      Runnable beforeRestart) {}
+      Runnable repair) {}
 
   private final Target target;
   private final Path ledger;
@@ -157,7 +156,7 @@ final class Campaign implements AutoCloseable {
       }
       case CONTROLLER_RESTARTED -> {
         for (Campaign one : live) {
-          one.target.beforeRestart.run();
+          one.target.repair.run();
           faults.restart(one.target.controller);
         }
       }
@@ -282,11 +281,13 @@ final class Campaign implements AutoCloseable {
         .atMost(Duration.ofMinutes(3))
         .pollInterval(Duration.ofSeconds(1))
         .untilAsserted(
-            () ->
-                assertEquals(
-                    List.of(),
-                    target.fixture.queuedNames(),
-                    () -> target.fixture.exec(target.diagnosis)));
+            () -> {
+              target.repair.run();
+              assertEquals(
+                  List.of(),
+                  target.fixture.queuedNames(),
+                  () -> target.fixture.exec(target.diagnosis));
+            });
     Audit audit = new Audit(target.fixture, target.scheduler, ledger, pruned, preemptions);
     List<Executable> checks = new ArrayList<>();
     for (int number = 0; number < 2 * jobs; number++) {

@@ -60,6 +60,25 @@ class CampaignTest {
     }
   }
 
+  /**
+   * A step that cannot report its end sleeps for a minute. If that happens twice as its job is
+   * killed, Slurm takes it for unkillable and drains the node. This resumes such a node, and fails
+   * for a step that had another reason, which could be Berth's doing.
+   */
+  private static void resumeDrainedNodes(TestCluster containers) {
+    String unexplained =
+        """
+        awk '/failed sending step completion/ { unheard[$2] }
+          /STEPD TERMINATED/ && !($2 in unheard)' /var/log/slurm/slurmd.log
+        """;
+    String drained = "sinfo -h -N -o '%N %E' | awk '/Kill task failed/ { print $1 }' | sort -u";
+    for (String node : containers.exec("login", drained).lines().toList()) {
+      assertEquals("", containers.exec(node, unexplained), "Slurm has drained " + node);
+      System.out.println("Slurm has drained " + node + " while its controller did not answer");
+      containers.exec("login", "scontrol update state=resume nodename=" + node);
+    }
+  }
+
   private static void run(TestCluster containers, Path folder) throws Exception {
     Target onSlurm =
         new Target(
@@ -68,7 +87,10 @@ class CampaignTest {
             Faults.Daemon.SLURMCTLD,
             "sbatch -p urgent --exclusive -w gpu01 -t 1 -o /dev/null --wrap true",
             "squeue --me -o '%i %j %T %r'; sinfo -R -o '%N %T %E'",
-            () -> requeueLostLaunches(containers));
+            () -> {
+              requeueLostLaunches(containers);
+              resumeDrainedNodes(containers);
+            });
     Target onCondor =
         new Target(
             "condor",
