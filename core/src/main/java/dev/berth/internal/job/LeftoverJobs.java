@@ -1,7 +1,8 @@
 package dev.berth.internal.job;
 
+import static java.util.stream.Collectors.flatMapping;
 import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toSet;
+import static java.util.stream.Collectors.toList;
 
 import dev.berth.ClusterException;
 import dev.berth.internal.cluster.ClusterContext;
@@ -12,9 +13,9 @@ import dev.berth.spi.JobStatus;
 import dev.berth.spi.Scheduler;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,46 +27,51 @@ public record LeftoverJobs(ClusterContext cluster) {
   private static final Logger LOG = LoggerFactory.getLogger(LeftoverJobs.class);
 
   /**
-   * Cancels the leftovers that wait, and returns the jobs that have one that runs. It makes one
-   * query of each queue. A failure is no error, since a leftover runs no command.
+   * Cancels the workers that wait, and returns the other leftovers. It makes one query of each
+   * queue. One that does not answer counts as empty, so that a user can free space in an outage.
    *
    * @param ended all jobs of some batches
    */
-  public Set<JobTracker> dismiss(Collection<JobTracker> ended) {
-    Set<JobTracker> running = new HashSet<>();
+  public List<JobStatus> dismissWorkers(Collection<JobTracker> ended) {
+    List<JobStatus> left = new ArrayList<>();
     Batch.group(ended.stream()).values().stream()
-        .collect(groupingBy(batch -> cluster.route(spec(batch.get(0)))))
+        .collect(
+            groupingBy(
+                batch -> cluster.route(spec(batch.get(0))), flatMapping(List::stream, toList())))
         .forEach(
-            (route, batches) ->
-                route.ifPresent(
-                    it ->
-                        running.addAll(
-                            dismiss(it.host(), batches.stream().flatMap(List::stream).toList()))));
-    return running;
+            (route, jobs) -> route.ifPresent(it -> left.addAll(dismissWorkers(it.host(), jobs))));
+    return left;
   }
 
-  private List<JobTracker> dismiss(Host host, List<JobTracker> ended) {
+  private List<JobStatus> dismissWorkers(Host host, List<JobTracker> ended) {
     Scheduler scheduler = cluster.scheduler(spec(ended.get(0)));
-    Set<String> names = ended.stream().map(job -> spec(job).jobName()).collect(toSet());
-    Set<String> running = new HashSet<>();
-    List<String> waiting = new ArrayList<>();
+    Map<String, BatchSpec> batches = new HashMap<>();
+    ended.forEach(job -> batches.put(spec(job).jobName(), spec(job)));
+    List<JobStatus> left = new ArrayList<>();
+    List<String> workers = new ArrayList<>();
     try {
       for (JobStatus job : scheduler.live(host, WorkerJobs.refs(cluster, ended))) {
-        if (WorkerStatuses.hasProcesses(job)) {
-          running.add(job.jobName());
-        } else if (names.contains(job.jobName()) && !job.state().isFinal()) {
-          waiting.add(job.schedulerId());
+        BatchSpec batch = batches.get(job.jobName());
+        if (batch == null || job.state().isFinal()) {
+          continue;
+        }
+        // Any other job may be wanted: the user may have requeued it, or submitted it by that name.
+        if (batch.isPacked() && !WorkerStatuses.hasProcesses(job)) {
+          workers.add(job.schedulerId());
+        } else {
+          left.add(job);
         }
       }
-      if (!waiting.isEmpty()) {
-        scheduler.cancel(host, waiting);
+      if (!workers.isEmpty()) {
+        scheduler.cancel(host, workers);
       }
     } catch (AbortedException e) {
       throw e;
     } catch (ClusterException e) {
-      LOG.debug("Cannot cancel what is left of {} in the queue: {}", names, e.getMessage());
+      LOG.debug(
+          "Cannot see to what is left of {} in the queue: {}", batches.keySet(), e.getMessage());
     }
-    return ended.stream().filter(job -> running.contains(spec(job).jobName())).toList();
+    return left;
   }
 
   private static BatchSpec spec(JobTracker job) {

@@ -20,6 +20,11 @@ public final class RunIds {
 
   private RunIds() {}
 
+  /** Returns the run id with which the name of a job in the scheduler ends. */
+  public static String inJobName(String jobName) {
+    return jobName.substring(jobName.lastIndexOf('.') + 1);
+  }
+
   /** Returns the id that a key always gives, or a new one. */
   public static String forKey(Optional<String> key) {
     return key.map(text -> "key-" + Digests.of(text).substring(0, 20))

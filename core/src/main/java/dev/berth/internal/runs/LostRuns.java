@@ -32,7 +32,7 @@ public record LostRuns(ClusterContext cluster) {
       try {
         cluster.scheduler().live(host.get(), List.of()).stream()
             .filter(job -> !job.state().isFinal())
-            .forEach(job -> queued.add(job.jobName().replaceFirst("(?s).*\\.", "")));
+            .forEach(job -> queued.add(RunIds.inJobName(job.jobName())));
       } catch (ConnectionException | AbortedException e) {
         throw e;
       } catch (ClusterException e) {

@@ -6,6 +6,7 @@ import dev.berth.internal.cluster.ClusterContext;
 import dev.berth.internal.job.JobTracker;
 import dev.berth.internal.job.LeftoverJobs;
 import dev.berth.internal.rundir.Markers.Exit;
+import dev.berth.internal.rundir.RunIds;
 import dev.berth.internal.rundir.RunSpec;
 import dev.berth.internal.util.Scripts;
 import dev.berth.spi.Reply;
@@ -77,25 +78,30 @@ record Pruner(ClusterContext cluster, Duration age) {
       Stream<String> over = Stream.concat(lost.stream(), ended.keySet().stream().map(RunSpec::id));
       old.keySet().removeAll(run(NAMED.with(cluster.site().workDir()), over).collect(toSet()));
     }
-    // HTCondor holds a job for ever if it starts without its folder.
-    Set<JobTracker> running =
-        new LeftoverJobs(cluster)
-            .dismiss(
-                ended.entrySet().stream()
-                    .filter(run -> old.containsKey(run.getKey().id()))
-                    .flatMap(run -> run.getValue().stream())
-                    .toList());
-    // Every job counts as running for a moment after its end, and an age of zero must not miss it.
-    if (!age.isZero()) {
-      ended.forEach(
-          (run, jobs) -> {
-            if (jobs.stream().anyMatch(running::contains)) {
-              old.remove(run.id());
-            }
-          });
-    }
+    old.keySet().removeAll(stillQueued(ended, old.keySet()));
     old.keySet().removeAll(cluster.store().removeUnlessReplaced(old));
     return List.copyOf(old.keySet());
+  }
+
+  /**
+   * Returns those of the chosen runs that a queue still has a job of. HTCondor would hold such a
+   * job for ever if it started without its folder.
+   */
+  private Set<String> stillQueued(Map<RunSpec, List<JobTracker>> ended, Set<String> chosen) {
+    List<JobTracker> jobs =
+        ended.entrySet().stream()
+            .filter(run -> chosen.contains(run.getKey().id()))
+            .flatMap(run -> run.getValue().stream())
+            .toList();
+    LeftoverJobs leftovers = new LeftoverJobs(cluster);
+    if (age.isZero()) {
+      // Every job stays in the queue for a moment after its end, and this age must take it.
+      leftovers.dismissWorkers(jobs.stream().filter(JobTracker::isPacked).toList());
+      return Set.of();
+    }
+    return leftovers.dismissWorkers(jobs).stream()
+        .map(job -> RunIds.inJobName(job.jobName()))
+        .collect(toSet());
   }
 
   private Instant endOf(JobTracker job, FileTimes times) {

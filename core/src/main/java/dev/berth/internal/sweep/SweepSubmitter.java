@@ -228,7 +228,7 @@ final class SweepSubmitter {
                 finished.addAll(points);
               }
             });
-    new LeftoverJobs(cluster).dismiss(finished);
+    new LeftoverJobs(cluster).dismissWorkers(finished);
   }
 
   /** Cancels every job, and submits none of them meanwhile. */

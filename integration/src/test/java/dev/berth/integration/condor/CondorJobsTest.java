@@ -42,29 +42,32 @@ import org.junit.jupiter.api.io.TempDir;
 
 @ClusterTest
 class CondorJobsTest extends PoolTestBase {
+  private static final Duration MOMENT = Duration.ofNanos(1);
+
   CondorJobsTest(TestCluster site) {
     super(site);
   }
 
   @Test
-  void pruneLeavesNoJobThatWouldBeHeldForItsMissingFolder() {
+  void pruneKeepsAnEndedRunWhoseJobWaitsToRunAgain() {
     Job job = cluster().submit(JobSpec.of(SMALL, "echo 1; " + gate("go")).resumable());
     String id = job.schedulerId();
     String shadow = stopShadow(job);
     try {
-      open("go");
-      assertEnds(SUCCEEDED, job);
+      finish(job);
       login().exec("condor_hold " + id + " && condor_qedit " + id + " Requirements false");
     } finally {
       site.exec("login", "kill -KILL " + shadow);
     }
     // As after a crash of the schedd, the exit is lost and the job waits to run again.
     login().exec("condor_release " + id);
-    await().until(() -> statuses().equals("1\n"));
+    await().until(() -> login().exec("condor_q -af JobStatus").equals("1\n"));
 
-    assertEquals(List.of(job.id()), cluster().prune(Duration.ZERO));
+    assertEquals(List.of(), cluster().prune(MOMENT));
 
-    assertEquals("", statuses());
+    login().exec("condor_qedit " + id + " Requirements true && condor_reschedule");
+    await().until(() -> login().exec("condor_q -af JobStatus").isEmpty());
+    assertEquals(List.of(job.id()), cluster().prune(MOMENT));
   }
 
   @Test
@@ -72,16 +75,20 @@ class CondorJobsTest extends PoolTestBase {
     Job job = cluster().submit(SMALL, "echo 1; " + gate("go"));
     String shadow = stopShadow(job);
     try {
-      open("go");
-      assertEnds(SUCCEEDED, job);
-      // The cluster's times are in whole seconds.
-      login().exec("sleep 1");
+      finish(job);
 
-      assertEquals(List.of(), cluster().prune(Duration.ofNanos(1)));
+      assertEquals(List.of(), cluster().prune(MOMENT));
     } finally {
       site.exec("login", "kill -CONT " + shadow);
     }
-    await().until(() -> cluster().prune(Duration.ofNanos(1)).equals(List.of(job.id())));
+    await().until(() -> cluster().prune(MOMENT).equals(List.of(job.id())));
+  }
+
+  /** Lets a job end, and waits until its end is in the past by the cluster's whole seconds. */
+  private void finish(Job job) {
+    open("go");
+    assertEnds(SUCCEEDED, job);
+    login().exec("sleep 1");
   }
 
   /** Stops the process through which the schedd hears of a job's exit, and returns its pid. */
@@ -90,11 +97,6 @@ class CondorJobsTest extends PoolTestBase {
     String pid = login().exec("pgrep -f '^condor_shadow.* " + job.schedulerId() + " '").strip();
     site.exec("login", "kill -STOP " + pid);
     return pid;
-  }
-
-  /** Returns the status of each of the user's jobs that has not been removed. */
-  private String statuses() {
-    return login().exec("condor_q -constraint 'JobStatus != 3' -af JobStatus");
   }
 
   @Test
