@@ -24,7 +24,8 @@ public interface Job extends Output {
   /**
    * Returns the scheduler's id, as {@code squeue} or {@code condor_q} shows it. It is empty text
    * for a job that has not been handed to the scheduler, such as a sweep's point that waits for
-   * room. A {@link SweepSpec#packed packed} point has its worker's id, once it has started.
+   * room. A {@link SweepSpec#packed packed} point has its worker's id, once {@link #state} shows
+   * that it has started.
    */
   String schedulerId();
 

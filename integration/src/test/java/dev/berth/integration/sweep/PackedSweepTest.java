@@ -67,6 +67,8 @@ class PackedSweepTest {
       Sweep sweep =
           cluster().submit(points(3, n -> point(n, "echo up; " + gate("never"))).packed(WORKER, 1));
       awaitOutput(sweep.jobs().get(0), "up");
+      // The log can be read before the client has learnt of the start, and so of the worker's id.
+      awaitState(sweep.jobs().get(0), RUNNING);
 
       fixture().cancel(sweep.jobs().get(0));
 
