@@ -175,7 +175,8 @@ public interface Cluster extends AutoCloseable {
   /**
    * Removes the run directories of jobs and sweeps that ended more than {@code age} ago, and
    * returns their ids. The age is measured by the cluster's clock. A run stays while a queued or
-   * running job refers to it and, unless the age is zero, while the queue lists its own job.
+   * running job refers to it and, unless the age is zero, while the queue lists its own job. A
+   * packed sweep's waiting worker is cancelled instead.
    */
   List<String> prune(Duration age);
 
